@@ -1,0 +1,32 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.command import run_wheellock
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+AMBIENT = ("PIP_", "UV_", "AUDITWHEEL_", "GITHUB_", "SOURCE_DATE_EPOCH", "CUSTOM_COMPILE_", "REQUIREMENTS_FILE_")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No test sees this machine's pip settings or cache, and one that names no index finds an empty one."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(AMBIENT)]:
+            patch.delenv(name)
+        patch.setenv("PIP_CONFIG_FILE", os.devnull)
+        patch.setenv("PIP_DISABLE_PIP_VERSION_CHECK", "1")
+        patch.setenv("PIP_INDEX_URL", tmp_path_factory.mktemp("empty-index").as_uri())
+        patch.setenv("WHEELLOCK_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def wheellock(tmp_path):
+    """Run the installed command, in ``tmp_path`` unless ``cwd`` says otherwise."""
+    return lambda *arguments, cwd=tmp_path, env=None: run_wheellock(*arguments, cwd=cwd, env=env)

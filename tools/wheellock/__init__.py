@@ -1,0 +1,1 @@
+"""Lockfiles, wheel tags and supported Pythons, kept in step from one list."""

@@ -1,0 +1,3 @@
+from wheellock.cli.main import main
+
+main()

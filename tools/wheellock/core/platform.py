@@ -1,0 +1,93 @@
+"""An operating system and architecture that wheels are built for."""
+
+import re
+import sys
+from functools import cache
+from typing import Final, Literal
+
+from wheellock.core.value import Value
+
+System = Literal["linux", "musllinux", "macos", "windows"]
+
+_SYSTEMS: dict[System, str] = {
+    "musllinux": r"musllinux|(?:unknown-)?linux-musl|musl|alpine",
+    "linux": r"manylinux|(?:unknown-)?linux(?:-gnu)?",
+    "macos": r"macosx?|(?:apple-)?darwin|osx",
+    "windows": r"(?:pc-)?windows(?:-msvc)?|win",
+}
+_ARCHITECTURES = {
+    "x86_64": r"x86[-_]64|amd64|x64",
+    "aarch64": r"aarch64|arm64",
+    "i686": r"i[36]86|x86|32",
+    **{name: name for name in ("armv6l", "armv7l", "ppc64le", "ppc64", "s390x", "riscv64", "loongarch64")},
+}
+_LEGACY_MANYLINUX = {"1": (2, 5), "2010": (2, 12), "2014": (2, 17)}
+_NATIVE_ARCHITECTURE: dict[tuple[System, str], str] = {
+    ("macos", "aarch64"): "arm64",
+    ("windows", "aarch64"): "arm64",
+    ("windows", "x86_64"): "amd64",
+    ("windows", "i686"): "x86",
+}
+
+
+class Platform(Value):
+    """``arch`` is in Linux's spelling. ``level`` is the glibc, musl or macOS version, or () where none was named."""
+
+    def __init__(self, system: System, arch: str, level: tuple[int, ...] = ()) -> None:
+        super().__init__(system, arch, level)
+        self.system: Final[System] = system
+        self.arch: Final = arch
+        self.level: Final = level
+
+    @classmethod
+    def parse(cls, text: str) -> "Platform":
+        """Read linux-x86_64 or macos-arm64, a wheel's platform tag, or a target triple as uv spells it."""
+        for system, names in _SYSTEMS.items():
+            named = rf"(?:{names})(?P<level>1|2010|2014|[-_]\d+[._]\d+)?"
+            arch = rf"(?P<arch>{'|'.join(_ARCHITECTURES.values())})"
+            for form in (rf"{named}(?:[-_]?{arch})?", rf"{arch}-{named}"):
+                if match := re.fullmatch(form, text.strip().lower()):
+                    return cls(system, _architecture(system, match["arch"]), _level(match["level"] or ""))
+        raise ValueError(
+            f"{text!r} is not a platform such as linux-x86_64, linux-aarch64, musllinux-x86_64, macos-arm64, "
+            "windows-amd64 or manylinux_2_28_x86_64"
+        )
+
+    def __str__(self) -> str:
+        if not self.level:
+            return f"{self.system}-{self.native_arch}"
+        prefix = {"linux": "manylinux", "macos": "macosx"}.get(self.system, self.system)
+        return f"{prefix}_{self.level[0]}_{self.level[1]}_{self.native_arch}"
+
+    @property
+    def native_arch(self) -> str:
+        return _NATIVE_ARCHITECTURE.get((self.system, self.arch), self.arch)
+
+    @property
+    def slug(self) -> str:
+        """The spelling in the name of a lock: linux_x86_64."""
+        return str(self).replace("-", "_")
+
+    @property
+    def family(self) -> "Platform":
+        """The same system and architecture at any level."""
+        return Platform(self.system, self.arch)
+
+
+@cache
+def host_platform() -> Platform:
+    import platform
+    import sysconfig
+
+    musl = sys.platform == "linux" and "musl" in (sysconfig.get_config_var("HOST_GNU_TYPE") or "")
+    return Platform.parse(f"{'musllinux' if musl else platform.system()}-{platform.machine()}")
+
+
+def _architecture(system: System, spelling: str | None) -> str:
+    if spelling is None:
+        return "aarch64" if system == "macos" else "x86_64"
+    return next(name for name, pattern in _ARCHITECTURES.items() if re.fullmatch(pattern, spelling))
+
+
+def _level(spelling: str) -> tuple[int, ...]:
+    return _LEGACY_MANYLINUX.get(spelling) or tuple(map(int, re.findall(r"\d+", spelling)))

@@ -1,0 +1,50 @@
+"""Text files as users save them, read so that they can be written back the same way."""
+
+import json
+from pathlib import Path
+
+import msgspec
+
+from wheellock.core.errors import InputError
+from wheellock.core.sizes import human_size
+
+LARGEST_TEXT_FILE = 64 << 20
+
+
+class TextFile(msgspec.Struct, frozen=True):
+    """``text`` has no byte order mark, and the file's own line ends."""
+
+    path: Path
+    data: bytes
+    text: str
+    encoding: str
+
+    @property
+    def newline(self) -> str:
+        return "\r\n" if "\r\n" in self.text else "\n"
+
+    def encode(self, text: str) -> bytes:
+        return text.encode(self.encoding)
+
+
+def decode(path: Path, data: bytes) -> TextFile:
+    encoding = json.detect_encoding(data)
+    fix = "Save it as UTF-8."
+    if encoding.endswith(("-le", "-be")):
+        raise InputError("encoding", f"the file looks like {encoding.upper()} with no byte order mark", path, fix=fix)
+    try:
+        return TextFile(path, data, data.decode(encoding), encoding)
+    except UnicodeDecodeError as problem:
+        message = f"the file's encoding is not {problem.encoding.upper()}: byte 0x{problem.object[problem.start]:02x}"
+        raise InputError("encoding", message, path, data.count(b"\n", 0, problem.start) + 1, fix) from None
+
+
+def read_text(path: Path) -> TextFile:
+    try:
+        if path.stat().st_size > LARGEST_TEXT_FILE:
+            message = f"the file is over the limit of {human_size(LARGEST_TEXT_FILE)} for text"
+            raise InputError("too-large", message, path, fix="Check that this is the file you meant.")
+        return decode(path, path.read_bytes())
+    except OSError as problem:
+        message = f"cannot read the file: {problem.strerror}"
+        raise InputError("unreadable", message, path, fix="Check the path and its permissions.") from None

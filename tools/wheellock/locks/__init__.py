@@ -1,0 +1,1 @@
+"""Hashed lockfiles, one for each target."""

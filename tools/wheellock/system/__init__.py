@@ -1,0 +1,1 @@
+"""Processes, files, interpreters and environments."""

@@ -1,0 +1,92 @@
+"""Reads pip's own index and certificate settings, from the files and variables that pip reads."""
+
+import configparser
+import os
+import sys
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+
+from wheellock.core.errors import UsageError
+from wheellock.core.secrets import remember_secret
+from wheellock.core.text import read_text
+
+
+class PipSettings(msgspec.Struct, frozen=True):
+    """``index_url`` is None where pip would use its default."""
+
+    index_url: str | None = None
+    extra_index_urls: tuple[str, ...] = ()
+    find_links: tuple[str, ...] = ()
+    no_index: bool = False
+    trusted_hosts: tuple[str, ...] = ()
+    cert: str | None = None
+    client_cert: str | None = None
+    proxy: str | None = None
+
+
+def read_pip_settings() -> PipSettings:
+    values = _file_values() | _environment_values()
+    settings = PipSettings(
+        index_url=values.get("index-url"),
+        extra_index_urls=tuple(values.get("extra-index-url", "").split()),
+        find_links=tuple(values.get("find-links", "").split()),
+        no_index=values.get("no-index", "").lower() in ("1", "true", "yes", "on"),
+        trusted_hosts=tuple(values.get("trusted-host", "").split()),
+        cert=values.get("cert") or os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE"),
+        client_cert=values.get("client-cert"),
+        proxy=values.get("proxy"),
+    )
+    for url in filter(None, (settings.index_url, settings.proxy, *settings.extra_index_urls, *settings.find_links)):
+        remember_credentials(url)
+    return settings
+
+
+def remember_credentials(url: str) -> None:
+    parts = urlsplit(url)
+    remember_secret(unquote(parts.password or parts.username or ""))
+
+
+def _environment_values() -> dict[str, str]:
+    variables = os.environ.items()
+    return {_key(name.removeprefix("PIP_")): value for name, value in variables if name.startswith("PIP_") and value}
+
+
+def _file_values() -> dict[str, str]:
+    parser = configparser.RawConfigParser(strict=False)
+    for path in filter(os.path.isfile, _files()):
+        try:
+            parser.read_string(read_text(path).text, str(path))
+        except configparser.Error:
+            # The parser's own message quotes the line, which may hold a password.
+            raise UsageError("pip-settings", "not a valid pip settings file", path, fix="Correct its syntax.") from None
+    sections = [parser[name] for name in ("global", "install") if name in parser]
+    return {_key(name): value for section in sections for name, value in section.items() if value}
+
+
+def _files() -> list[Path]:
+    """Weakest first."""
+    chosen = os.environ.get("PIP_CONFIG_FILE")
+    if chosen == os.devnull:
+        return []
+    from platformdirs import PlatformDirs
+
+    folders = PlatformDirs("pip", appauthor=False, roaming=True, multipath=True)
+    home = Path(os.path.expanduser("~"))
+    site = folders.site_config_dir.split(os.pathsep)
+    if sys.platform == "win32":
+        name, user = "pip.ini", [home / "pip", folders.user_config_path]
+    else:
+        name, user = "pip.conf", [home / ".pip", home / ".config/pip", folders.user_config_path]
+        site.append("/etc")
+    if chosen and os.path.exists(chosen):
+        user = []
+    environment = os.environ.get("VIRTUAL_ENV", sys.prefix)
+    return [folder / name for folder in (*map(Path, site), *user, Path(environment))] + (
+        [Path(chosen)] if chosen else []
+    )
+
+
+def _key(name: str) -> str:
+    return name.lower().replace("_", "-").removeprefix("--")

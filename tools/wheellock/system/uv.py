@@ -1,0 +1,33 @@
+"""Runs the uv that is installed with wheellock, untouched by the user's own uv settings."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from wheellock.system.process import Completed, run
+
+_AMBIENT_PREFIXES = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX", "FORCE_COLOR", "CLICOLOR_FORCE")
+
+
+def clean_environment() -> dict[str, str]:
+    """The environment without the variables that would steer uv, pip or Python behind our back."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(_AMBIENT_PREFIXES)}
+    return kept | {"NO_COLOR": "1", "PYTHONUTF8": "1"}
+
+
+@cache
+def uv_program() -> str:
+    from uv import find_uv_bin
+
+    return find_uv_bin()
+
+
+def run_uv(
+    arguments: Sequence[str | Path], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
+) -> Completed:
+    """``env`` adds to the clean environment. uv reads no settings file unless ``--config-file`` names one."""
+    fixed = {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
+    if "--config-file" not in arguments:
+        fixed["UV_NO_CONFIG"] = "1"
+    return run([uv_program(), *arguments], cwd=cwd, env=clean_environment() | fixed | dict(env or {}))

@@ -1,0 +1,1 @@
+"""Finds and edits the places where a repository names its Pythons."""

@@ -1,0 +1,1 @@
+"""Reads, repairs and checks wheels."""
