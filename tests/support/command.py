@@ -41,4 +41,5 @@ def run_wheellock(*arguments, cwd, env=None):
     )
     result = Result(done.returncode, done.stdout.decode(errors="surrogateescape"), done.stderr.decode())
     assert "Traceback (most recent call last)" not in result.stderr, result.stderr
+    assert "internal-error" not in result.stdout, result.stdout
     return result

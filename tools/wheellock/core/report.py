@@ -7,6 +7,9 @@ import msgspec
 
 from wheellock.core.findings import Finding, Severity
 
+# The version of the JSON report, which users store and the gate reads back as evidence.
+SCHEMA = 1
+
 
 class Status(StrEnum):
     PASSED = "passed"

@@ -1,12 +1,15 @@
-"""The output formats. A module is imported only when its format is asked for."""
+"""The output formats. Each is a module of this package with a ``render`` function, imported only when asked for."""
 
 from importlib import import_module
 
 from wheellock.core.report import Report
+from wheellock.report.cleaning import cleaned
+from wheellock.report.view import View
 
-FORMATS = ("text", "json", "junit", "github")
+# Each name, with the file suffix that stands for it.
+FORMATS = {"text": ".txt", "json": ".json", "junit": ".xml", "github": None, "markdown": ".md"}
 
 
-def render(report: Report, name: str) -> str:
-    text: str = getattr(import_module(f"wheellock.report.{name}"), f"render_{name}")(report)
+def render(report: Report, name: str, view: View) -> str:
+    text: str = import_module(f"wheellock.report.{name}").render(cleaned(report), view)
     return text

@@ -5,23 +5,20 @@ from pathlib import Path
 
 import msgspec
 
-from wheellock.core.report import Report
+from wheellock.core.report import SCHEMA, Report
 from wheellock.core.wording import shown
+from wheellock.report.view import View
 
-SCHEMA = 1
 
-
-def render_json(report: Report) -> str:
-    checks = [
-        {**msgspec.structs.asdict(check), "findings": [f.code for f in check.findings]} for check in report.checks
-    ]
+def render(report: Report, view: View) -> str:
+    checks = [msgspec.structs.asdict(c) | {"findings": [found.code for found in c.findings]} for c in report.checks]
     document = {
         "schema": SCHEMA,
         "ok": report.ok,
         "summary": report.summary,
+        **report.data,
         "findings": report.findings,
         "checks": checks,
-        **report.data,
         **({} if report.diff is None else {"diff": report.diff}),
     }
     return json.dumps(document, indent=2, default=_plain) + "\n"

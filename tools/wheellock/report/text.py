@@ -1,17 +1,64 @@
-"""The report for people."""
+"""The report for people. A pipe gets whole lines, for grep; a terminal gets colour, and lines that fit."""
 
-from wheellock.core.report import Report, Status
-from wheellock.core.wording import shown
+import textwrap
+from collections.abc import Iterator
+
+import click
+
+from wheellock.core.report import Report, Table
+from wheellock.report.view import View, folded, sentence, skips, with_output
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "skipped": "magenta"}
 
 
-def render_text(report: Report) -> str:
-    lines = list(report.lines)
-    for table in report.tables:
-        lines += [table.title, *("  ".join(row) for row in (table.header, *table.rows))]
-    lines += [f"skipped: {c.subject}: {c.name}: {c.reason}" for c in report.checks if c.status is Status.SKIPPED]
-    for found in report.findings:
-        place = ":".join(str(part) for part in (found.path and shown(found.path), found.line) if part)
-        lines.append(f"{found.severity}: {place + ': ' if place else ''}{found.message} [{found.code}]")
-        if found.fix:
-            lines.append(f"  fix: {found.fix}")
-    return (report.diff or "") + "".join(f"{line}\n" for line in (*lines, report.summary) if line)
+def render(report: Report, view: View) -> str:
+    blocks = [
+        "\n".join(_fit(line, view) for line in report.lines),
+        *(_table(table, view) for table in report.tables),
+        *(
+            f"{check.subject}: {check.name}:\n" + textwrap.indent((check.output or "").rstrip(), "  | ", lambda _: True)
+            for check in with_output(report, view)
+        ),
+        "\n".join(_findings(report, view)),
+        _fit(report.summary, view),
+    ]
+    text = "\n\n".join(filter(None, blocks))
+    return "\n".join(filter(None, (report.diff, text and f"{text}\n")))
+
+
+def _findings(report: Report, view: View) -> Iterator[str]:
+    for skip in skips(report):
+        yield _labelled("skipped", skip, view)
+    shown = list(folded(report.findings, view))
+    for position, (finding, hidden) in enumerate(shown, 1):
+        yield _labelled(finding.severity, f"{sentence(finding)} [{finding.code}]", view)
+        if hidden:
+            yield _fit(f"  and {hidden:,} more like it; -v shows them", view)
+        # A run of findings with one fix gives it once, at the end.
+        if finding.fix and (position == len(shown) or shown[position][0].fix != finding.fix):
+            yield _fit(f"  fix: {finding.fix}", view)
+
+
+def _labelled(label: str, text: str, view: View) -> str:
+    line = _fit(f"{label}: {text}", view)
+    return click.style(label, _COLOURS[label], bold=True) + line.removeprefix(label) if view.colour else line
+
+
+def _fit(text: str, view: View) -> str:
+    first, *rest = text.split("\n")
+    lines = [first, *(f"    {line}" for line in rest)]
+    if view.width is None:
+        return "\n".join(lines)
+    wrapper = textwrap.TextWrapper(view.width, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, lines))
+
+
+def _table(table: Table, view: View) -> str:
+    if view.width is not None:
+        from wheellock.report.terminal import fitted_table
+
+        return f"{_fit(table.title, view)}\n{fitted_table(table, view.width)}"
+    # With pipes, the table reads as well when it is pasted into a pull request.
+    widths = [max(3, *map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    rows = (table.header, ["-" * width for width in widths], *table.rows)
+    return "\n".join([table.title, "", *(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)])

@@ -12,13 +12,13 @@ import signal
 import stat
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import msgspec
 
 from wheellock.core.errors import CannotRunError
-from wheellock.core.findings import Finding, warning
+from wheellock.core.findings import Finding, note
 from wheellock.core.plan import Change, Plan
 from wheellock.core.wording import count
 from wheellock.system.cache import cache_folder
@@ -49,13 +49,21 @@ def apply_plan(plan: Plan, root: Path) -> None:
         _write(changes, root)
 
 
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write results, such as reports, over whatever is there."""
+    plan = Plan()
+    for path, content in contents.items():
+        plan.add(Change(path, _content(path), content))
+    apply_plan(plan, next(folder for folder in next(iter(contents)).parents if folder.is_dir()))
+
+
 def recover(root: Path) -> list[Finding]:
     """Tidy up after a run that was killed while it wrote, and say so."""
     if not (root / STAGING_JOURNAL).exists() and not (root / COMMIT_JOURNAL).exists():
         return []
     with _exclusive(root):
         outcome = _settle(root)
-    return [warning("recovered", f"an earlier run was killed while it wrote; {outcome}")] if outcome else []
+    return [note("recovered", f"an earlier run was killed while it wrote; {outcome}")] if outcome else []
 
 
 def _write(changes: dict[Path, Change], root: Path) -> None:

@@ -1,0 +1,50 @@
+"""The report for a pull request or a CI step summary."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from wheellock.core.report import Report, Table
+from wheellock.report.view import View, folded, sentence, skips, with_output
+
+# An underscore inside a word is no markup, and tags and file names are full of those.
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&#$@!]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def render(report: Report, view: View) -> str:
+    blocks = [
+        f"### {_escaped(view.command)}: {'passed' if report.ok else 'could not run' if report.incomplete else 'failed'}",
+        _escaped(report.summary),
+        "\n".join(f"- {_escaped(line)}" for line in report.lines),
+        *map(_table, report.tables),
+        "\n".join(_findings(report, view)),
+        *(f"{_escaped(f'{c.subject}: {c.name}')}\n\n{_fenced(c.output or '')}" for c in with_output(report, view)),
+        _fenced(report.diff, "diff") if report.diff else "",
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _findings(report: Report, view: View) -> Iterator[str]:
+    for finding, hidden in reversed(list(folded(report.findings, view))):
+        more = f" (and {hidden:,} more like it)" if hidden else ""
+        fix = f"<br>Fix: {_escaped(finding.fix)}" if finding.fix else ""
+        yield f"- **{finding.severity}** `{finding.code}` {_escaped(sentence(finding))}{more}{fix}"
+    for skip in skips(report):
+        yield f"- **skipped** {_escaped(skip)}"
+
+
+def _table(table: Table) -> str:
+    rows = [_row(table.header), "|" + " --- |" * len(table.header), *map(_row, table.rows)]
+    return f"**{_escaped(table.title)}**\n\n" + "\n".join(rows)
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(map(_escaped, cells))} |"
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text).replace("\n", "<br>")
+
+
+def _fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
