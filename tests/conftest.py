@@ -1,9 +1,11 @@
+import contextlib
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.command import run_wheellock
+from tests.support.index import Index
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -30,3 +32,18 @@ def isolated(tmp_path_factory):
 def wheellock(tmp_path):
     """Run the installed command, in ``tmp_path`` unless ``cwd`` says otherwise."""
     return lambda *arguments, cwd=tmp_path, env=None: run_wheellock(*arguments, cwd=cwd, env=env)
+
+
+@pytest.fixture
+def make_index():
+    """Start loopback indexes, with the options of ``Index``."""
+    with contextlib.ExitStack() as started:
+        yield lambda **options: started.enter_context(contextlib.closing(Index(**options)))
+
+
+@pytest.fixture
+def index(make_index, monkeypatch):
+    """An empty loopback index, which is also pip's and so wheellock's default for the test."""
+    index = make_index()
+    monkeypatch.setenv("PIP_INDEX_URL", index.url)
+    return index
