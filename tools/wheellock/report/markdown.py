@@ -11,8 +11,9 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$@!]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def render(report: Report, view: View) -> str:
+    outcome = "passed" if report.ok else "could not run" if report.incomplete else "failed"
     blocks = [
-        f"### {_escaped(view.command)}: {'passed' if report.ok else 'could not run' if report.incomplete else 'failed'}",
+        f"### {_escaped(view.command)}: {outcome}",
         _escaped(report.summary),
         "\n".join(f"- {_escaped(line)}" for line in report.lines),
         *map(_table, report.tables),

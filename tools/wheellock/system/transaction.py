@@ -42,8 +42,11 @@ def apply_plan(plan: Plan, root: Path) -> None:
     }
     with _exclusive(root):
         _settle(root)
-        for path, change in changes.items():
-            if _content(path) != change.old:
+        for path, change in list(changes.items()):
+            current = _content(path)
+            if current == change.new:  # Another run got there first.
+                del changes[path]
+            elif current != change.old:
                 message = "the file changed while wheellock was working, so nothing was written"
                 raise CannotRunError("changed-meanwhile", message, change.path, fix="Run the command again.")
         _write(changes, root)
@@ -103,7 +106,6 @@ def _commit(changes: dict[Path, Change], root: Path) -> None:
         done.append(path)
     for folder in {path.parent for path in changes}:
         sync_folder(folder)
-    (root / COMMIT_JOURNAL).unlink()
 
 
 def _settle(root: Path) -> str | None:
