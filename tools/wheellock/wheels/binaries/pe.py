@@ -1,0 +1,61 @@
+"""Reads what the Windows loader would from a DLL or a program."""
+
+import re
+from mmap import mmap
+from typing import Any
+
+import msgspec
+
+PE_MAGIC = b"MZ"
+PYTHON_DLL = re.compile(r"python3\d*t?(_d)?\.dll", re.IGNORECASE)
+
+_MACHINES = {0x14C: "x86", 0x8664: "amd64", 0xAA64: "arm64", 0x1C4: "arm", 0x200: "ia64"}
+_IMPORTS, _DOTNET = 1, 14
+
+
+class Pe(msgspec.Struct, frozen=True):
+    """``needed`` leaves out delay-loaded DLLs, which may be absent."""
+
+    machine: str
+    is_executable: bool
+    needed: tuple[str, ...]
+    python_imports: frozenset[str]
+
+
+def read_pe(buffer: bytes | mmap) -> Pe | None:
+    """None for what holds no machine code: other data that starts with MZ, .NET. ValueError for a damaged file."""
+    header = int.from_bytes(buffer[0x3C:0x40], "little")
+    if buffer[header : header + 4] != b"PE\0\0":
+        return None
+    import pefile
+
+    try:
+        return _describe(pefile.PE(data=buffer, fast_load=True), len(buffer))
+    # On damaged headers pefile raises more kinds of error than its own.
+    except Exception as problem:
+        raise ValueError(f"the PE file is damaged: {problem}") from None
+
+
+def _describe(image: Any, size: int) -> Pe | None:
+    folders = image.OPTIONAL_HEADER.DATA_DIRECTORY
+    if len(folders) > _DOTNET and folders[_DOTNET].VirtualAddress:
+        return None
+    if any(section.PointerToRawData + section.SizeOfRawData > size for section in image.sections):
+        raise ValueError("it is cut short")
+    image.parse_data_directories([_IMPORTS], import_dllnames_only=True)
+    tables = {
+        entry.dll.decode(errors="replace"): entry.struct for entry in getattr(image, "DIRECTORY_ENTRY_IMPORT", ())
+    }
+    symbols = (
+        symbol.name
+        for dll, table in tables.items()
+        if PYTHON_DLL.fullmatch(dll)
+        for symbol in image.parse_imports(table.OriginalFirstThunk, table.FirstThunk, table.ForwarderChain)
+    )
+    machine = image.FILE_HEADER.Machine
+    return Pe(
+        machine=_MACHINES.get(machine, f"machine {machine:#x}"),
+        is_executable=not image.FILE_HEADER.IMAGE_FILE_DLL,
+        needed=tuple(tables),
+        python_imports=frozenset(name.decode(errors="replace") for name in symbols if name),
+    )
