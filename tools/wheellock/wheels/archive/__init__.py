@@ -1,0 +1,1 @@
+"""Zip files, read and written at the level of their records so that members need no recompression."""

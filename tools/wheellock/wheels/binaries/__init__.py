@@ -1,0 +1,1 @@
+"""Readers of executable formats: bytes in, facts out."""
