@@ -1,0 +1,1 @@
+"""Which manylinux and musllinux tags a wheel has earned, and why not the others."""
