@@ -10,7 +10,7 @@ from email.message import Message
 from email.parser import HeaderParser
 
 from wheellock.core.errors import InputError
-from wheellock.core.findings import Finding, error
+from wheellock.wheels.cause import Cause
 from wheellock.wheels.scan import Scan
 
 SIGNATURES = ("RECORD.jws", "RECORD.p7s")
@@ -48,7 +48,7 @@ def record_hash(digest: bytes) -> str:
     return base64.urlsafe_b64encode(digest).rstrip(b"=").decode()
 
 
-def record_findings(scan: Scan) -> Iterator[Finding]:
+def record_faults(scan: Scan) -> Iterator[Cause]:
     """Every way in which RECORD and the archive disagree."""
     folder = dist_info(scan)
     record = f"{folder}/RECORD"
@@ -61,12 +61,12 @@ def record_findings(scan: Scan) -> Iterator[Finding]:
             name = row[0] if row[0] in scan.members else row[0].replace("\\", "/")
             unlisted.discard(name)
             if name not in exempt and (fault := _row_fault(scan, name, row)):
-                yield error(*fault, scan.path, fix=_REBUILD)
+                yield Cause(fault[0], name, fault[1], _REBUILD)
     except (csv.Error, UnicodeDecodeError) as problem:
-        yield error("record-malformed", f"RECORD is not CSV in UTF-8: {problem}", scan.path, fix=_REBUILD)
+        yield Cause("record-malformed", record, f"RECORD is not CSV in UTF-8: {problem}", _REBUILD)
         return
     for name in sorted(unlisted):
-        yield error("record-unlisted", f"{name} is in the wheel but not in RECORD", scan.path, fix=_REBUILD)
+        yield Cause("record-unlisted", name, f"{name} is in the wheel but not in RECORD", _REBUILD)
 
 
 def _row_fault(scan: Scan, name: str, row: list[str]) -> tuple[str, str] | None:

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import mmap
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -27,11 +28,13 @@ from wheellock.wheels.filename import WheelName
 LARGEST_READ = 64 << 20
 _LARGEST_IN_MEMORY = 8 << 20
 _WORTH_A_THREAD = 1 << 18
-_MOST_THREADS = 4
+_THREADS = min(cpu_count(), 8)
+# Shared by all the wheels that are being read at once, which bounds their memory.
+_turns = threading.BoundedSemaphore(_THREADS)
 
 
 class Unreadable(msgspec.Struct, frozen=True):
-    """A member that starts as a binary does and cannot be read as one. ``reason`` starts with "it" or "its"."""
+    """A member that starts as a binary does and cannot be read as one."""
 
     reason: str
 
@@ -97,8 +100,16 @@ def scan_wheel(path: Path, *, hash_file: bool = True) -> Scan:
         for job in jobs:
             job()
     else:
-        map_parallel(lambda job: job(), jobs, min(cpu_count(), _MOST_THREADS))
+        map_parallel(lambda job: job(), jobs, _THREADS)
     return Scan(path, name, size, "".join(sha256), members, digests, dict(sorted(binaries.items())), flaws)
+
+
+def read_binary(buffer: bytes | mmap.mmap) -> Binary | None:
+    read = next((reader for magic, reader in _READERS.items() if buffer[:4].startswith(magic)), None)
+    try:
+        return read(buffer) if read else None
+    except ValueError as problem:
+        return Unreadable(str(problem))
 
 
 def file_sha256(path: Path) -> str:
@@ -127,7 +138,7 @@ def _batches(members: Iterable[Member]) -> list[list[Member]]:
 
 
 def _scan_members(path: Path, batch: list[Member], digests: dict[str, bytes], binaries: dict[str, Binary]) -> None:
-    with open_wheel(path) as file:
+    with _turns, open_wheel(path) as file:
         for member in batch:
             digest = hashlib.sha256()
             content = _hashed(chunks(file, member), digest.update)
@@ -135,8 +146,10 @@ def _scan_members(path: Path, batch: list[Member], digests: dict[str, bytes], bi
             for chunk in content:
                 if len(head := head + chunk) >= 4:
                     break
-            if head.startswith(_MAGIC) and (facts := _binary_facts(head, content, member.size)):
-                binaries[member.name] = facts
+            if head.startswith(_MAGIC):
+                with _seekable(chain([head], content), member.size) as buffer:
+                    if facts := read_binary(buffer):
+                        binaries[member.name] = facts
             for _ in content:
                 pass
             digests[member.name] = digest.digest()
@@ -146,15 +159,6 @@ def _hashed(content: Iterator[bytes], update: Callable[[bytes], None]) -> Iterat
     for chunk in content:
         update(chunk)
         yield chunk
-
-
-def _binary_facts(head: bytes, rest: Iterator[bytes], size: int) -> Binary | None:
-    read = next(reader for magic, reader in _READERS.items() if head.startswith(magic))
-    with _seekable(chain([head], rest), size) as buffer:
-        try:
-            return read(buffer)
-        except ValueError as problem:
-            return Unreadable(str(problem))
 
 
 @contextlib.contextmanager

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from wheellock.core.findings import Finding, error
 from wheellock.core.platform import host_platform
 from wheellock.wheels.binaries.elf import Elf, Libc, VersionNeed
+from wheellock.wheels.cause import Cause
 from wheellock.wheels.linux.loader import Need, Resolution, is_excluded, is_extension
 from wheellock.wheels.linux.policy import Policy, libc_of, linux_platform, policies, policy_for
 from wheellock.wheels.scan import Scan
@@ -29,7 +29,7 @@ class LinuxAudit:
     def __init__(
         self, scan: Scan, exclude: Sequence[str] = (), *, bundling: bool = False, wanted: Policy | None = None
     ) -> None:
-        self._scan, self._exclude, self._bundling = scan, exclude, bundling
+        self._exclude, self._bundling = exclude, bundling
         self._resolutions: dict[tuple[Libc, str, frozenset[str]], Resolution] = {}
         code = {
             name: elf
@@ -63,7 +63,7 @@ class LinuxAudit:
         known = policies(self.libc, self.arch)
         return known[-1:] if self.libc == "musl" else known
 
-    def causes(self, tag: str) -> list[Finding]:
+    def causes(self, tag: str) -> list[Cause]:
         """Why a Linux platform tag is false. Plain linux_x86_64 claims only an architecture."""
         if policy := policy_for(tag):
             return list(self.obstacles(policy))
@@ -73,7 +73,7 @@ class LinuxAudit:
     def meets(self, policy: Policy) -> bool:
         return next(self.obstacles(policy), None) is None
 
-    def obstacles(self, policy: Policy) -> Iterator[Finding]:
+    def obstacles(self, policy: Policy) -> Iterator[Cause]:
         yield from self._foreign_files(policy.tag, policy.arch, policy.libc)
         for name, elf in self._native(policy).items():
             yield from self._too_demanding(name, elf, policy)
@@ -81,8 +81,8 @@ class LinuxAudit:
         for name, elf in resolution.outside.items():
             yield from self._too_demanding(f"{name}, which would be bundled,", elf, policy)
         for need in resolution.needs:
-            if finding := self._unmet(need, policy):
-                yield finding
+            if cause := self._unmet(need, policy):
+                yield cause
 
     def resolution(self, policy: Policy) -> Resolution:
         key = (policy.libc, policy.arch, policy.libraries)
@@ -95,60 +95,57 @@ class LinuxAudit:
             n: elf for n, elf in self.binaries.items() if elf.arch == policy.arch and elf.libc in (policy.libc, None)
         }
 
-    def _foreign_files(self, tag: str, arch: str, libc: Libc | None) -> Iterator[Finding]:
+    def _foreign_files(self, tag: str, arch: str, libc: Libc | None) -> Iterator[Cause]:
         for name, elf in self.binaries.items():
             fix = f"Build it for this platform or leave it out. If it is never loaded here, --exclude {_base(name)}."
             if elf.arch != arch:
                 built_for = elf.arch or "an unknown architecture"
-                yield self._error("wrong-architecture", f"{name} is built for {built_for}, not for {tag}", fix)
+                yield Cause("wrong-architecture", name, f"{name} is built for {built_for}, not for {tag}", fix)
             elif libc and elf.libc not in (libc, None):
-                yield self._error("wrong-libc", f"{name} is linked against {elf.libc}, and {tag} means {libc}", fix)
+                yield Cause("wrong-libc", name, f"{name} is linked against {elf.libc}, and {tag} means {libc}", fix)
 
-    def _too_demanding(self, name: str, elf: Elf, policy: Policy) -> Iterator[Finding]:
+    def _too_demanding(self, name: str, elf: Elf, policy: Policy) -> Iterator[Cause]:
         refused = [need for need in elf.versions if not (policy.allows_version(need.version) or _from_loader(need))]
         for need in {need.version.partition("_")[0]: need for need in sorted(refused, key=_age)}.values():
             what = f"{need.symbol}@{need.version}" if need.symbol else need.version
             message = f"{name} needs {what} from {need.library}, which {policy.tag} does not have"
-            yield self._error("symbol-too-new", message, _OLDER_SYSTEM)
+            yield Cause("symbol-too-new", name, message, _OLDER_SYSTEM)
         for library in elf.needed:
             for symbol in sorted(policy.forbidden.get(library, frozenset()) & elf.undefined):
                 message = f"{name} needs {symbol} from {library}, which not every {policy.tag} system has"
-                yield self._error("symbol-forbidden", message, "Do without it, link it statically, or use a later tag.")
+                yield Cause("symbol-forbidden", name, message, "Do without it, link it statically, or use a later tag.")
         for symbol in sorted(filter(_REMOVED_FROM_PYTHON.fullmatch, elf.undefined)):
             message = f"{name} needs {symbol}, which only specially configured Pythons have"
-            yield self._error("symbol-forbidden", message, "Build it against a standard Python.")
+            yield Cause("symbol-forbidden", name, message, "Build it against a standard Python.")
         if elf.isa_level > 1:
             message = f"{name} needs the x86-64-v{elf.isa_level} instruction set (ISA level), which no tag promises"
-            yield self._error("isa-level", message, "Compile it with -march=x86-64.")
+            yield Cause("isa-level", name, message, "Compile it with -march=x86-64.")
 
-    def _unmet(self, need: Need, policy: Policy) -> Finding | None:
+    def _unmet(self, need: Need, policy: Policy) -> Cause | None:
         start, library = f"{need.file} needs {need.library}", _base(need.library)
         if need.is_libpython:
             # An extension gets Python's symbols from the process that loads it; a program has no such source.
             if self._bundling and not (need.file in self.binaries and self.binaries[need.file].kind == "executable"):
                 return None
             fix = "Do not link against libpython; `wheellock rename` removes the link from libraries."
-            return self._error("links-libpython", f"{start}, which many Pythons do not have", fix)
+            return Cause("links-libpython", need.file, f"{start}, which many Pythons do not have", fix)
         if need.source:
             return None
         if member := self._members_by_file_name.get(library):
             message = f"{start}, which is in the wheel as {member} but not on that file's search path"
             way = posixpath.relpath(f"/{posixpath.dirname(member)}", f"/{posixpath.dirname(need.file)}")
             fix = f"Link it with -Wl,-rpath,'$ORIGIN/{way}'. A RUNPATH serves only the file that has it."
-            return self._error("library-unreachable", message, fix)
+            return Cause("library-unreachable", need.file, message, fix)
         otherwise = f"If users supply it, --exclude {library}."
         if self._bundling:
             message = f"{start}, which is not in the wheel, in {policy.tag} or on this machine"
-            return self._error("library-missing", message, f"Add its folder to LD_LIBRARY_PATH. {otherwise}")
+            return Cause("library-missing", need.file, message, f"Add its folder to LD_LIBRARY_PATH. {otherwise}")
         message = f"{start}, which is neither in the wheel nor part of {policy.tag}"
-        return self._error("library-missing", message, f"Bundle it with `wheellock rename`. {otherwise}")
+        return Cause("library-missing", need.file, message, f"Bundle it with `wheellock rename`. {otherwise}")
 
     @cached_property
     def _members_by_file_name(self) -> dict[str, str]:
         return {_base(name): name for name, elf in self.binaries.items() if elf.arch == self.arch}
-
-    def _error(self, code: str, message: str, fix: str) -> Finding:
-        return error(code, message, self._scan.path, fix=fix)
 
 
 def _choose(claimed: Sequence[Trait | None], found: Sequence[Trait | None]) -> Trait | None:

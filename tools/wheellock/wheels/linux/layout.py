@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-# Stands for the environment. No folder of the host can have this name.
-PREFIX = "/\0"
+# Stands for the environment. Colons separate the entries of a search path, so no entry can name this folder.
+PREFIX = "/:environment:"
 SITE_PACKAGES = f"{PREFIX}/lib/python/site-packages"
 SCRIPTS = f"{PREFIX}/bin"
 
