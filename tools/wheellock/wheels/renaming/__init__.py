@@ -1,0 +1,1 @@
+"""Gives wheels the tags that they have earned, bundling libraries on the way."""

@@ -1,0 +1,138 @@
+"""Renames many wheels side by side. One that is refused does not stop the rest."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from packaging.utils import canonicalize_name
+
+from wheellock.core.errors import CannotRunError, InputError, WheellockError
+from wheellock.core.findings import Finding, error
+from wheellock.core.progress import Progress
+from wheellock.core.report import Report
+from wheellock.core.wording import count, listing, shown
+from wheellock.system.parallel import cpu_count, map_parallel
+from wheellock.wheels.paths import find_wheels
+from wheellock.wheels.renaming.job import Action, Job
+from wheellock.wheels.renaming.options import RenameOptions
+from wheellock.wheels.scan import Scan, file_sha256
+
+_MOST_AT_ONCE = 4
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """One entry of ``wheels`` in JSON. ``path`` is the result, or the input where there is none."""
+
+    source: Path
+    path: Path
+    action: Action
+    sha256: str | None = None
+    earned_tag: str | None = None
+    bundled: Sequence[str] = ()
+
+
+class _Result(msgspec.Struct, frozen=True):
+    outcome: Outcome
+    findings: Sequence[Finding]
+    scan: Scan | None = None
+
+
+def rename_wheels(
+    paths: Sequence[Path], options: RenameOptions, progress: Progress, *, keep_scans: bool = False
+) -> tuple[Report, list[Scan]]:
+    """With ``keep_scans``, also the facts of each resulting wheel."""
+    wheels = find_wheels(paths)
+    # Wheels are decided a group at a time, so that memory does not grow with their number.
+    rivals: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+    for wheel in wheels:
+        rivals[_lasting_parts(wheel, options)].append(wheel)
+    work = partial(_rename_rivals, options=options, progress=progress, keep_scans=keep_scans)
+    done = map_parallel(work, rivals.values(), min(cpu_count(), _MOST_AT_ONCE))
+    by_source = {result.outcome.source: result for group in done for result in group}
+    results = [by_source[wheel] for wheel in wheels]
+    scans = {result.scan.path: result.scan for result in results if result.scan}
+    return _report(results), list(scans.values())
+
+
+def _lasting_parts(wheel: Path, options: RenameOptions) -> tuple[str, ...]:
+    """Only wheels that agree in these can end up under one name."""
+    project, version, *rest = [*wheel.name.split("-")[:-1], "", ""]
+    return canonicalize_name(options.name or project), "" if options.version else version, *rest
+
+
+def _rename_rivals(wheels: list[Path], options: RenameOptions, progress: Progress, keep_scans: bool) -> list[_Result]:
+    def start(wheel: Path) -> Job | _Result:
+        with progress.task(f"reading {wheel.name}"):
+            try:
+                return Job(wheel, options)
+            except (InputError, CannotRunError) as problem:
+                return _Result(Outcome(wheel, wheel, _action_for(problem)), [problem.finding])
+
+    def finish(job: Job) -> _Result:
+        with progress.task(f"writing {job.destination.name}"):
+            result = _finish(job)
+        return result if keep_scans else msgspec.structs.replace(result, scan=None)
+
+    started = map_parallel(start, wheels, min(cpu_count(), _MOST_AT_ONCE))
+    jobs = [each for each in started if isinstance(each, Job)]
+    _refuse_clashes(jobs)
+    return [each for each in started if isinstance(each, _Result)] + map_parallel(finish, jobs)
+
+
+def _refuse_clashes(jobs: list[Job]) -> None:
+    """A wheel that has the name already is no rival: it may be another input's result, from an earlier run."""
+    claims: dict[Path, list[Job]] = defaultdict(list)
+    for job in jobs:
+        if not (job.refused or job.stays_put):
+            claims[job.destination.parent.resolve() / job.destination.name].append(job)
+    for destination, claimants in claims.items():
+        if len(claimants) > 1:
+            message = f"{listing(shown(job.scan.path) for job in claimants)} would get one name, {destination.name}"
+            for job in claimants:
+                job.findings.append(error("name-clash", message, job.scan.path, fix="Keep only one of them."))
+
+
+def _finish(job: Job) -> _Result:
+    source = job.scan.path
+    try:
+        action = Action.REFUSED if job.refused else job.carry_out()
+    except (InputError, CannotRunError) as problem:
+        action = _action_for(problem)
+        job.findings.insert(0, problem.finding)
+    if action in (Action.REFUSED, Action.FAILED):
+        sha256 = file_sha256(source) if action is Action.REFUSED else None
+        return _Result(Outcome(source, source, action, sha256, job.earned_tag), job.findings)
+    outcome = Outcome(source, job.destination, action, job.scan.sha256, job.earned_tag, job.bundled)
+    return _Result(outcome, [msgspec.structs.replace(each, path=job.destination) for each in job.findings], job.scan)
+
+
+def _action_for(problem: WheellockError) -> Action:
+    return Action.FAILED if isinstance(problem, CannotRunError) else Action.REFUSED
+
+
+def _report(results: list[_Result]) -> Report:
+    outcomes = [result.outcome for result in results]
+    report = Report(_summary(outcomes), lines=list(map(_line, outcomes)))
+    report.data["wheels"] = list(map(msgspec.structs.asdict, outcomes))
+    for result in results:
+        if result.outcome.action is Action.FAILED:
+            report.unable("rename", result.outcome.source.name, result.findings[0])
+        else:
+            report.judge("rename", result.outcome.source.name, result.findings)
+    return report
+
+
+def _line(outcome: Outcome) -> str:
+    moved = f" -> {shown(outcome.path)}" if outcome.path != outcome.source else ""
+    bundled = f", with {listing(outcome.bundled)}" if outcome.bundled else ""
+    return f"{outcome.action}: {shown(outcome.source)}{moved}{bundled}"
+
+
+def _summary(outcomes: list[Outcome]) -> str:
+    counts = Counter(outcome.action for outcome in outcomes)
+    tally = listing(f"{counts[action]:,} {action}" for action in Action if counts[action])
+    if counts[Action.REFUSED] or counts[Action.FAILED]:
+        return f"{count(len(outcomes), 'wheel')}: {tally}. Nothing was lost; fix the errors and run it again."
+    return f"{count(len(outcomes), 'wheel')}: {tally}. Next: wheellock verify."

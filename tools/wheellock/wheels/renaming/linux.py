@@ -1,0 +1,103 @@
+"""Chooses a Linux wheel's tags and the libraries to bundle, by auditwheel's rules."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from wheellock.core.wording import listing
+from wheellock.wheels.binaries.elf import Elf
+from wheellock.wheels.cause import Cause
+from wheellock.wheels.linux.audit import LinuxAudit
+from wheellock.wheels.linux.policy import Policy, libc_of, linux_platform, policy_for
+from wheellock.wheels.renaming.decision import Decision
+from wheellock.wheels.renaming.options import RenameOptions
+from wheellock.wheels.scan import Scan, Unreadable
+
+
+def decide_linux(scan: Scan, options: RenameOptions) -> Decision:
+    audit = LinuxAudit(scan, options.exclude, bundling=True, wanted=options.policy)
+    claimed, requested = scan.name.platforms, options.policy
+    if refusals := [*_unloadable(scan, audit), *_wrong_platform(claimed, audit, requested)]:
+        return Decision(claimed, audit.earned_tag, refusals)
+    if not audit.binaries:
+        return Decision(claimed, "any", list(_no_binaries(claimed)))
+    best = _best_policy(audit, requested)
+    policy = requested or best or audit.candidates[-1]
+    if causes := list(audit.obstacles(policy)):
+        return Decision(claimed, audit.earned_tag, [*causes, _refusal(audit, policy)])
+    first = policy if options.only_plat or best is None else min(best, policy, key=lambda each: each.level)
+    kept = {tag: held for tag in claimed if (held := policy_for(tag)) and _stays_true(audit, held, first)}
+    tags = set(kept)
+    if requested or not any(held.libc == first.libc and held.level <= first.level for held in kept.values()):
+        tags |= {*first.tags, *policy.tags}
+    resolution = audit.resolution(first)
+    elves = {**audit.binaries, **resolution.outside}
+    warnings = [*_dropped_tags(claimed, audit, tags), *_executable_stacks(elves)]
+    platforms = claimed if tags == set(claimed) else tuple(sorted(tags))
+    return Decision(platforms, (best or first).tag, [], warnings, resolution.needs, elves)
+
+
+def audit_result(result: Scan, options: RenameOptions) -> tuple[str, list[Cause]]:
+    """The earned tag of a wheel whose binaries were edited, and whatever is wrong with it now."""
+    audit = LinuxAudit(result, options.exclude)
+    causes: list[Cause] = next(filter(None, map(audit.causes, result.name.platforms)), [])
+    return audit.earned_tag, [*_unloadable(result, audit), *causes]
+
+
+def _best_policy(audit: LinuxAudit, requested: Policy | None) -> Policy | None:
+    """The most portable of those that need no more bundled than the requested one, or else than the laxest."""
+    most = len(audit.resolution(requested or audit.candidates[-1]).needs)
+    frugal = (policy for policy in audit.candidates if len(audit.resolution(policy).needs) <= most)
+    return next(filter(audit.meets, frugal), None)
+
+
+def _stays_true(audit: LinuxAudit, held: Policy, chosen: Policy) -> bool:
+    return audit.meets(held) and set(audit.resolution(held).needs) <= set(audit.resolution(chosen).needs)
+
+
+def _unloadable(scan: Scan, audit: LinuxAudit) -> Iterator[Cause]:
+    for name, fault in scan.binaries_of(Unreadable).items():
+        if name.endswith(".so") or ".so." in name:
+            yield Cause("binary-damaged", name, f"{name} cannot be loaded: {fault.reason}", "Build it again.")
+    for name, elf in audit.binaries.items():
+        if elf.misaligned:
+            fix = "This comes of an old patchelf, or of stripping a library after patchelf. Strip first, or not at all."
+            yield Cause("misaligned", name, f"{name} has a segment whose alignment the loader refuses", fix)
+        if re.match(r"[^/]+\.data/purelib/", name):
+            fix = "Have the build put it in platlib; with setuptools, declare ext_modules."
+            yield Cause("binary-in-purelib", name, f"{name} is a binary, and purelib is for pure Python", fix)
+
+
+def _wrong_platform(claimed: Sequence[str], audit: LinuxAudit, requested: Policy | None) -> Iterator[Cause]:
+    """Another architecture or libc than was meant is a mistake in the build, which a new tag would only hide."""
+    meant = {tag: platform for tag in claimed if (platform := linux_platform(tag))}
+    if meant and not any(each.arch == audit.arch and libc_of(each) in (audit.libc, None) for each in meant.values()):
+        yield from audit.causes(next(iter(meant)))
+    elif audit.binaries and requested and (requested.arch, requested.libc) != (audit.arch, audit.libc):
+        message = f"{requested.tag} was asked for, and the binaries are built for {audit.libc} on {audit.arch}"
+        yield Cause("wrong-platform", None, message, f"Use --plat auto, which gives {audit.earned_tag}.")
+
+
+def _no_binaries(claimed: Sequence[str]) -> Iterator[Cause]:
+    if plain := [tag for tag in claimed if tag.startswith("linux_")]:
+        fix = "Check that its extensions were built. If it is pure Python, build it with the tag any."
+        yield Cause("no-binaries", None, f"the wheel is tagged {plain[0]} and holds no Linux binary", fix)
+
+
+def _refusal(audit: LinuxAudit, policy: Policy) -> Cause:
+    if audit.earned:
+        message = f"the wheel cannot have {policy.tag}; the most portable tag that it can have is {audit.earned_tag}"
+        return Cause("tag-not-earned", None, message, f"Fix the causes, or use --plat {audit.earned_tag}.")
+    return Cause("tag-not-earned", None, f"as it is, the wheel can have no better tag than {audit.earned_tag}")
+
+
+def _dropped_tags(claimed: Sequence[str], audit: LinuxAudit, tags: set[str]) -> Iterator[Cause]:
+    if dropped := [tag for tag in claimed if tag not in tags and policy_for(tag)]:
+        reason = next((f": {cause.message}" for cause in audit.causes(dropped[0])), "")
+        yield Cause("tag-dropped", None, f"dropped {listing(dropped)} as false{reason}")
+
+
+def _executable_stacks(elves: Mapping[str, Elf]) -> Iterator[Cause]:
+    for name, elf in elves.items():
+        if elf.executable_stack and elf.kind == "library":
+            message = f"{name} asks for an executable stack, so glibc 2.41 and later will not load it"
+            yield Cause("executable-stack", name, message, "Link it with -Wl,-z,noexecstack.")
