@@ -88,7 +88,8 @@ def _read_slice(buffer: bytes | mmap, start: int) -> Slice | None:
     commands = _Commands(buffer, order, start + (32 if wide else 28), number)
     # A library for both macOS and Mac Catalyst has a command for each.
     builds = {fields[0]: fields[1] for fields in commands.fields("II", _LC_BUILD_VERSION)}
-    builds |= {_PLATFORM_MACOS: version for (version,) in commands.fields("I", _LC_VERSION_MIN_MACOSX)}
+    for fields in commands.fields("I", _LC_VERSION_MIN_MACOSX):
+        builds[_PLATFORM_MACOS] = fields[0]
     version = builds.get(_PLATFORM_MACOS)
     imports, exports = _python_symbols(commands, start, wide)
     return Slice(

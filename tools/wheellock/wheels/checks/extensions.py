@@ -1,0 +1,156 @@
+"""Whether each Python that the tags admit can import the extension modules."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from wheellock.core.python import Python
+from wheellock.core.wording import listing
+from wheellock.wheels.audits import system_of
+from wheellock.wheels.binaries.elf import Elf
+from wheellock.wheels.binaries.macho import MachO
+from wheellock.wheels.binaries.pe import PYTHON_DLL, Pe
+from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, rule
+from wheellock.wheels.contents import Wheel
+from wheellock.wheels.linux.policy import linux_platform
+from wheellock.wheels.pythons import admitted_pythons
+
+_C_API = re.compile(r"_?Py[A-Z_]\w*")
+_FOR_ONE_PYTHON = re.compile(r"\.(?:cpython-|cp)3\d")
+# How CPython spells an architecture, where that is not as tags do.
+_TRIPLETS = {"i686": "i386", "armv7l": "arm", "armv6l": "arm", "ppc64le": "powerpc64le", "ppc64": "powerpc64"}
+_FIRST_TO_NAME_MUSL = (3, 11)
+_LISTED_SYMBOLS = 10
+
+
+@rule(
+    "extension-suffix",
+    ERROR,
+    "An extension is named for another Python or platform than the tags, so it is not found. A warning where "
+    "the module has another file that is.",
+    "Build each wheel with its own Python in a clean tree. Where you cross-compile, set the target's EXT_SUFFIX.",
+)
+def suffixes(wheel: Wheel) -> Iterator[Fault]:
+    variants = defaultdict(list)
+    for member in sorted(wheel.extensions):
+        folder, name = posixpath.split(member)
+        variants[folder, name.partition(".")[0]].append(member)
+    targets = (
+        [(python, tag) for python in _pythons(wheel) for tag in wheel.name.platforms if system_of(tag)]
+        if variants
+        else []
+    )
+    for members in variants.values() if targets else ():
+        unserved = next((target for target in targets if not any(_is_found(m, *target) for m in members)), None)
+        used = [member for member in members if any(_is_found(member, *target) for target in targets)]
+        # A wheel for many Pythons may hold a build for each that exists so far.
+        tolerable = not unserved or len(used) > 1 or wheel.has_fallback(members[0])
+        python, tag = unserved or targets[0]
+        for member in members if unserved else [member for member in members if member not in used]:
+            yield Fault(f"{member} has a suffix that Python {python} on {tag} does not look for", member, tolerable)
+
+
+@rule(
+    "extension-init",
+    WARNING,
+    "An extension has the init function of another module, so it cannot be imported under its own name.",
+    "Give the file and its PyInit function the same name.",
+)
+def init_functions(wheel: Wheel) -> Iterator[Fault]:
+    for member in sorted(wheel.extensions):
+        folder, name = posixpath.split(member)
+        module = posixpath.basename(folder) if name.startswith("__init__.") else name.partition(".")[0]
+        found = sorted(each for each in _exports(wheel.scan.binaries.get(member)) if each.startswith("PyInit_"))
+        if found and module.isascii() and f"PyInit_{module}" not in found:
+            yield Fault(f"{member} defines {found[0]}, and importing it needs PyInit_{module}", member)
+
+
+@rule(
+    "python-dll",
+    ERROR,
+    "A Windows extension links the DLL of another Python than the tag's, or of one Python under abi3.",
+    "Build with the tag's Python. For abi3, define Py_LIMITED_API, which links python3.dll.",
+)
+def python_dlls(wheel: Wheel) -> Iterator[Fault]:
+    for member, pe in wheel.scan.binaries_of(Pe).items():
+        if member not in wheel.extensions:
+            continue
+        loaders = [
+            python for python in _pythons(wheel) for tag in wheel.name.platforms if _is_found(member, python, tag)
+        ]
+        for dll in filter(PYTHON_DLL.fullmatch, pe.needed):
+            for python in loaders:
+                if dll.lower() not in (f"python{python.abi[2:]}.dll", "python3.dll", "python3t.dll"):
+                    yield Fault(f"{member} links {dll}, which Python {python} does not have", member)
+                    break
+
+
+@rule(
+    "abi3",
+    ERROR,
+    "A binary in an abi3 wheel uses a symbol outside the stable ABI, or one that joined it after the tag's Python.",
+    "Define Py_LIMITED_API as the oldest Python that you support, and tag the wheel for that Python.",
+)
+def stable_abi(wheel: Wheel) -> Iterator[Fault]:
+    if not any(abi.startswith("abi3") for abi in wheel.name.abis) or not (
+        oldest := next(admitted_pythons(wheel), None)
+    ):
+        return
+    from abi3info import DATAS, FUNCTIONS  # type: ignore[import-untyped]
+
+    stable = {item.symbol.name: item.added for item in FUNCTIONS.values()}
+    stable |= {item.symbol.name: item.added for item in DATAS.values()}
+    own = {symbol for facts in wheel.scan.binaries.values() for symbol in _exports(facts)}
+    for member in wheel.code:
+        if _FOR_ONE_PYTHON.search(member):
+            continue
+        symbols = sorted(filter(_C_API.fullmatch, _imports(wheel.scan.binaries[member]) - own))
+        if outside := [symbol for symbol in symbols if symbol not in stable]:
+            yield Fault(f"{member} uses {_some(outside)}, outside the stable ABI (abi3)", member)
+        added = {symbol: stable[symbol] for symbol in symbols if symbol in stable}
+        if late := [f"{symbol} ({since})" for symbol, since in added.items() if since.minor > oldest.minor]:
+            yield Fault(f"{member} uses {_some(late)}, not yet in the stable ABI (abi3) of Python {oldest}", member)
+
+
+def _pythons(wheel: Wheel) -> list[Python]:
+    """A free-threaded Python counts only where a tag names it; py3-none admits it by accident."""
+    named = any(abi.endswith("t") for abi in wheel.name.abis)
+    return [python for python in admitted_pythons(wheel) if python.minor >= 5 and (named or not python.free_threaded)]
+
+
+def _is_found(member: str, python: Python, tag: str) -> bool:
+    """Whether the file has one of the suffixes that the import system tries."""
+    suffix = posixpath.basename(member).partition(".")[2]
+    if tag.startswith("win"):
+        return suffix.lower() in ("pyd", f"{python.abi}-{tag}.pyd")
+    stable = "abi3t" if python.free_threaded else "abi3t?"
+    return bool(
+        re.fullmatch(rf"so|{stable}\.so|(?:{stable}|cpython-{python.abi[2:]}m?)-{_triplet(python, tag)}\.so", suffix)
+    )
+
+
+def _triplet(python: Python, tag: str) -> str:
+    """A pattern for the platform's part of a suffix."""
+    if system_of(tag) == "macOS":
+        return "darwin"
+    if not (platform := linux_platform(tag)):
+        return r"[\w-]+"
+    libc = "musl" if platform.system == "musllinux" else "gnu"
+    either = not platform.level or (libc == "musl" and python.version < _FIRST_TO_NAME_MUSL)
+    return rf"{_TRIPLETS.get(platform.arch, platform.arch)}-linux-{'(?:gnu|musl)' if either else libc}\w*"
+
+
+def _imports(facts: object) -> frozenset[str]:
+    if isinstance(facts, Elf):
+        return facts.undefined
+    return facts.python_imports if isinstance(facts, MachO | Pe) else frozenset()
+
+
+def _exports(facts: object) -> frozenset[str]:
+    return facts.python_exports if isinstance(facts, Elf | MachO) else frozenset()
+
+
+def _some(symbols: list[str]) -> str:
+    more = len(symbols) - _LISTED_SYMBOLS
+    return listing([*symbols[:_LISTED_SYMBOLS], *[f"{more} more"] * (more > 0)])

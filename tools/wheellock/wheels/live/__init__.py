@@ -1,0 +1,1 @@
+"""The checks that install a wheel and run its code."""

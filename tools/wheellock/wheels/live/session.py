@@ -1,0 +1,130 @@
+"""All the live checks of one wheel, in an environment that lasts no longer than they do."""
+
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from packaging.utils import canonicalize_name
+
+from wheellock.core.errors import CannotRunError, InputError
+from wheellock.core.python import Python
+from wheellock.core.report import Status
+from wheellock.system.environments import Environment, create_environment
+from wheellock.system.interpreters import Interpreter
+from wheellock.wheels.checks.rule import WARNING, Fault, Recorder, Rule
+from wheellock.wheels.contents import Wheel
+from wheellock.wheels.live.bats import find_bats, run_suite, tools_for
+from wheellock.wheels.live.code import Runner
+from wheellock.wheels.live.install import Installer, Sources
+from wheellock.wheels.live.interpreter import choose_interpreter, runs_here
+from wheellock.wheels.pythons import excludes_every_python
+
+EXTRA_UNKNOWN = Rule(
+    "extra-unknown",
+    WARNING,
+    "The settings name an extra that the wheel does not provide.",
+    "Correct `extras` in the settings, or ignore this code for the wheels that lack the extra.",
+)
+
+# These would lead the wheel's code, or a suite's pip, out of the environment.
+_LEADING_OUT = (
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "PIP_USER",
+    "PIP_TARGET",
+    "PIP_PREFIX",
+    "PIP_ROOT",
+    "PIP_PYTHON",
+    "UV_PYTHON",
+)
+
+Outcome = Literal["passed", "failed", "skipped", "unable", "not-run"]
+
+
+class Project(msgspec.Struct, frozen=True):
+    """What the live checks take from outside the wheel. ``release`` has the folder of each wheel's project."""
+
+    pythons: Sequence[Python]
+    sources_for: Callable[[Python], Sources]
+    release: Sequence[tuple[str, Path]] = ()
+
+
+def run_live_checks(wheel: Wheel, project: Project, recorder: Recorder) -> Outcome:
+    if not runs_here(wheel):
+        recorder.skip("live checks", f"this machine cannot load {'.'.join(wheel.name.platforms)}")
+        return "skipped"
+    if excludes_every_python(wheel):
+        recorder.skip("live checks", "no Python suits both the tags and Requires-Python")
+        return "skipped"
+    earlier = len(recorder.report.checks)
+    try:
+        interpreter = choose_interpreter(wheel, project.pythons)
+        with tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True) as scratch:
+            imported = _exercise(wheel, project, interpreter, Path(scratch), recorder)
+    except CannotRunError as problem:
+        recorder.unable("live checks", problem.finding)
+        return "unable"
+    except InputError as problem:
+        recorder.report.judge("lock", wheel.path.name, [problem.finding])
+    if any(check.status is Status.FAILED for check in recorder.report.checks[earlier:]):
+        return "failed"
+    return "passed" if imported else "skipped"
+
+
+def _exercise(wheel: Wheel, project: Project, interpreter: Interpreter, scratch: Path, recorder: Recorder) -> bool:
+    """Returns whether every import could be tried."""
+    settings = wheel.settings
+    environment = create_environment(interpreter, scratch / "venv")
+    installer = _installer(wheel, project, environment, interpreter.python)
+    if not installer.install(recorder):
+        recorder.skip("imports, scripts and suites", "the wheel did not install")
+        return False
+    (folder := scratch / "work").mkdir()
+    variables = _variables(wheel, environment, scratch)
+    runner = Runner(wheel, environment, variables, folder)
+    runner.import_modules(recorder)
+    extras = []
+    for extra in _provided_extras(wheel, recorder):
+        if installer.add_extra(recorder, extra):
+            extras.append(extra)
+            runner.import_modules(recorder, extra)
+    runner.load_scripts(recorder, extras)
+    runner.run_snippets(recorder)
+    if settings.bats:
+        program = find_bats(settings)
+        # Only now, so that pip cannot hide a dependency on it that the wheel does not declare.
+        installer.add_tools(tools_for(settings.bats))
+        for suite in settings.bats:
+            run_suite(recorder, program, suite, variables, folder, settings.bats_timeout)
+    return not runner.lacks_excluded_library
+
+
+def _installer(wheel: Wheel, project: Project, environment: Environment, python: Python) -> Installer:
+    sources = project.sources_for(python)
+    released = {wheel.project, *(name for name, _ in project.release)}
+    pins = {name: line for name, line in sources.pins.items() if name not in released}
+    links = sorted({folder for name, folder in project.release if name != wheel.project})
+    return Installer(wheel, environment, msgspec.structs.replace(sources, pins=pins), links)
+
+
+def _provided_extras(wheel: Wheel, recorder: Recorder) -> list[str]:
+    provided = set(map(canonicalize_name, wheel.metadata.get("provides_extra", ())))
+    wanted = list(map(canonicalize_name, wheel.settings.extras))
+    if unknown := [extra for extra in wanted if extra not in provided]:
+        recorder.judge("extras", [(EXTRA_UNKNOWN, Fault(f"the wheel has no extra {extra}")) for extra in unknown])
+    return [extra for extra in wanted if extra in provided]
+
+
+def _variables(wheel: Wheel, environment: Environment, scratch: Path) -> dict[str, str]:
+    (temporary := scratch / "tmp").mkdir()
+    return {name: value for name, value in os.environ.items() if name not in _LEADING_OUT} | {
+        "PATH": os.pathsep.join([str(environment.scripts), *os.get_exec_path()]),
+        "VIRTUAL_ENV": str(environment.root),
+        # What a killed test leaves behind then goes with the environment.
+        "TMPDIR": str(temporary),
+        "WHEEL": os.path.abspath(wheel.path),
+        "TF_WHEEL": os.path.abspath(wheel.path),
+    }

@@ -1,0 +1,1 @@
+"""What a macOS tag promises, and whether a wheel keeps it."""

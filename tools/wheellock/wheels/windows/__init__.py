@@ -1,0 +1,1 @@
+"""What a Windows tag promises, and whether a wheel keeps it."""
