@@ -1,0 +1,137 @@
+"""What adding a Python does to one file: lists grow, bounds widen, and pins stay."""
+
+from collections.abc import Sequence
+
+from wheellock.core.python import Python
+from wheellock.versions.document import Use
+from wheellock.versions.formats.tree import Kind, Node
+from wheellock.versions.revision import EDITED, LEFT, LOOK, Revision
+from wheellock.versions.series import Series
+from wheellock.versions.sites import SETTINGS, Role
+from wheellock.versions.spellings import find_mentions
+
+_LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
+
+
+class Addition:
+    def __init__(self, python: Python, supported: Sequence[Python]) -> None:
+        self.python = python
+        self.others = [other for other in supported if other != python]
+        below = [other for other in self.others if other < python]
+        self.upwards = bool(below) or not self.others
+        previous = Python(python.major, python.minor - 1)
+        self.neighbour = max(below, key=self._closeness) if below else min(self.others, default=previous)
+        # Sites may be ahead of the Pythons that the project declares.
+        self.concerns = sorted({python, self.neighbour, *([previous] if self.upwards else [])})
+
+    def revise(self, revision: Revision) -> None:
+        uses = list(revision.document.uses(*self.concerns))
+        first_threaded = not any(python.free_threaded for python in (*self.others, *(use.python for use in uses)))
+        due = [(use, series) for use in uses if (series := self._series_to_extend(revision, use, first_threaded))]
+        anchors = {series.members[use.python] for use, series in due}
+        for use, series in due:
+            if not revision.is_cloned(use):
+                self._extend(revision, use, series, anchors)
+        for use in uses:
+            if use not in revision.verdicts:
+                self._settle(revision, use)
+
+    def _closeness(self, other: Python) -> tuple[bool, Python]:
+        return other.free_threaded == self.python.free_threaded, other
+
+    def _series_to_extend(self, revision: Revision, use: Use, first_threaded: bool) -> Series | None:
+        series = use.series or self._list_of_one(revision, use) if use.site.role in _LISTS else None
+        if not series or self.python in series.members or use.mention.preview:
+            return None
+        side = [other for other in series.members if (other < self.python) == self.upwards]
+        if not side or use.python != (max(side, key=self._closeness) if self.upwards else min(side)):
+            return None
+        if use.python.free_threaded != self.python.free_threaded:
+            welcome = use.site is SETTINGS or (self.python.free_threaded and first_threaded and use.site.threading)
+            if not welcome:
+                return None
+        return series if use.site.role is Role.LIST or self._is_run(use, series) else None
+
+    def _is_run(self, use: Use, series: Series) -> bool:
+        versions = {python.version for python in series.members}
+        inner = (use.python.major, use.python.minor + (-1 if self.upwards else 1))
+        is_end = self.python > max(series.members) or self.python < min(series.members)
+        whole = is_end and bool(self.others) and versions >= {python.version for python in self.others}
+        return inner in versions or whole
+
+    def _list_of_one(self, revision: Revision, use: Use) -> Series | None:
+        """In a project with one Python, a list has no siblings to show that it is one."""
+        if len({python.version for python in self.others}) != 1 and use.site is not SETTINGS:
+            return None
+        for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
+            keyed = parent.kind is Kind.RECORD and find_mentions(item.name)
+            if use.site.role is Role.LIST and (keyed or parent.kind in (Kind.LIST, Kind.BLOCK)):
+                return Series(parent, {use.python: item})
+            if parent.kind is Kind.LIST and len(parent.children) == 1 and use.site.binding:
+                return Series(parent, {use.python: item})
+            if parent.kind is Kind.RECORD and use.site.role is not Role.LIST:
+                break
+        return None
+
+    def _extend(self, revision: Revision, use: Use, series: Series, anchors: set[Node]) -> None:
+        models = [other for other in series.members if other not in series.odd]
+        if not models:
+            revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
+            return
+        model = use.python if use.python in models else max(models, key=self._closeness)
+        regular = sorted(python for python in series.members if python.free_threaded == use.python.free_threaded)
+        span = regular if len(regular) > 1 else sorted(series.members)
+        before = (series.members[span[0]].start > series.members[span[-1]].start) == self.upwards
+        revision.clone(use, series, model, self.python, self._place(use, series, anchors, before), before)
+
+    def _place(self, use: Use, series: Series, anchors: set[Node], before: bool) -> Node:
+        """Past the anchor's free-threaded twin, and past the rest of a group of lines that is cloned as a whole."""
+        siblings, step = series.parent.children, -1 if before else 1
+        index = series.parent.index_at(series.members[use.python].start)
+        passed = {item for python, item in series.members.items() if (python < self.python) == self.upwards}
+        if len(series.members) > 1 and siblings[(index - step) % len(siblings)] not in series.members.values():
+            passed |= anchors
+        while 0 <= index + step < len(siblings) and siblings[index + step] in passed:
+            index += step
+        return siblings[index]
+
+    def _settle(self, revision: Revision, use: Use) -> None:
+        role, name, python = use.site.role, use.site.name, Python(*self.python.version)
+        excludes = use.context.before.rstrip().endswith("<")
+        if revision.is_cloned(use):
+            revision.say(use, EDITED, f"{name}: added {self.python}")
+        elif role is Role.CEILING and excludes and use.python == python:
+            revision.move(use, Python(python.major, python.minor + 1))
+        elif role is Role.CEILING and not excludes and use.python < self.python and not self.python.free_threaded:
+            revision.move(use, python)
+        elif role is Role.FLOOR and not self.upwards and use.python.version == self.neighbour.version:
+            revision.move(use, python, ".0" * (use.mention.patch == ".0"))
+        elif use.python == self.python:
+            self._settle_existing(revision, use)
+        elif use.python.version != python.version or self.python.free_threaded:
+            self._settle_neighbour(revision, use)
+
+    def _settle_existing(self, revision: Revision, use: Use) -> None:
+        name, role = use.site.name, use.site.role
+        if use.mention.preview and role in _LISTS:
+            twins = revision.document.index.within(use.series.parent, use.python) if use.series else []
+            if use.series and use.python not in use.series.odd and all(twin.preview for twin in twins):
+                revision.move(use, self.python)
+                revision.say(use, EDITED, f"{name}: the preview became {self.python}")
+            else:
+                revision.say(use, LOOK, f"{name}: this still asks for a preview of {self.python}")
+        elif role is Role.EXCLUSION or (role is Role.LOOK and use.site.name == "a skip list"):
+            revision.say(use, LOOK, f"{name}: this still leaves out {self.python}")
+        else:
+            revision.say(use, LEFT, f"{name}: names {self.python} already" if role in _LISTS else name)
+
+    def _settle_neighbour(self, revision: Revision, use: Use) -> None:
+        name, role = use.site.name, use.site.role
+        if use.python.version != self.neighbour.version or (use.series and self.python in use.series.members):
+            return
+        if role is Role.EXCLUSION or name in ("a skip list", "branch"):
+            revision.say(use, LOOK, f"{name}: {use.python} is a special case here, and {self.python} may be one too")
+        elif role in (Role.LIST, Role.CHOICE):
+            revision.say(use, LEFT, f"{name}: a {'sample' if use.series else 'pin'}, which stays at {use.python}")
+        else:
+            revision.say(use, LEFT, name)

@@ -1,0 +1,138 @@
+"""Compares every site with the project's Pythons."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from wheellock.core.config import Config
+from wheellock.core.findings import Finding, error, warning
+from wheellock.core.python import Python
+from wheellock.core.report import Report, Table
+from wheellock.core.wording import count, listing
+from wheellock.versions.document import Document, Use
+from wheellock.versions.repository import Repository
+from wheellock.versions.sites import CLASSIFIERS, Role, Site
+from wheellock.versions.spellings import needle
+from wheellock.versions.version_files import VersionFiles
+
+
+@dataclass(frozen=True)
+class _Row:
+    """One list, pin or bound. ``elsewhere`` is what the rest of its file lists."""
+
+    name: str
+    path: Path
+    use: Use
+    named: frozenset[Python]
+    elsewhere: frozenset[Python]
+
+    @property
+    def site(self) -> Site:
+        return self.use.site
+
+    def drift(self, message: str, fix: str, binding: bool = True) -> Finding:
+        make = error if binding and self.site.binding else warning
+        return make("python-drift", f"{self.site.name}: {message}", self.path, self.use.line, fix)
+
+
+def check_sites(config: Config, pythons: Sequence[Python]) -> Report:
+    repository, report, pythons = Repository(config), Report(), sorted(pythons)
+    spared = VersionFiles(repository).names()
+    documents = repository.documents(needle([]), [name for name in repository.editable_names() if name not in spared])
+    rows = [row for document in documents if document.kind.parse for row in _rows(document)]
+    for row in rows:
+        report.judge(row.site.name, f"{row.name}:{row.use.line}", _judge(row, pythons))
+    for name, problem in repository.problems.items():
+        report.findings.append(problem)
+        report.skip("sites", name, problem.message)
+    _add_grid(report, rows, pythons)
+    failed = sum(map(report.fails, report.findings))
+    report.summary = (
+        f"Found {count(failed, 'disagreement')} with Python {listing(pythons)}; apply the fixes above."
+        if failed
+        else f"Checked {count(len(rows), 'site')} against Python {listing(pythons)}: no drift."
+    )
+    return report
+
+
+def _rows(document: Document) -> Iterator[_Row]:
+    uses = [use for use in document.uses() if use.site.role is not Role.KEEP]
+    elsewhere, seen = frozenset(use.python for use in uses), set()
+    for use in uses:
+        is_list = use.site.role in (Role.LIST, Role.CHOICE)
+        if (is_list or use.site.role in (Role.FLOOR, Role.CEILING)) and not use.mention.preview:
+            series = use.series if is_list else None
+            if (key := series or (use.line, use.python)) not in seen:
+                seen.add(key)
+                named = frozenset(series.members if series else [use.python])
+                yield _Row(document.name, document.file.path, use, named, elsewhere)
+
+
+def _judge(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
+    python, oldest, newest = row.use.python, pythons[0], pythons[-1]
+    is_main = "/" not in row.name
+    if row.site.role is Role.FLOOR:
+        if python.version < oldest.version or (python.version > oldest.version and row.site.binding):
+            message = f"starts at {python}, but the oldest Python is {oldest.dotted}"
+            yield row.drift(message, f"Change it to {oldest.dotted}.", is_main or python < oldest)
+    elif row.site.role is Role.CEILING:
+        if python.minor - row.use.context.before.rstrip().endswith("<") < newest.minor:
+            yield row.drift(f"leaves out {newest.dotted}", f"Run `wheellock python add {newest.dotted}`.", is_main)
+    else:
+        yield from _judge_list(row, pythons)
+
+
+def _judge_list(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
+    versions = {python.version for python in pythons}
+    for python in sorted(row.named):
+        ahead = python.version > max(versions)
+        # Trying the next Python in CI before promising it is good practice.
+        if python.version not in versions and not (ahead and row.site.role is Role.CHOICE and row.site.name != "array"):
+            fix = f"Run `wheellock python {'add' if ahead else 'drop'} {python}`."
+            yield row.drift(f"names {python}, which the project does not support", fix, not row.use.mention.patch)
+    for python in _missing(row, pythons):
+        binding = row.site.role is Role.LIST or python not in row.elsewhere
+        yield row.drift(
+            f"lacks {python}", f"Run `wheellock python add {python}`.", binding and not row.use.mention.patch
+        )
+
+
+def _missing(row: _Row, pythons: Sequence[Python]) -> list[Python]:
+    """Nothing for a pin or a sample. A run from the oldest Python that stops short is neither."""
+    if row.site is CLASSIFIERS:
+        wanted = sorted({Python(*python.version) for python in pythons})
+    else:
+        threaded = row.site.role is Role.LIST and any(python.free_threaded for python in row.named)
+        wanted = [python for python in pythons if threaded or not python.free_threaded]
+    missing = [python for python in wanted if python not in row.named]
+    present = len(wanted) - len(missing)
+    if row.site.role is Role.LIST:
+        return missing if len(row.named) > 1 or len(wanted) == 2 or row.site is CLASSIFIERS else []
+    stops_short = missing == wanted[present:] and (present > 2 or (present == 2 and len(missing) == 1))
+    return missing if stops_short else []
+
+
+def _add_grid(report: Report, rows: Sequence[_Row], pythons: Sequence[Python]) -> None:
+    """Pins are many and say little, so they appear only where they name a Python that is not supported."""
+    shown = [
+        row
+        for row in rows
+        if len(row.named) > 1
+        or row.site.role is Role.LIST
+        or (row.site.role is Role.FLOOR
+        and row.site.binding)
+        or not row.named <= set(pythons)
+    ]
+    columns = sorted({*pythons, *(python for row in shown for python in row.named)})
+    cells = [[f"{row.name}:{row.use.line}", *(_cell(row, python, pythons) for python in columns)] for row in shown]
+    report.tables.append(Table("Sites", ["site", *map(str, columns)], cells))
+    report.data["pythons"] = list(pythons)
+    report.data["sites"] = [
+        {"path": row.path, "line": row.use.line, "kind": row.site.name, "pythons": sorted(row.named)} for row in rows
+    ]
+
+
+def _cell(row: _Row, python: Python, pythons: Sequence[Python]) -> str:
+    if python in row.named:
+        return {Role.FLOOR: ">=", Role.CEILING: "max"}.get(row.site.role, "yes")
+    return "NO" if row.site.role in (Role.LIST, Role.CHOICE) and python in _missing(row, pythons) else "-"

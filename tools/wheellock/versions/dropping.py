@@ -1,0 +1,127 @@
+"""What dropping a Python does to one file: lists shrink, floors and pins move, and labels follow."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from wheellock.core.errors import UsageError
+from wheellock.core.python import Python
+from wheellock.versions.document import Use
+from wheellock.versions.formats.tree import Kind
+from wheellock.versions.revision import DEAD, EDITED, LEFT, LOOK, Revision
+from wheellock.versions.sites import CLASSIFIERS, MATRIX, REQUIRES_PYTHON, Role
+
+_LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
+
+
+class Removal:
+    def __init__(self, python: Python, supported: Sequence[Python], files: Collection[str]) -> None:
+        remaining = [other for other in supported if other != python]
+        if supported and not remaining:
+            message = f"{python} is the project's only Python"
+            raise UsageError("last-python", message, fix="Add its successor first, with `wheellock python add`.")
+        self.python = python
+        self._file_names = {name.rpartition("/")[2] for name in files}
+        versions = sorted({other.version for other in remaining} - {python.version})
+        later = [version for version in versions if version > python.version]
+        version = later[0] if later else versions[-1] if versions else (python.major, python.minor + 1)
+        self.successor = Python(*version, python.free_threaded)
+        # A release line lives on while its other build, with or without the GIL, is supported.
+        self.line_ends = not any(other.version == python.version for other in remaining)
+        self.line_ends &= not python.free_threaded or python in supported
+        self.raises_floor = self.line_ends and not any(other < python for other in remaining)
+        self.concerns = [python, self.successor]
+
+    def revise(self, revision: Revision) -> None:
+        uses = list(revision.document.uses(*self.concerns))
+        own = [use for use in uses if self._is_dropped(use)]
+        for use in own:
+            if use.series and use.item and use.site.role in _LISTS and self._has_twin(use):
+                revision.remove(use.series.parent, use.item)
+        # Pins go first, as labels, conditions and exclusions follow them.
+        for use in sorted(own, key=lambda use: use.site.role in (Role.LABEL, Role.CONDITION, Role.EXCLUSION)):
+            if not revision.is_removed(use):
+                self._settle(revision, use, own)
+        for use in uses:
+            if use.python.version == self.python.version and revision.is_removed(use):
+                revision.say(use, EDITED, f"{use.site.name}: removed {self.python}")
+            elif use.site.role is Role.GATE and self._is_decided(use):
+                message = f"{use.site.name} that has one outcome now that {self.successor.dotted} is the oldest Python"
+                revision.say(use, DEAD, message, "Remove the test, and the branch that can no longer run.")
+            elif use.python.version == self.python.version and use not in revision.verdicts:
+                self._settle_twin(revision, use)
+
+    def _is_dropped(self, use: Use) -> bool:
+        if use.site is CLASSIFIERS or use.site.role in (Role.FLOOR, Role.CEILING):
+            return use.python.version == self.python.version and self.line_ends
+        return use.python == self.python
+
+    def _has_twin(self, use: Use) -> bool:
+        """Without one, the item is the only one of its kind, and moves."""
+        assert use.series
+        major, minor = use.python.version
+        twins = {self.successor, Python(major, minor + 1), Python(major, minor - 1), Python(major, minor)}
+        return use.site.role is Role.LIST or not (twins - {use.python}).isdisjoint(use.series.members)
+
+    def _settle(self, revision: Revision, use: Use, own: Sequence[Use]) -> None:
+        role, name = use.site.role, use.site.name
+        if role is Role.FLOOR and (self.raises_floor or name == REQUIRES_PYTHON) and self.successor > self.python:
+            revision.move(use, Python(*self.successor.version), ".0" * (use.mention.patch == ".0"))
+        elif role is Role.CEILING and self.successor < self.python and not use.context.before.rstrip().endswith("<"):
+            revision.move(use, Python(*self.successor.version))
+        elif role is Role.EXCLUSION:
+            self._settle_exclusion(revision, use)
+        elif role in (Role.LIST, Role.CHOICE) or self._follows(revision, use, own):
+            self._move_pin(revision, use)
+        elif role in (Role.KEEP, Role.GATE, Role.FLOOR):
+            revision.say(use, LEFT, name)
+        else:
+            revision.say(use, LOOK, f"still names {self.python}: {name}")
+
+    def _follows(self, revision: Revision, use: Use, own: Sequence[Use]) -> bool:
+        if use.site.role is Role.LABEL:
+            return bool(revision.moved)
+        if use.site.role is not Role.CONDITION:
+            return False
+        job = [node for node in use.trail if node.name][:2][-1]
+        axes = [other for other in own if other.site.name == MATRIX and job.holds(other.mention.start)]
+        return not any(map(revision.is_removed, axes)) and any(job.holds(pin.mention.start) for pin in revision.moved)
+
+    def _move_pin(self, revision: Revision, use: Use) -> None:
+        lead = re.split(r"[^\w.-]", use.context.before)[-1]
+        rest = re.split(r"[^\w.-]", use.context.after)[0]
+        old, new = (f"{lead}{use.mention.spell(python)}{rest}" for python in (use.python, self.successor))
+        if use.mention.patch:
+            fix = f"Choose a release of {self.successor}."
+            revision.say(use, LOOK, f"{use.site.name}: a patch release of {self.python} has no known successor", fix)
+        elif re.match(r"[^\s@]*@sha256:", use.context.after):
+            revision.say(use, LOOK, f"{use.site.name}: the image for {self.python} is pinned by its digest")
+        elif old in self._file_names and new not in self._file_names:
+            revision.say(use, LOOK, f"{use.site.name}: this names {old}, and there is no {new}")
+        else:
+            revision.move(use, self.successor)
+
+    def _settle_exclusion(self, revision: Revision, use: Use) -> None:
+        depth = next(index for index, node in enumerate(use.trail) if node.name in ("exclude", "allow_failures"))
+        matrix, entry, records, record = use.trail[depth - 1 : depth + 3]
+        axis_moved = any(pin.site.name == MATRIX and matrix.holds(pin.mention.start) for pin in revision.moved)
+        if records.kind is not Kind.LIST:
+            revision.say(use, LOOK, f"still names {self.python}: {use.site.name}")
+        elif axis_moved and not (use.series and self.successor in use.series.members):
+            self._move_pin(revision, use)
+        elif use.series and use.item and use.item is not record and self._has_twin(use):
+            revision.remove(use.series.parent, use.item)
+        else:
+            revision.remove(records, record, otherwise=(matrix, entry))
+
+    def _is_decided(self, use: Use) -> bool:
+        if not self.raises_floor or use.python.version == self.python.version:
+            return self.raises_floor
+        patched = use.mention.patch not in ("", ".0") or re.match(r", ?[1-9]", use.context.after)
+        return not patched and use.context.before.rstrip(" \\\"'(").endswith(("<", ">="))
+
+    def _settle_twin(self, revision: Revision, use: Use) -> None:
+        if self.line_ends and use.python.free_threaded and use.site.role in _LISTS:
+            fix = f"Run `wheellock python drop {use.python}`."
+            revision.say(use, LOOK, f"{use.site.name}: {use.python} is a Python of its own", fix)
+        else:
+            revision.say(use, LEFT, f"{use.site.name}: the other build of {use.python.dotted} stays")

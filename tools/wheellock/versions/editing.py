@@ -1,0 +1,87 @@
+"""Plans the edits that add a Python to a project, or drop one. Locks are left to the lock command."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from wheellock.core.config import Config
+from wheellock.core.findings import Finding, note, warning
+from wheellock.core.plan import Plan
+from wheellock.core.progress import Progress
+from wheellock.core.python import Python
+from wheellock.core.report import Report
+from wheellock.versions.adding import Addition
+from wheellock.versions.document import Document
+from wheellock.versions.dropping import Removal
+from wheellock.versions.file_kinds import GENERATED, SOURCE
+from wheellock.versions.repository import Repository
+from wheellock.versions.revision import LEFT, LOOK, Revision
+from wheellock.versions.spellings import find_mentions, needle
+from wheellock.versions.supported import declared_pythons
+from wheellock.versions.version_files import VersionFiles
+
+# Tools that carry their own list of Pythons, and the files that pin them.
+_TOOLS_WITH_LISTS = {
+    "rules_python": r"(^|/)(WORKSPACE|MODULE)[^/]*$",
+    "cibuildwheel": r"^\.[^/]+/.*\.ya?ml$|^[^/]*\.(ya?ml|toml)$",
+}
+
+
+def plan_add(config: Config, python: Python, progress: Progress) -> tuple[Report, Plan]:
+    with progress.task(f"finding where to add {python}"):
+        repository, plan = Repository(config), Plan()
+        addition, files = Addition(python, declared_pythons(repository)), VersionFiles(repository)
+        findings = [*_revise(repository, addition, files.names(), plan), *files.add(addition, plan)]
+        reminders = _reminders(repository, python) if plan else ()
+        return _report(repository, [*findings, *reminders], plan), plan
+
+
+def plan_drop(config: Config, python: Python, progress: Progress) -> tuple[Report, Plan]:
+    with progress.task(f"finding where to drop {python}"):
+        repository, plan = Repository(config), Plan()
+        removal, files = Removal(python, declared_pythons(repository), repository.names), VersionFiles(repository)
+        findings = [*_revise(repository, removal, files.names(), plan), *files.drop(removal, plan)]
+        return _report(repository, findings, plan), plan
+
+
+def _revise(repository: Repository, change: Addition | Removal, spared: set[str], plan: Plan) -> Iterator[Finding]:
+    names = [name for name in repository.names if name not in spared]
+    for document in repository.documents(needle(change.concerns), names):
+        if not document.kind.parse and document.kind.name != SOURCE.name:
+            yield from _never_edited(document, change)
+            continue
+        revision = Revision(document)
+        change.revise(revision)
+        if (text := revision.finish()) != document.text:
+            plan.edit(document.file, text)
+        yield from revision.verdicts.values()
+
+
+def _never_edited(document: Document, change: Addition | Removal) -> Iterator[Finding]:
+    """One finding for the whole file: a lock can name a Python thousands of times."""
+    python = change.neighbour if isinstance(change, Addition) else change.python
+    text, path = document.text, document.file.path
+    for hit in re.finditer(needle([python]).pattern.decode(), text):
+        if any(found.named or found.joint == "." for found in find_mentions(text, hit.start(), hit.end() + 20)[:1]):
+            line = text.count("\n", 0, hit.start()) + 1
+            if document.kind is GENERATED and path.suffix != ".txt":
+                yield warning(LOOK, f"a generated file that names {python}", path, line, "Generate it again.")
+            else:
+                yield note(LEFT, f"the whole file is {document.kind.name}", path, line)
+            return
+
+
+def _reminders(repository: Repository, python: Python) -> Iterator[Finding]:
+    for tool, files in _TOOLS_WITH_LISTS.items():
+        for name in filter(re.compile(files).search, repository.names):
+            lead, found, _ = repository.read(name).partition(tool.encode())
+            if found:
+                message = f"{tool} knows only the Pythons of its day, so {python} may need a newer release of it"
+                yield warning("tool-may-be-old", message, repository.root / name, lead.count(b"\n") + 1)
+                break
+
+
+def _report(repository: Repository, findings: Iterable[Finding], plan: Plan) -> Report:
+    unique = dict.fromkeys([*repository.problems.values(), *findings])
+    report = Report(findings=sorted(unique, key=lambda found: (str(found.path), found.line or 0)))
+    report.data["files"] = [{"path": change.path, "change": change.verb} for change in plan]
+    return report

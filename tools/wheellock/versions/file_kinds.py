@@ -1,0 +1,85 @@
+"""What a file is, by its name and first lines: how to read it, or why it is never edited."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from wheellock.versions.formats.lines import parse_ini, parse_prose, parse_script
+from wheellock.versions.formats.python import parse_python, parse_python_template
+from wheellock.versions.formats.toml import parse_toml
+from wheellock.versions.formats.tree import Node
+from wheellock.versions.formats.yaml import parse_yaml
+
+
+@dataclass(frozen=True)
+class FileKind:
+    """``path`` is searched for in the path with a slash before it. A kind that has no ``parse`` is only reported."""
+
+    name: str
+    path: str
+    parse: Callable[[str], Node] | None = None
+
+
+_TEMPLATE = r"\.(?:tpl|tmpl|in|template|j2|jinja2?)"
+_PROSE = r"\.(?:md|mdx|markdown|rst|txt|adoc)"
+_HISTORY = r"(?:change[-_]?(?:s|logs?)|history|news|rel(?:ease)?[-_]?notes?|releases?|what'?s[-_]?new|announce|blog)"
+_TOOLING = r"(?:\.?ci|\.github|\.circleci|\.kokoro|_?build\w*|tools?|scripts?|dev|bin|packaging|release|docker)"
+
+LOCK = FileKind("a lock", r"(?:[/._-]|/py)lock(?:[._-][^/]*)?\.(?:txt|toml|json|ya?ml)$|\.lock$")
+GENERATED = FileKind("generated", r"\.egg-info/")
+HISTORY = FileKind("history", rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$")
+SOURCE = FileKind("source", "")
+SCRIPT = FileKind(
+    "script",
+    r"\.(?:sh|bash|zsh|bat|cmd|ps1|mk|cmake|env|bazelrc|dockerfile|tool-versions)$|/\.python-versions?[^/]*$"
+    r"|/(?:docker|container|make|just|jenkins)file[^/]*$|/(?:cmakelists|runtime)\.txt$|/meson\.build$"
+    rf"|/(?:pyrightconfig|devcontainer|asv\.conf)\.json$|/{_TOOLING}/(?:.*/)?[^./]+$|/meta\.yaml$"
+    rf"|\.(?:toml|ya?ml|sh){_TEMPLATE}$",
+    parse_script,
+)
+
+# The first match wins.
+FILE_KINDS = (
+    FileKind("vendored", r"/(?:_?vendor(?:ed)?|third[-_]?party|3rdparty|_?extern(?:al)?|site-packages|node_modules)/"),
+    FileKind("test data", r"/(?:fixtures?|test[-_]?data|_*snapshots_*)/|/tests?/[^/]+/"),
+    LOCK,
+    GENERATED,
+    HISTORY,
+    FileKind("source", r"/issue_template"),
+    FileKind("bazel", r"/(?-i:BUILD|WORKSPACE)$|\.(?:bazel|bzl|bzlmod)$", parse_python),
+    FileKind("python", rf"setup[^/]*\.py{_TEMPLATE}$", parse_python_template),
+    FileKind(
+        "python",
+        rf"/(?:[^/]*setup|setup_[^/]*|noxfile[^/]*|toxfile|tasks|dodo|owlbot)\.py$|^/{_TOOLING}/.*\.py$",
+        parse_python,
+    ),
+    FileKind(
+        "prose", rf"/readme$|(?:/(?:readme|install|contributing)[^/]*|/docs?/.*)\.txt$|(?!\.txt){_PROSE}$", parse_prose
+    ),
+    SCRIPT,
+    FileKind("yaml", r"\.ya?ml$", parse_yaml),
+    FileKind("toml", r"\.toml$|/pipfile$", parse_toml),
+    FileKind("ini", rf"\.(?:ini|cfg)(?:{_TEMPLATE})?$|/\.(?:flake8|pylintrc)$|/pylintrc$", parse_ini),
+    SOURCE,
+)
+_PATHS = [(re.compile(kind.path, re.IGNORECASE), kind) for kind in FILE_KINDS]
+_GENERATED_HEADER = re.compile(
+    r"^\W+(?:generated (?:by|from|with)|.*(?:do not edit|@generated|auto(?:matically |-)?generated (?:by|from|file)"
+    r"|file (?:is|was|has been) (?:auto\w*[- ]?)?generated))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_HEADER_LINES = 20
+
+
+def kind_by_name(name: str) -> FileKind:
+    return next(kind for path, kind in _PATHS if path.search(f"/{name}"))
+
+
+def kind_of(name: str, text: str) -> FileKind:
+    kind = kind_by_name(name)
+    if kind is SOURCE and name.endswith(".txt") and "--hash=" in text:
+        return LOCK
+    header = [line[:200] for line in text.split("\n", _HEADER_LINES)[:_HEADER_LINES]]
+    if (kind.parse or kind is SOURCE) and any(map(_GENERATED_HEADER.match, header)):
+        return GENERATED
+    return SCRIPT if kind is SOURCE and re.match(r"#!.*\b(?:ba|z)?sh\b", header[0]) else kind

@@ -1,0 +1,58 @@
+"""The files that belong to a project."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from wheellock.system.process import run
+
+_TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", ".tox", ".nox", ".eggs", "__pycache__", "node_modules"})
+
+
+def list_files(root: Path) -> list[str]:
+    """Tracked and unignored files, as sorted paths relative to ``root``. Git lists deleted files and submodules too."""
+    return sorted(set(_known_to_git(root) or _walk(root)))
+
+
+def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """Tells whether a relative path matches patterns in the syntax of .gitignore."""
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(filter(_is_pattern, patterns)).match_file
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over these lines, where pathspec raises."""
+    return line.strip() != "!" and not line.rstrip().endswith("\\")
+
+
+def _known_to_git(root: Path) -> list[str]:
+    if not shutil.which("git"):
+        return []
+    # A repository's configuration can name a program as its file system monitor.
+    listed = run(["git", "-c", "core.fsmonitor=false", "ls-files", "-zco", "--exclude-standard"], cwd=root)
+    return listed.stdout.split("\0")[:-1] if listed.ok else []
+
+
+def _walk(root: Path) -> Iterator[str]:
+    from pathspec import GitIgnoreSpec
+
+    rules: dict[str, GitIgnoreSpec] = {}
+
+    def ignored(name: str) -> bool:
+        verdicts = (rules[base].check_file(name[len(base) :]).include for base in reversed(bases))
+        return next((verdict for verdict in verdicts if verdict is not None), False)
+
+    for folder, folders, files in os.walk(root):
+        prefix = "" if folder == str(root) else Path(folder).relative_to(root).as_posix() + "/"
+        if prefix and ("pyvenv.cfg" in files or ".git" in files or ".git" in folders):
+            folders.clear()
+            continue
+        if ".gitignore" in files:
+            lines = Path(folder, ".gitignore").read_text("utf-8-sig", "replace").splitlines()
+            rules[prefix] = GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
+        above = ["", *(prefix[: index + 1] for index, letter in enumerate(prefix) if letter == "/")]
+        bases = [base for base in above if base in rules]
+        folders[:] = [name for name in folders if name not in _TOOL_FOLDERS and not ignored(f"{prefix}{name}/")]
+        yield from (prefix + name for name in files if not ignored(prefix + name))

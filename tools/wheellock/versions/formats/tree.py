@@ -1,0 +1,79 @@
+"""The one shape that every format is read into: nested spans of the text."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+DEEPEST = 100
+
+
+class Kind(Enum):
+    TEXT = auto()
+    NUMBER = auto()  # Text that needs quotes to stay 3.10 and not become 3.1.
+    LIST = auto()
+    RECORD = auto()  # Its children are told apart by their names.
+    BLOCK = auto()  # Lines or statements.
+    FIXED = auto()  # Parts that cannot come and go, such as a key and its value.
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """Children are in order, and what lies between them is punctuation or comment. ``name`` is a key or a callee."""
+
+    kind: Kind
+    start: int
+    end: int
+    children: list["Node"] = field(default_factory=list)
+    name: str = ""
+    separator: str = ", "
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.kind in (Kind.TEXT, Kind.NUMBER)
+
+    def holds(self, position: int) -> bool:
+        return self.start <= position < self.end
+
+    def index_at(self, position: int) -> int:
+        """The place of the last child that starts at or before the position."""
+        return bisect_right(self.children, position, key=lambda child: child.start) - 1
+
+    def trail(self, position: int) -> list["Node"]:
+        """This node and those within it that hold the position, from the outside in."""
+        index = self.index_at(position)
+        inner = index >= 0 and self.children[index].holds(position)
+        return [self, *self.children[index].trail(position)] if inner else [self]
+
+    def leaves(self, depth: int = 0) -> Iterator[tuple[int, "Node"]]:
+        if self.is_leaf:
+            yield depth, self
+        for child in self.children:
+            yield from child.leaves(depth + 1)
+
+
+class FormatError(Exception):
+    """The text is not in its format."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+def spanning(kind: Kind, children: list[Node], name: str = "") -> Node:
+    return Node(kind, children[0].start, children[-1].end, children, name)
+
+
+def check_depth(depth: int) -> None:
+    if depth > DEEPEST:
+        raise FormatError(f"it is nested more than {DEEPEST} deep")
+
+
+def line_start(text: str, position: int) -> int:
+    return text.rfind("\n", 0, position) + 1
+
+
+def line_end(text: str, position: int) -> int:
+    """Where the line break starts."""
+    end = text.find("\n", position)
+    return len(text) if end < 0 else end - (end > position and text[end - 1] == "\r")

@@ -1,0 +1,108 @@
+"""Reads the files of a project that mention a Python."""
+
+import codecs
+import os
+import re
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache, cached_property
+
+from wheellock.core.config import Config
+from wheellock.core.errors import InputError
+from wheellock.core.findings import Finding, warning
+from wheellock.core.sizes import human_size
+from wheellock.core.text import TextFile, decode
+from wheellock.versions.document import Document
+from wheellock.versions.file_kinds import LOCK, SCRIPT, FileKind, kind_by_name, kind_of
+from wheellock.versions.files import list_files, matcher
+from wheellock.versions.formats.tree import FormatError
+from wheellock.versions.sites import Role, Site
+
+LARGEST_FILE = 4 << 20
+_ROLES = {"list": Role.LIST, "pin": Role.CHOICE, "floor": Role.FLOOR}
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class Repository:
+    """``problems`` gathers the files that should have been read and could not be."""
+
+    def __init__(self, config: Config) -> None:
+        self.config, self.root = config, config.root
+        self.problems: dict[str, Finding] = {}
+        self.document = cache(self._document)
+        self._extra = [(matcher([extra.files]), extra) for extra in config.settings.sites.extra]
+
+    @cached_property
+    def names(self) -> list[str]:
+        names, excluded = list_files(self.root), self.config.settings.sites.exclude
+        return (
+            [name for name in names if not is_excluded(name)]
+            if excluded and (is_excluded := matcher(excluded))
+            else names
+        )
+
+    def documents(self, needle: re.Pattern[bytes], names: Iterable[str] | None = None) -> Iterator[Document]:
+        for name in self.names if names is None else names:
+            data = self.read(name)
+            searchable = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
+            if b"\0" not in searchable[:8000] and needle.search(searchable) and (document := self.document(name)):
+                yield document
+
+    def editable_names(self) -> list[str]:
+        return [name for name in self.names if kind_by_name(name).parse or self._extra_sites(name)]
+
+    def read(self, name: str) -> bytes:
+        """Nothing for a link, whose destination is read under its own name if it belongs to the project."""
+        path = f"{self.root}/{name}"
+        try:
+            status = os.lstat(path)
+            if not stat.S_ISREG(status.st_mode):
+                return b""
+            if status.st_size <= LARGEST_FILE:
+                with open(path, "rb", buffering=0) as file:
+                    return file.read()
+            self._report(name, f"it is over the limit of {human_size(LARGEST_FILE)}")
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as problem:
+            self._report(name, str(problem.strerror))
+        return b""
+
+    def _document(self, name: str) -> Document | None:
+        try:
+            file = decode(self.root / name, self.read(name))
+            return Document(name, file, self._kind(name, file), self._extra_sites(name))
+        except InputError as problem:
+            self._report(name, problem.finding.message, problem.finding.line)
+        except FormatError as problem:
+            self._report(name, str(problem), problem.line)
+        return None
+
+    def _kind(self, name: str, file: TextFile) -> FileKind:
+        if self._is_lock(name):
+            return LOCK
+        kind = kind_of(name, file.text)
+        if kind.parse or not self._extra_sites(name):
+            return kind
+        # The settings vouch for a file that would only be reported, so its format alone decides how to read it.
+        by_format = kind_by_name("tools/file" + file.path.suffix)
+        return by_format if by_format.parse else SCRIPT
+
+    @cached_property
+    def _is_lock(self) -> Callable[[str], object]:
+        outputs = [re.escape(os.path.normpath(family.output)) for family in self.config.settings.lock]
+        return re.compile(re.sub(r"\\\{\w+\\\}", "[^/]+", "|".join(outputs))).fullmatch
+
+    def _extra_sites(self, name: str) -> list[Site]:
+        sites = []
+        for matches, extra in self._extra:
+            if matches(name):
+                site = Site("declared site", _ROLES[extra.kind], certain=True, binding=True)
+                sites += [replace(site, line=extra.match), replace(site, keys=extra.match)]
+        return sites
+
+    def _report(self, name: str, cause: str, line: int | None = None) -> None:
+        if kind_by_name(name).parse:
+            fix = "Correct the file, or add it to sites.exclude in the settings."
+            self.problems[name] = warning("unreadable-site", f"not read: {cause}", self.root / name, line, fix)

@@ -1,0 +1,106 @@
+"""Finds what may be a Python version in any text, and writes another version the same way."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from wheellock.core.python import Python
+
+_THREADING = r"(?P<threading>t(?![a-z])|[-_]ft(?![a-z])|-nogil|-freethreaded)?"
+# It starts with a literal, which the regex engine finds fastest; what stands before is matched afterwards.
+_VERSION = re.compile(
+    rf"""3(?P<joint>[._]|,\ ?|)(?P<minor>[1-9]\d?)(?!\d)
+    (?P<patch>\.\d+)?(?P<preview>-dev\b|-?(?:alpha|beta|rc|a|b)[.-]?\d+)?{_THREADING}""",
+    re.VERBOSE | re.ASCII,
+)
+_BRACES = re.compile(r"\{[\w.,\- ]{1,200}\}", re.ASCII)
+_STEM = re.compile(r"(?<![\w.])(?P<prefix>[A-Za-z]*)(?P<digits>3\.?\d?|)$")
+_IN_BRACES = re.compile(rf"(?<![\w.])(?P<digits>[\d.]+){_THREADING}(?!\w)")
+_INTERPRETER = re.compile(
+    r"(?:(?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@]?|python[-_:@/]?|(?<![a-z])(?:py[-_]?|cp))$",
+    re.IGNORECASE,
+)
+# Without a dot or a prefix, any number could be a version: 30 and 365 are not taken for one.
+_COMPACT_MINORS = range(6, 30)
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """
+    The digits of a version and their suffixes. ``named`` means that an interpreter's name leads them, as in py312.
+    ``stem`` is the part that stands outside braces: 3 in py3{11,12}.
+    """
+
+    start: int
+    end: int
+    python: Python
+    joint: str
+    named: bool = False
+    cpython: bool = True
+    stem: str = ""
+    patch: str = ""
+    preview: str = ""
+    threading: str = ""
+
+    def spell(self, python: Python, threading: str = "t") -> str | None:
+        """None where the stem rules the version out. ``threading`` is the suffix to use if this mention has none."""
+        digits = f"{python.major}{self.joint}{python.minor}"
+        suffix = self.threading or ("_ft" if self.joint == "_" else threading)
+        fits = digits.startswith(self.stem) and digits != self.stem
+        return digits.removeprefix(self.stem) + suffix * python.free_threaded if fits else None
+
+
+def find_mentions(text: str, start: int = 0, end: int | None = None) -> list[Mention]:
+    end = len(text) if end is None else end
+    found = {mention.start: mention for mention in (*_plain(text, start, end), *_braced(text, start, end))}
+    return [found[position] for position in sorted(found)]
+
+
+def needle(pythons: Iterable[Python]) -> re.Pattern[bytes]:
+    """A quick test that no file which mentions one of the Pythons fails."""
+    minors = "|".join(sorted({str(python.minor) for python in pythons})) or r"\d\d?"
+    return re.compile(rf"3(?:(?:[._]|, ?|)(?:{minors})(?!\d)|\.?\d?\{{)".encode())
+
+
+def masked(text: str, start: int, end: int, mentions: Iterable[Mention]) -> str:
+    """The span with a placeholder for each of the mentions."""
+    pieces = []
+    for mention in mentions:
+        pieces.append(text[start : mention.start])
+        start = mention.end
+    return "\0".join([*pieces, text[start:end]])
+
+
+def _plain(text: str, start: int, end: int) -> Iterator[Mention]:
+    for match in _VERSION.finditer(text, start, end):
+        before, after = text[max(match.start() - 12, 0) : match.start()], text[match.end() : match.end() + 1]
+        if before[-1:].isdigit() or after == "{":
+            continue
+        prefix = _INTERPRETER.search(before)
+        if (prefix and "," not in match["joint"]) or _stands_alone(match, before, after):
+            python = Python(3, int(match["minor"]), bool(match["threading"]))
+            suffixes = {name: match[name] or "" for name in ("patch", "preview", "threading")}
+            cpython = not (prefix and prefix["other"])
+            yield Mention(*match.span(), python, match["joint"], bool(prefix), cpython, "", **suffixes)
+
+
+def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:
+    if "," in match["joint"]:
+        return before.endswith(("(", "[")) and after in (")", "]", ",")
+    if before[-1:].isalpha() or after.isalpha() or re.search(r"\d[._]$", before):
+        return False
+    return bool(match["joint"]) or (int(match["minor"]) in _COMPACT_MINORS and not match["patch"])
+
+
+def _braced(text: str, start: int, end: int) -> Iterator[Mention]:
+    """The factors of tox and the selectors of cibuildwheel: py{39,310}, cp3{9,10}, 3.1{0-4}."""
+    for braces in _BRACES.finditer(text, start, end):
+        stem = _STEM.search(text, max(braces.start() - 12, 0), braces.start())
+        prefix = stem and _INTERPRETER.match(stem["prefix"])
+        if not stem or not (prefix or (not stem["prefix"] and "." in stem["digits"])):
+            continue
+        for item in _IN_BRACES.finditer(text, braces.start(), braces.end()):
+            if whole := re.fullmatch(r"3(\.?)([1-9]\d?)", stem["digits"] + item["digits"]):
+                python = Python(3, int(whole[2]), bool(item["threading"]))
+                cpython = not (prefix and prefix["other"])
+                yield Mention(*item.span(), python, whole[1], True, cpython, stem["digits"], threading=item[2] or "")

@@ -1,0 +1,114 @@
+"""Adds an item to a list and takes items out, in the list's own layout. The same code serves every format."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from wheellock.versions.formats.tree import Node, line_end, line_start
+
+_TAIL = re.compile(r"(?P<link>[ \t]*,?(?:[ \t]*\\)?)[ \t]*(?:#.*)?")
+_CONJUNCTION = re.compile(r"\b(?:and|or)\b|&")
+_BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str = ""
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Insertions at one place keep their order. Removals may overlap."""
+    pieces, position = [], 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        pieces += [text[position : edit.start], edit.text]
+        position = max(position, edit.end)
+    return "".join([*pieces, text[position:]])
+
+
+def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool) -> list[Edit]:
+    index = parent.index_at(beside.start)
+    if _link(text, beside) is not None:
+        return _insert_lines(text, parent, index, new, before)
+    gaps = _gaps(text, parent)
+    plain = [gap for gap in gaps[: index + 1] if not re.search(r"[\n#]", gap) and not _CONJUNCTION.search(gap)]
+    separator = plain[-1] if plain else parent.separator
+    if before:
+        return [Edit(beside.start, beside.start, new + separator)]
+    if gaps and index == len(gaps) and _CONJUNCTION.search(gaps[-1]):
+        last = Edit(beside.end, beside.end, gaps[-1] + new)
+        return [Edit(parent.children[-2].end, beside.start, separator), last]
+    return [Edit(beside.end, beside.end, separator + new)]
+
+
+def remove_items(text: str, parent: Node, items: Collection[Node]) -> Iterator[Edit]:
+    children = parent.children
+    kept = [child for child in children if child not in items]
+    if not kept:
+        yield Edit(children[0].start, children[-1].end)
+        return
+    for index, item in enumerate(children):
+        if item not in items:
+            continue
+        link = _link(text, item)
+        if link is not None:
+            yield _remove_lines(text, item, first=index == 0)
+            if item is children[-1] and (earlier := _link(text, kept[-1])) is not None:
+                yield Edit(kept[-1].end, kept[-1].end + len(earlier), link)
+        elif item.start < kept[-1].start and not (index and _ends_line(text, item)):
+            yield Edit(item.start, children[index + 1].start)
+        else:
+            yield Edit(children[index - 1].end, item.end)
+    # "a, b, and c" becomes "b and c".
+    if len(kept) == 2 and (comma := re.compile(r",(?=\s+(?:and|or)\s+$)").match(text, kept[0].end, kept[1].start)):
+        yield Edit(*comma.span())
+
+
+def _gaps(text: str, parent: Node) -> list[str]:
+    return [text[left.end : right.start] for left, right in zip(parent.children, parent.children[1:], strict=False)]
+
+
+def _ends_line(text: str, item: Node) -> re.Match[str] | None:
+    return _TAIL.fullmatch(text, item.end, line_end(text, item.end))
+
+
+def _link(text: str, item: Node) -> str | None:
+    """The comma or backslash after an item that has its lines to itself; None for any other item."""
+    tail = _ends_line(text, item)
+    return tail["link"].rstrip() if tail and not text[line_start(text, item.start) : item.start].strip() else None
+
+
+def _insert_lines(text: str, parent: Node, index: int, new: str, before: bool) -> list[Edit]:
+    item, newline = parent.children[index], "\r\n" if "\r\n" in text else "\n"
+    start, end = line_start(text, item.start), line_end(text, item.end)
+    line, link = text[start : item.start] + new, _link(text, item) or ""
+    if before:
+        return [Edit(start, start, line + link + newline + _blank_after(text, end))]
+    edits = [Edit(end, end, newline + text[_above_blank(text, start) : start] + line + link)]
+    if not link and item is parent.children[-1]:
+        bracketed = text[parent.end - 1] in "]}" and parent.end > item.end
+        missing = _link(text, parent.children[index - 1]) if index else None
+        edits.insert(0, Edit(item.end, item.end, "," if missing is None and bracketed else missing or ""))
+    return edits
+
+
+def _remove_lines(text: str, item: Node, first: bool) -> Edit:
+    """Blank lines go too, where they would double up or lead."""
+    start, end = line_start(text, item.start), line_end(text, item.end)
+    if end == len(text):
+        return Edit(len(text[:start].rstrip("\r\n")), end)
+    after, blank = text.index("\n", end) + 1, _blank_after(text, end)
+    if first and _above_blank(text, start) == start:
+        return Edit(start, after + len(blank))
+    return Edit(_above_blank(text, start) if blank or after == len(text) else start, after)
+
+
+def _blank_after(text: str, end: int) -> str:
+    blank = _BLANK_LINES.match(text, text.find("\n", end) + 1 or len(text))
+    return blank[0] if blank else ""
+
+
+def _above_blank(text: str, start: int) -> int:
+    while start and not text[(above := line_start(text, start - 1)) : start].strip():
+        start = above
+    return start
