@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -65,15 +66,18 @@ def rename(
     from wheellock.wheels.renaming.batch import rename_wheels
     from wheellock.wheels.renaming.options import RenameOptions, requested_policy
 
-    settings = config.settings.wheels
+    settings = replace(config.settings.wheels, exclude=(*config.settings.wheels.exclude, *exclude))
     options = RenameOptions(
         policy=requested_policy(plat or settings.plat),
-        exclude=(*settings.exclude, *exclude),
+        exclude=settings.exclude,
         timestamp=_source_date_epoch(),
         **flags,
     )
-    report, scans = rename_wheels(paths, options, progress, keep_scans=verify)
-    return report
+    if verify:
+        from wheellock.flows.rename import rename_and_verify
+
+        return rename_and_verify(config, progress, paths, options, settings)
+    return rename_wheels(paths, options, progress)[0]
 
 
 def _source_date_epoch() -> int | None:

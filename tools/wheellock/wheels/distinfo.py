@@ -6,12 +6,14 @@ import hashlib
 import io
 import re
 from collections.abc import Iterator
-from email.message import Message
-from email.parser import HeaderParser
+from typing import TYPE_CHECKING
 
 from wheellock.core.errors import InputError
 from wheellock.wheels.cause import Cause
 from wheellock.wheels.scan import Scan
+
+if TYPE_CHECKING:
+    from email.message import Message
 
 SIGNATURES = ("RECORD.jws", "RECORD.p7s")
 _REBUILD = "Build the wheel again, and change no file after RECORD is written."
@@ -33,8 +35,10 @@ def dist_info(scan: Scan) -> str:
     return folders[0]
 
 
-def read_headers(scan: Scan, name: str) -> Message:
+def read_headers(scan: Scan, name: str) -> "Message":
     """WHEEL or METADATA, as installers parse them."""
+    from email.parser import HeaderParser
+
     return HeaderParser().parsestr(scan.read(name).decode(errors="replace"))
 
 

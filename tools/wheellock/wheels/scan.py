@@ -5,7 +5,9 @@ import hashlib
 import mmap
 import tempfile
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -27,6 +29,7 @@ from wheellock.wheels.filename import WheelName
 
 LARGEST_READ = 64 << 20
 _LARGEST_IN_MEMORY = 8 << 20
+_CHUNKS_AHEAD = 4
 _WORTH_A_THREAD = 1 << 18
 _THREADS = min(cpu_count(), 8)
 # Shared by all the wheels that are being read at once, which bounds their memory.
@@ -141,7 +144,8 @@ def _scan_members(path: Path, batch: list[Member], digests: dict[str, bytes], bi
     with _turns, open_wheel(path) as file:
         for member in batch:
             digest = hashlib.sha256()
-            content = _hashed(chunks(file, member), digest.update)
+            content = chunks(file, member)
+            content = _hashed(_read_ahead(content) if member.size > _LARGEST_IN_MEMORY else content, digest.update)
             head = b""
             for chunk in content:
                 if len(head := head + chunk) >= 4:
@@ -153,6 +157,15 @@ def _scan_members(path: Path, batch: list[Member], digests: dict[str, bytes], bi
             for _ in content:
                 pass
             digests[member.name] = digest.digest()
+
+
+def _read_ahead(content: Iterator[bytes]) -> Iterator[bytes]:
+    """Inflates the next chunk while this one is hashed and stored. One library is often most of a wheel."""
+    with ThreadPoolExecutor(1) as inflater:
+        coming = deque(inflater.submit(lambda: next(content, None)) for _ in range(_CHUNKS_AHEAD))
+        while (chunk := coming.popleft().result()) is not None:
+            coming.append(inflater.submit(lambda: next(content, None)))
+            yield chunk
 
 
 def _hashed(content: Iterator[bytes], update: Callable[[bytes], None]) -> Iterator[bytes]:

@@ -17,7 +17,9 @@ from wheellock.wheels.archive.records import Member
 
 MOST_MEMBERS = 500_000
 LARGEST_DIRECTORY = 128 << 20
-LARGEST_UNPACKED = 32 << 30
+LARGEST_UNPACKED = 64 << 30
+# No real wheel is both this large and this compressible.
+LARGEST_AT_ANY_RATIO, HIGHEST_RATIO = 8 << 30, 50
 
 # What PyPI refuses in an archive that can still be read. Packing it again mends all but the first two.
 DUPLICATE, CONTROL_CHARACTER = "zip-duplicate", "zip-control-character"
@@ -63,8 +65,9 @@ class _Reader:
         listed = sorted(self._central_records(start, end, shift), key=attrgetter("offset"))
         if count not in (len(listed), records.FULL_16):
             self._flaw("zip-end-record", f"a count of {count:,} for {len(listed):,} members")
-        if (unpacked := sum(member.size for member in listed)) > LARGEST_UNPACKED:
-            raise self._too_large(f"unpacks to {human_size(unpacked)}", human_size(LARGEST_UNPACKED))
+        unpacked = sum(member.size for member in listed)
+        if unpacked > (limit := min(LARGEST_UNPACKED, max(LARGEST_AT_ANY_RATIO, HIGHEST_RATIO * end))):
+            raise self._too_large(f"unpacks to {human_size(unpacked)}", f"{human_size(limit)} for a file of its size")
         members: dict[str, Member] = {}
         if (listed[0].offset if listed else start) > 0:
             self._flaw("zip-stray-bytes", "before the first member")

@@ -11,8 +11,7 @@ from wheellock.wheels.archive import records
 from wheellock.wheels.archive.directory import damaged
 from wheellock.wheels.archive.records import Member
 
-# Small enough to stay in the processor's cache between inflating, checking and hashing.
-CHUNK = 1 << 19
+CHUNK = 1 << 20
 
 
 def packed_chunks(file: BinaryIO, member: Member) -> Iterator[bytes]:

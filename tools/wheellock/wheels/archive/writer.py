@@ -4,7 +4,7 @@ import hashlib
 import struct
 import time
 from collections.abc import Iterable
-from mmap import mmap
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO
 
 import msgspec
@@ -32,7 +32,7 @@ class Deflated(msgspec.Struct, frozen=True):
     blocks: list[bytes]
 
 
-def deflate(content: bytes | mmap) -> Deflated:
+def deflate(content: bytes) -> Deflated:
     """Deflate in blocks, side by side. Where a block ends does not depend on the machine, so nor do the bytes."""
     from zlib_ng import zlib_ng
 
@@ -51,6 +51,9 @@ class ZipWriter:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._digest = hashlib.sha256()
+        self._hasher = ThreadPoolExecutor(1)
+        self._hashing: Future[None] | None = None
+        self._pending = bytearray()
         self.size = 0
         self.members: dict[str, Member] = {}
 
@@ -80,12 +83,21 @@ class ZipWriter:
             self._write(records.LOCATOR.pack(records.LOCATOR_SIGNATURE, 0, start + size, 1))
         narrow = (min(count, FULL_16), min(count, FULL_16), min(size, FULL_32), min(start, FULL_32))
         self._write(records.END.pack(records.END_SIGNATURE, 0, 0, *narrow, 0))
+        self._hasher.shutdown()
+        self._digest.update(self._pending)
+        self._file.write(self._pending)
         return self._digest.hexdigest()
 
     def _write(self, data: bytes) -> None:
-        self._file.write(data)
-        self._digest.update(data)
         self.size += len(data)
+        self._pending += data
+        if len(self._pending) >= _BLOCK:
+            block, self._pending = self._pending, bytearray()
+            if self._hashing:
+                self._hashing.result()
+            # Hashing takes as long as copying does, so the two run side by side.
+            self._hashing = self._hasher.submit(self._digest.update, block)
+            self._file.write(block)
 
 
 def _central_record(member: Member) -> bytes:

@@ -9,8 +9,9 @@ from typing import TypeVar
 
 from wheellock.core.platform import host_platform
 from wheellock.wheels.binaries.elf import Elf, Libc, VersionNeed
+from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.cause import Cause
-from wheellock.wheels.linux.loader import Need, Resolution, is_excluded, is_extension
+from wheellock.wheels.linux.loader import Need, Resolution
 from wheellock.wheels.linux.policy import Policy, libc_of, linux_platform, policies, policy_for
 from wheellock.wheels.scan import Scan
 
@@ -34,7 +35,7 @@ class LinuxAudit:
         code = {
             name: elf
             for name, elf in scan.binaries_of(Elf).items()
-            if elf.kind != "object" and (elf.arch or is_extension(name, elf))
+            if elf.kind != "object" and (elf.arch or elf.init_functions)
         }
         tags = (*scan.name.platforms, *(wanted.tags if wanted else ()))
         claimed = list(filter(None, map(linux_platform, tags)))
@@ -134,7 +135,8 @@ class LinuxAudit:
         if member := self._members_by_file_name.get(library):
             message = f"{start}, which is in the wheel as {member} but not on that file's search path"
             way = posixpath.relpath(f"/{posixpath.dirname(member)}", f"/{posixpath.dirname(need.file)}")
-            fix = f"Link it with -Wl,-rpath,'$ORIGIN/{way}'. A RUNPATH serves only the file that has it."
+            entry = f"$ORIGIN/{way}".removesuffix("/.")
+            fix = f"Link it with -Wl,-rpath,'{entry}'. A RUNPATH serves only the file that has it."
             return Cause("library-unreachable", need.file, message, fix)
         otherwise = f"If users supply it, --exclude {library}."
         if self._bundling:

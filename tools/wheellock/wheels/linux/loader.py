@@ -4,11 +4,12 @@ import posixpath
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 
 import msgspec
 
 from wheellock.wheels.binaries.elf import Elf
+from wheellock.wheels.binaries.names import is_excluded
+from wheellock.wheels.binaries.roles import is_extension
 from wheellock.wheels.linux.host import find_library
 from wheellock.wheels.linux.layout import expanded, is_installed, location
 from wheellock.wheels.linux.policy import Policy
@@ -37,15 +38,6 @@ class _Loaded(msgspec.Struct, frozen=True):
     place: str
     elf: Elf
     inherited: tuple[str, ...] = ()
-
-
-def is_excluded(path: str, exclude: Sequence[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in exclude for name in (path, posixpath.basename(path)))
-
-
-def is_extension(member: str, elf: Elf) -> bool:
-    module = posixpath.basename(member).partition(".")[0]
-    return any(function.partition("_")[2] == module for function in elf.init_functions)
 
 
 class Resolution:

@@ -76,9 +76,9 @@ def _rename_rivals(wheels: list[Path], options: RenameOptions, progress: Progres
         return result if keep_scans else msgspec.structs.replace(result, scan=None)
 
     started = map_parallel(start, wheels, min(cpu_count(), _MOST_AT_ONCE))
-    jobs = [each for each in started if isinstance(each, Job)]
-    _refuse_clashes(jobs)
-    return [each for each in started if isinstance(each, _Result)] + map_parallel(finish, jobs)
+    _refuse_clashes([each for each in started if isinstance(each, Job)])
+    # One at a time, since one's destination may be another's source.
+    return [finish(each) if isinstance(each, Job) else each for each in started]
 
 
 def _refuse_clashes(jobs: list[Job]) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.system.parallel import map_parallel
 from wheellock.system.process import run
+from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.filename import WheelName
 from wheellock.wheels.linux.layout import SCRIPTS, SITE_PACKAGES, expanded, is_installed, location
 from wheellock.wheels.linux.loader import Need
@@ -83,7 +84,12 @@ class Bundler:
         if edits := self._edits(file, destination):
             self._run(file, [_patchelf(), *edits, scratch])
         mode = _LIBRARY_MODE if file in self.copies else self._scan.members[file].mode
-        yield destination, Content.of_binary(scratch, mode)
+        content = Content.of(scratch.read_bytes(), mode)
+        scratch.unlink()
+        if not isinstance(content.facts, Elf):
+            message = f"once edited, {file} is no longer a sound ELF file"
+            raise InputError("binary-damaged", message, self._scan.path, fix="Try it without --strip.")
+        yield destination, content
         if file not in self.copies and destination != file:
             yield file, Content.of(_LAUNCHER.format(destination).encode())
 

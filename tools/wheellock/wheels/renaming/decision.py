@@ -1,7 +1,10 @@
 """What a wheel's binaries call for."""
 
+from collections.abc import Iterable, Sequence
+
 import msgspec
 
+from wheellock.core.wording import listing
 from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.cause import Cause
 from wheellock.wheels.linux.loader import Need
@@ -11,8 +14,13 @@ class Decision(msgspec.Struct, frozen=True):
     """``needs`` are the links to mend. ``elves`` are the Linux binaries: members by name, this machine's by path."""
 
     platforms: tuple[str, ...]
-    earned_tag: str
+    earned_tag: str | None
     refusals: list[Cause] = []
     warnings: list[Cause] = []
     needs: list[Need] = []
     elves: dict[str, Elf] = {}
+
+
+def dropped_tags(tags: Iterable[str], causes: Sequence[Cause]) -> Cause:
+    reason = f": {causes[0].message}" if causes else ""
+    return Cause("tag-dropped", None, f"dropped {listing(tags)} as false{reason}")

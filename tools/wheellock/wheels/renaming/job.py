@@ -14,7 +14,6 @@ from wheellock.core.wording import shown
 from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE
 from wheellock.wheels.distinfo import SIGNATURES, dist_info, record_faults
 from wheellock.wheels.renaming import identity, metadata
-from wheellock.wheels.renaming.bundle import Bundler
 from wheellock.wheels.renaming.linux import audit_result
 from wheellock.wheels.renaming.options import RenameOptions
 from wheellock.wheels.renaming.platforms import decide
@@ -72,6 +71,8 @@ class Job:
     def _edited_binaries(self) -> dict[str, Content]:
         if not (self.decision.needs or (self._options.strip and self.decision.elves)):
             return {}
+        from wheellock.wheels.renaming.bundle import Bundler
+
         with tempfile.TemporaryDirectory(prefix="wheellock-") as folder:
             bundler = Bundler(self.scan, self.decision, self._name, Path(folder), strip=self._options.strip)
             self.bundled = sorted(set(bundler.copies.values()))

@@ -3,20 +3,19 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from wheellock.core.wording import listing
 from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.cause import Cause
 from wheellock.wheels.linux.audit import LinuxAudit
 from wheellock.wheels.linux.policy import Policy, libc_of, linux_platform, policy_for
-from wheellock.wheels.renaming.decision import Decision
+from wheellock.wheels.renaming.decision import Decision, dropped_tags
 from wheellock.wheels.renaming.options import RenameOptions
-from wheellock.wheels.scan import Scan, Unreadable
+from wheellock.wheels.scan import Scan
 
 
 def decide_linux(scan: Scan, options: RenameOptions) -> Decision:
     audit = LinuxAudit(scan, options.exclude, bundling=True, wanted=options.policy)
     claimed, requested = scan.name.platforms, options.policy
-    if refusals := [*_unloadable(scan, audit), *_wrong_platform(claimed, audit, requested)]:
+    if refusals := [*_unloadable(audit), *_wrong_platform(claimed, audit, requested)]:
         return Decision(claimed, audit.earned_tag, refusals)
     if not audit.binaries:
         return Decision(claimed, "any", list(_no_binaries(claimed)))
@@ -31,7 +30,9 @@ def decide_linux(scan: Scan, options: RenameOptions) -> Decision:
         tags |= {*first.tags, *policy.tags}
     resolution = audit.resolution(first)
     elves = {**audit.binaries, **resolution.outside}
-    warnings = [*_dropped_tags(claimed, audit, tags), *_executable_stacks(elves)]
+    warnings = list(_executable_stacks(elves))
+    if dropped := [tag for tag in claimed if tag not in tags and policy_for(tag)]:
+        warnings.append(dropped_tags(dropped, audit.causes(dropped[0])))
     platforms = claimed if tags == set(claimed) else tuple(sorted(tags))
     return Decision(platforms, (best or first).tag, [], warnings, resolution.needs, elves)
 
@@ -40,7 +41,7 @@ def audit_result(result: Scan, options: RenameOptions) -> tuple[str, list[Cause]
     """The earned tag of a wheel whose binaries were edited, and whatever is wrong with it now."""
     audit = LinuxAudit(result, options.exclude)
     causes: list[Cause] = next(filter(None, map(audit.causes, result.name.platforms)), [])
-    return audit.earned_tag, [*_unloadable(result, audit), *causes]
+    return audit.earned_tag, [*_unloadable(audit), *causes]
 
 
 def _best_policy(audit: LinuxAudit, requested: Policy | None) -> Policy | None:
@@ -54,14 +55,11 @@ def _stays_true(audit: LinuxAudit, held: Policy, chosen: Policy) -> bool:
     return audit.meets(held) and set(audit.resolution(held).needs) <= set(audit.resolution(chosen).needs)
 
 
-def _unloadable(scan: Scan, audit: LinuxAudit) -> Iterator[Cause]:
-    for name, fault in scan.binaries_of(Unreadable).items():
-        if name.endswith(".so") or ".so." in name:
-            yield Cause("binary-damaged", name, f"{name} cannot be loaded: {fault.reason}", "Build it again.")
+def _unloadable(audit: LinuxAudit) -> Iterator[Cause]:
     for name, elf in audit.binaries.items():
         if elf.misaligned:
             fix = "This comes of an old patchelf, or of stripping a library after patchelf. Strip first, or not at all."
-            yield Cause("misaligned", name, f"{name} has a segment whose alignment the loader refuses", fix)
+            yield Cause("segment-alignment", name, f"{name} has a misaligned segment, which some loaders refuse", fix)
         if re.match(r"[^/]+\.data/purelib/", name):
             fix = "Have the build put it in platlib; with setuptools, declare ext_modules."
             yield Cause("binary-in-purelib", name, f"{name} is a binary, and purelib is for pure Python", fix)
@@ -73,8 +71,8 @@ def _wrong_platform(claimed: Sequence[str], audit: LinuxAudit, requested: Policy
     if meant and not any(each.arch == audit.arch and libc_of(each) in (audit.libc, None) for each in meant.values()):
         yield from audit.causes(next(iter(meant)))
     elif audit.binaries and requested and (requested.arch, requested.libc) != (audit.arch, audit.libc):
-        message = f"{requested.tag} was asked for, and the binaries are built for {audit.libc} on {audit.arch}"
-        yield Cause("wrong-platform", None, message, f"Use --plat auto, which gives {audit.earned_tag}.")
+        message = f"{requested.tag} was asked for, but the binaries are for {audit.libc} and earn {audit.earned_tag}"
+        yield Cause("wrong-platform", None, message, "Give --plat a tag for that libc and architecture, or auto.")
 
 
 def _no_binaries(claimed: Sequence[str]) -> Iterator[Cause]:
@@ -88,12 +86,6 @@ def _refusal(audit: LinuxAudit, policy: Policy) -> Cause:
         message = f"the wheel cannot have {policy.tag}; the most portable tag that it can have is {audit.earned_tag}"
         return Cause("tag-not-earned", None, message, f"Fix the causes, or use --plat {audit.earned_tag}.")
     return Cause("tag-not-earned", None, f"as it is, the wheel can have no better tag than {audit.earned_tag}")
-
-
-def _dropped_tags(claimed: Sequence[str], audit: LinuxAudit, tags: set[str]) -> Iterator[Cause]:
-    if dropped := [tag for tag in claimed if tag not in tags and policy_for(tag)]:
-        reason = next((f": {cause.message}" for cause in audit.causes(dropped[0])), "")
-        yield Cause("tag-dropped", None, f"dropped {listing(dropped)} as false{reason}")
 
 
 def _executable_stacks(elves: Mapping[str, Elf]) -> Iterator[Cause]:

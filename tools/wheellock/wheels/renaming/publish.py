@@ -31,7 +31,7 @@ class Draft:
 
     @contextlib.contextmanager
     def open(self) -> Iterator[BinaryIO]:
-        with self.path.open("xb", buffering=1 << 18) as file:
+        with self.path.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -3,10 +3,8 @@
 import csv
 import hashlib
 import io
-import mmap
 import stat
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
@@ -29,13 +27,8 @@ class Content(msgspec.Struct, frozen=True):
     mode: int
 
     @classmethod
-    def of(cls, data: bytes | mmap.mmap, mode: int = stat.S_IFREG | 0o644) -> "Content":
+    def of(cls, data: bytes, mode: int = stat.S_IFREG | 0o644) -> "Content":
         return cls(deflate(data), hashlib.sha256(data).digest(), read_binary(data), mode)
-
-    @classmethod
-    def of_binary(cls, path: Path, mode: int) -> "Content":
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-            return cls.of(mapped, mode)
 
 
 class Changes(msgspec.Struct, frozen=True):
