@@ -1,5 +1,6 @@
 """What adding a Python does to one file: lists grow, bounds widen, and pins stay."""
 
+import re
 from collections.abc import Sequence
 
 from wheellock.core.python import Python
@@ -7,10 +8,12 @@ from wheellock.versions.document import Use
 from wheellock.versions.formats.tree import Kind, Node
 from wheellock.versions.revision import EDITED, LEFT, LOOK, Revision
 from wheellock.versions.series import Series
-from wheellock.versions.sites import SETTINGS, Role
+from wheellock.versions.sites import BRANCH, SETTINGS, Role
 from wheellock.versions.spellings import find_mentions
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
+# Another version or a checksum, which nothing tells for the new Python.
+_DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
 
 
 class Addition:
@@ -43,6 +46,8 @@ class Addition:
         series = use.series or self._list_of_one(revision, use) if use.site.role in _LISTS else None
         if not series or self.python in series.members or use.mention.preview:
             return None
+        if not use.series and use.python != self.neighbour:
+            return None
         side = [other for other in series.members if (other < self.python) == self.upwards]
         if not side or use.python != (max(side, key=self._closeness) if self.upwards else min(side)):
             return None
@@ -50,7 +55,7 @@ class Addition:
             welcome = use.site is SETTINGS or (self.python.free_threaded and first_threaded and use.site.threading)
             if not welcome:
                 return None
-        return series if use.site.role is Role.LIST or self._is_run(use, series) else None
+        return series if use.site.role is Role.LIST or not use.series or self._is_run(use, series) else None
 
     def _is_run(self, use: Use, series: Series) -> bool:
         versions = {python.version for python in series.members}
@@ -60,25 +65,28 @@ class Addition:
         return inner in versions or whole
 
     def _list_of_one(self, revision: Revision, use: Use) -> Series | None:
-        """In a project with one Python, a list has no siblings to show that it is one."""
-        if len({python.version for python in self.others}) != 1 and use.site is not SETTINGS:
-            return None
+        """A list with no sibling to show that it is one: the project has one Python, or PyPy is all else it names."""
+        alone = len({python.version for python in self.others}) == 1 or use.site is SETTINGS
         for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
-            keyed = parent.kind is Kind.RECORD and find_mentions(item.name)
-            if use.site.role is Role.LIST and (keyed or parent.kind in (Kind.LIST, Kind.BLOCK)):
-                return Series(parent, {use.python: item})
-            if parent.kind is Kind.LIST and len(parent.children) == 1 and use.site.binding:
-                return Series(parent, {use.python: item})
-            if parent.kind is Kind.RECORD and use.site.role is not Role.LIST:
+            if use.site.role is Role.LIST:
+                keyed = parent.kind is Kind.RECORD and find_mentions(item.name)
+                found = alone and (keyed or parent.kind in (Kind.LIST, Kind.BLOCK))
+            elif parent.kind is Kind.RECORD or not use.site.binding:
                 break
+            else:
+                rest = [revision.document.text[one.start : one.end] for one in parent.children if one is not item]
+                found = parent.kind is Kind.LIST and (all("pypy" in text for text in rest) if rest else alone)
+            if found:
+                return Series(parent, {use.python: item})
         return None
 
     def _extend(self, revision: Revision, use: Use, series: Series, anchors: set[Node]) -> None:
-        models = [other for other in series.members if other not in series.odd]
-        if not models:
+        model = use.python
+        if model in series.odd and not series.is_irregular:
+            model = max(series.members.keys() - series.odd, key=self._closeness)
+        elif model in series.odd and _DETAIL.search(revision.document.index.masked(series.members[model], model)):
             revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
             return
-        model = use.python if use.python in models else max(models, key=self._closeness)
         regular = sorted(python for python in series.members if python.free_threaded == use.python.free_threaded)
         span = regular if len(regular) > 1 else sorted(series.members)
         before = (series.members[span[0]].start > series.members[span[-1]].start) == self.upwards
@@ -97,12 +105,13 @@ class Addition:
 
     def _settle(self, revision: Revision, use: Use) -> None:
         role, name, python = use.site.role, use.site.name, Python(*self.python.version)
-        excludes = use.context.before.rstrip().endswith("<")
         if revision.is_cloned(use):
             revision.say(use, EDITED, f"{name}: added {self.python}")
-        elif role is Role.CEILING and excludes and use.python == python:
+        elif role is Role.CEILING and use.is_exclusive and use.python == python:
             revision.move(use, Python(python.major, python.minor + 1))
-        elif role is Role.CEILING and not excludes and use.python < self.python and not self.python.free_threaded:
+        elif (
+            role is Role.CEILING and not use.is_exclusive and use.python < self.python and not self.python.free_threaded
+        ):
             revision.move(use, python)
         elif role is Role.FLOOR and not self.upwards and use.python.version == self.neighbour.version:
             revision.move(use, python, ".0" * (use.mention.patch == ".0"))
@@ -120,7 +129,7 @@ class Addition:
                 revision.say(use, EDITED, f"{name}: the preview became {self.python}")
             else:
                 revision.say(use, LOOK, f"{name}: this still asks for a preview of {self.python}")
-        elif role is Role.EXCLUSION or (role is Role.LOOK and use.site.name == "a skip list"):
+        elif role in (Role.EXCLUSION, Role.SKIP):
             revision.say(use, LOOK, f"{name}: this still leaves out {self.python}")
         else:
             revision.say(use, LEFT, f"{name}: names {self.python} already" if role in _LISTS else name)
@@ -129,9 +138,11 @@ class Addition:
         name, role = use.site.name, use.site.role
         if use.python.version != self.neighbour.version or (use.series and self.python in use.series.members):
             return
-        if role is Role.EXCLUSION or name in ("a skip list", "branch"):
+        if role in (Role.EXCLUSION, Role.SKIP) or name == BRANCH:
             revision.say(use, LOOK, f"{name}: {use.python} is a special case here, and {self.python} may be one too")
+        elif role is Role.CHOICE and use.series and use.python == max(use.series.members):
+            revision.say(use, LOOK, f"{name}: a sample that ends at {use.python}, which is no longer the newest")
         elif role in (Role.LIST, Role.CHOICE):
-            revision.say(use, LEFT, f"{name}: a {'sample' if use.series else 'pin'}, which stays at {use.python}")
+            revision.say(use, LEFT, f"{name}: a pin or a sample, which stays at {use.python}")
         else:
             revision.say(use, LEFT, name)

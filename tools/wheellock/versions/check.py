@@ -1,5 +1,6 @@
 """Compares every site with the project's Pythons."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,40 +9,46 @@ from wheellock.core.config import Config
 from wheellock.core.findings import Finding, error, warning
 from wheellock.core.python import Python
 from wheellock.core.report import Report, Table
-from wheellock.core.wording import count, listing
-from wheellock.versions.document import Document, Use
+from wheellock.core.wording import count, listing, shown
+from wheellock.versions.document import Document
 from wheellock.versions.repository import Repository
-from wheellock.versions.sites import CLASSIFIERS, Role, Site
+from wheellock.versions.sites import ARRAY, CLASSIFIERS, Role, Site
 from wheellock.versions.spellings import needle
 from wheellock.versions.version_files import VersionFiles
+
+_FILES = Site("a file for each Python", Role.CHOICE, binding=True)
+_SIDE_PROJECT = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|benchmarks?|tests?)/")
 
 
 @dataclass(frozen=True)
 class _Row:
-    """One list, pin or bound. ``elsewhere`` is what the rest of its file lists."""
+    """One list, pin or bound. ``elsewhere`` is what the rest of its file names. A ``loose`` one cannot fail."""
 
-    name: str
+    site: Site
     path: Path
-    use: Use
+    line: int
     named: frozenset[Python]
-    elsewhere: frozenset[Python]
+    elsewhere: frozenset[Python] = frozenset()
+    loose: bool = False
+    exclusive: bool = False
 
     @property
-    def site(self) -> Site:
-        return self.use.site
+    def place(self) -> str:
+        return f"{shown(self.path)}:{self.line}"
 
     def drift(self, message: str, fix: str, binding: bool = True) -> Finding:
-        make = error if binding and self.site.binding else warning
-        return make("python-drift", f"{self.site.name}: {message}", self.path, self.use.line, fix)
+        make = error if binding and self.site.binding and not self.loose else warning
+        return make("python-drift", f"{self.site.name}: {message}", self.path, self.line, fix)
 
 
 def check_sites(config: Config, pythons: Sequence[Python]) -> Report:
     repository, report, pythons = Repository(config), Report(), sorted(pythons)
-    spared = VersionFiles(repository).names()
-    documents = repository.documents(needle([]), [name for name in repository.editable_names() if name not in spared])
-    rows = [row for document in documents if document.kind.parse for row in _rows(document)]
+    files = VersionFiles(repository)
+    names = sorted(set(repository.editable_names()) - files.names())
+    rows = [row for found in repository.documents(needle([]), names) if found.kind.parse for row in _rows(found)]
+    rows += [_Row(_FILES, config.root / one[max(one)], 1, frozenset(one)) for one in files.regular_families()]
     for row in rows:
-        report.judge(row.site.name, f"{row.name}:{row.use.line}", _judge(row, pythons))
+        report.judge(row.site.name, row.place, _judge(row, pythons))
     for name, problem in repository.problems.items():
         report.findings.append(problem)
         report.skip("sites", name, problem.message)
@@ -65,19 +72,20 @@ def _rows(document: Document) -> Iterator[_Row]:
             if (key := series or (use.line, use.python)) not in seen:
                 seen.add(key)
                 named = frozenset(series.members if series else [use.python])
-                yield _Row(document.name, document.file.path, use, named, elsewhere)
+                # No tool can name the next patch release, and an example is a project of its own.
+                loose = (is_list and bool(use.mention.patch)) or bool(_SIDE_PROJECT.search(document.name))
+                yield _Row(use.site, document.file.path, use.line, named, elsewhere, loose, use.is_exclusive)
 
 
 def _judge(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
-    python, oldest, newest = row.use.python, pythons[0], pythons[-1]
-    is_main = "/" not in row.name
+    python, oldest, newest = min(row.named), pythons[0], pythons[-1]
     if row.site.role is Role.FLOOR:
         if python.version < oldest.version or (python.version > oldest.version and row.site.binding):
             message = f"starts at {python}, but the oldest Python is {oldest.dotted}"
-            yield row.drift(message, f"Change it to {oldest.dotted}.", is_main or python < oldest)
+            yield row.drift(message, f"Change it to {oldest.dotted}.")
     elif row.site.role is Role.CEILING:
-        if python.minor - row.use.context.before.rstrip().endswith("<") < newest.minor:
-            yield row.drift(f"leaves out {newest.dotted}", f"Run `wheellock python add {newest.dotted}`.", is_main)
+        if python.minor - row.exclusive < newest.minor:
+            yield row.drift(f"leaves out {newest.dotted}", f"Run `wheellock python add {newest.dotted}`.")
     else:
         yield from _judge_list(row, pythons)
 
@@ -87,14 +95,12 @@ def _judge_list(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
     for python in sorted(row.named):
         ahead = python.version > max(versions)
         # Trying the next Python in CI before promising it is good practice.
-        if python.version not in versions and not (ahead and row.site.role is Role.CHOICE and row.site.name != "array"):
+        if python.version not in versions and not (ahead and row.site.role is Role.CHOICE and row.site.name != ARRAY):
             fix = f"Run `wheellock python {'add' if ahead else 'drop'} {python}`."
-            yield row.drift(f"names {python}, which the project does not support", fix, not row.use.mention.patch)
+            yield row.drift(f"names {python}, which the project does not support", fix)
     for python in _missing(row, pythons):
         binding = row.site.role is Role.LIST or python not in row.elsewhere
-        yield row.drift(
-            f"lacks {python}", f"Run `wheellock python add {python}`.", binding and not row.use.mention.patch
-        )
+        yield row.drift(f"lacks {python}", f"Run `wheellock python add {python}`.", binding)
 
 
 def _missing(row: _Row, pythons: Sequence[Python]) -> list[Python]:
@@ -113,26 +119,18 @@ def _missing(row: _Row, pythons: Sequence[Python]) -> list[Python]:
 
 
 def _add_grid(report: Report, rows: Sequence[_Row], pythons: Sequence[Python]) -> None:
-    """Pins are many and say little, so they appear only where they name a Python that is not supported."""
-    shown = [
-        row
-        for row in rows
-        if len(row.named) > 1
-        or row.site.role is Role.LIST
-        or (row.site.role is Role.FLOOR
-        and row.site.binding)
-        or not row.named <= set(pythons)
-    ]
-    columns = sorted({*pythons, *(python for row in shown for python in row.named)})
-    cells = [[f"{row.name}:{row.use.line}", *(_cell(row, python, pythons) for python in columns)] for row in shown]
+    """Pins are many and say little, so the grid leaves them to the findings."""
+    grid = [row for row in rows if len(row.named) > 1 or (row.site.binding and row.site.role is not Role.CHOICE)]
+    columns = sorted({*pythons, *(python for row in grid for python in row.named)})
+    cells = [[row.place, *(_cell(row, python, pythons) for python in columns)] for row in grid]
     report.tables.append(Table("Sites", ["site", *map(str, columns)], cells))
     report.data["pythons"] = list(pythons)
     report.data["sites"] = [
-        {"path": row.path, "line": row.use.line, "kind": row.site.name, "pythons": sorted(row.named)} for row in rows
+        {"path": row.path, "line": row.line, "kind": row.site.name, "pythons": sorted(row.named)} for row in rows
     ]
 
 
 def _cell(row: _Row, python: Python, pythons: Sequence[Python]) -> str:
     if python in row.named:
-        return {Role.FLOOR: ">=", Role.CEILING: "max"}.get(row.site.role, "yes")
+        return {Role.FLOOR: ">=", Role.CEILING: "<" if row.exclusive else "<="}.get(row.site.role, "yes")
     return "NO" if row.site.role in (Role.LIST, Role.CHOICE) and python in _missing(row, pythons) else "-"

@@ -38,6 +38,11 @@ class Use:
     def python(self) -> Python:
         return self.mention.python
 
+    @property
+    def is_exclusive(self) -> bool:
+        """Whether a ceiling leaves out the Python that it names."""
+        return self.context.before.rstrip().endswith("<")
+
 
 class Document:
     """Raises ``FormatError`` for a file that is not in the format of its kind."""
@@ -129,6 +134,8 @@ class Document:
         if Subject.PYTHON in (subject, subject_of([context.before])):
             return True
         if self.kind.name in ("prose", "source"):
+            return bool(series and series.longest_run > 2 and "python" in context.before.lower())
+        if subject is Subject.OTHER and lead.strip("'\"") + self.text[mention.end : leaf.end].strip("'\""):
             return False
         if series and series.longest_run >= max(_CONVINCING_RUN[subject], 0 if mention.joint else 3):
             return not mention.patch or self._speaks_of_python

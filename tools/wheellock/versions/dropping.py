@@ -7,10 +7,12 @@ from wheellock.core.errors import UsageError
 from wheellock.core.python import Python
 from wheellock.versions.document import Use
 from wheellock.versions.formats.tree import Kind
+from wheellock.versions.formats.words import expand_braces
 from wheellock.versions.revision import DEAD, EDITED, LEFT, LOOK, Revision
-from wheellock.versions.sites import CLASSIFIERS, MATRIX, REQUIRES_PYTHON, Role
+from wheellock.versions.sites import CLASSIFIERS, MATRIX, REQUIRES_PYTHON, TOOL_TARGET, TOX, Role
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
+_SEQUENCES = (Kind.LIST, Kind.BLOCK)
 
 
 class Removal:
@@ -29,7 +31,8 @@ class Removal:
         self.line_ends = not any(other.version == python.version for other in remaining)
         self.line_ends &= not python.free_threaded or python in supported
         self.raises_floor = self.line_ends and not any(other < python for other in remaining)
-        self.concerns = [python, self.successor]
+        # The target of a linter often lags behind the floor by a release or two.
+        self.concerns = [python, self.successor, *(Python(python.major, python.minor - lag) for lag in (1, 2))]
 
     def revise(self, revision: Revision) -> None:
         uses = list(revision.document.uses(*self.concerns))
@@ -37,6 +40,8 @@ class Removal:
         for use in own:
             if use.series and use.item and use.site.role in _LISTS and self._has_twin(use):
                 revision.remove(use.series.parent, use.item)
+            elif use.site.name == TOX and not use.series:
+                self._remove_if_covered(revision, use)
         # Pins go first, as labels, conditions and exclusions follow them.
         for use in sorted(own, key=lambda use: use.site.role in (Role.LABEL, Role.CONDITION, Role.EXCLUSION)):
             if not revision.is_removed(use):
@@ -51,6 +56,8 @@ class Removal:
                 self._settle_twin(revision, use)
 
     def _is_dropped(self, use: Use) -> bool:
+        if use.site.name == TOOL_TARGET and use.site.role is Role.FLOOR and use.python < self.python:
+            return self.raises_floor
         if use.site is CLASSIFIERS or use.site.role in (Role.FLOOR, Role.CEILING):
             return use.python.version == self.python.version and self.line_ends
         return use.python == self.python
@@ -62,11 +69,21 @@ class Removal:
         twins = {self.successor, Python(major, minor + 1), Python(major, minor - 1), Python(major, minor)}
         return use.site.role is Role.LIST or not (twins - {use.python}).isdisjoint(use.series.members)
 
+    def _remove_if_covered(self, revision: Revision, use: Use) -> None:
+        """Moving py39-django42 would only repeat a part of py310-django{42,50}."""
+        text, pairs = revision.document.text, zip(use.trail, use.trail[1:], strict=False)
+        parent, item = next(((outer, inner) for outer, inner in pairs if outer.kind in _SEQUENCES), (None, None))
+        if parent and item and (spelt := use.mention.spell(self.successor)):
+            moved = text[item.start : use.mention.start] + spelt + text[use.mention.end : item.end]
+            others = {name for other in parent.children for name in expand_braces(text[other.start : other.end])}
+            if others.issuperset(expand_braces(moved)):
+                revision.remove(parent, item)
+
     def _settle(self, revision: Revision, use: Use, own: Sequence[Use]) -> None:
         role, name = use.site.role, use.site.name
         if role is Role.FLOOR and (self.raises_floor or name == REQUIRES_PYTHON) and self.successor > self.python:
             revision.move(use, Python(*self.successor.version), ".0" * (use.mention.patch == ".0"))
-        elif role is Role.CEILING and self.successor < self.python and not use.context.before.rstrip().endswith("<"):
+        elif role is Role.CEILING and self.successor < self.python and not use.is_exclusive:
             revision.move(use, Python(*self.successor.version))
         elif role is Role.EXCLUSION:
             self._settle_exclusion(revision, use)
@@ -114,8 +131,8 @@ class Removal:
             revision.remove(records, record, otherwise=(matrix, entry))
 
     def _is_decided(self, use: Use) -> bool:
-        if not self.raises_floor or use.python.version == self.python.version:
-            return self.raises_floor
+        if not self.raises_floor or use.python.version != self.successor.version:
+            return self.raises_floor and use.python.version == self.python.version
         patched = use.mention.patch not in ("", ".0") or re.match(r", ?[1-9]", use.context.after)
         return not patched and use.context.before.rstrip(" \\\"'(").endswith(("<", ">="))
 

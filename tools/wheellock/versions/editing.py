@@ -12,7 +12,7 @@ from wheellock.core.report import Report
 from wheellock.versions.adding import Addition
 from wheellock.versions.document import Document
 from wheellock.versions.dropping import Removal
-from wheellock.versions.file_kinds import GENERATED, SOURCE
+from wheellock.versions.file_kinds import GENERATED, SOURCE, says_generated
 from wheellock.versions.repository import Repository
 from wheellock.versions.revision import LEFT, LOOK, Revision
 from wheellock.versions.spellings import find_mentions, needle
@@ -53,6 +53,9 @@ def _revise(repository: Repository, change: Addition | Removal, spared: set[str]
         change.revise(revision)
         if (text := revision.finish()) != document.text:
             plan.edit(document.file, text)
+            if says_generated(document.text):
+                message = "edited, but a comment says that the file was generated"
+                yield warning(LOOK, message, document.file.path, 1, "If it still is, change its template too.")
         yield from revision.verdicts.values()
 
 

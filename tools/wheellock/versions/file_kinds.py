@@ -45,7 +45,7 @@ FILE_KINDS = (
     LOCK,
     GENERATED,
     HISTORY,
-    FileKind("source", r"/issue_template"),
+    FileKind("source", r"/issue_template|/mkdocs\.yml$"),
     FileKind("bazel", r"/(?-i:BUILD|WORKSPACE)$|\.(?:bazel|bzl|bzlmod)$", parse_python),
     FileKind("python", rf"setup[^/]*\.py{_TEMPLATE}$", parse_python_template),
     FileKind(
@@ -68,7 +68,7 @@ _GENERATED_HEADER = re.compile(
     r"|file (?:is|was|has been) (?:auto\w*[- ]?)?generated))",
     re.IGNORECASE | re.MULTILINE,
 )
-_HEADER_LINES = 20
+_HEADER, _HEADER_LINES = 2000, 20
 
 
 def kind_by_name(name: str) -> FileKind:
@@ -79,7 +79,15 @@ def kind_of(name: str, text: str) -> FileKind:
     kind = kind_by_name(name)
     if kind is SOURCE and name.endswith(".txt") and "--hash=" in text:
         return LOCK
-    header = [line[:200] for line in text.split("\n", _HEADER_LINES)[:_HEADER_LINES]]
-    if (kind.parse or kind is SOURCE) and any(map(_GENERATED_HEADER.match, header)):
+    # Build scripts are often scaffolded once and then kept by hand, the template's notice still below their licence.
+    header = re.split(r"\n\s*\n", text[:_HEADER])[0] if kind.name == "python" else text
+    if (kind.parse or kind is SOURCE) and says_generated(header):
         return GENERATED
-    return SCRIPT if kind is SOURCE and re.match(r"#!.*\b(?:ba|z)?sh\b", header[0]) else kind
+    return SCRIPT if kind is SOURCE and re.match(r"#!.{0,40}\b(?:ba|z)?sh\b", text) else kind
+
+
+def says_generated(text: str) -> bool:
+    lines = text[:_HEADER].splitlines()[:_HEADER_LINES]
+    return any(
+        _GENERATED_HEADER.match(line[:200]) for line in lines if "generated" in line.lower() or "edit" in line.lower()
+    )

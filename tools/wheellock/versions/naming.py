@@ -5,15 +5,19 @@ from collections.abc import Iterable
 from enum import Enum, auto
 
 _TOKEN = re.compile(r"[A-Za-z_][\w-]*")
-# Earlier items of a list say nothing of this one.
-_OTHER_VERSION = re.compile(r"(?<![\w.-])(?:(?:pypy|graalpy)-?)?\d[\w.-]*")
+# Links, and earlier items of a list, say nothing of this item.
+_NOISE = re.compile(r"https?://[^\s>)]*[>)]|(?<![\w.-])(?:(?:pypy|graalpy)-?)?\d[\w.-]*")
 _PYTHON = re.compile(
     r"(?<![a-z])(?:c?python|py(?:v|vers?(?:ions?)?|env|py)?(?![a-z])|cp\d|tox(?:env)?$|nox$|interpreters?$)"
     r"|versionspec|env_?list|requirements_(?:lock_)?(?:\d|$)",
     re.IGNORECASE,
 )
-_FILLER = frozenset(
-    ["a", "all", "and", "at", "are", "be", "between", "build", "case", "choices", "currently", "default", "defaults", "description", "do", "echo", "else", "export", "fallback", "for", "from", "full", "global", "higher", "in", "install", "is", "latest", "least", "list", "local", "lower", "lowest", "main", "max", "maximum", "min", "minimum", "minor", "newer", "newest", "of", "older", "oldest", "on", "options", "or", "pin", "required", "requirements", "set", "spec", "stable", "support", "supported", "system", "tag", "tags", "target", "test", "tested", "tests", "the", "through", "to", "type", "unit", "up", "use", "v", "value", "values", "ver", "version", "versions", "vers", "with"]
+_FILLER = re.compile(
+    r"""a|all|and|at|are|be|between|build|case|choices|currently|defaults?|description|do|echo|else|export|fallback
+    |for|from|full|global|higher|in|install|is|latest|least|list|local|lower|lowest|main|max|maximum|min|minimum
+    |minor|newer|newest|of|older|oldest|on|options|or|pin|required|requirements|set|spec|stable|support|supported
+    |system|tags?|target|tests?|tested|the|through|to|type|unit|up|use|v|values?|vers?|versions?|with""",
+    re.VERBOSE,
 )
 # Keys that group settings of any kind: what lies above them says nothing of what lies within.
 _CONTAINERS = frozenset({"matrix", "include", "exclude", "env", "environment", "variables", "parameters", "run", "arg"})
@@ -33,11 +37,11 @@ def subject_of(labels: Iterable[str]) -> Subject:
     for label in labels:
         if _SUGGESTIVE.search(label):
             verdict = Subject.LIKELY
-        for token in reversed(_TOKEN.findall(_OTHER_VERSION.sub(" ", label))):
+        for token in reversed(_TOKEN.findall(_NOISE.sub(" ", label))):
             if _PYTHON.search(token):
                 return Subject.PYTHON
             if token.lower() in _CONTAINERS:
                 return verdict
-            if len(token) > 1 and not _FILLER.issuperset(re.findall("[a-z]+", token.lower())):
+            if len(token) > 1 and not all(map(_FILLER.fullmatch, re.findall("[a-z]+", token.lower()))):
                 return Subject.OTHER
     return verdict

@@ -7,6 +7,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import filterfalse
 
 from wheellock.core.config import Config
 from wheellock.core.errors import InputError
@@ -36,11 +37,7 @@ class Repository:
     @cached_property
     def names(self) -> list[str]:
         names, excluded = list_files(self.root), self.config.settings.sites.exclude
-        return (
-            [name for name in names if not is_excluded(name)]
-            if excluded and (is_excluded := matcher(excluded))
-            else names
-        )
+        return list(filterfalse(matcher(excluded), names)) if excluded else names
 
     def documents(self, needle: re.Pattern[bytes], names: Iterable[str] | None = None) -> Iterator[Document]:
         for name in self.names if names is None else names:

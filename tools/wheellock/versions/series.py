@@ -12,16 +12,28 @@ from wheellock.versions.formats.tree import Kind, Node
 from wheellock.versions.spellings import Mention, find_mentions, masked
 
 _LAYOUT = re.compile(r"(?<=\s)#.*|[>|]-|[\s'\"]|,(?=\s*[])}])")
-_AROUND_VERSION = re.compile(r"[\w.-]*+\0[\w.\0-]*|[\w.-]+")
+_WORD = re.compile(r"[\w.\0-]+")
+# Keeps the work linear in a list of thousands of unlike records.
+_MOST_TRIED = 20
 
 
 @dataclass(eq=False)
 class Series:
-    """``odd`` members have details of their own, such as a side job, so they are no model for a new one."""
+    """``odd`` members have details of their own, such as a side job, and make a poor model for a new one."""
 
     parent: Node
     members: dict[Python, Node] = field(default_factory=dict)
     odd: set[Python] = field(default_factory=set)
+    keyed: bool = False
+
+    @property
+    def is_irregular(self) -> bool:
+        return len(self.odd) == len(self.members)
+
+    @property
+    def is_convincing(self) -> bool:
+        """Two unlike records may stand side by side by chance."""
+        return len(self.members) > (2 if self.is_irregular and not self.keyed else 1)
 
     @property
     def longest_run(self) -> int:
@@ -45,60 +57,60 @@ class SeriesIndex:
         for parent, item in zip(trail[-2::-1], trail[:0:-1], strict=True):
             if parent.kind is not Kind.FIXED and len(parent.children) > 1:
                 series = self.among(parent).get((item, python))
-                if series and len(series.members) > 1:
+                if series and series.is_convincing:
                     return item, series
         return None
 
     def _among(self, parent: Node) -> dict[tuple[Node, Python], Series]:
         by_shape: dict[str, Series] = defaultdict(lambda: Series(parent))
-        found, loners = {}, []
+        found = {}
         for item in parent.children:
             for python in sorted({mention.python for mention in self.within(item)}):
-                series = found[item, python] = by_shape[_LAYOUT.sub("", self._masked(item, python))]
+                series = found[item, python] = by_shape[_LAYOUT.sub("", self.masked(item, python))]
                 series.members.setdefault(python, item)
-        families = defaultdict(list)
-        for series in by_shape.values():
+        families: dict[tuple[str, ...], list[Series]] = defaultdict(list)
+        for series in sorted(by_shape.values(), key=lambda series: len(series.members) == 1):
             python, item = next(iter(series.members.items()))
-            if (family := self._family(item, python)) is not None:
-                (families[family] if len(series.members) > 1 else loners).append(series)
-        for series in loners:
-            [(python, item)] = series.members.items()
-            found[item, python] = _adopt(families[self._family(item, python)], series)
+            if key := self._key(item, python):
+                found[item, python] = _join(families[key,], series, keyed=True)
+            elif _fields(item):
+                words = (word for word in _WORD.findall(self.masked(item, python)) if "\0" in word)
+                found[item, python] = _join(families["", *words], series, keyed=False)
         return found
 
-    def _masked(self, item: Node, python: Python) -> str:
+    def masked(self, item: Node, python: Python) -> str:
         return masked(self._text, item.start, item.end, self.within(item, python))
 
-    def _family(self, item: Node, python: Python) -> tuple[str, ...] | None:
-        """What an entry keyed by a version, or a record, shares with siblings that differ in their details."""
-        if keyed := [mention for mention in find_mentions(item.name) if mention.python == python]:
-            return None if item.name.startswith(("if ", "elif ")) else (masked(item.name, 0, len(item.name), keyed),)
-        if not _fields(item):
-            return None
-        return ("", *(word for word in _AROUND_VERSION.findall(self._masked(item, python)) if "\0" in word))
+    def _key(self, item: Node, python: Python) -> str | None:
+        """The name of an entry or a record, with a placeholder, if it is named after the Python."""
+        label = _fields(item).get("name")
+        name = self._text[label.start : label.end].strip("'\"") if label else item.name
+        mentions = [mention for mention in find_mentions(name) if mention.python == python]
+        return masked(name, 0, len(name), mentions) if mentions and " " not in item.name else None
 
 
-def _fields(item: Node) -> set[str]:
-    """The keys of a record of plain values. A job or a step, which holds further records, is more than a variant."""
+def _fields(item: Node) -> dict[str, Node]:
+    """The values of a flat record. A job or a step, which holds further records, is more than a variant."""
     record = item.children[0] if len(item.children) == 1 and item.kind is Kind.FIXED else item
     flat = all(entry.name and entry.children and entry.children[-1].is_leaf for entry in record.children)
-    return {entry.name for entry in record.children} if record.kind is Kind.RECORD and flat else set()
+    return {entry.name: entry.children[-1] for entry in record.children} if record.kind is Kind.RECORD and flat else {}
 
 
-def _adopt(family: list[Series], loner: Series) -> Series:
-    """Join an item with details of its own to the series that has a gap for it."""
-    [(python, item)] = loner.members.items()
-    keyed = bool(find_mentions(item.name))
-    for series in family[-20:]:
-        beside = [other for other in series.members if abs(other.minor - python.minor) == 1]
+def _join(family: list[Series], new: Series, keyed: bool) -> Series:
+    """An item with details of its own joins the series of its family that has a gap for it."""
+    python, item = next(iter(new.members.items()))
+    for series in family[-_MOST_TRIED:] if len(new.members) == 1 else ():
+        beside = min((other for other in series.members if abs(other.minor - python.minor) == 1), default=None)
         if python in series.members or not beside:
             continue
-        # Of two kinds of record, the oldest one is a job of its own, such as one for the oldest dependencies.
-        irregular = len(series.odd) == len(series.members)
-        if keyed or (_fields(item) == _fields(series.members[beside[0]]) if irregular else python > beside[0]):
+        alike = _fields(item).keys() == _fields(series.members[beside]).keys()
+        # A record below a regular series is a job of its own, such as one for the oldest dependencies.
+        if keyed or (alike if series.is_irregular else python > beside):
             series.members[python] = item
             series.odd.add(python)
             return series
-    loner.odd.add(python)
-    family.append(loner)
-    return loner
+    if len(new.members) == 1:
+        new.odd.add(python)
+    new.keyed = keyed
+    family.append(new)
+    return new

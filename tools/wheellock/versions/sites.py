@@ -15,6 +15,7 @@ class Role(Enum):
     LABEL = auto()  # Moves if a pin in its file does.
     CONDITION = auto()  # Moves if the pins of its job do.
     EXCLUSION = auto()  # Follows the axis of its matrix.
+    SKIP = auto()  # Looks like a list, and means the opposite.
     GATE = auto()  # Compares the running Python with a version: never edited, but a drop may decide it for good.
     LOOK = auto()  # Only a person can tell.
     KEEP = auto()
@@ -70,7 +71,7 @@ SETTINGS = Site("settings", Role.LIST, "toml", keys=r"^(tool\.wheellock\.)?pytho
 _REQUIRES = r"requires[-_]python|python[-_]requires"
 _POETRY = r"^tool\.poetry\.dependencies\.python$"
 REQUIRES_PYTHON = "requires-python"
-MATRIX = "matrix"
+MATRIX, TOX, ARRAY, BRANCH, TOOL_TARGET = "matrix", "tox", "array", "branch", "tool target"
 
 _EDITED = "yaml|toml|ini|python|bazel|script"
 _NEGATIVE = r"(skip|exclu[ds]|unsupported|ignore|disable|xfail|broken|deny|block|black_?list)"
@@ -119,6 +120,7 @@ SITES = (
     Site("documented floor", Role.FLOOR, "prose", _FRONT_PAGE, after=_OR_LATER),
     Site("documented floor", Role.FLOOR, "prose", _FRONT_PAGE, before=_NO_OLDER),
     Site("documented floor", Role.FLOOR, "prose", _FRONT_PAGE, after=rf"^{_RANGE}3\.\d"),
+    Site("documented floor", Role.FLOOR, "prose", before=r"\b(requires?|supports?|needs?) c?python $", after=_OR_LATER),
     Site("documented range", Role.CEILING, "prose", _FRONT_PAGE, before=rf"3\.\d+{_RANGE}$"),
     Site("documented list", Role.CASE, "prose", _FRONT_PAGE),
     Site("a document", Role.LOOK, "prose"),
@@ -126,21 +128,22 @@ SITES = (
     # Places that look like lists or pins, and are not.
     Site("a web address", Role.LOOK, before=r"https?://\S*$"),
     Site("matrix exclusion", Role.EXCLUSION, "yaml", keys=r"(matrix|^jobs)\.(exclude|allow_failures)\."),
-    Site("a skip list", Role.LOOK, keys=rf"{_NEGATIVE}[^.]*$"),
-    Site("a skip list", Role.LOOK, before=rf"{_NEGATIVE}\w*\s*[=:]"),
+    Site("a skip list", Role.SKIP, keys=rf"{_NEGATIVE}[^.]*$"),
+    Site("a skip list", Role.SKIP, before=rf"{_NEGATIVE}\w*\s*[=:]"),
     Site("condition", Role.CONDITION, "yaml", keys=r"\.(if|when|condition|only_if)$"),
     Site("condition", Role.CONDITION, "yaml", before=r"\$\{\{.*([=!]=\s*|(with|contains)\(.*)'[^']*$"),
     Site("an upper bound", Role.LOOK, before=r"(<=?|!=|\s-l[te])\s*[\"'(]?$"),
-    Site("branch", Role.CASE, keys=r"(^|\.)(el)?if .*3[._, ]*\d|3[._]?\d+[\"'*]*\)(\.|$)"),
-    Site("branch", Role.CASE, "script|yaml", line=r"^\s*((el)?if(n?eq)?\b|\[\[? |[^\s(]+(\s*\|\s*[^\s(]+)*\)(\s|$))"),
+    Site(BRANCH, Role.CASE, keys=r"(^|\.)(el)?if .*3[._, ]*\d|3[._]?\d+[\"'*]*\)(\.|$)"),
+    Site(BRANCH, Role.CASE, "script|yaml", line=r"^\s*((el)?if(n?eq)?\b|\[\[? |[^\s(]+(\s*\|\s*[^\s(]+)*\)(\s|$))"),
     Site("tox condition", Role.CASE, "ini", keys=r"^testenv", line=r"^\s+!?(py|3)[\d.{},!py ]*:\s"),
     Site("tox section", Role.CASE, "ini|toml", keys=r"^(testenv:|(tool\.tox\.)?env\.)(py)?3\.?\d+(\.|$)"),
     Site("override", Role.CASE, "toml", keys=r"overrides\.(select|matrix|name)"),
     # Floors and ranges.
-    Site("tool target", Role.FLOOR, before=r"--py$", after="^-plus"),
-    Site("tool target", Role.FLOOR, before=r"(min[-_a-z]*(python|py)[-_a-z]*|(python|py)[-_]min[-_a-z]*)\W+$"),
-    Site("tool target", Role.FLOOR, "toml|ini", keys=r"(mypy|pyright|pylint|\bty\b|pyrefly).*py(thon)?[-_]?version$"),
-    Site("tool target", Role.FLOOR, before=r"(target[-_]version\s*=\s*\"?py|find_package\(\s*python\w*\s+)$"),
+    Site(TOOL_TARGET, Role.FLOOR, before=r"--py$", after="^-plus"),
+    Site(TOOL_TARGET, Role.FLOOR, before=r"(min[-_a-z]*(python|py)[-_a-z]*|(python|py)[-_]min[-_a-z]*)\W+$"),
+    Site(TOOL_TARGET, Role.FLOOR, "toml|ini", keys=r"(mypy|pyright|pylint|\bty\b|pyrefly).*py(thon)?[-_]?version$"),
+    Site(TOOL_TARGET, Role.FLOOR, before=r"(target[-_]version\s*=\s*\"?py|find_package\(\s*python\w*\s+)$"),
+    Site(TOOL_TARGET, Role.CEILING, keys=r"max[-_a-z]*python[-_a-z]*$"),
     Site("floor", Role.FLOOR, after=_OR_LATER),
     Site("floor", Role.FLOOR, before=r">=\s*$"),
     Site("range", Role.FLOOR, before=r"\{[^}]*$", after=r"^(-|\.\.)\d+[,}]"),
@@ -149,13 +152,13 @@ SITES = (
     Site("Bazel locks", Role.LIST, "bazel", keys=r"\.requirements\.3", binding=True, threading="-ft"),
     Site("Bazel default", Role.CHOICE, "bazel", keys=r"default"),
     Site("Bazel", Role.LIST, "bazel", keys=r"^load$|python\.toolchain|versions$|requirements_3| in$", binding=True),
-    Site("tox", Role.CHOICE, "ini|toml", keys=r"env_?list$", binding=True, threading="t"),
+    Site(TOX, Role.CHOICE, "ini|toml", keys=r"env_?list$", binding=True, threading="t"),
     Site("cibuildwheel", Role.CHOICE, keys=r"cibw_build$|cibuildwheel.*\.build$", binding=True, threading="t"),
     Site(MATRIX, Role.CHOICE, "yaml|toml", keys=r"matrix\.(?!include\.)", binding=True, threading="t"),
     Site("matrix record", Role.CHOICE, "yaml", keys=r"matrix\.", binding=True),
     Site("label", Role.LABEL, "yaml", keys=r"(name|alias|\bid|label|title|prefix|description)$", certain=True),
     Site("nox", Role.CHOICE, "python", r"noxfile", binding=True),
     Site("CI", Role.CHOICE, "yaml", keys=r"python[-_.]?versions?$|^python$", binding=True),
-    Site("array", Role.CHOICE, "script", before=r"versions=\(", binding=True),
+    Site(ARRAY, Role.CHOICE, "script", before=r"versions=\(", binding=True),
     Site("pin", Role.CHOICE),
 )

@@ -79,9 +79,9 @@ def _plain(text: str, start: int, end: int) -> Iterator[Mention]:
         prefix = _INTERPRETER.search(before)
         if (prefix and "," not in match["joint"]) or _stands_alone(match, before, after):
             python = Python(3, int(match["minor"]), bool(match["threading"]))
-            suffixes = {name: match[name] or "" for name in ("patch", "preview", "threading")}
+            patch, preview, threading = (match[name] or "" for name in ("patch", "preview", "threading"))
             cpython = not (prefix and prefix["other"])
-            yield Mention(*match.span(), python, match["joint"], bool(prefix), cpython, "", **suffixes)
+            yield Mention(*match.span(), python, match["joint"], bool(prefix), cpython, "", patch, preview, threading)
 
 
 def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:

@@ -44,7 +44,9 @@ def _floor(uses: Iterable[Use]) -> Python | None:
 
 
 def _classified(uses: list[Use]) -> set[Python]:
-    return {use.python for use in uses if use.site is CLASSIFIERS}
+    """Installers obey the floor, so a classifier below it is only stale."""
+    floor = _floor(uses)
+    return {use.python for use in uses if use.site is CLASSIFIERS and not (floor and use.python < floor)}
 
 
 def _nested_classifiers(repository: Repository) -> set[Python]:
@@ -65,4 +67,4 @@ def _listed(repository: Repository) -> set[Python]:
         return set(named)
     # Samples leave gaps that the floor vouches for.
     between = {Python(3, minor) for minor in range(floor.minor, newest.minor + 1)}
-    return between | {python for python in named if python >= floor}
+    return between | {python for python in named if python.version >= floor.version}

@@ -11,7 +11,7 @@ from wheellock.core.python import Python
 from wheellock.versions.adding import Addition
 from wheellock.versions.document import Document
 from wheellock.versions.dropping import Removal
-from wheellock.versions.file_kinds import GENERATED, LOCK, SOURCE
+from wheellock.versions.file_kinds import GENERATED, SOURCE
 from wheellock.versions.repository import Repository
 from wheellock.versions.revision import EDITED, LOOK
 from wheellock.versions.spellings import Mention, find_mentions, masked, needle
@@ -33,6 +33,12 @@ class VersionFiles:
     def names(self) -> set[str]:
         """Their contents are about their own Python, whatever the project supports."""
         return {name for family in self._families.values() for name in family.values()}
+
+    def regular_families(self) -> list[Family]:
+        """Those that ``add`` would extend."""
+        return [
+            family for family in self._families.values() if len(family) > 1 and self._is_regular(family, max(family))
+        ]
 
     def add(self, addition: Addition, plan: Plan) -> Iterator[Finding]:
         python = addition.python
@@ -61,8 +67,7 @@ class VersionFiles:
     def _document(self, name: str) -> Document | None:
         path = self._repository.root / name
         document = self._repository.document(name) if path.is_file() and not path.is_symlink() else None
-        editable = document and (document.kind.parse or document.kind in (SOURCE, GENERATED))
-        return document if editable and document.kind is not LOCK else None
+        return document if document and (document.kind.parse or document.kind in (SOURCE, GENERATED)) else None
 
     def _is_regular(self, family: Family, python: Python) -> bool:
         """Whether the file says of its Python what the next one's says of that, and is not code or a resolve."""

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice, product
 
 from wheellock.versions.formats.tree import Kind, Node, spanning
 
-_BARE = r"(?!(?:and|or)\s)(?:[\w*?]|(?<!\$)\{[\w.,\- ]*\})(?:[\w*?+/@-]|\.(?=[\w*{])|\{[\w.,\- ]*\})*+"
+_BARE = r"(?<!\w)(?!(?:and|or)\s)(?:[\w*?]|(?<!\$)\{[\w.,\- ]*\})(?:[\w*?+/@-]|\.(?=[\w*{])|\{[\w.,\- ]*\})*+"
 _WORD = re.compile(rf"""(``|[`"']|\*\*){_BARE}\1|{_BARE}""")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _SEPARATOR = re.compile(r"\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
@@ -24,6 +25,12 @@ def split_words(text: str, start: int, end: int, is_item: Callable[[Node], bool]
         else:
             chains.append([word])
     return Node(Kind.FIXED, start, end, [_chain(text, words, start) for words in chains])
+
+
+def expand_braces(word: str) -> list[str]:
+    """The names that a word such as ``py{39,310}-lint`` stands for, or the first thousand of them."""
+    choices = [part.split(",") if index % 2 else [part] for index, part in enumerate(_BRACES.split(word))]
+    return ["".join(map(str.strip, parts)) for parts in islice(product(*choices), 1000)]
 
 
 def _chain(text: str, words: list[Node], start: int) -> Node:
