@@ -73,7 +73,7 @@ class File:
 class Index:
     """
     ``json``: serve PEP 691 as well as HTML. ``metadata``: serve PEP 658. ``digest``: the algorithm on pages, or None.
-    ``max_age``: send cache headers. ``login``: the (user, password) to demand. ``absent``: the status for unknown names.
+    ``max_age``: send cache headers. ``login``: the (user, password) to demand. ``absent``: the status for no such name.
     ``ranges``: honour Range. ``tls``: an SSLContext. All but ``tls`` can be changed later. ``requests`` logs each path.
     """
 

@@ -28,6 +28,8 @@ _NATIVE_ARCHITECTURE: dict[tuple[System, str], str] = {
     ("windows", "x86_64"): "amd64",
     ("windows", "i686"): "x86",
 }
+# The glibc, musl or macOS version assumed where none is named: the same on every host.
+_USUAL_LEVEL: dict[System, tuple[int, ...]] = {"linux": (2, 34), "musllinux": (1, 2), "macos": (14, 0)}
 
 
 class Platform(Value):
@@ -72,6 +74,41 @@ class Platform(Value):
     def family(self) -> "Platform":
         """The same system and architecture at any level."""
         return Platform(self.system, self.arch)
+
+    def tags(self) -> list[str]:
+        """The platform tags of the wheels that run here, best first."""
+        if self.system == "windows":
+            return ["win32" if self.arch == "i686" else f"win_{self.native_arch}"]
+        major, minor = self.level or _USUAL_LEVEL[self.system]
+        if self.system == "macos":
+            from packaging.tags import mac_platforms
+
+            return list(mac_platforms((major, minor), self.native_arch))
+        prefix = "manylinux" if self.system == "linux" else self.system
+        names = []
+        for older in range(minor, -1, -1):
+            names.append(f"{prefix}_{major}_{older}")
+            names += [prefix + year for year, level in _LEGACY_MANYLINUX.items() if level == (major, older)]
+        return [f"{name}_{self.arch}" for name in (*names, "linux")]
+
+    def markers(self) -> dict[str, str]:
+        windows = self.system == "windows"
+        name = {"windows": "Windows", "macos": "Darwin"}.get(self.system, "Linux")
+        return {
+            "os_name": "nt" if windows else "posix",
+            "sys_platform": "win32" if windows else name.lower(),
+            "platform_system": name,
+            "platform_machine": self.native_arch.upper() if windows and self.arch != "i686" else self.native_arch,
+            "platform_release": self._kernel(),
+            "platform_version": "",
+        }
+
+    def _kernel(self) -> str:
+        if self.system != "macos":
+            return "10" if self.system == "windows" else "5.14.0"
+        major, minor = self.level or _USUAL_LEVEL["macos"]
+        # Darwin 19 is macOS 10.15, 24 is macOS 15, and 25 is macOS 26.
+        return f"{minor + 4 if major == 10 else major + 9 if major < 26 else major - 1}.0.0"
 
 
 @cache

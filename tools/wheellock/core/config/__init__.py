@@ -1,10 +1,11 @@
 """The project's settings: ``[tool.wheellock]`` in pyproject.toml, or wheellock.toml."""
 
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
-from wheellock.core.config.locks import IndexSettings, LockFamily
+from wheellock.core.config.locks import IndexSettings, LockFamily, ResolverName
 from wheellock.core.config.release import ReleaseSettings
 from wheellock.core.config.section import Section
 from wheellock.core.config.versions import SiteSettings
@@ -20,7 +21,15 @@ class Settings(Section, frozen=True):
     platforms: tuple[Platform, ...] = ()
     lock: tuple[LockFamily, ...] = ()
     nightlies: dict[str, str] = {}
-    index: IndexSettings = IndexSettings()
+    resolver: Annotated[ResolverName, msgspec.Meta(description="The program that chooses versions.")] = "uv"
+    exclude_newer: Annotated[
+        str | None, msgspec.Meta(description="Lock only files uploaded by this date or time, such as 2025-01-31.")
+    ] = None
+    dependencies: Annotated[
+        dict[str, tuple[str, ...]],
+        msgspec.Meta(description='For "name" or "name==1.0", what its sdist depends on, so that it need not be built.'),
+    ] = {}
+    index: IndexSettings = msgspec.field(default_factory=IndexSettings)
     wheels: WheelSettings = msgspec.field(default_factory=WheelSettings)
     sites: SiteSettings = SiteSettings()
     release: ReleaseSettings = ReleaseSettings()

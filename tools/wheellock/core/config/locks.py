@@ -1,14 +1,51 @@
 """Settings for ``lock``."""
 
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
 from wheellock.core.config.section import Section
+from wheellock.core.platform import Platform
+from wheellock.core.python import Python
+
+ResolverName = Literal["uv", "pip-tools"]
+HeaderStyle = Literal["wheellock", "pip-compile", "none"]
 
 
 class LockFamily(Section, frozen=True):
     """One set of inputs, and the locks made from it."""
 
-    source: str | tuple[str, ...] = "requirements.in"
-    output: str = "requirements_lock_{python}.txt"
+    source: Annotated[str | tuple[str, ...], Meta(description="Requirements files, or a pyproject.toml.")] = (
+        "requirements.in"
+    )
+    output: Annotated[
+        str,
+        Meta(description="The lock's name, with {python} and {platform}. A name like pylock.*.toml selects PEP 751."),
+    ] = "requirements_lock_{python}.txt"
+    pythons: Annotated[tuple[Python, ...], Meta(description="This family's Pythons, if not the project's.")] = ()
+    platforms: Annotated[tuple[Platform, ...], Meta(description="This family's platforms, if not the project's.")] = ()
+    constraints: Annotated[
+        tuple[str, ...],
+        Meta(description="Constraints files. With {python} and {platform} they can name an earlier family's locks."),
+    ] = ()
+    extras: Annotated[tuple[str, ...], Meta(description="Extras to take from a pyproject.toml source.")] = ()
+    groups: Annotated[tuple[str, ...], Meta(description="Dependency groups to take from pyproject.toml.")] = ()
+    header: Annotated[
+        HeaderStyle, Meta(description="The opening comment. Only wheellock's has the digest that spares a resolve.")
+    ] = "wheellock"
+    command: Annotated[str | None, Meta(description="The command that the header tells readers to run.")] = None
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.source,) if isinstance(self.source, str) else self.source
 
 
 class IndexSettings(Section, frozen=True):
-    """Where packages come from."""
+    """Where packages come from. Addresses may hold ${VARIABLES}."""
+
+    url: Annotated[str | None, Meta(description="The main index, if not pip's.")] = None
+    extra_urls: Annotated[tuple[str, ...], Meta(description="Indexes that are asked first, in this order.")] = ()
+    packages: Annotated[dict[str, str], Meta(description="For a package, the one index that it may come from.")] = {}
+    forbidden_means_absent: Annotated[
+        tuple[str, ...], Meta(description="Indexes that answer 403 for a name that they do not have.")
+    ] = ()

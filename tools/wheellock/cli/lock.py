@@ -1,0 +1,123 @@
+"""``wheellock lock``."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+from msgspec.structs import replace
+
+from wheellock.cli.parameters import PLATFORM, PYTHON
+from wheellock.cli.running import reporting
+from wheellock.core.config import Config
+from wheellock.core.config.locks import HeaderStyle, LockFamily, ResolverName
+from wheellock.core.errors import UsageError
+from wheellock.core.progress import Progress
+from wheellock.core.python import Python
+from wheellock.core.report import Report
+from wheellock.locks.layout import lock_families
+from wheellock.locks.options import LockOptions
+from wheellock.locks.planning import plan_locks
+from wheellock.locks.urls import relative
+from wheellock.system.transaction import apply_plan
+
+
+@click.command()
+@click.argument("sources", metavar="[SRC]...", nargs=-1)
+@click.option("--python", "pythons", type=PYTHON, multiple=True, help="A Python to lock for. May be repeated.")
+@click.option("--platform", "platforms", type=PLATFORM, multiple=True, help="Such as linux-aarch64 or macos-arm64.")
+@click.option("-U", "--upgrade", is_flag=True, help="Move every pin to its newest version.")
+@click.option("-P", "--upgrade-package", "upgrade_packages", metavar="SPEC", multiple=True, help="Move this pin.")
+@click.option("--nightlies", is_flag=True, help="Move only the nightly packages.")
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if a lock is stale.")
+@click.option("--offline", is_flag=True, help="Never ask an index.")
+@click.option("--online", is_flag=True, help="Ask the index even about fresh locks: yanks, replaced and late files.")
+@click.option("--refresh-hashes", is_flag=True, help="Add the hashes of files uploaded since locking.")
+@click.option("--accept-hashes", metavar="NAME", multiple=True, help="Take this package's changed hashes.")
+@click.option("--verify-downloads", is_flag=True, help="Download each file to be installed, and check its hash.")
+@click.option("--resolver", type=click.Choice(get_args(ResolverName)), help="What chooses versions. Default: uv.")
+@click.option("--exclude-newer", metavar="DATE", help="Use only files uploaded by this date or time.")
+@click.option("-i", "--index-url", metavar="URL", help="The main index.")
+@click.option("--extra-index-url", "extra_index_urls", metavar="URL", multiple=True, help="An index to ask first.")
+@click.option("-f", "--find-links", metavar="PLACE", multiple=True, help="A folder or page of more files.")
+@click.option("-c", "--constraint", "constraints", metavar="FILE", multiple=True, help="A constraints file.")
+@click.option("--extra", "extras", metavar="NAME", multiple=True, help="An extra of the pyproject.toml source.")
+@click.option("--group", "groups", metavar="NAME", multiple=True, help="A dependency group of pyproject.toml.")
+@click.option("-o", "--output-file", "output", metavar="NAME", help="The locks' name, such as 'pylock.{python}.toml'.")
+@click.option("--header", type=click.Choice(get_args(HeaderStyle)), help="The style of the opening comment.")
+@click.option("--no-header", "header", flag_value="none", hidden=True)
+@click.option("--dry-run", is_flag=True, help="Write nothing; print the diff.")
+@click.option("--generate-hashes", "--allow-unsafe", "--strip-extras", is_flag=True, hidden=True, expose_value=False)
+@reporting
+def lock(config: Config, progress: Progress, dry_run: bool, **flags: Any) -> Report:
+    """Write a hashed lockfile for each Python, from requirements.in or SRC.
+
+    Pins stay where they are unless you move them or the input forces them. All locks are written, or none.
+
+    \b
+    Examples:
+      wheellock lock --python 3.12 --python 3.13
+      wheellock lock -P numpy                 move one pin
+      wheellock lock --check                  in CI
+      wheellock lock pyproject.toml --extra cuda --group test
+    """
+    families = _families(config, **{key: flags.pop(key) for key in _FAMILY_FLAGS})
+    options = LockOptions(families=families, fallback_pythons=lambda: _declared_pythons(config), **flags)
+    if options.offline and options.needs_index:
+        raise UsageError("usage", "--offline was given with a flag that needs the index", fix="Leave one out.")
+    report, plan = plan_locks(config, options, progress)
+    if not dry_run:
+        apply_plan(plan, config.root)
+    elif plan:
+        from wheellock.core.diff import unified_diff
+
+        report.diff = unified_diff(plan, config.root)
+        report.summary += " Nothing was written: this was a dry run."
+    return report
+
+
+_FAMILY_FLAGS = ("sources", "constraints", "extras", "groups", "output", "header")
+
+
+def _families(
+    config: Config,
+    sources: Sequence[str],
+    constraints: Sequence[str],
+    extras: Sequence[str],
+    groups: Sequence[str],
+    output: str | None,
+    header: HeaderStyle | None,
+) -> list[LockFamily]:
+    """The families of the settings that SRC picks out, or else one for SRC, as the flags change them."""
+
+    def from_root(name: str) -> str:
+        return relative(Path(name).absolute(), config.root)
+
+    known = lock_families(config)
+    named = tuple(map(from_root, sources))
+    chosen = [each for each in known if set(map(os.path.normpath, named)) <= set(map(os.path.normpath, each.sources))]
+    if (
+        not sources
+        and not config.settings.lock
+        and (extras or groups)
+        and not (config.root / known[0].sources[0]).exists()
+    ):
+        chosen = [LockFamily("pyproject.toml")]
+    return [
+        replace(
+            family,
+            constraints=(*family.constraints, *map(from_root, constraints)),
+            extras=(*family.extras, *(name.strip() for listed in extras for name in listed.split(","))),
+            groups=(*family.groups, *groups),
+            output=from_root(output) if output else family.output,
+            header=header or family.header,
+        )
+        for family in chosen or [replace(known[0] if len(known) == 1 else LockFamily(), source=named)]
+    ]
+
+
+def _declared_pythons(config: Config) -> Sequence[Python]:
+    from wheellock.flows.pythons import project_pythons
+
+    return project_pythons(config)

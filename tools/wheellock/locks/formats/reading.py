@@ -1,0 +1,25 @@
+"""Reads a lock of either format, whichever tool wrote it."""
+
+from pathlib import Path
+
+from wheellock.core.text import TextFile, read_text
+from wheellock.locks.formats.model import Lock, is_pylock
+from wheellock.locks.formats.requirements import parse_requirements_lock
+from wheellock.locks.inputs.lines import refuse_merge_markers
+
+
+def read_lock(path: Path) -> Lock:
+    return parse_lock(read_text(path))
+
+
+def parse_lock(file: TextFile) -> Lock:
+    fix = (
+        f"Take one side whole, with `git checkout --ours {file.path.name}` or `--theirs`, "
+        "then run `wheellock lock` to bring it in line with the merged input."
+    )
+    refuse_merge_markers(file, fix)
+    if is_pylock(file.path):
+        from wheellock.locks.formats.pylock import parse_pylock
+
+        return parse_pylock(file)
+    return parse_requirements_lock(file)

@@ -1,0 +1,1 @@
+"""What the indexes hold, under one policy."""

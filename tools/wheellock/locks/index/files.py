@@ -1,0 +1,151 @@
+"""The files that an index lists for a project, and which of them a target can install."""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import cache
+from urllib.parse import urljoin
+
+import msgspec
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.tags import Tag, parse_tag
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from wheellock.core.python import Python
+from wheellock.core.target import NEWEST_PATCH, Target
+from wheellock.locks.inputs.entries import ARCHIVES
+
+_SHA256 = re.compile(r"[0-9a-f]{64}")
+
+
+class File(msgspec.Struct, rename="kebab", gc=False):
+    """An entry of a PEP 691 page. ``url`` may be relative to ``page``: ``link`` is the whole address."""
+
+    filename: str
+    url: str
+    hashes: dict[str, str | None] = {}
+    requires_python: str | None = None
+    yanked: bool | str | None = False
+    size: int | None = None
+    upload_time: str | None = None
+    core_metadata: bool | dict[str, str] | None = None
+    dist_info_metadata: bool | dict[str, str] | None = None
+    page: str = ""
+
+    @property
+    def link(self) -> str:
+        return urljoin(self.page, self.url).partition("#")[0]
+
+    @property
+    def sha256(self) -> str | None:
+        digest = (self.hashes.get("sha256") or "").lower()
+        return digest if _SHA256.fullmatch(digest) else None
+
+    @property
+    def subdirectory(self) -> str:
+        """Where the project lies in an archive that the input names by URL."""
+        return "".join(re.findall(r"[#&]subdirectory=([^&]*)", self.url)[:1])
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.filename.endswith(".whl")
+
+    @property
+    def has_metadata(self) -> bool:
+        return any(each not in (None, False) for each in (self.core_metadata, self.dist_info_metadata))
+
+    @property
+    def tags(self) -> frozenset[Tag]:
+        return _tags(self._tag_text) if self.is_wheel else frozenset()
+
+    def rank(self, target: Target) -> float | None:
+        """Where an installer for the target puts the file, best lowest; None if it is a wheel for something else."""
+        return _rank(self._tag_text, target) if self.is_wheel else float("inf")
+
+    @property
+    def _tag_text(self) -> str:
+        return "-".join(self.filename[:-4].split("-")[-3:])
+
+
+class Support(StrEnum):
+    WHEEL = "wheel"
+    PURE = "pure"
+    SDIST = "sdist"
+    NONE = "none"
+
+
+class Project(msgspec.Struct, frozen=True):
+    """
+    ``releases`` is empty if no index has the name. ``source`` names the index that it came from, and ``shadowed``
+    holds what later indexes list under the same name.
+    """
+
+    name: str
+    releases: dict[Version, list[File]]
+    source: str = ""
+    shadowed: tuple["Project", ...] = ()
+
+    def support(self, version: Version, target: Target) -> Support:
+        """How the target would install the version, yanked or not."""
+        files = [each for each in self.releases.get(version, ()) if allows(each.requires_python, target.python)]
+        if (file := best_file(files, target)) is None:
+            return Support.NONE
+        return Support.PURE if file.filename.endswith("-any.whl") else Support.WHEEL if file.is_wheel else Support.SDIST
+
+
+def best_file(files: Iterable[File], target: Target) -> File | None:
+    ranked = [(rank, file) for file in files if (rank := file.rank(target)) is not None]
+    return min(ranked, key=lambda pair: (bool(pair[1].yanked), pair[0]))[1] if ranked else None
+
+
+@cache
+def allows(requires_python: str | None, python: Python, patch: int = NEWEST_PATCH) -> bool:
+    """The whole specifier counts, upper bounds too. As in pip, one that cannot be read excludes nothing."""
+    try:
+        return SpecifierSet(requires_python or "").contains(f"{python.dotted}.{patch}")
+    except InvalidSpecifier:
+        return True
+
+
+def by_version(name: str, files: Iterable[File]) -> dict[Version, list[File]]:
+    """The wheels and sdists of the project among ``files``."""
+    spelled: dict[tuple[str, str], list[File]] = {}
+    for file in files:
+        spelled.setdefault(split_filename(file.filename), []).append(file)
+    releases: dict[Version, list[File]] = {}
+    for (project, spelling), group in spelled.items():
+        if canonicalize_name(project) == name and (version := parse_version(spelling)):
+            releases.setdefault(version, []).extend(group)
+    return releases
+
+
+def split_filename(filename: str) -> tuple[str, str]:
+    """The project and version as the name spells them; empty if it is not a wheel's or an sdist's."""
+    if filename.endswith(".whl"):
+        parts = filename.split("-")
+        return (parts[0], parts[1]) if len(parts) in (5, 6) else ("", "")
+    stem = next((filename[: -len(ending)] for ending in ARCHIVES if filename.endswith(ending)), "")
+    project, _, version = stem.rpartition("-")
+    return project, version
+
+
+def parse_version(text: str) -> Version | None:
+    try:
+        return Version(text)
+    except InvalidVersion:
+        return None
+
+
+@cache
+def _tags(text: str) -> frozenset[Tag]:
+    try:
+        return parse_tag(text)
+    except ValueError:
+        return frozenset()
+
+
+@cache
+def _rank(text: str, target: Target) -> int | None:
+    ranks = target.tags()
+    return min((ranks[tag] for tag in _tags(text) if tag in ranks), default=None)

@@ -1,0 +1,98 @@
+"""The syntax of a requirements file, which inputs and locks share."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+from packaging.requirements import InvalidRequirement, Requirement
+
+from wheellock.core.errors import InputError
+from wheellock.core.text import TextFile
+
+LONGEST_REQUIREMENT = 8192
+_PHYSICAL_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
+_COMMENT = re.compile(r"(?:^|(?<=\s))#")
+_OPTION = re.compile(r"(?<=\s)--(?=[a-z])")
+_MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_ODD_SPACES = str.maketrans(dict.fromkeys("\t\u00a0\u2007\u202f\u3000\u200b\ufeff", " "))
+
+
+class Line(msgspec.Struct):
+    """
+    A line with its continuations. ``text`` has no comment; ``comments`` are its own and those of the lines that
+    follow. ``pieces`` are the start and length, in the file, of each part of ``text``.
+    """
+
+    number: int
+    text: str
+    comments: list[str]
+    pieces: list[tuple[int, int]]
+
+    def span(self, length: int) -> tuple[int, int]:
+        """Where the first ``length`` characters of ``text`` lie in the file."""
+        for start, size in self.pieces:
+            if length <= size:
+                return self.pieces[0][0], start + length
+            length -= size
+        raise ValueError(length)
+
+    def split_options(self) -> tuple[str, list[str]]:
+        """A requirement, and the options after it, without their dashes."""
+        requirement, *options = (part.strip() for part in _OPTION.split(self.text))
+        return requirement, options
+
+
+def logical_lines(file: TextFile) -> list[Line]:
+    lines: list[Line] = []
+    text = file.text if file.text.isascii() and "\t" not in file.text else file.text.translate(_ODD_SPACES)
+    for number, pieces, comment in _joined(text):
+        if content := "".join(text[start : start + size] for start, size in pieces).rstrip():
+            lines.append(Line(number, content, [], pieces))
+        if comment and lines:
+            lines[-1].comments.append(comment)
+    return lines
+
+
+def _joined(text: str) -> Iterator[tuple[int, list[tuple[int, int]], str]]:
+    first, pieces = 0, list[tuple[int, int]]()
+    for number, match in enumerate(_PHYSICAL_LINE.finditer(text), 1):
+        code, *comment = _COMMENT.split(match[1], maxsplit=1)
+        continued = not comment and code.rstrip().endswith("\\") and match.end() < len(text)
+        code = code.rstrip().removesuffix("\\")
+        indent = 0 if pieces else len(code) - len(code.lstrip())
+        if code[indent:]:
+            first = first if pieces else number
+            pieces.append((match.start() + indent, len(code) - indent))
+        if not continued:
+            yield first, pieces, "".join(comment).strip()
+            pieces = []
+
+
+def refuse_merge_markers(file: TextFile, fix: str) -> None:
+    if match := _MERGE_MARKER.search(file.text):
+        line = file.text.count("\n", 0, match.start()) + 1
+        raise InputError("merge-conflict", "the file holds merge conflict markers", file.path, line, fix)
+
+
+@lru_cache(maxsize=1 << 16)
+def parse_requirement(text: str) -> Requirement:
+    """Raises ValueError. The result is shared, so it must not be changed."""
+    if len(text) > LONGEST_REQUIREMENT:
+        raise ValueError(f"it is longer than the limit of {LONGEST_REQUIREMENT} characters")
+    try:
+        return Requirement(text)
+    except InvalidRequirement as problem:
+        raise ValueError(str(problem).partition("\n")[0]) from None
+    except RecursionError:
+        raise ValueError("its marker is nested too deeply") from None
+
+
+def requirement_at(text: str, path: Path | None, line: int | None, fix: str) -> Requirement:
+    try:
+        return parse_requirement(text)
+    except ValueError as problem:
+        raise InputError(
+            "invalid-requirement", f"{text[:200]!r} is not a requirement: {problem}", path, line, fix
+        ) from None

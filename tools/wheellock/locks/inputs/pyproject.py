@@ -1,0 +1,117 @@
+"""The requirements in a pyproject.toml: its dependencies, extras and dependency groups."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+from packaging.markers import Marker
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from wheellock.core.errors import InputError, UsageError
+from wheellock.core.text import TextFile
+from wheellock.core.toml import parse_toml
+from wheellock.core.wording import did_you_mean, listing
+from wheellock.locks.inputs.entries import make_entry
+from wheellock.locks.inputs.lines import parse_requirement
+from wheellock.locks.inputs.model import Entry
+from wheellock.locks.urls import relative
+
+
+class ProjectTable(msgspec.Struct, rename="kebab"):
+    name: str = ""
+    requires_python: str | None = None
+    dependencies: list[str] = []
+    optional_dependencies: dict[str, list[str]] = {}
+    dynamic: list[str] = []
+
+
+class _Include(msgspec.Struct, rename="kebab"):
+    include_group: str
+
+
+class Document(msgspec.Struct, rename="kebab"):
+    project: ProjectTable | None = None
+    dependency_groups: dict[str, list[str | _Include]] = {}
+
+
+def parse_pyproject(file: TextFile) -> Document:
+    try:
+        return msgspec.convert(parse_toml(file), Document)
+    except msgspec.ValidationError as problem:
+        raise InputError("invalid-pyproject", str(problem), file.path, fix="Correct the value.") from None
+
+
+class Pyproject:
+    def __init__(self, file: TextFile, root: Path) -> None:
+        self._file, self._root = file, root
+        self._document = parse_pyproject(file)
+        self._project = self._document.project or ProjectTable()
+        self._name = canonicalize_name(self._project.name)
+
+    def dependencies(self, extras: Sequence[str]) -> Iterator[Entry]:
+        dynamic = {"dependencies", *(["optional-dependencies"] if extras else [])} & set(self._project.dynamic)
+        if dynamic or not (self._document.project or self._document.dependency_groups):
+            message = "the dependencies are dynamic" if dynamic else "there is no [project] table"
+            fix = "List them under [project], or lock the requirements file that they come from."
+            raise InputError("dynamic-dependencies", message, self._file.path, fix=fix)
+        yield from self._entries(self._project.dependencies, "dependencies", "", ())
+        for extra in extras:
+            yield from self._extra(extra, ())
+
+    def group(self, name: str, above: tuple[str, ...] = ()) -> Iterator[Entry]:
+        key = self._key("dependency group", name, self._document.dependency_groups)
+        if key in above:
+            message = f"dependency groups include each other: {' -> '.join((*above, key))}"
+            raise InputError("include-cycle", message, self._file.path, fix="Remove one of the includes.")
+        for item in self._document.dependency_groups[key]:
+            if isinstance(item, _Include):
+                yield from self.group(item.include_group, (*above, key))
+            else:
+                yield from self._entries([item], key, f":{key}", ())
+
+    def _extra(self, name: str, above: tuple[str, ...]) -> Iterator[Entry]:
+        key = self._key("extra", name, self._project.optional_dependencies)
+        if key not in above:
+            yield from self._entries(self._project.optional_dependencies[key], key, "", (*above, key))
+
+    def _entries(self, texts: list[str], key: str, suffix: str, above: tuple[str, ...]) -> Iterator[Entry]:
+        via = f"{self._project.name} ({relative(self._file.path, self._root)}{suffix})".strip()
+        for text in texts:
+            span = self._span(text, key)
+            line = span and self._file.text.count("\n", 0, span[0]) + 1
+            entry = make_entry(text.strip(), self._root, self._file.path, line)
+            if entry.name != self._name:
+                yield replace(entry, via=via, span=span)
+                continue
+            # The project's own name stands for its dependencies and the extras named.
+            own = [] if above or not suffix else list(self.dependencies(()))
+            own += [each for extra in sorted(entry.requirement.extras) for each in self._extra(extra, above)]
+            for each in own:
+                yield replace(each, requirement=only_where(each.requirement, entry.requirement.marker))
+
+    def _key(self, kind: str, name: str, table: dict[str, Any]) -> str:
+        for key in table:
+            if canonicalize_name(key) == canonicalize_name(name):
+                return key
+        fix = did_you_mean(name, table) or f"It has {listing(table) or 'none'}."
+        raise UsageError(f"unknown-{kind.split()[-1]}", f"the project has no {kind} {name}", self._file.path, fix=fix)
+
+    def _span(self, text: str, key: str) -> tuple[int, int] | None:
+        source = self._file.text
+        spellings = (f'"{text}"', f"'{text}'", '"{}"'.format(text.replace('"', r"\"")))
+        for after in (source.find(f"\n{key} ="), 0):
+            found = [(at, len(each)) for each in spellings if (at := source.find(each, max(after, 0))) >= 0]
+            if found:
+                start, length = min(found)
+                return start + 1, start + length - 1
+        return None
+
+
+def only_where(requirement: Requirement, marker: Marker | None) -> Requirement:
+    if marker is None:
+        return requirement
+    own = requirement.marker
+    return parse_requirement(f"{str(requirement).removesuffix(f'; {own}')} ; {marker & own if own else marker}")

@@ -1,0 +1,142 @@
+"""Which lock files a project has, or should have."""
+
+import contextlib
+import glob
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from wheellock.core.config import Config
+from wheellock.core.config.locks import LockFamily
+from wheellock.core.errors import UsageError
+from wheellock.core.platform import Platform, host_platform
+from wheellock.core.python import Python
+from wheellock.core.target import Target
+from wheellock.core.text import read_text
+from wheellock.locks.formats.header import read_header
+from wheellock.locks.formats.model import is_pylock
+
+Choice = TypeVar("Choice", Python, Platform)
+_PLACEHOLDERS = {"{python}": r"(?P<python>3_\d+(?:_ft)?)", "{platform}": r"(?P<platform>\w+)"}
+_PLACEHOLDER = re.compile(r"(\{\w*\})")
+
+
+class LockFile(msgspec.Struct, frozen=True):
+    family: LockFamily
+    target: Target
+    path: Path
+
+    @property
+    def exists(self) -> bool:
+        return self.path.exists()
+
+    @property
+    def filled_family(self) -> LockFamily:
+        """The family with this target's spellings in its constraints, as ``read_inputs`` takes it."""
+        return replace(self.family, constraints=tuple(_fill(name, self.target) for name in self.family.constraints))
+
+
+def lock_families(config: Config) -> tuple[LockFamily, ...]:
+    return config.settings.lock or (LockFamily(os.environ.get("REQUIREMENTS_FILE_NAME") or "requirements.in"),)
+
+
+def locked_pythons(config: Config) -> tuple[Python, ...]:
+    """The project's Pythons by its settings, else by its existing locks; () if neither says."""
+    found = {lock.target.python for family in lock_families(config) for lock in existing_locks(config, family)}
+    return config.settings.pythons or tuple(sorted(found))
+
+
+def lock_files(
+    config: Config,
+    pythons: Sequence[Python] = (),
+    platforms: Sequence[Platform] = (),
+    families: Sequence[LockFamily] = (),
+    fallback: Callable[[], Sequence[Python]] = tuple,
+) -> list[LockFile]:
+    """
+    The locks that the project should have, existing or not. ``pythons`` and ``platforms`` replace the project's; a
+    family that lists its own keeps to those, unless no family covers what was asked for.
+    """
+    families = families or lock_families(config)
+    files: dict[Path, LockFile] = {}
+    for family in families:
+        existing = existing_locks(config, family)
+        for python in (
+            _narrow(pythons, family.pythons, [each.pythons for each in families])
+            if pythons
+            else family.pythons or config.settings.pythons or sorted({e.target.python for e in existing}) or fallback()
+        ):
+            recorded = [lock.target.platform for lock in existing if lock.target.python == python]
+            for platform in (
+                _narrow(platforms, family.platforms, [each.platforms for each in families])
+                if platforms
+                else family.platforms or config.settings.platforms or recorded or _recorded_platforms(family, existing)
+            ):
+                _add(files, _lock_file(config, family, Target(python, platform)), config)
+    return list(files.values())
+
+
+def existing_locks(config: Config, family: LockFamily) -> list[LockFile]:
+    """The family's locks on the disk, each for the target that its name, or else its header, gives."""
+    parts = _PLACEHOLDER.split(Path(os.path.normpath(config.root / family.output)).as_posix())
+    wildcard = "".join("*" if part in _PLACEHOLDERS else glob.escape(part) for part in parts)
+    pattern = "".join(
+        re.escape(part) if part not in _PLACEHOLDERS else r"\w+" if part in parts[:at] else _PLACEHOLDERS[part]
+        for at, part in enumerate(parts)
+    )
+    return sorted(_recognised(config, family, glob.glob(wildcard), pattern), key=lambda lock: lock.target)
+
+
+def _recognised(config: Config, family: LockFamily, names: list[str], pattern: str) -> Iterator[LockFile]:
+    for path in map(Path, names):
+        if not (match := re.fullmatch(pattern, path.as_posix())) or not path.is_file():
+            continue
+        named = match.groupdict()
+        header = read_header(read_text(path).text[:4096])
+        with contextlib.suppress(ValueError):
+            python = Python.parse(named["python"]) if "python" in named else header.python
+            platform = Platform.parse(named["platform"]) if "platform" in named else header.platform
+            if python:
+                yield LockFile(family, Target(python, platform or host_platform()), path)
+
+
+def _narrow(asked: Sequence[Choice], own: Sequence[Choice], of_all: list[tuple[Choice, ...]]) -> list[Choice]:
+    covered = {each for listed in of_all for each in listed or asked}
+    return [each for each in asked if not own or each in own or each not in covered]
+
+
+def _recorded_platforms(family: LockFamily, existing: list[LockFile]) -> list[Platform]:
+    """For a Python that has no lock yet: the platforms of its siblings."""
+    platforms = list(dict.fromkeys(lock.target.platform for lock in existing)) or [host_platform()]
+    return platforms if "{platform}" in family.output else platforms[:1]
+
+
+def _lock_file(config: Config, family: LockFamily, target: Target) -> LockFile:
+    path = Path(os.path.normpath(config.root / _fill(family.output, target)))
+    if unknown := _PLACEHOLDER.search(path.name):
+        fix = "Use {python} and {platform}."
+        raise UsageError("settings", f"the output has an unknown placeholder, {unknown[0]}", config.file, fix=fix)
+    if is_pylock(path) and not re.fullmatch(r"pylock\.([^.]+\.)?toml", path.name):
+        fix = "Name it pylock.{python}.toml: installers take no other form."
+        raise UsageError("settings", f"{path.name} is not a name for a pylock file", config.file, fix=fix)
+    if any(path == Path(os.path.normpath(config.root / source)) for source in family.sources):
+        raise UsageError("settings", "the lock would replace its own source", path, fix="Choose another output.")
+    return LockFile(family, target, path)
+
+
+def _add(files: dict[Path, LockFile], lock: LockFile, config: Config) -> None:
+    other = files.setdefault(lock.path, lock)
+    if other != lock:
+        needed = "{python}" if other.target.python != lock.target.python else "{platform}"
+        fix = f"Put {needed} in `output`." if other.family == lock.family else "Give each family its own `output`."
+        message = f"the locks for {other.target} and {lock.target} would both be {lock.path.name}"
+        raise UsageError("same-output", message, config.file, fix=fix)
+
+
+def _fill(name: str, target: Target) -> str:
+    return name.replace("{python}", target.python.slug).replace("{platform}", target.platform.slug)

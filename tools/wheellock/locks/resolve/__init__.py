@@ -1,0 +1,1 @@
+"""Chooses versions for one target."""

@@ -1,0 +1,100 @@
+"""The versions and files that one target may use."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from wheellock.core.errors import UsageError
+from wheellock.core.target import Target
+from wheellock.core.wording import listing
+from wheellock.locks.index.client import IndexClient
+from wheellock.locks.index.files import File, Project, allows, best_file, parse_version
+from wheellock.locks.inputs.model import Inputs
+from wheellock.locks.urls import is_remote
+
+
+class Offer:
+    """
+    ``direct`` are the projects that the input names by URL. ``despite_yank`` and ``rejected``, which has the reason
+    for each file whose metadata ruled it out, grow as the resolve goes on.
+    """
+
+    def __init__(self, index: IndexClient, target: Target, inputs: Inputs, cutoff: datetime | None) -> None:
+        self.index, self.target, self._inputs, self._cutoff = index, target, inputs, cutoff
+        self.direct: dict[str, Project] = {}
+        self.despite_yank: set[tuple[str, Version]] = set()
+        self.rejected: dict[str, str] = {}
+
+    def project(self, name: str) -> Project:
+        return self.direct.get(name) or self.index.project(name)
+
+    def versions(self, name: str) -> list[Version]:
+        return [version for version in self.project(name).releases if self.file(name, version)]
+
+    def file(self, name: str, version: Version) -> File | None:
+        """The one that an installer on the target would take."""
+        return best_file(self.usable(name, version), self.target)
+
+    def usable(self, name: str, version: Version) -> list[File]:
+        files = [each for each in self.project(name).releases.get(version, ()) if each.rank(self.target) is not None]
+        return [each for each in files if not self._obstacle(name, version, each)]
+
+    def too_new(self, file: File) -> bool:
+        if self._cutoff is None or not is_remote(file.page):
+            return False
+        try:
+            return _moment(file.upload_time or "") >= self._cutoff
+        except ValueError:
+            message = f"--exclude-newer cannot be honoured: its index does not say when {file.filename} was uploaded"
+            raise UsageError("no-upload-time", message, fix="Leave it out, or use an index that does.") from None
+
+    def allow_exact(self, requirement: Requirement) -> None:
+        """As PEP 592 has it, a yanked version may be used where it is asked for exactly."""
+        for each in requirement.specifier:
+            if each.operator in ("==", "===") and (version := parse_version(each.version)):
+                self.despite_yank.add((canonicalize_name(requirement.name), version))
+
+    def why_none(self, requirement: Requirement) -> str | None:
+        """Why no version can meet the requirement, whatever else is asked; None if one can."""
+        name = canonicalize_name(requirement.name)
+        releases = self.project(name).releases
+        matching = sorted(requirement.specifier.filter(releases, prereleases=True))
+        if not releases:
+            return f"no index has {name} (asked: {listing(self.index.sources.of(name)) or 'none'})"
+        if not matching:
+            source = self.project(name).source or "the files named"
+            return f"{name} has no version {requirement.specifier} in {source}, where the newest is {max(releases)}"
+        if any(self.file(name, version) for version in matching):
+            return None
+        newest = matching[-1]
+        fitting = best_file(releases[newest], self.target)
+        reason = self._obstacle(name, newest, fitting) if fitting else f"has no wheel for {self.target}, and no sdist"
+        return f"{name} {newest} {reason}" + (", and no older match will do" if len(matching) > 1 else "")
+
+    def _obstacle(self, name: str, version: Version, file: File) -> str | None:
+        if not allows(file.requires_python, self.target.python):
+            return f"needs Python {file.requires_python}"
+        if file.yanked and (name, version) not in self.despite_yank:
+            return "is yanked"
+        if name not in self.direct and self._inputs.forbids(name, wheel=file.is_wheel):
+            return "is ruled out by --no-binary" if file.is_wheel else "has no wheel, and --only-binary is set"
+        if self.too_new(file):
+            return "is newer than --exclude-newer"
+        return self.rejected.get(file.filename)
+
+
+def parse_cutoff(text: str) -> datetime:
+    """A date takes in all of that day, in UTC."""
+    try:
+        return _moment(text) + timedelta(days=bool(re.fullmatch(r"\d{4}-?\d\d-?\d\d", text)))
+    except (ValueError, OverflowError):
+        fix = "Give a date such as 2025-01-31, or a time such as 2025-01-31T12:00:00Z."
+        raise UsageError("usage", f"{text!r} is not a date for --exclude-newer", fix=fix) from None
+
+
+def _moment(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,54 @@
+"""Addresses as inputs spell them: with ${VARIABLES}, credentials, or as local paths."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from wheellock.core.errors import UsageError
+from wheellock.core.secrets import remember_secret
+
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+_USER_INFO = re.compile(r"(?<=://)([^/\s]*)@")
+
+
+def is_remote(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def is_local(location: str) -> bool:
+    """An address that starts with a variable may be either."""
+    return location.lower().startswith("file:") or not ("://" in location or VARIABLE.match(location))
+
+
+def local_path(location: str) -> Path:
+    """The path in a file: URL, which may be relative. Anything else is a path already."""
+    if not location.lower().startswith("file:"):
+        return Path(os.path.expanduser(location))
+    path = unquote(urlsplit(location).path)
+    return Path(path[1:] if re.match(r"/[A-Za-z]:", path) else path)
+
+
+def relative(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
+def expand(text: str, *, secret: bool = True) -> str:
+    def value(match: re.Match[str]) -> str:
+        if not (found := os.environ.get(match[1])):
+            raise UsageError("unset-variable", f"{match[0]} is not set", fix=f"Set {match[1]} in the environment.")
+        if secret and "://" not in found:
+            remember_secret(found)
+        return found
+
+    return VARIABLE.sub(value, text)
+
+
+def without_user(url: str) -> str:
+    return _USER_INFO.sub("", url, count=1)
+
+
+def without_password(url: str) -> str:
+    """The address as a lock may hold it. A lone user name counts as a password: many indexes take a token so."""
+    match = _USER_INFO.search(url)
+    return url if match and VARIABLE.fullmatch(match[1].split(":", 1)[-1] or match[1][:-1]) else without_user(url)
