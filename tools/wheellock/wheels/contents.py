@@ -97,9 +97,8 @@ class Wheel:
         """The system that the binaries tie the wheel to. The tags decide only among those that it has binaries for."""
         if claimed := [system for system in map(system_of, self.name.platforms) if system in self.code.values()]:
             return claimed[0]
-        # Pure packages carry .exe files as data, to make launchers from.
-        tied = {system for name, system in self.code.items() if name in self.extensions}
-        tied = tied or {system for name, system in self.code.items() if not name.lower().endswith(".exe")}
+        # Pure packages carry .exe files to make launchers from, or a library for each system to choose among.
+        tied = {system for name, system in self.code.items() if not name.lower().endswith(".exe")}
         return tied.pop() if len(tied) == 1 and self.has_known_platform else None
 
     @property

@@ -12,7 +12,7 @@ from wheellock.wheels.binaries.pe import Pe
 Native = TypeVar("Native", MachO, Pe)
 
 _EXTENSION_NAME = re.compile(r".*(?:\.pyd|\.(?:cpython-|abi3|pypy|graalpy)[\w-]*\.so)", re.IGNORECASE | re.DOTALL)
-_NAMES_A_MACHINE = re.compile(r"x86|x64|amd64|arm(?![a-z])|aarch64|i[36]86|(?:win|[-_/tw])(?:32|64)(?!\d)", re.I)
+_NAMES_A_MACHINE = re.compile(r"x86|x64|amd64|arm(?![a-z])|aarch64|i[36]86|(?<!\d)(?:32|64)(?!\d)", re.IGNORECASE)
 
 
 def is_extension(member: str, facts: object) -> bool:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from wheellock.core.sizes import human_size
+from wheellock.wheels.binaries.names import is_library_name
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, rule
 from wheellock.wheels.contents import Wheel
 from wheellock.wheels.distinfo import installed_path
@@ -14,7 +15,7 @@ STRAY_NAMES = frozenset(
     """__init__ benchmark benchmarks build ci conftest dist doc docs example examples noxfile samples scripts setup src
     test testing tests tools venv""".split()  # noqa: SIM905
 )
-_BELONGS_AT_TOP = re.compile(r".*\.(?:pyi?|pyc|pth|start|pyd|dll|dylib|so(?:\.\d+)*)", re.IGNORECASE)
+_BELONG_AT_TOP = (".py", ".pyi", ".pyc", ".pth", ".start")
 _SCHEMES = ("purelib", "platlib", "scripts", "headers", "data")
 _LITTER_NAMES = frozenset(
     """.ds_store thumbs.db desktop.ini __macosx .git .hg .svn .idea .vscode .tox .nox .venv .pytest_cache .mypy_cache
@@ -103,7 +104,7 @@ def top_level_strays(wheel: Wheel) -> Iterator[Fault]:
     for top, member in sorted(first_members.items()):
         if (name := top.removesuffix(".py").lower()) in STRAY_NAMES and name != wheel.project:
             yield Fault(f"{top} installs at the top level of site-packages ({member})", member)
-        elif top not in wheel.folders and not _BELONGS_AT_TOP.fullmatch(top):
+        elif top not in wheel.folders and not (top.endswith(_BELONG_AT_TOP) or is_library_name(top)):
             yield Fault(f"{top} is no module, and installs at the top level of site-packages", member)
 
 

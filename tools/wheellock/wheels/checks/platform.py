@@ -8,6 +8,7 @@ from wheellock.core.sizes import human_size
 from wheellock.wheels.audits import FORMATS, system_of
 from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.binaries.macho import MachO
+from wheellock.wheels.binaries.names import is_library_name
 from wheellock.wheels.cause import Cause
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, Rule, relay, rule
 from wheellock.wheels.contents import Wheel
@@ -20,7 +21,6 @@ from wheellock.wheels.windows.dlls import is_redistributable
 
 _OLDER = "Build on an older system, or let `wheellock rename` give the tag that the wheel earns."
 _BUNDLE = "Bundle it with `wheellock rename`, delocate or delvewheel. If users supply it, name it in --exclude."
-_LIBRARY_NAME = re.compile(r".*\.(?:pyd|dll|dylib|so(?:\.\d+)*)", re.IGNORECASE)
 
 RELAYED = (
     Rule(
@@ -102,9 +102,9 @@ def wrong_system(wheel: Wheel) -> Iterator[Fault]:
         for name, other in foreign.items():
             lone_extension = name in wheel.extensions and name.partition(".")[0] not in native_modules
             if lone_extension or nothing_native:
-                certain = (lone_extension and not wheel.has_fallback(name)) or (nothing_native and tag != "any")
+                needed = lone_extension and wheel.system is not None and not wheel.has_fallback(name)
                 message = f"{name} is a binary for {other} ({FORMATS[other]}), and the platform tag is {tag}"
-                yield Fault(message, name, tolerable=not certain)
+                yield Fault(message, name, tolerable=not (needed or (nothing_native and tag != "any")))
 
 
 @rule(
@@ -115,7 +115,7 @@ def wrong_system(wheel: Wheel) -> Iterator[Fault]:
 )
 def damaged_binaries(wheel: Wheel) -> Iterator[Fault]:
     for name, facts in wheel.scan.binaries_of(Unreadable).items():
-        yield Fault(f"{name} cannot be loaded: {facts.reason}", name, tolerable=not _LIBRARY_NAME.fullmatch(name))
+        yield Fault(f"{name} cannot be loaded: {facts.reason}", name, tolerable=not is_library_name(name))
     for name in wheel.extensions.difference(wheel.scan.binaries) if any(map(system_of, wheel.name.platforms)) else ():
         yield Fault(f"{name} is named as an extension, and is not a shared library", name)
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from wheellock.core.wording import listing
 from wheellock.wheels.binaries.macho import MachO, Slice
+from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.binaries.roles import is_extension, without_variants
 from wheellock.wheels.cause import Cause
 from wheellock.wheels.linux.layout import expanded, location
-from wheellock.wheels.linux.loader import is_excluded
 from wheellock.wheels.scan import Scan
 
 MACOS_TAG = re.compile(r"macosx_(\d+)_(\d+)_(\w+)")

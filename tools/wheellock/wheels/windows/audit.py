@@ -3,10 +3,10 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
+from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.binaries.pe import Pe
 from wheellock.wheels.binaries.roles import without_variants
 from wheellock.wheels.cause import Cause
-from wheellock.wheels.linux.loader import is_excluded
 from wheellock.wheels.scan import Scan
 from wheellock.wheels.windows.dlls import is_redistributable, is_supplied
 
