@@ -111,3 +111,13 @@ def test_after_a_kill_every_wheel_is_whole_and_the_next_run_finishes(rename, dis
     assert [contents(wheel) for wheel in dist.glob("*.whl")]
     assert rename("dist").status == 0
     assert snapshot(dist) == snapshot(tmp_path / "reference")
+
+
+def test_a_link_to_the_original_is_not_taken_for_the_result(rename, dist):
+    wheel = native_wheel(dist)
+    rename("dist")
+    link = only_wheel(dist)
+    link.rename(wheel)
+    link.symlink_to(wheel)
+    assert rename(wheel).codes == ["name-taken"]
+    assert contents(link)

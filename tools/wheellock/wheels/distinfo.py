@@ -1,6 +1,7 @@
 """The dist-info folder of a scanned wheel: where it is, and whether RECORD tells the truth."""
 
 import base64
+import codecs
 import csv
 import hashlib
 import io
@@ -57,9 +58,9 @@ def record_faults(scan: Scan) -> Iterator[Cause]:
     folder = dist_info(scan)
     record = f"{folder}/RECORD"
     exempt = {record, *(f"{folder}/{name}" for name in SIGNATURES)}
-    unlisted = {name for name in scan.members if not name.endswith("/")} - exempt
+    unlisted = {name for name in scan.members if not name.endswith("/") and name not in exempt}
     try:
-        for row in csv.reader(io.TextIOWrapper(io.BytesIO(scan.read(record)), "utf-8-sig", newline="")):
+        for row in csv.reader(_lines(scan.stream(record))):
             if not row or row[0] in exempt or row[0].endswith("/"):
                 continue
             name = row[0] if row[0] in scan.members else row[0].replace("\\", "/")
@@ -71,6 +72,17 @@ def record_faults(scan: Scan) -> Iterator[Cause]:
         return
     for name in sorted(unlisted):
         yield Cause("record-unlisted", name, f"{name} is in the wheel but not in RECORD", _REBUILD)
+
+
+def _lines(content: Iterator[bytes]) -> Iterator[str]:
+    """RECORD can be the largest thing in memory, so it is never held whole."""
+    rest = ""
+    for text in codecs.iterdecode(content, "utf-8-sig"):
+        *lines, rest = io.StringIO(rest + text, newline="").readlines()
+        if len(rest) > csv.field_size_limit():
+            raise csv.Error("a line is too long")
+        yield from lines
+    yield rest
 
 
 def _row_fault(scan: Scan, name: str, row: list[str]) -> tuple[str, str] | None:

@@ -5,6 +5,7 @@ import re
 import struct
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,7 +16,7 @@ from wheellock.core.sizes import human_size
 from wheellock.wheels.archive import records
 from wheellock.wheels.archive.records import Member
 
-MOST_MEMBERS = 500_000
+MOST_MEMBERS = 300_000
 LARGEST_DIRECTORY = 128 << 20
 LARGEST_UNPACKED = 64 << 30
 # No real wheel is both this large and this compressible.
@@ -121,6 +122,8 @@ class _Reader:
 
     def _central_records(self, start: int, end: int, shift: int) -> Iterator[Member]:
         read = self.file.read
+        # Most members have the same time and mode; sharing the numbers saves a tenth of all memory.
+        shared = cache(int)
         position = self.file.seek(start)
         for _ in range(MOST_MEMBERS + 1):
             if position >= end:
@@ -139,7 +142,7 @@ class _Reader:
                 how = "encrypted" if flags & records.ENCRYPTED_FLAG else f"packed with compression method {method}"
                 raise InputError("zip-method", f"{name} is {how}", self.path, fix="Pack it with plain deflate.")
             position += records.CENTRAL.size + name_length + extras_length + comment_length
-            yield Member(name, size, packed_size, crc, method, time, system, attributes, offset + shift)
+            yield Member(name, size, packed_size, crc, method, shared(time), system, shared(attributes), offset + shift)
         raise self._too_large("has too many members", f"{MOST_MEMBERS:,}")
 
     def _checked_name(self, raw: bytes, flags: int) -> str:
@@ -185,6 +188,8 @@ class _Reader:
             if len(body) < length or (kind in fields and kind in (records.ZIP64_EXTRA, records.UNICODE_PATH_EXTRA)):
                 self._flaw("zip-extra-field", name)
             fields.setdefault(kind, body)
+        if extras:
+            self._flaw("zip-extra-field", name)
         if records.ZIP64_EXTRA not in fields:
             return values
         if len(fields[records.ZIP64_EXTRA]) not in (0, 8, 16, 24, 28):

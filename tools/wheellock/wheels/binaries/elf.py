@@ -72,6 +72,11 @@ class Elf(msgspec.Struct, frozen=True):
         return frozenset(name for name in self.python_exports if name.startswith(("PyInit", "PyModExport")))
 
     @property
+    def is_loadable(self) -> bool:
+        """Object files and GPU code are only data to the system."""
+        return self.kind != "object" and bool(self.arch or self.init_functions)
+
+    @property
     def libc(self) -> Libc | None:
         for name in (*self.needed, (self.interpreter or "").rpartition("/")[2]):
             if name.startswith(("libc.musl-", "ld-musl-")):

@@ -24,7 +24,7 @@ _OLDER_SYSTEM = "Build on an older system, such as that tag's manylinux image, o
 class LinuxAudit:
     """
     With ``bundling``, the verdict is on the wheel as it would be with this machine's libraries copied in.
-    ``binaries`` are the ELF files that a loader could be given: not object files, GPU code or excluded foreign ones.
+    ``binaries`` are the loadable ELF files, without any for another platform that ``exclude`` names.
     """
 
     def __init__(
@@ -32,11 +32,7 @@ class LinuxAudit:
     ) -> None:
         self._exclude, self._bundling = exclude, bundling
         self._resolutions: dict[tuple[Libc, str, frozenset[str]], Resolution] = {}
-        code = {
-            name: elf
-            for name, elf in scan.binaries_of(Elf).items()
-            if elf.kind != "object" and (elf.arch or elf.init_functions)
-        }
+        code = {name: elf for name, elf in scan.binaries_of(Elf).items() if elf.is_loadable}
         tags = (*scan.name.platforms, *(wanted.tags if wanted else ()))
         claimed = list(filter(None, map(linux_platform, tags)))
         self.arch = (
@@ -140,7 +136,7 @@ class LinuxAudit:
             return Cause("library-unreachable", need.file, message, fix)
         otherwise = f"If users supply it, --exclude {library}."
         if self._bundling:
-            message = f"{start}, which is not in the wheel, in {policy.tag} or on this machine"
+            message = f"{start}, which is neither in the wheel nor on this machine"
             return Cause("library-missing", need.file, message, f"Add its folder to LD_LIBRARY_PATH. {otherwise}")
         message = f"{start}, which is neither in the wheel nor part of {policy.tag}"
         return Cause("library-missing", need.file, message, f"Bundle it with `wheellock rename`. {otherwise}")

@@ -19,22 +19,15 @@ def decide_linux(scan: Scan, options: RenameOptions) -> Decision:
         return Decision(claimed, audit.earned_tag, refusals)
     if not audit.binaries:
         return Decision(claimed, "any", list(_no_binaries(claimed)))
+    if not audit.candidates:
+        message = f"there is no tag for {audit.libc} on {audit.arch}"
+        return Decision(claimed, audit.earned_tag, [Cause("tag-not-earned", None, message)])
     best = _best_policy(audit, requested)
     policy = requested or best or audit.candidates[-1]
     if causes := list(audit.obstacles(policy)):
         return Decision(claimed, audit.earned_tag, [*causes, _refusal(audit, policy)])
     first = policy if options.only_plat or best is None else min(best, policy, key=lambda each: each.level)
-    kept = {tag: held for tag in claimed if (held := policy_for(tag)) and _stays_true(audit, held, first)}
-    tags = set(kept)
-    if requested or not any(held.libc == first.libc and held.level <= first.level for held in kept.values()):
-        tags |= {*first.tags, *policy.tags}
-    resolution = audit.resolution(first)
-    elves = {**audit.binaries, **resolution.outside}
-    warnings = list(_executable_stacks(elves))
-    if dropped := [tag for tag in claimed if tag not in tags and policy_for(tag)]:
-        warnings.append(dropped_tags(dropped, audit.causes(dropped[0])))
-    platforms = claimed if tags == set(claimed) else tuple(sorted(tags))
-    return Decision(platforms, (best or first).tag, [], warnings, resolution.needs, elves)
+    return _accepted(claimed, audit, first, requested, (best or first).tag)
 
 
 def audit_result(result: Scan, options: RenameOptions) -> tuple[str, list[Cause]]:
@@ -42,6 +35,23 @@ def audit_result(result: Scan, options: RenameOptions) -> tuple[str, list[Cause]
     audit = LinuxAudit(result, options.exclude)
     causes: list[Cause] = next(filter(None, map(audit.causes, result.name.platforms)), [])
     return audit.earned_tag, [*_unloadable(audit), *causes]
+
+
+def _accepted(
+    claimed: tuple[str, ...], audit: LinuxAudit, first: Policy, requested: Policy | None, earned_tag: str
+) -> Decision:
+    """``first`` is the most portable of the new tags, and so decides what is bundled. True old tags stay."""
+    kept = {tag: held for tag in claimed if (held := policy_for(tag)) and _stays_true(audit, held, first)}
+    tags = set(kept)
+    if requested or not any(held.libc == first.libc and held.level <= first.level for held in kept.values()):
+        tags |= {*first.tags, *(requested or first).tags}
+    resolution = audit.resolution(first)
+    elves = {**audit.binaries, **resolution.outside}
+    warnings = list(_executable_stacks(elves))
+    if dropped := [tag for tag in claimed if tag not in tags and policy_for(tag)]:
+        warnings.append(dropped_tags(dropped, audit.causes(dropped[0])))
+    platforms = claimed if tags == set(claimed) else tuple(sorted(tags))
+    return Decision(platforms, earned_tag, [], warnings, resolution.needs, elves)
 
 
 def _best_policy(audit: LinuxAudit, requested: Policy | None) -> Policy | None:

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -40,7 +41,7 @@ class Draft:
         """Give the draft its name. Without ``overwrite``, a file that has that name must have the same bytes."""
         if overwrite:
             os.replace(self.path, self.destination)
-        elif not self._claim_name() and not (self.destination.is_file() and file_sha256(self.destination) == sha256):
+        elif not self._claim_name() and not self._is_there_already(sha256):
             message = f"a different file is already at {shown(self.destination)}"
             raise InputError("name-taken", message, source, fix="Remove that file, or choose another folder with -w.")
         sync_folder(self.destination.parent)
@@ -51,6 +52,10 @@ class Draft:
         for path in self.destination.parent.glob(f"{self._stem}-*.part"):
             with contextlib.suppress(OSError):
                 path.unlink()
+
+    def _is_there_already(self, sha256: str) -> bool:
+        # A link will not do: it may lead to the original, which is about to go.
+        return stat.S_ISREG(self.destination.lstat().st_mode) and file_sha256(self.destination) == sha256
 
     def _claim_name(self) -> bool:
         try:
