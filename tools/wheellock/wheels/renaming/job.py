@@ -43,7 +43,6 @@ class Job:
         self.earned_tag = self.decision.earned_tag
         self.findings = [flaw for flaw in scan.flaws if flaw.code in (DUPLICATE, CONTROL_CHARACTER)]
         self.findings += [cause.finding(source) for cause in (*record_faults(scan), *self.decision.refusals)]
-        self.findings += [cause.finding(source, Severity.WARNING) for cause in self.decision.warnings]
         self._name = replace(identity.new_identity(scan.name, options), platforms=self.decision.platforms)
         self.destination = (options.wheel_dir or source.parent) / str(self._name)
         self.bundled: list[str] = []
@@ -60,13 +59,16 @@ class Job:
         """Afterwards ``scan`` describes the result, unless that is refused."""
         try:
             contents = {**self._edited_binaries(), **self._edited_metadata()}
-            if contents or self._name != self.scan.name or (self.scan.flaws and self.earned_tag != "any"):
-                return self._rewrite(contents)
-            return self._keep()
+            # A pure wheel is not ours to pack again, even where PyPI would refuse its zip structure.
+            changed = contents or self._name != self.scan.name or (self.scan.flaws and self.earned_tag != "any")
+            action = self._rewrite(contents) if changed else self._keep()
         except OSError as problem:
             message = f"cannot write to {shown(self.destination.parent) or '.'}: {problem.strerror}; the wheel is whole"
             fix = "Check the free space and permissions there and in the temporary folder, then run it again."
             raise CannotRunError("cannot-write", message, self.scan.path, fix=fix) from None
+        if not self.refused:
+            self.findings += [cause.finding(self.destination, Severity.WARNING) for cause in self.decision.warnings]
+        return action
 
     def _edited_binaries(self) -> dict[str, Content]:
         if not (self.decision.needs or (self._options.strip and self.decision.elves)):
