@@ -14,6 +14,7 @@ from wheellock.versions.spellings import find_mentions
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
 # Another version or a checksum, which nothing tells for the new Python.
 _DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
+_OTHER_INTERPRETER = re.compile(r"(pypy|graalpy)-?\d+\.")
 
 
 class Addition:
@@ -44,7 +45,7 @@ class Addition:
 
     def _series_to_extend(self, revision: Revision, use: Use, first_threaded: bool) -> Series | None:
         series = use.series or self._list_of_one(revision, use) if use.site.role in _LISTS else None
-        if not series or self.python in series.members or use.mention.preview:
+        if not series or self.python in series.members:
             return None
         if not use.series and use.python != self.neighbour:
             return None
@@ -75,7 +76,7 @@ class Addition:
                 break
             else:
                 rest = [revision.document.text[one.start : one.end] for one in parent.children if one is not item]
-                found = parent.kind is Kind.LIST and (all("pypy" in text for text in rest) if rest else alone)
+                found = parent.kind is Kind.LIST and (all(map(_OTHER_INTERPRETER.search, rest)) if rest else alone)
             if found:
                 return Series(parent, {use.python: item})
         return None
@@ -96,7 +97,9 @@ class Addition:
         """Past the anchor's free-threaded twin, and past the rest of a group of lines that is cloned as a whole."""
         siblings, step = series.parent.children, -1 if before else 1
         index = series.parent.index_at(series.members[use.python].start)
-        passed = {item for python, item in series.members.items() if (python < self.python) == self.upwards}
+        low, high = sorted((use.python.version, self.python.version))
+        near = (python for python in series.members if (python < self.python) == self.upwards)
+        passed = {series.members[python] for python in near if low <= python.version <= high}
         if len(series.members) > 1 and siblings[(index - step) % len(siblings)] not in series.members.values():
             passed |= anchors
         while 0 <= index + step < len(siblings) and siblings[index + step] in passed:

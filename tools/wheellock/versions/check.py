@@ -85,22 +85,28 @@ def _judge(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
             yield row.drift(message, f"Change it to {oldest.dotted}.")
     elif row.site.role is Role.CEILING:
         if python.minor - row.exclusive < newest.minor:
-            yield row.drift(f"leaves out {newest.dotted}", f"Run `wheellock python add {newest.dotted}`.")
+            yield row.drift(f"leaves out {newest.dotted}", _advice("add", [newest]))
     else:
         yield from _judge_list(row, pythons)
 
 
 def _judge_list(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
     versions = {python.version for python in pythons}
-    for python in sorted(row.named):
-        ahead = python.version > max(versions)
-        # Trying the next Python in CI before promising it is good practice.
-        if python.version not in versions and not (ahead and row.site.role is Role.CHOICE and row.site.name != ARRAY):
-            fix = f"Run `wheellock python {'add' if ahead else 'drop'} {python}`."
-            yield row.drift(f"names {python}, which the project does not support", fix)
-    for python in _missing(row, pythons):
-        binding = row.site.role is Role.LIST or python not in row.elsewhere
-        yield row.drift(f"lacks {python}", f"Run `wheellock python add {python}`.", binding)
+    extra = sorted(python for python in row.named if python.version not in versions)
+    ahead = [python for python in extra if python.version > max(versions)]
+    if behind := [python for python in extra if python not in ahead]:
+        yield row.drift(f"names {listing(behind)}, which the project does not support", _advice("drop", behind))
+    # Trying the next Python in CI before promising it is good practice.
+    if ahead and (row.site.role is Role.LIST or row.site.name == ARRAY):
+        yield row.drift(f"names {listing(ahead)}, which the project does not support yet", _advice("add", ahead))
+    if missing := _missing(row, pythons):
+        binding = row.site.role is Role.LIST or missing[0] not in row.elsewhere
+        yield row.drift(f"lacks {listing(missing)}", _advice("add", missing), binding)
+
+
+def _advice(verb: str, pythons: Sequence[Python]) -> str:
+    commands = listing(f"`wheellock python {verb} {python}`" for python in pythons)
+    return f"Run {commands}, or add the file to sites.exclude if this is on purpose."
 
 
 def _missing(row: _Row, pythons: Sequence[Python]) -> list[Python]:

@@ -134,8 +134,10 @@ class Document:
         if Subject.PYTHON in (subject, subject_of([context.before])):
             return True
         if self.kind.name in ("prose", "source"):
-            return bool(series and series.longest_run > 2 and "python" in context.before.lower())
-        if subject is Subject.OTHER and lead.strip("'\"") + self.text[mention.end : leaf.end].strip("'\""):
+            nearby = self.text[max(mention.start - _REACH // 2, 0) : mention.start].lower()
+            return bool(series and series.longest_run > 2 and "python" in nearby and not mention.patch)
+        bare = self.text[leaf.start : leaf.end].strip("'\"") == mention.python.dotted
+        if subject is Subject.OTHER and not bare:
             return False
         if series and series.longest_run >= max(_CONVINCING_RUN[subject], 0 if mention.joint else 3):
             return not mention.patch or self._speaks_of_python

@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 from wheellock.core.errors import UsageError
 from wheellock.core.python import Python
 from wheellock.versions.document import Use
-from wheellock.versions.formats.tree import Kind
+from wheellock.versions.formats.tree import Kind, Node, fields
 from wheellock.versions.formats.words import expand_braces
 from wheellock.versions.revision import DEAD, EDITED, LEFT, LOOK, Revision
-from wheellock.versions.sites import CLASSIFIERS, MATRIX, REQUIRES_PYTHON, TOOL_TARGET, TOX, Role
+from wheellock.versions.series import Series
+from wheellock.versions.sites import CLASSIFIERS, MATRIX, PIN, REQUIRES_PYTHON, TOOL_TARGET, TOX, Role
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
 _SEQUENCES = (Kind.LIST, Kind.BLOCK)
@@ -38,13 +39,10 @@ class Removal:
         uses = list(revision.document.uses(*self.concerns))
         own = [use for use in uses if self._is_dropped(use)]
         for use in own:
-            if use.series and use.item and use.site.role in _LISTS and self._has_twin(use):
-                revision.remove(use.series.parent, use.item)
-            elif use.site.name == TOX and not use.series:
-                self._remove_if_covered(revision, use)
+            self._shorten(revision, use)
         # Pins go first, as labels, conditions and exclusions follow them.
         for use in sorted(own, key=lambda use: use.site.role in (Role.LABEL, Role.CONDITION, Role.EXCLUSION)):
-            if not revision.is_removed(use):
+            if not revision.is_removed(use) and use not in revision.verdicts:
                 self._settle(revision, use, own)
         for use in uses:
             if use.python.version == self.python.version and revision.is_removed(use):
@@ -62,12 +60,24 @@ class Removal:
             return use.python.version == self.python.version and self.line_ends
         return use.python == self.python
 
-    def _has_twin(self, use: Use) -> bool:
+    def _has_twin(self, use: Use, series: Series) -> bool:
         """Without one, the item is the only one of its kind, and moves."""
-        assert use.series
         major, minor = use.python.version
         twins = {self.successor, Python(major, minor + 1), Python(major, minor - 1), Python(major, minor)}
-        return use.site.role is Role.LIST or not (twins - {use.python}).isdisjoint(use.series.members)
+        return use.site.role is Role.LIST or not (twins - {use.python}).isdisjoint(series.members)
+
+    def _shorten(self, revision: Revision, use: Use) -> None:
+        series, is_vague = use.series, use.site.role is Role.CASE or use.site is PIN
+        if not series or not use.item:
+            if use.site.name == TOX:
+                self._remove_if_covered(revision, use)
+        elif is_vague and self.raises_floor and min(series.members).version < self.python.version:
+            # It may be an example, or name the Pythons that the project works upon.
+            revision.say(use, LOOK, f"{use.site.name}: names {self.python} among still older Pythons")
+        elif use.python in series.odd and _is_one_of_a_kind(revision.document.text, use, series.parent):
+            return
+        elif use.site.role in _LISTS and self._has_twin(use, series):
+            revision.remove(series.parent, use.item)
 
     def _remove_if_covered(self, revision: Revision, use: Use) -> None:
         """Moving py39-django42 would only repeat a part of py310-django{42,50}."""
@@ -120,12 +130,15 @@ class Removal:
     def _settle_exclusion(self, revision: Revision, use: Use) -> None:
         depth = next(index for index, node in enumerate(use.trail) if node.name in ("exclude", "allow_failures"))
         matrix, entry, records, record = use.trail[depth - 1 : depth + 3]
-        axis_moved = any(pin.site.name == MATRIX and matrix.holds(pin.mention.start) for pin in revision.moved)
+        pins = [pin for pin in revision.moved if matrix.holds(pin.mention.start) and not entry.holds(pin.mention.start)]
+        axis_moved = any(pin.site.name == MATRIX for pin in pins)
+        # An exclusion and an inclusion with the same keys swap one runner for another, and move together.
+        swaps = any(fields(node).keys() == fields(record).keys() for pin in pins for node in pin.trail if fields(node))
         if records.kind is not Kind.LIST:
             revision.say(use, LOOK, f"still names {self.python}: {use.site.name}")
-        elif axis_moved and not (use.series and self.successor in use.series.members):
+        elif (axis_moved or swaps) and not (use.series and self.successor in use.series.members):
             self._move_pin(revision, use)
-        elif use.series and use.item and use.item is not record and self._has_twin(use):
+        elif use.series and use.item and use.item is not record and self._has_twin(use, use.series):
             revision.remove(use.series.parent, use.item)
         else:
             revision.remove(records, record, otherwise=(matrix, entry))
@@ -142,3 +155,15 @@ class Removal:
             revision.say(use, LOOK, f"{use.site.name}: {use.python} is a Python of its own", fix)
         else:
             revision.say(use, LEFT, f"{use.site.name}: the other build of {use.python.dotted} stays")
+
+
+def _is_one_of_a_kind(text: str, use: Use, records: Node) -> bool:
+    """Whether a record sets something that no other does, or is the only one for some value of a matrix's axis."""
+    axes = {entry.name for node in use.trail if node.name == "matrix" for entry in node.children[-1].children}
+    axes -= {"name", *(node.name for node in use.trail)}
+
+    def traits(record: Node) -> set[tuple[str, str]]:
+        return {(key, text[node.start : node.end] if key in axes else "") for key, node in fields(record).items()}
+
+    own = records.children[records.index_at(use.mention.start)]
+    return bool(traits(own).difference(*(traits(record) for record in records.children if record is not own)))

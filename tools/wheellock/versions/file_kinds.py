@@ -41,7 +41,7 @@ SCRIPT = FileKind(
 # The first match wins.
 FILE_KINDS = (
     FileKind("vendored", r"/(?:_?vendor(?:ed)?|third[-_]?party|3rdparty|_?extern(?:al)?|site-packages|node_modules)/"),
-    FileKind("test data", r"/(?:fixtures?|test[-_]?data|_*snapshots_*)/|/tests?/[^/]+/"),
+    FileKind("test data", r"/(?:fixtures?|test[-_]?data|_*snapshots_*)/|/tests?/(?:[^/]+/|[^/]*\.toml$)"),
     LOCK,
     GENERATED,
     HISTORY,

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 from wheellock.core.findings import Finding, note, warning
 from wheellock.core.python import Python
@@ -86,11 +87,15 @@ class Revision:
     def _respell(self, mention: Mention, python: Python, threading: str = "", patch: str = "") -> Edit | None:
         if (spelt := mention.spell(python, threading or "t")) is None:
             return None
-        leaf, text = self.document.root.trail(mention.start)[-1], self.document.text
+        leaf = self.document.root.trail(mention.start)[-1]
         if leaf.kind is Kind.NUMBER and (leaf.start, leaf.end) == (mention.start, mention.end):
-            quote = "'" if text.count("'3.") > text.count('"3.') else '"'
+            quote = "'" if self._prefers_single_quotes else '"'
             spelt = quote + spelt + quote if re.fullmatch(r"3\.\d0", spelt + patch) else spelt
         return Edit(mention.start, mention.end, spelt + patch)
+
+    @cached_property
+    def _prefers_single_quotes(self) -> bool:
+        return self.document.text.count("'3.") > self.document.text.count('"3.')
 
     def _only_changes(self, edits: list[Edit], new: str) -> bool:
         """Every value that no edit touches must still be there, in order and as deep as before."""

@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from wheellock.core.python import Python
-from wheellock.versions.formats.tree import Kind, Node
+from wheellock.versions.formats.tree import Kind, Node, fields
 from wheellock.versions.spellings import Mention, find_mentions, masked
 
 _LAYOUT = re.compile(r"(?<=\s)#.*|[>|]-|[\s'\"]|,(?=\s*[])}])")
+# For tox, py312{,-extra} is py312 with a side job.
+_WITH_VARIANTS = re.compile(r"(py3\d+)(?:\{,[^{}]*\})?")
 _WORD = re.compile(r"[\w.\0-]+")
 # Keeps the work linear in a list of thousands of unlike records.
 _MOST_TRIED = 20
@@ -73,9 +75,14 @@ class SeriesIndex:
             python, item = next(iter(series.members.items()))
             if key := self._key(item, python):
                 found[item, python] = _join(families[key,], series, keyed=True)
-            elif _fields(item):
-                words = (word for word in _WORD.findall(self.masked(item, python)) if "\0" in word)
-                found[item, python] = _join(families["", *words], series, keyed=False)
+            elif fields(item):
+                family = (
+                    f"{name}: {word}"
+                    for name, value in fields(item).items()
+                    for word in _WORD.findall(self.masked(value, python))
+                    if "\0" in word
+                )
+                found[item, python] = _join(families["", *family], series, keyed=False)
         return found
 
     def masked(self, item: Node, python: Python) -> str:
@@ -83,17 +90,12 @@ class SeriesIndex:
 
     def _key(self, item: Node, python: Python) -> str | None:
         """The name of an entry or a record, with a placeholder, if it is named after the Python."""
-        label = _fields(item).get("name")
+        label = fields(item).get("name")
         name = self._text[label.start : label.end].strip("'\"") if label else item.name
+        if environment := _WITH_VARIANTS.fullmatch(self._text, item.start, item.end):
+            name = environment[1]
         mentions = [mention for mention in find_mentions(name) if mention.python == python]
         return masked(name, 0, len(name), mentions) if mentions and " " not in item.name else None
-
-
-def _fields(item: Node) -> dict[str, Node]:
-    """The values of a flat record. A job or a step, which holds further records, is more than a variant."""
-    record = item.children[0] if len(item.children) == 1 and item.kind is Kind.FIXED else item
-    flat = all(entry.name and entry.children and entry.children[-1].is_leaf for entry in record.children)
-    return {entry.name: entry.children[-1] for entry in record.children} if record.kind is Kind.RECORD and flat else {}
 
 
 def _join(family: list[Series], new: Series, keyed: bool) -> Series:
@@ -103,7 +105,7 @@ def _join(family: list[Series], new: Series, keyed: bool) -> Series:
         beside = min((other for other in series.members if abs(other.minor - python.minor) == 1), default=None)
         if python in series.members or not beside:
             continue
-        alike = _fields(item).keys() == _fields(series.members[beside]).keys()
+        alike = fields(item).keys() == fields(series.members[beside]).keys()
         # A record below a regular series is a job of its own, such as one for the oldest dependencies.
         if keyed or (alike if series.is_irregular else python > beside):
             series.members[python] = item

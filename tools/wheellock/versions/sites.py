@@ -68,6 +68,7 @@ CLASSIFIERS = Site(
     "classifiers", Role.LIST, "python|toml|ini|script", before=r"Language :: Python :: $", certain=True, binding=True
 )
 SETTINGS = Site("settings", Role.LIST, "toml", keys=r"^(tool\.wheellock\.)?pythons$", binding=True, threading="t")
+PIN = Site("pin", Role.CHOICE)
 _REQUIRES = r"requires[-_]python|python[-_]requires"
 _POETRY = r"^tool\.poetry\.dependencies\.python$"
 REQUIRES_PYTHON = "requires-python"
@@ -81,13 +82,13 @@ _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)
 _RANGE = r"(\s?[-–]\s?|\.\.| to | through | thru | up to )(python )?"  # noqa: RUF001
 _FRONT_PAGE = (
     r"(^|/)(readme|install|contribut|index|intro|overview|quick_?-?start|getting[-_]?started|setup|build|develop|faq"
-    r"|about|requirements|hacking|tutorial|usage|support|compat|agents)[^/]*(/index\.\w+)?$"
+    r"|about|requirements|hacking|support|compat)[^/]*(/index\.\w+)?$"
 )
 _PAST = (
     r"\b(since|as of|new in|added|dropped|drops?|removed|last|until|prior|previous(ly)?|deprecated|no longer|was|were"
     r"|starting|introduced|only (available|on|in))\b|^\s*\|"
 )
-_FEATURE = r"(^|[.(,] ?|\b(if|when) .*|available )(on|in|with|for|under|using) c?python\s*$"
+_FEATURE = r"(^|[.(,] ?|\b(if|when) .*|available )(on|in|with|for|under|using) c?python\s*$|for python versions"
 
 # The first match wins.
 SITES = (
@@ -133,6 +134,7 @@ SITES = (
     Site("condition", Role.CONDITION, "yaml", keys=r"\.(if|when|condition|only_if)$"),
     Site("condition", Role.CONDITION, "yaml", before=r"\$\{\{.*([=!]=\s*|(with|contains)\(.*)'[^']*$"),
     Site("an upper bound", Role.LOOK, before=r"(<=?|!=|\s-l[te])\s*[\"'(]?$"),
+    Site("a list of special cases", Role.SKIP, "python|bazel", keys=r"(^|\.)if [^()]* in [\[({].*[])}]$"),
     Site(BRANCH, Role.CASE, keys=r"(^|\.)(el)?if .*3[._, ]*\d|3[._]?\d+[\"'*]*\)(\.|$)"),
     Site(BRANCH, Role.CASE, "script|yaml", line=r"^\s*((el)?if(n?eq)?\b|\[\[? |[^\s(]+(\s*\|\s*[^\s(]+)*\)(\s|$))"),
     Site("tox condition", Role.CASE, "ini", keys=r"^testenv", line=r"^\s+!?(py|3)[\d.{},!py ]*:\s"),
@@ -144,6 +146,7 @@ SITES = (
     Site(TOOL_TARGET, Role.FLOOR, "toml|ini", keys=r"(mypy|pyright|pylint|\bty\b|pyrefly).*py(thon)?[-_]?version$"),
     Site(TOOL_TARGET, Role.FLOOR, before=r"(target[-_]version\s*=\s*\"?py|find_package\(\s*python\w*\s+)$"),
     Site(TOOL_TARGET, Role.CEILING, keys=r"max[-_a-z]*python[-_a-z]*$"),
+    Site(TOOL_TARGET, Role.CEILING, before=r"--max-py(thon)?-version\W+$"),
     Site("floor", Role.FLOOR, after=_OR_LATER),
     Site("floor", Role.FLOOR, before=r">=\s*$"),
     Site("range", Role.FLOOR, before=r"\{[^}]*$", after=r"^(-|\.\.)\d+[,}]"),
@@ -157,8 +160,8 @@ SITES = (
     Site(MATRIX, Role.CHOICE, "yaml|toml", keys=r"matrix\.(?!include\.)", binding=True, threading="t"),
     Site("matrix record", Role.CHOICE, "yaml", keys=r"matrix\.", binding=True),
     Site("label", Role.LABEL, "yaml", keys=r"(name|alias|\bid|label|title|prefix|description)$", certain=True),
-    Site("nox", Role.CHOICE, "python", r"noxfile", binding=True),
+    Site("nox", Role.CHOICE, "python", r"noxfile", keys="python|version", binding=True),
     Site("CI", Role.CHOICE, "yaml", keys=r"python[-_.]?versions?$|^python$", binding=True),
     Site(ARRAY, Role.CHOICE, "script", before=r"versions=\(", binding=True),
-    Site("pin", Role.CHOICE),
+    PIN,
 )

@@ -74,7 +74,8 @@ def masked(text: str, start: int, end: int, mentions: Iterable[Mention]) -> str:
 def _plain(text: str, start: int, end: int) -> Iterator[Mention]:
     for match in _VERSION.finditer(text, start, end):
         before, after = text[max(match.start() - 12, 0) : match.start()], text[match.end() : match.end() + 1]
-        if before[-1:].isdigit() or after == "{":
+        # In cp31* and cp31{0,1} the digits are only the start of a version.
+        if before[-1:].isdigit() or after == "{" or (match[0] in ("31", "32") and after in ("*", "?", "[")):
             continue
         prefix = _INTERPRETER.search(before)
         if (prefix and "," not in match["joint"]) or _stands_alone(match, before, after):

@@ -8,6 +8,7 @@ from wheellock.versions.formats.tree import Node, line_end, line_start
 
 _TAIL = re.compile(r"(?P<link>[ \t]*,?(?:[ \t]*\\)?)[ \t]*(?:#.*)?")
 _CONJUNCTION = re.compile(r"\b(?:and|or)\b|&")
+_BRACED = re.compile(r"\{\w[\w.,\s]*\}")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
 
 
@@ -59,6 +60,9 @@ def remove_items(text: str, parent: Node, items: Collection[Node]) -> Iterator[E
             yield Edit(item.start, children[index + 1].start)
         else:
             yield Edit(children[index - 1].end, item.end)
+    # A shell takes cp3{11} literally.
+    if len(kept) == 1 and parent.separator == "," and _BRACED.fullmatch(text, parent.start - 1, parent.end + 1):
+        yield from (Edit(parent.start - 1, parent.start), Edit(parent.end, parent.end + 1))
     # "a, b, and c" becomes "b and c".
     if len(kept) == 2 and (comma := re.compile(r",(?=\s+(?:and|or)\s+$)").match(text, kept[0].end, kept[1].start)):
         yield Edit(*comma.span())

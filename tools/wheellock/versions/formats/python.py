@@ -78,7 +78,7 @@ class _Reader:
             case ast.keyword(name):
                 return name or ""
             case ast.If(test) | ast.IfExp(test) | (ast.Compare() as test):
-                return f"if {self._source(test)}"
+                return " ".join(["if", *self._source(test).split()])
             case ast.For(target) | ast.ListComp(_, [ast.comprehension(target), *_]):
                 return f"for {self._source(target)} in"
         return ""

@@ -64,6 +64,13 @@ def spanning(kind: Kind, children: list[Node], name: str = "") -> Node:
     return Node(kind, children[0].start, children[-1].end, children, name)
 
 
+def fields(item: Node) -> dict[str, Node]:
+    """The values of a flat record. Nothing for any other node, such as a job, which holds further records."""
+    record = item.children[0] if len(item.children) == 1 and item.kind is Kind.FIXED else item
+    flat = all(entry.name and entry.children and entry.children[-1].is_leaf for entry in record.children)
+    return {entry.name: entry.children[-1] for entry in record.children} if record.kind is Kind.RECORD and flat else {}
+
+
 def check_depth(depth: int) -> None:
     if depth > DEEPEST:
         raise FormatError(f"it is nested more than {DEEPEST} deep")
