@@ -130,16 +130,8 @@ def _upgrade_entry(text: str) -> Entry:
 
 
 def _pin(node: Node, hashing: Hashing) -> Pin:
-    name, version = node.release.name, node.release.version
-    written = [each.requirement for each in node.demands if each.path]
-    markers = [str(each.marker) for each in written if each.marker]
-    arbitrary = any(str(each) == f"==={version}" for demand in node.demands for each in demand.requirement.specifier)
-    return Pin(
-        name,
-        version,
-        frozenset(hashing.files),
-        hashing.url,
-        markers[-1] if markers else None,
-        tuple(sorted({each.via for each in node.demands if each.via} - {name})),
-        operator="===" if arbitrary else "==",
-    )
+    name = node.release.name
+    # As in pip-compile, a pin carries the marker of the last line of the input that has one.
+    markers = [None, *(str(each.requirement.marker) for each in node.demands if each.path and each.requirement.marker)]
+    via = tuple(sorted({each.via for each in node.demands if each.via} - {name}))
+    return Pin(name, node.release.version, frozenset(hashing.files), hashing.url, markers[-1], via)

@@ -1,6 +1,7 @@
 """Runs the uv that is installed with wheellock, untouched by the user's own uv settings."""
 
 import os
+import sysconfig
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -8,6 +9,9 @@ from pathlib import Path
 from wheellock.system.process import Completed, run
 
 _AMBIENT_PREFIXES = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX", "FORCE_COLOR", "CLICOLOR_FORCE")
+
+# Before Python 3.12 these load on first use, and a second thread that asks meanwhile, as to find uv, gets None.
+sysconfig.get_config_vars()
 
 
 def clean_environment() -> dict[str, str]:

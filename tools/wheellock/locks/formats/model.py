@@ -19,10 +19,9 @@ class Pin(msgspec.Struct, frozen=True):
     marker: str | None = None
     via: tuple[str, ...] = ()
     line: int | None = None
-    operator: str = "=="
 
     def __str__(self) -> str:
-        return f"{self.name} @ {self.url}" if self.url else f"{self.name}{self.operator}{self.version}"
+        return f"{self.name} @ {self.url}" if self.url else f"{self.name}=={self.version}"
 
 
 class Lock(msgspec.Struct, frozen=True):

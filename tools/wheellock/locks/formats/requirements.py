@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
 from wheellock.core.text import TextFile
 from wheellock.locks.formats.model import Lock, Pin
-from wheellock.locks.inputs.lines import Line, logical_lines, requirement_at
+from wheellock.locks.inputs.lines import Line, logical_lines, parse_version, requirement_at
 
 _TRAILING = ("distribute", "pip", "setuptools")
 _TRAILING_TITLE = "# The following packages are considered to be unsafe in a requirements file:"
@@ -42,18 +41,14 @@ def _pin(line: Line, path: Path) -> Pin | None:
     if re.match(r"[./]|[\w+]+:|[\w.-]+/", text):
         return None
     requirement = requirement_at(text, path, line.number, "Correct the line, or delete the lock and lock again.")
-    version, operator = None, "=="
-    if not requirement.url:
-        try:
-            [(operator, version)] = [(each.operator, Version(each.version)) for each in requirement.specifier]
-        except ValueError:
-            return None
-    if operator not in ("==", "==="):
+    exact = re.fullmatch(r"===?([^,]+)", str(requirement.specifier))
+    version = parse_version(exact[1]) if exact else None
+    if not (version or requirement.url):
         return None
     hashes = frozenset(found[1].lower() for option in options if (found := _SHA256.fullmatch(option)))
     marker = str(requirement.marker) if requirement.marker else None
     name = canonicalize_name(requirement.name)
-    return Pin(name, version, hashes, requirement.url, marker, _via(line.comments), line.number, operator)
+    return Pin(name, version, hashes, requirement.url, marker, _via(line.comments), line.number)
 
 
 def _via(comments: list[str]) -> tuple[str, ...]:

@@ -46,6 +46,7 @@ class IndexClient:
             stop_children()
         self._http.close()
         self._background.shutdown(cancel_futures=True)
+        self.downloads.close()
 
     def ahead(self, work: Callable[[], object]) -> None:
         """Start work that will probably be needed. If it fails, whoever does need it will get the error."""

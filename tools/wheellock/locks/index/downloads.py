@@ -22,10 +22,17 @@ _NO_RANGES = (400, 405, 416, 501)
 
 
 class Downloads:
+    """Whatever is read whole is checked against the hash that the index gives."""
+
     def __init__(self, http: Http, progress: Progress) -> None:
         self._http, self._progress = http, progress
-        self._measured: dict[str, str] = {}
+        self._folder = tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True)
+        self._kept: Once[str] = Once()
         self._hashed: Once[None] = Once()
+        self._measured: dict[str, str] = {}
+
+    def close(self) -> None:
+        self._folder.cleanup()
 
     def sha256(self, file: File, *, verify: bool = False) -> str:
         """The index's word for it. Where it gives none, or with ``verify``, the file is read."""
@@ -33,54 +40,63 @@ class Downloads:
             return file.sha256
 
         def measure() -> None:
-            with self._progress.task(f"hashing {file.filename}"), self.whole(file):
-                pass
+            with self._progress.task(f"hashing {file.filename}"), self._stream(file) as stream:
+                self._fill(file, stream)
 
         if file.link not in self._measured:
             self._hashed.get(file.link, measure)
         return self._measured[file.link]
 
-    @contextmanager
-    def whole(self, file: File) -> Iterator[IO[bytes]]:
-        """Checked against the hash that the index gives."""
-        remote = is_remote(file.link)
-        with tempfile.TemporaryFile() if remote else _open_local(file) as stream:
-            if remote:
-                self._http.get(file.link, _AS_STORED, into=stream)
-            self._check(file, stream)
-            yield stream
+    def whole(self, file: File) -> IO[bytes]:
+        """Downloaded once, and kept for the other targets until the run ends."""
+
+        def keep() -> str:
+            remote = is_remote(file.link)
+            with (
+                tempfile.NamedTemporaryFile(dir=self._folder.name, delete=False)
+                if remote
+                else _open_local(file) as kept
+            ):
+                self._fill(file, kept)
+                return kept.name
+
+        return open(self._kept.get(file.link, keep), "rb")
 
     @contextmanager
     def parts(self, file: File) -> Iterator[IO[bytes]]:
         """For reading a little of a file, from its end."""
-        if not is_remote(file.link):
-            with _open_local(file) as stream:
-                yield stream
-            return
+        with self._stream(file) as stream:
+            yield self._by_range(file, stream) if is_remote(file.link) else stream
+
+    def _stream(self, file: File) -> IO[bytes]:
+        return tempfile.TemporaryFile() if is_remote(file.link) else _open_local(file)
+
+    def _by_range(self, file: File, stream: IO[bytes]) -> IO[bytes]:
         # A small file comes as quickly whole, and one with no hash must be read whole in any case.
         if file.sha256 and (file.size is None or file.size > _PART):
-            with tempfile.TemporaryFile() as stream:
-                wanted = f"bytes={file.size - _PART}-{file.size - 1}" if file.size else f"bytes=-{_PART}"
-                reply = self._http.get(file.link, {**_AS_STORED, "Range": wanted}, allow=_NO_RANGES, into=stream)
-                if reply.status == 200:
-                    self._check(file, stream)
-                    yield stream
-                    return
-                if given := re.fullmatch(r"bytes (\d+)-\d+/(\d+)", reply.headers.get("content-range", "")):
-                    stream.seek(0)
-                    yield _RemoteFile(self._http, file.link, int(given[2]), int(given[1]), stream.read())
-                    return
-        with self.whole(file) as stream:
-            yield stream
+            wanted = f"bytes={file.size - _PART}-{file.size - 1}" if file.size else f"bytes=-{_PART}"
+            reply = self._http.get(file.link, {**_AS_STORED, "Range": wanted}, allow=_NO_RANGES, into=stream)
+            if reply.status == 200:
+                return self._check(file, stream)
+            given = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", reply.headers.get("content-range", ""))
+            if reply.status == 206 and given:
+                stream.seek(0)
+                return _RemoteFile(self._http, file.link, int(given[2]), int(given[1]), stream.read())
+        return self._fill(file, stream)
 
-    def _check(self, file: File, stream: IO[bytes]) -> None:
+    def _fill(self, file: File, stream: IO[bytes]) -> IO[bytes]:
+        if is_remote(file.link):
+            self._http.get(file.link, _AS_STORED, into=stream)
+        return self._check(file, stream)
+
+    def _check(self, file: File, stream: IO[bytes]) -> IO[bytes]:
         stream.seek(0)
         digest = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
-        stream.seek(0)
         if file.sha256 not in (None, digest):
             message = f"{file.filename} has sha256 {digest}, but {file.sha256} is what its address or index gives"
             raise InputError("wrong-hash", message, fix="pip would refuse it. Tell whoever publishes the file.")
         self._measured[file.link] = digest
+        return stream
 
 
 def _open_local(file: File) -> IO[bytes]:

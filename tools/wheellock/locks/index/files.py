@@ -10,11 +10,12 @@ import msgspec
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.tags import Tag, parse_tag
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from wheellock.core.python import Python
 from wheellock.core.target import NEWEST_PATCH, Target
 from wheellock.locks.inputs.entries import ARCHIVES
+from wheellock.locks.inputs.lines import parse_version
 
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
@@ -128,13 +129,6 @@ def split_filename(filename: str) -> tuple[str, str]:
     stem = next((filename[: -len(ending)] for ending in ARCHIVES if filename.endswith(ending)), "")
     project, _, version = stem.rpartition("-")
     return project, version
-
-
-def parse_version(text: str) -> Version | None:
-    try:
-        return Version(text)
-    except InvalidVersion:
-        return None
 
 
 @cache

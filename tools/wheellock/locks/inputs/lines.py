@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.version import InvalidVersion, Version
 
 from wheellock.core.errors import InputError
 from wheellock.core.text import TextFile
@@ -87,6 +88,13 @@ def parse_requirement(text: str) -> Requirement:
         raise ValueError(str(problem).partition("\n")[0]) from None
     except RecursionError:
         raise ValueError("its marker is nested too deeply") from None
+
+
+def parse_version(text: str) -> Version | None:
+    try:
+        return Version(text)
+    except InvalidVersion:
+        return None
 
 
 def requirement_at(text: str, path: Path | None, line: int | None, fix: str) -> Requirement:

@@ -11,7 +11,8 @@ from wheellock.core.errors import UsageError
 from wheellock.core.target import Target
 from wheellock.core.wording import listing
 from wheellock.locks.index.client import IndexClient
-from wheellock.locks.index.files import File, Project, allows, best_file, parse_version
+from wheellock.locks.index.files import File, Project, allows, best_file
+from wheellock.locks.inputs.lines import parse_version
 from wheellock.locks.inputs.model import Inputs
 from wheellock.locks.urls import is_remote
 

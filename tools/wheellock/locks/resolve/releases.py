@@ -14,12 +14,12 @@ from packaging.version import Version
 from wheellock.core.errors import InputError, UsageError, WheellockError
 from wheellock.core.progress import Progress
 from wheellock.core.target import NEWEST_PATCH, Target
-from wheellock.locks.index.files import File, Project, allows, parse_version, split_filename
+from wheellock.locks.index.files import File, Project, allows, split_filename
 from wheellock.locks.index.metadata import Metadata
 from wheellock.locks.index.once import Once
 from wheellock.locks.index.store import Store
 from wheellock.locks.inputs.entries import filename_in
-from wheellock.locks.inputs.lines import parse_requirement
+from wheellock.locks.inputs.lines import parse_requirement, parse_version
 from wheellock.locks.inputs.model import Entry, holds
 from wheellock.locks.resolve.building import build_metadata
 from wheellock.locks.resolve.offer import Offer

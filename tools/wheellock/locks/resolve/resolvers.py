@@ -22,7 +22,8 @@ from wheellock.locks.inputs.entries import plain
 from wheellock.locks.inputs.model import Entry
 from wheellock.locks.resolve.gateway import NO_PROXY
 from wheellock.system.environments import cached_environment
-from wheellock.system.interpreters import find_interpreter, how_to_get, own_interpreter
+from wheellock.system.interpreters import Interpreter, find_interpreter, how_to_get, own_interpreter
+from wheellock.system.pip_settings import PipSettings
 from wheellock.system.process import Completed, run
 from wheellock.system.uv import clean_environment, run_uv
 
@@ -89,7 +90,7 @@ class _PipTools:
     def compile(self, folder: Path, index_url: str, options: Sequence[str]) -> Conflict | None:
         own = ["--allow-unsafe", "--strip-extras", "--no-config", "--cache-dir", "cache"]
         pip = {"PIP_INDEX_URL": index_url, "PIP_CONFIG_FILE": os.devnull, "PIP_NO_INPUT": "1", "PIP_TIMEOUT": "3600"}
-        command = [self._python(), "-m", "piptools", "compile", *options, *own]
+        command = [pip_tools_python(self._interpreter, self._supply()), "-m", "piptools", "compile", *options, *own]
         done = run(command, cwd=folder, env=clean_environment() | NO_PROXY | pip)
         if done.ok:
             return None
@@ -98,15 +99,18 @@ class _PipTools:
         # pip-compile tells a conflict as a traceback of its last step; uv tells the whole of it in words.
         return _Uv().compile(folder, index_url, options) or Conflict(done.stderr.strip().splitlines()[-1])
 
-    def _python(self) -> str:
-        if self._interpreter == own_interpreter():
-            return sys.executable
-        # The machine's mirror may supply the tool, and else the default index does. The project's own indexes may not.
+    def _supply(self) -> PipSettings:
+        """The machine's mirror may supply the tool, and else the default index does. The project's own may not."""
         pip, own = self._sources.connection, {each.url for each in self._sources if not each.ambient}
         mirrors = tuple(url for url in [pip.index_url] if url and url.rstrip("/") not in own)
-        settings = replace(pip, index_url=None, extra_index_urls=mirrors, find_links=(), no_index=False)
-        pair = _PAIRS.get(self._interpreter.python.version, _NEWEST_PAIR)
-        return str(cached_environment(self._interpreter, pair, settings).python)
+        return replace(pip, index_url=None, extra_index_urls=mirrors, find_links=(), no_index=False)
+
+
+def pip_tools_python(interpreter: Interpreter, supply: PipSettings) -> str:
+    """A Python of the interpreter's version that has pip-tools."""
+    if interpreter == own_interpreter():
+        return sys.executable
+    return str(cached_environment(interpreter, _PAIRS.get(interpreter.python.version, _NEWEST_PAIR), supply).python)
 
 
 def _crashed(program: str, done: Completed) -> CannotRunError:

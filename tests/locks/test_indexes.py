@@ -1,0 +1,145 @@
+import ssl
+
+import pytest
+import trustme
+
+from tests.locks.conftest import said
+from tests.support.dists import build_wheel
+
+PASSWORD = "hunter2-hunter2"
+
+
+@pytest.fixture
+def private(make_index, index, tmp_path):
+    """An extra index with app 1.0, while the main one has an app 9.0."""
+    private = make_index()
+    private.wheel("app", "1.0", requires=["lib"]), index.wheel("app", "9.0"), index.wheel("lib")
+    (tmp_path / "requirements.in").write_text("app\n")
+    return private
+
+
+def test_the_first_index_that_has_a_name_supplies_it(either, private):
+    result = either.lock("--extra-index-url", private.url)
+    assert either.pins() == {"app": "1.0", "lib": "1.0"}
+    assert "versions up to 9.0" in said(result, "index-collision")
+    assert private.url in result.stderr
+
+
+def test_other_bytes_for_the_same_version_are_reported(project, private, index):
+    index.wheel("app", "1.0")
+    assert "different bytes" in said(project.lock("--extra-index-url", private.url), "index-collision")
+    assert project.hashes("app") == {file.sha256 for file in private.files["app"].values()}
+
+
+def test_a_package_can_be_tied_to_one_index(project, private, index):
+    project.write(f'[index]\nextra-urls = ["{private.url}"]\npackages = {{ App = "{index.url}" }}\n', "wheellock.toml")
+    assert project.lock().codes == []
+    assert project.pins() == {"app": "9.0"}
+    assert not private.requests
+
+
+@pytest.mark.parametrize("status", [401, 403, 500])
+def test_a_failing_index_never_lets_the_public_package_in(either, private, status):
+    private.fail(status, path="/app/")
+    result = either.lock("--extra-index-url", private.url, status=3)
+    assert f"answered {status}" in result.json["findings"][0]["message"]
+    assert not either.path().exists()
+
+
+def test_a_refusal_leaves_a_pinned_lock_alone(project, private):
+    project.lock("--extra-index-url", private.url)
+    private.fail(403)
+    project.lock("--extra-index-url", private.url, "-U", status=3)
+    assert project.pins()["app"] == "1.0"
+
+
+def test_an_index_may_be_marked_as_answering_403_for_absent_names(project, private):
+    private.absent = 403
+    assert "forbidden-means-absent" in said(project.lock("--extra-index-url", private.url, status=3), "index-refused")
+    project.write(f'[index]\nforbidden-means-absent = ["{private.url}/"]\n', "wheellock.toml")
+    project.lock("--extra-index-url", private.url)
+    assert project.pins() == {"app": "1.0", "lib": "1.0"}
+
+
+def test_passing_faults_are_retried(project, index):
+    for name, status in {"a": 429, "b": 500, "c": 503, "d": 0}.items():
+        index.wheel(name), index.fail(status, times=1, path=f"/{name}/"), index.fail(status, times=1, path=f"/{name}-")
+    project.write("a\nb\nc\nd\n")
+    project.lock()
+    assert len(project.pins()) == 4
+
+
+def test_an_index_that_gives_out_mid_run_is_fatal(project, index):
+    index.wheel("app", "1.0"), index.wheel("app", "2.0"), index.fail(429, path="app-2.0")
+    project.write("app\n")
+    assert "429" in said(project.lock(status=3), "index-down")
+
+
+@pytest.mark.parametrize("way", ["flag", "input", "variable", "pip.conf", "netrc", "placeholder"])
+def test_credentials_work_and_never_show(project, index, way):
+    index.login = ("me", PASSWORD)
+    index.wheel("app")
+    url, placeholder = index.url_with(f"me:{PASSWORD}"), index.url_with("me:${TOKEN}")
+    line = {"input": f"--index-url {url}\n", "placeholder": f"-i {placeholder}\n"}.get(way, "")
+    project.write(f"{line}app\n")
+    env = {
+        "variable": {"PIP_INDEX_URL": url},
+        "pip.conf": {
+            "PIP_INDEX_URL": None,
+            "PIP_CONFIG_FILE": project.write(f"[global]\nindex-url = {url}", "pip.conf"),
+        },
+        "netrc": {"NETRC": project.write(f"machine 127.0.0.1 login me password {PASSWORD}", "netrc")},
+        "placeholder": {"TOKEN": PASSWORD},
+    }.get(way)
+    result = project.lock(*["-i", url] * (way == "flag"), env=env)
+    assert PASSWORD not in result.output + project.path().read_text()
+    kept = {"input": f"--index-url {index.url}\n", "placeholder": f"--index-url {placeholder}\n"}.get(way, "app==")
+    assert project.body().startswith(kept)
+
+
+def test_a_placeholder_in_a_url_stays(project, index):
+    index.login = ("me", PASSWORD)
+    url = index.url_of(index.wheel("app")).replace("://", "://me:${TOKEN}@")
+    project.write(f"app @ {url}\n")
+    assert project.lock(status=2).codes == ["unset-variable"]
+    project.lock(env={"TOKEN": PASSWORD})
+    assert project.body().startswith(f"app @ {url} ")
+
+
+def test_a_token_in_the_path_is_not_shown(project, index):
+    project.write("app\n")
+    index.fail(401)
+    assert "a1b2c3d4" not in project.lock("-i", f"{index.base}/a1b2c3d4e5f6g7h8i9/simple", status=3).output
+
+
+def test_a_flag_beats_the_input(project, private, index):
+    project.write(f"-i {private.url}\napp\n")
+    project.lock("-i", index.url)
+    assert project.pins() == {"app": "9.0"}
+
+
+def test_a_machines_local_copies_hide_nothing_but_its_own_packages_come_first(project, index):
+    folder = project.root / "local"
+    for name, version in [("copied", "1.0"), ("own", "1.0")]:
+        file = index.add(build_wheel(folder / name, name, version))
+        (folder / name / "index.html").write_text(f'<a href="{file.filename}#sha256={file.sha256}">x</a>')
+        index.wheel(name, "2.0")
+    index.remove(file)
+    project.write("copied\nown\n")
+    project.lock(env={"PIP_EXTRA_INDEX_URL": folder.as_uri(), "PIP_FIND_LINKS": project.root / "gone"})
+    assert project.pins() == {"copied": "2.0", "own": "1.0"}
+
+
+def test_certificates(project, make_index):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    secure = make_index(tls=context)
+    secure.wheel("app")
+    bundle = project.write(authority.cert_pem.bytes(), "ca.pem")
+    project.write("app\n")
+    unset = dict.fromkeys(["PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"])
+    assert "certificate" in said(project.lock("-i", secure.url, env=unset, status=3), "index-certificate")
+    for name in unset:
+        project.lock("-i", secure.url, "--online", env={**unset, name: bundle})
+    project.write("--trusted-host 127.0.0.1\napp\n")
+    project.lock("-i", secure.url, env=unset)

@@ -1,0 +1,85 @@
+import contextlib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from packaging.version import Version
+
+from wheellock.core.config.locks import LockFamily
+from wheellock.core.errors import WheellockError
+from wheellock.core.plan import Change, Plan
+from wheellock.core.text import decode
+from wheellock.locks.formats.model import Lock, Pin
+from wheellock.locks.formats.reading import parse_lock
+from wheellock.locks.formats.requirements import render_requirements_lock
+from wheellock.locks.inputs.reading import read_inputs
+from wheellock.locks.urls import without_password
+
+ROOT = Path("/no/such/project").absolute()
+PIECES = [
+    *("app", "==", "1.0", ">=", "-r", "-c", "-i", "-f", "-e", "--hash=sha256:", "--only-binary", ":all:", "${X}"),
+    *",;[]()@#\\./'\"\u00e9",
+    *("http://h/", "http://[", "file:", "a-1.whl", "os_name", "'nt'", " and ", " ", "\t", "\n", "\r\n", "\0", "~"),
+]
+soup = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
+names = st.from_regex(r"[a-z][a-z0-9]{0,5}", fullmatch=True) | st.just("setuptools")
+pins = st.builds(
+    Pin,
+    names,
+    st.sampled_from(["1", "2.0rc1", "1!3.1+cpu"]).map(Version),
+    st.frozensets(st.sampled_from(["a" * 64, "b" * 64])),
+    marker=st.sampled_from([None, 'os_name == "nt"']),
+    via=st.sets(names | st.just("-r a b.in")).map(sorted).map(tuple),
+)
+
+
+def read(text, name="requirements.in", **family):
+    overlay = Plan()
+    overlay.add(Change(ROOT / name, None, text.encode()))
+    return read_inputs(ROOT, LockFamily(name, **family), overlay)
+
+
+@given(soup)
+def test_any_text_is_read_or_refused(text):
+    with contextlib.suppress(WheellockError):
+        assert all(entry.line >= 1 for entry in read(text).entries)
+    for name in ("lock.txt", "pylock.toml"):
+        with contextlib.suppress(WheellockError):
+            assert isinstance(parse_lock(decode(ROOT / name, text.encode())), Lock)
+
+
+@given(st.lists(pins), st.sampled_from([(), ("--no-index",)]), st.sampled_from(["\n", "\r\n"]))
+def test_a_lock_reads_back_as_written(listed, options, newline):
+    text = render_requirements_lock(Lock({pin.name: pin for pin in listed}, options))
+    again = parse_lock(decode(ROOT / "lock.txt", text.replace("\n", newline).encode()))
+    assert render_requirements_lock(again) == text
+
+
+@given(st.sampled_from(["", "  ", "# note\r\n\n"]), st.sampled_from(["", " # why", f" \\\n --hash=sha256:{'a' * 64}"]))
+def test_a_span_is_just_the_requirement(before, after):
+    text = f"{before}App >= 1 ; os_name == 'nt'{after}\nlib\n"
+    first, second = read(text).entries
+    assert text[slice(*first.span)] == "App >= 1 ; os_name == 'nt'"
+    assert text.splitlines()[second.line - 1] == "lib"
+
+
+def test_a_span_in_pyproject():
+    text = "[project]\nname = 'x'\nkeywords = ['app']\ndependencies = [\n  'app',\n]\n"
+    [entry] = read(text, "pyproject.toml").entries
+    assert (text[slice(*entry.span)], entry.line) == ("app", 5)
+
+
+@pytest.mark.parametrize(
+    ("url", "kept"),
+    [
+        ("https://me:secret@h/simple", "https://h/simple"),
+        ("https://token@h/simple", "https://h/simple"),
+        ("https://me:p@ss@h/a@b", "https://h/a@b"),
+        ("https://${USER}:secret@h", "https://h"),
+        ("https://me:${TOKEN}@h", "https://me:${TOKEN}@h"),
+        ("https://${TOKEN}:@h", "https://${TOKEN}:@h"),
+    ],
+)
+def test_only_placeholders_survive_as_credentials(url, kept):
+    assert without_password(url) == kept
