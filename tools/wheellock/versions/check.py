@@ -13,7 +13,6 @@ from wheellock.core.wording import count, listing, shown
 from wheellock.versions.document import Document
 from wheellock.versions.repository import Repository
 from wheellock.versions.sites import ARRAY, CLASSIFIERS, Role, Site
-from wheellock.versions.spellings import needle
 from wheellock.versions.version_files import VersionFiles
 
 _FILES = Site("a file for each Python", Role.CHOICE, binding=True)
@@ -45,7 +44,7 @@ def check_sites(config: Config, pythons: Sequence[Python]) -> Report:
     repository, report, pythons = Repository(config), Report(), sorted(pythons)
     files = VersionFiles(repository)
     names = sorted(set(repository.editable_names()) - files.names())
-    rows = [row for found in repository.documents(needle([]), names) if found.kind.parse for row in _rows(found)]
+    rows = [row for found in repository.documents(names) if found.kind.parse for row in _rows(found)]
     rows += [_Row(_FILES, config.root / one[max(one)], 1, frozenset(one)) for one in files.regular_families()]
     for row in rows:
         report.judge(row.site.name, row.place, _judge(row, pythons))

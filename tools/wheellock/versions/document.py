@@ -8,16 +8,17 @@ from functools import cache, cached_property
 
 from wheellock.core.python import Python
 from wheellock.core.text import TextFile
-from wheellock.versions.file_kinds import FileKind
+from wheellock.versions.file_kinds import PROSE, SOURCE, FileKind
 from wheellock.versions.formats.tree import Kind, Node
 from wheellock.versions.formats.words import split_words
 from wheellock.versions.naming import Subject, subject_of
 from wheellock.versions.series import Series, SeriesIndex
 from wheellock.versions.sites import COMMENT, NOT_A_PYTHON, OTHER_INTERPRETER, SITES, Context, Role, Site
-from wheellock.versions.spellings import Mention, find_mentions
+from wheellock.versions.spellings import Mention, find_mentions, search_mentions
 
 # How much of a line, to either side, can say what a version means.
 _REACH = 300
+_NEAR = 150
 # How many consecutive versions show that a list is of Pythons, by what its name says.
 _CONVINCING_RUN = {Subject.LIKELY: 2, Subject.UNKNOWN: 2, Subject.OTHER: 4}
 
@@ -45,14 +46,16 @@ class Use:
 
 
 class Document:
-    """Raises ``FormatError`` for a file that is not in the format of its kind."""
-
     def __init__(self, name: str, file: TextFile, kind: FileKind, extra_sites: Sequence[Site] = ()) -> None:
         self.name, self.file, self.kind, self.text = name, file, kind, file.text
-        self.root = kind.parse(self.text) if kind.parse else Node(Kind.FIXED, 0, len(self.text))
         self._sites = (*extra_sites, *SITES)
         self._words = cache(self._split)
         self._place = cache(self._use)
+
+    @cached_property
+    def root(self) -> Node:
+        """Raises ``FormatError`` for a file that is not in the format of its kind."""
+        return self.kind.parse(self.text) if self.kind.parse else Node(Kind.FIXED, 0, len(self.text))
 
     @cached_property
     def mentions(self) -> list[Mention]:
@@ -62,26 +65,22 @@ class Document:
     def index(self) -> SeriesIndex:
         return SeriesIndex(self.text, self.mentions)
 
-    def uses(self, *pythons: Python) -> Iterator[Use]:
-        """Those of the given release lines, free-threaded or not; without any, all."""
-        versions = {python.version for python in pythons}
-        for mention in self.mentions if self.kind.parse else self._mentions_by_line(pythons):
-            if not versions or mention.python.version in versions:
-                use = self._place(mention)
-                # Most numbers in code and prose are no version at all.
-                if use.site is not NOT_A_PYTHON or (mention.joint == "." and self.kind.name not in ("source", "prose")):
-                    yield use
+    def candidates(self, pythons: Sequence[Python]) -> list[Mention]:
+        """The mentions of these release lines, or of any, that may be of a Python. The file is not parsed for this."""
+        if self.kind.parse and self.kind is not PROSE:
+            versions = {python.version for python in pythons}
+            return [mention for mention in self.mentions if not versions or mention.python.version in versions]
+        # Most numbers in code and prose are no version at all.
+        found = (
+            (one, self.text[max(one.start - _NEAR, 0) : one.start].lower())
+            for one in search_mentions(self.text, pythons)
+        )
+        return [mention for mention, lead in found if mention.named or "python" in lead or "version" in lead]
 
-    def _mentions_by_line(self, pythons: Sequence[Python]) -> Iterator[Mention]:
-        """Source code is large, and matters only where a line speaks of Python."""
-        end = 0
-        for hit in re.finditer("|".join(rf"3(?:[._]|, ?|){python.minor}(?!\d)" for python in pythons), self.text):
-            if hit.start() >= end and re.search(
-                r"py|cp3|version|[=>]=", self.text[max(hit.start() - 60, 0) : hit.end()].lower()
-            ):
-                found = find_mentions(self.text, hit.start(), hit.end() + 20)[:1]
-                end = found[0].end if found else end
-                yield from found
+    def uses(self, *pythons: Python) -> Iterator[Use]:
+        for use in map(self._place, self.candidates(pythons)):
+            if use.site is not NOT_A_PYTHON or (use.mention.joint == "." and self.kind not in (SOURCE, PROSE)):
+                yield use
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -133,8 +132,8 @@ class Document:
         subject = subject_of([lead, *names, *file_name])
         if Subject.PYTHON in (subject, subject_of([context.before])):
             return True
-        if self.kind.name in ("prose", "source"):
-            nearby = self.text[max(mention.start - _REACH // 2, 0) : mention.start].lower()
+        if self.kind in (SOURCE, PROSE):
+            nearby = self.text[max(mention.start - _NEAR, 0) : mention.start].lower()
             return bool(series and series.longest_run > 2 and "python" in nearby and not mention.patch)
         bare = self.text[leaf.start : leaf.end].strip("'\"") == mention.python.dotted
         if subject is Subject.OTHER and not bare:

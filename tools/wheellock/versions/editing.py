@@ -15,7 +15,7 @@ from wheellock.versions.dropping import Removal
 from wheellock.versions.file_kinds import GENERATED, SOURCE, says_generated
 from wheellock.versions.repository import Repository
 from wheellock.versions.revision import LEFT, LOOK, Revision
-from wheellock.versions.spellings import find_mentions, needle
+from wheellock.versions.spellings import search_mentions
 from wheellock.versions.supported import declared_pythons
 from wheellock.versions.version_files import VersionFiles
 
@@ -45,8 +45,8 @@ def plan_drop(config: Config, python: Python, progress: Progress) -> tuple[Repor
 
 def _revise(repository: Repository, change: Addition | Removal, spared: set[str], plan: Plan) -> Iterator[Finding]:
     names = [name for name in repository.names if name not in spared]
-    for document in repository.documents(needle(change.concerns), names):
-        if not document.kind.parse and document.kind.name != SOURCE.name:
+    for document in repository.documents(names, change.concerns):
+        if not document.kind.parse and document.kind is not SOURCE:
             yield from _never_edited(document, change)
             continue
         revision = Revision(document)
@@ -62,15 +62,13 @@ def _revise(repository: Repository, change: Addition | Removal, spared: set[str]
 def _never_edited(document: Document, change: Addition | Removal) -> Iterator[Finding]:
     """One finding for the whole file: a lock can name a Python thousands of times."""
     python = change.neighbour if isinstance(change, Addition) else change.python
-    text, path = document.text, document.file.path
-    for hit in re.finditer(needle([python]).pattern.decode(), text):
-        if any(found.named or found.joint == "." for found in find_mentions(text, hit.start(), hit.end() + 20)[:1]):
-            line = text.count("\n", 0, hit.start()) + 1
-            if document.kind is GENERATED and path.suffix != ".txt":
-                yield warning(LOOK, f"a generated file that names {python}", path, line, "Generate it again.")
-            else:
-                yield note(LEFT, f"the whole file is {document.kind.name}", path, line)
-            return
+    mentions = (found for found in search_mentions(document.text, [python]) if found.named or found.joint == ".")
+    if first := next(mentions, None):
+        path, line = document.file.path, document.text.count("\n", 0, first.start) + 1
+        if document.kind is GENERATED and path.suffix != ".txt":
+            yield warning(LOOK, f"a generated file that names {python}", path, line, "Generate it again.")
+        else:
+            yield note(LEFT, f"the whole file is {document.kind.name}", path, line)
 
 
 def _reminders(repository: Repository, python: Python) -> Iterator[Finding]:

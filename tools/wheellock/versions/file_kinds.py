@@ -29,6 +29,9 @@ LOCK = FileKind("a lock", r"(?:[/._-]|/py)lock(?:[._-][^/]*)?\.(?:txt|toml|json|
 GENERATED = FileKind("generated", r"\.egg-info/")
 HISTORY = FileKind("history", rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$")
 SOURCE = FileKind("source", "")
+PROSE = FileKind(
+    "prose", rf"/readme$|(?:/(?:readme|install|contributing)[^/]*|/docs?/.*)\.txt$|(?!\.txt){_PROSE}$", parse_prose
+)
 SCRIPT = FileKind(
     "script",
     r"\.(?:sh|bash|zsh|bat|cmd|ps1|mk|cmake|env|bazelrc|dockerfile|tool-versions)$|/\.python-versions?[^/]*$"
@@ -45,7 +48,7 @@ FILE_KINDS = (
     LOCK,
     GENERATED,
     HISTORY,
-    FileKind("source", r"/issue_template|/mkdocs\.yml$"),
+    FileKind("an example or a menu", r"/issue_template|/mkdocs\.yml$"),
     FileKind("bazel", r"/(?-i:BUILD|WORKSPACE)$|\.(?:bazel|bzl|bzlmod)$", parse_python),
     FileKind("python", rf"setup[^/]*\.py{_TEMPLATE}$", parse_python_template),
     FileKind(
@@ -53,9 +56,7 @@ FILE_KINDS = (
         rf"/(?:[^/]*setup|setup_[^/]*|noxfile[^/]*|toxfile|tasks|dodo|owlbot)\.py$|^/{_TOOLING}/.*\.py$",
         parse_python,
     ),
-    FileKind(
-        "prose", rf"/readme$|(?:/(?:readme|install|contributing)[^/]*|/docs?/.*)\.txt$|(?!\.txt){_PROSE}$", parse_prose
-    ),
+    PROSE,
     SCRIPT,
     FileKind("yaml", r"\.ya?ml$", parse_yaml),
     FileKind("toml", r"\.toml$|/pipfile$", parse_toml),

@@ -4,14 +4,15 @@ import codecs
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import filterfalse
 
 from wheellock.core.config import Config
 from wheellock.core.errors import InputError
 from wheellock.core.findings import Finding, warning
+from wheellock.core.python import Python
 from wheellock.core.sizes import human_size
 from wheellock.core.text import TextFile, decode
 from wheellock.versions.document import Document
@@ -19,8 +20,11 @@ from wheellock.versions.file_kinds import LOCK, SCRIPT, FileKind, kind_by_name, 
 from wheellock.versions.files import list_files, matcher
 from wheellock.versions.formats.tree import FormatError
 from wheellock.versions.sites import Role, Site
+from wheellock.versions.spellings import needle
 
 LARGEST_FILE = 4 << 20
+# A file with a zero byte this near its start is binary, by the same rule as git has.
+_SNIFFED = 8000
 _ROLES = {"list": Role.LIST, "pin": Role.CHOICE, "floor": Role.FLOOR}
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -31,7 +35,6 @@ class Repository:
     def __init__(self, config: Config) -> None:
         self.config, self.root = config, config.root
         self.problems: dict[str, Finding] = {}
-        self.document = cache(self._document)
         self._extra = [(matcher([extra.files]), extra) for extra in config.settings.sites.extra]
 
     @cached_property
@@ -39,12 +42,18 @@ class Repository:
         names, excluded = list_files(self.root), self.config.settings.sites.exclude
         return list(filterfalse(matcher(excluded), names)) if excluded else names
 
-    def documents(self, needle: re.Pattern[bytes], names: Iterable[str] | None = None) -> Iterator[Document]:
-        for name in self.names if names is None else names:
+    def documents(self, names: Iterable[str], pythons: Sequence[Python] = ()) -> Iterator[Document]:
+        """The files that may mention one of the Pythons, or any Python, and that are sound."""
+        may_mention = needle(pythons).search
+        for name in names:
             data = self.read(name)
-            searchable = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
-            if b"\0" not in searchable[:8000] and needle.search(searchable) and (document := self.document(name)):
-                yield document
+            data = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
+            if data.find(b"\0", 0, _SNIFFED) < 0 and may_mention(data) and (document := self.document(name)):
+                try:
+                    if not document.kind.parse or (document.candidates(pythons) and document.root):
+                        yield document
+                except FormatError as problem:
+                    self._report(name, str(problem), problem.line)
 
     def editable_names(self) -> list[str]:
         return [name for name in self.names if kind_by_name(name).parse or self._extra_sites(name)]
@@ -66,15 +75,13 @@ class Repository:
             self._report(name, str(problem.strerror))
         return b""
 
-    def _document(self, name: str) -> Document | None:
+    def document(self, name: str) -> Document | None:
         try:
             file = decode(self.root / name, self.read(name))
             return Document(name, file, self._kind(name, file), self._extra_sites(name))
         except InputError as problem:
             self._report(name, problem.finding.message, problem.finding.line)
-        except FormatError as problem:
-            self._report(name, str(problem), problem.line)
-        return None
+            return None
 
     def _kind(self, name: str, file: TextFile) -> FileKind:
         if self._is_lock(name):

@@ -55,10 +55,10 @@ class Site:
     threading: str = ""
 
     def matches(self, context: Context) -> bool:
-        patterns = (self.kind, self.file, self.keys, self.before, self.after, self.line, self.below)
-        return all(
-            re.search(pattern, text, re.IGNORECASE) for pattern, text in zip(patterns, context, strict=True) if pattern
-        )
+        for field, text in zip(context._fields, context, strict=True):
+            if (pattern := getattr(self, field)) and not re.search(pattern, text, re.IGNORECASE):
+                return False
+        return True
 
 
 COMMENT = Site("a comment or a name in code", Role.KEEP)
@@ -102,6 +102,14 @@ SITES = (
         before=r"if (not )?(sys\.)?version_info\S*\s*(<|(?(1)>=|<))\s*\($",
         below=r"^(\s.*\n)*?\s.*\b(raise|exit)\b",
         certain=True,
+    ),
+    Site(
+        "version guard",
+        Role.FLOOR,
+        "python",
+        keys=r"^if .*version_info",
+        line=r"requir|need|must|least|or later|\d\+",
+        after=r"^(?!\))",
     ),
     Site("a version test", Role.GATE, before=r"version_info\S*\s*([<>]=?|[=!]=)\s*\($", certain=True),
     Site(OTHER_INTERPRETER.name, Role.LOOK, before=r"pypy3? (3\.\d+(,|,? and|,? or| ?-)? ?)*$", certain=True),

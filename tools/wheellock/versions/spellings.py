@@ -50,10 +50,17 @@ class Mention:
         return digits.removeprefix(self.stem) + suffix * python.free_threaded if fits else None
 
 
-def find_mentions(text: str, start: int = 0, end: int | None = None) -> list[Mention]:
-    end = len(text) if end is None else end
-    found = {mention.start: mention for mention in (*_plain(text, start, end), *_braced(text, start, end))}
+def find_mentions(text: str) -> list[Mention]:
+    plain = filter(None, (_plain(text, match) for match in _VERSION.finditer(text)))
+    found = {mention.start: mention for mention in (*plain, *_braced(text))}
     return [found[position] for position in sorted(found)]
+
+
+def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
+    """Those of some release lines, or of any, at far less cost than finding all. It does not look into braces."""
+    for hit in re.finditer(needle(pythons).pattern.decode(), text):
+        if (match := _VERSION.match(text, hit.start())) and (mention := _plain(text, match)):
+            yield mention
 
 
 def needle(pythons: Iterable[Python]) -> re.Pattern[bytes]:
@@ -71,18 +78,17 @@ def masked(text: str, start: int, end: int, mentions: Iterable[Mention]) -> str:
     return "\0".join([*pieces, text[start:end]])
 
 
-def _plain(text: str, start: int, end: int) -> Iterator[Mention]:
-    for match in _VERSION.finditer(text, start, end):
-        before, after = text[max(match.start() - 12, 0) : match.start()], text[match.end() : match.end() + 1]
-        # In cp31* and cp31{0,1} the digits are only the start of a version.
-        if before[-1:].isdigit() or after == "{" or (match[0] in ("31", "32") and after in ("*", "?", "[")):
-            continue
-        prefix = _INTERPRETER.search(before)
-        if (prefix and "," not in match["joint"]) or _stands_alone(match, before, after):
-            python = Python(3, int(match["minor"]), bool(match["threading"]))
-            patch, preview, threading = (match[name] or "" for name in ("patch", "preview", "threading"))
-            cpython = not (prefix and prefix["other"])
-            yield Mention(*match.span(), python, match["joint"], bool(prefix), cpython, "", patch, preview, threading)
+def _plain(text: str, match: re.Match[str]) -> Mention | None:
+    before, after = text[max(match.start() - 12, 0) : match.start()], text[match.end() : match.end() + 1]
+    # In cp31* and cp31{0,1} the digits are only the start of a version.
+    if before[-1:].isdigit() or after == "{" or (match[0] in ("31", "32") and after in ("*", "?", "[")):
+        return None
+    prefix = _INTERPRETER.search(before) if "," not in match["joint"] else None
+    if not prefix and not _stands_alone(match, before, after):
+        return None
+    patch, preview, threading = (match[name] or "" for name in ("patch", "preview", "threading"))
+    python, cpython = Python(3, int(match["minor"]), bool(threading)), not (prefix and prefix["other"])
+    return Mention(*match.span(), python, match["joint"], bool(prefix), cpython, "", patch, preview, threading)
 
 
 def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:
@@ -93,9 +99,9 @@ def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:
     return bool(match["joint"]) or (int(match["minor"]) in _COMPACT_MINORS and not match["patch"])
 
 
-def _braced(text: str, start: int, end: int) -> Iterator[Mention]:
+def _braced(text: str) -> Iterator[Mention]:
     """The factors of tox and the selectors of cibuildwheel: py{39,310}, cp3{9,10}, 3.1{0-4}."""
-    for braces in _BRACES.finditer(text, start, end):
+    for braces in _BRACES.finditer(text):
         stem = _STEM.search(text, max(braces.start() - 12, 0), braces.start())
         prefix = stem and _INTERPRETER.match(stem["prefix"])
         if not stem or not (prefix or (not stem["prefix"] and "." in stem["digits"])):

@@ -9,7 +9,6 @@ from wheellock.core.python import Python
 from wheellock.versions.document import Use
 from wheellock.versions.repository import Repository
 from wheellock.versions.sites import CLASSIFIERS, REQUIRES_PYTHON, Role
-from wheellock.versions.spellings import needle
 
 _METADATA = ("pyproject.toml", "setup.cfg", "setup.py")
 _BAZEL_ROOTS = ("WORKSPACE", "WORKSPACE.bazel")
@@ -35,7 +34,7 @@ def declared_pythons(repository: Repository) -> list[Python]:
 
 
 def _uses(repository: Repository, names: Iterable[str]) -> list[Use]:
-    return [use for found in repository.documents(needle([]), names) if found.kind.parse for use in found.uses()]
+    return [use for found in repository.documents(names) if found.kind.parse for use in found.uses()]
 
 
 def _floor(uses: Iterable[Use]) -> Python | None:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from wheellock.core.findings import Finding, note, warning
 from wheellock.core.plan import Change, Plan
@@ -11,10 +12,10 @@ from wheellock.core.python import Python
 from wheellock.versions.adding import Addition
 from wheellock.versions.document import Document
 from wheellock.versions.dropping import Removal
-from wheellock.versions.file_kinds import GENERATED, SOURCE
+from wheellock.versions.file_kinds import GENERATED, PROSE, SOURCE
 from wheellock.versions.repository import Repository
 from wheellock.versions.revision import EDITED, LOOK
-from wheellock.versions.spellings import Mention, find_mentions, masked, needle
+from wheellock.versions.spellings import Mention, find_mentions, masked
 from wheellock.versions.splicing import Edit, apply_edits
 
 Family = dict[Python, str]
@@ -24,8 +25,8 @@ class VersionFiles:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._families: dict[str, Family] = defaultdict(dict)
-        any_version = re.compile(needle([]).pattern.decode())
-        for name in filter(any_version.search, repository.names):
+        self._document = cache(self._read)
+        for name in filter(re.compile(r"py.{0,5}3|cp3|3[._]\d", re.IGNORECASE).search, repository.names):
             mentions = [mention for mention in find_mentions(name) if mention.cpython and not mention.patch]
             if len({mention.python for mention in mentions}) == 1 and (mentions[0].named or mentions[0].joint):
                 self._families[masked(name, 0, len(name), mentions)][mentions[0].python] = name
@@ -64,7 +65,7 @@ class VersionFiles:
             else:
                 yield warning(LOOK, f"a file for {python}, which may be of no more use", document.file.path, 1)
 
-    def _document(self, name: str) -> Document | None:
+    def _read(self, name: str) -> Document | None:
         path = self._repository.root / name
         document = self._repository.document(name) if path.is_file() and not path.is_symlink() else None
         return document if document and (document.kind.parse or document.kind in (SOURCE, GENERATED)) else None
@@ -72,7 +73,7 @@ class VersionFiles:
     def _is_regular(self, family: Family, python: Python) -> bool:
         """Whether the file says of its Python what the next one's says of that, and is not code or a resolve."""
         own = self._document(family[python])
-        if not own or own.kind is GENERATED or own.kind.name == "prose" or re.search(r"^[\w.-]+==\d", own.text, re.M):
+        if not own or own.kind in (GENERATED, PROSE) or re.search(r"^[\w.-]+==\d", own.text, re.M):
             return False
         if own.kind is SOURCE and own.file.path.suffix in (".py", ".pyi", ".c", ".h"):
             return False

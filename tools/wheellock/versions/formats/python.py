@@ -46,6 +46,9 @@ class _Reader:
         match item:
             case ast.Expr(ast.Constant()):
                 return
+            # A statement without a 3 names no version, so there is no need to look inside.
+            case ast.stmt() if self.text.find("3", start, end) < 0 and not getattr(item, "decorator_list", None):
+                yield Node(Kind.TEXT, start, end)
             case ast.Constant(str()) | ast.JoinedStr():
                 yield parse_string(self.text, start, end)
             case ast.Tuple([ast.Constant(int()), *_]) | ast.List([ast.Constant(int()), *_]) | ast.Constant(int()):
