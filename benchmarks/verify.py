@@ -9,7 +9,7 @@ from benchmarks.rename import OUT, PLAT, clear_output, generated, published, unr
 
 # C, C++, Rust and Fortran, from 2 to 40 MB.
 MID_SIZED = (
-    "cryptography==43.0.3",
+    "pyarrow==18.0.0",
     "duckdb==1.1.3",
     "grpcio==1.68.0",
     "h5py==3.12.1",
@@ -19,7 +19,7 @@ MID_SIZED = (
     "pandas==2.2.3",
     "pillow==11.0.0",
     "psycopg2-binary==2.9.10",
-    "pydantic-core==2.27.1",
+    "sentencepiece==0.2.0",
     "scikit-learn==1.5.2",
     "scipy==1.14.1",
     "shapely==2.0.6",

@@ -25,6 +25,7 @@ def entry(text, group="console_scripts"):
 FAULTY = [
     (PURE.edit(METADATA, "Name: demo-pkg", "Name: other"), "error name-mismatch other"),
     (PURE.edit(METADATA, "Version: 1.0.0\n", ""), "error metadata-invalid version"),
+    (PURE.edit(METADATA, "Metadata-", "\ufeffMetadata-"), "error metadata-invalid byte order mark"),
     (header("Version: 2"), "error metadata-invalid repeated"),
     (PURE.edit(METADATA, ">=3.9", "3.9"), "error metadata-invalid 3.9"),
     (PURE.edit(METADATA, "pytest>=8;", "a;" + "(" * 5000), "error metadata-invalid nested"),

@@ -42,6 +42,10 @@ def test_each_top_level_package_is_imported_or_those_given(verify):
     assert "import single" not in result.checks
 
 
+def test_a_project_with_a_common_name_is_still_imported(verify):
+    assert verify(name="build", files={"build/__init__.py": "1 / 0"}).codes == ["import-failed"]
+
+
 def test_scripts_are_loaded_and_not_run(verify):
     scripts = "[console_scripts]\ngood = demo:App.main\nvalue = demo:VALUE\nweb = demo.web:main [web]\n"
     code = "VALUE = 1\nclass App:\n    def main(): 1 / 0"

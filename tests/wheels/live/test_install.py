@@ -72,6 +72,17 @@ def test_the_indexes_of_the_lock_and_of_the_settings_are_used(verify, make_index
     assert verify(requires=["lib", "other"], code="import lib, other", settings=settings).status == 0
 
 
+@pytest.mark.parametrize("output", ["locks/{python}.txt", "locks/pylock.{python}.toml"])
+def test_a_lock_that_wheellock_wrote_is_used(verify, wheellock, index, tmp_path, output):
+    index.wheel("lib", "1.0")
+    build_wheel(tmp_path / "vendor", "local")
+    (tmp_path / "requirements.in").write_text("lib\n./vendor/local-1.0-py3-none-any.whl\n")
+    (tmp_path / "wheellock.toml").write_text(f'[[lock]]\noutput = "{output}"\n')
+    assert wheellock("lock", "--python", f"3.{sys.version_info.minor}").status == 0
+    index.wheel("lib", "2.0")
+    assert verify(requires=["lib", "local"], code=NEEDS_OLD_LIB["code"]).codes == []
+
+
 def test_a_broken_lock_is_a_finding(verify, tmp_path):
     (tmp_path / LOCK).write_text("<<<<<<< ours\nlib==1\n=======\nlib==2\n>>>>>>> theirs\n")
     result = verify()

@@ -1,5 +1,7 @@
 """Where the dependencies of a wheel under test come from: the project's lock for its Python, and its indexes."""
 
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from wheellock.core.config import Config
@@ -26,14 +28,16 @@ def sources_for(config: Config, python: Python) -> Sources:
     if file is None:
         return Sources(_index(config, Inputs()))
     lock = read_lock(file.path)
-    pins = {name: _requirement(pin, file) for name, pin in lock.pins.items()}
+    folder = file.path.parent if is_pylock(file.path) else config.root
+    pins = {name: _requirement(pin, folder) for name, pin in lock.pins.items()}
     return Sources(_index(config, _inputs(config, file, lock)), pins, file.path)
 
 
-def _requirement(pin: Pin, file: LockFile) -> str:
+def _requirement(pin: Pin, folder: Path) -> str:
+    """``folder`` is where the path of a local wheel starts from."""
     if pin.url:
         url = expand(pin.url)
-        pin = replace(pin, url=(file.path.parent / local_path(url)).resolve().as_uri() if is_local(url) else url)
+        pin = replace(pin, url=(folder / local_path(url)).resolve().as_uri() if is_local(url) else url)
     marker = f" ; {pin.marker}" if pin.marker else ""
     return f"{pin}{marker}" + "".join(f" --hash=sha256:{digest}" for digest in sorted(pin.hashes))
 

@@ -64,7 +64,7 @@ def _report(results: list[Verified], strict: bool) -> Report:
 
 def _line(result: Verified) -> str:
     facts = [human_size(result.wheel.scan.size), f"earns {result.earned_tag or 'no tag'}"] if result.wheel else []
-    facts += {"passed": ["installs and imports"], "skipped": ["not imported"]}.get(result.live, [])
+    facts += {"passed": ["live checks passed"], "skipped": ["live checks skipped"]}.get(result.live, [])
     verdict = "ok" if result.report.ok else "UNABLE" if result.report.incomplete else "FAILED"
     return f"{verdict}: {result.path.name}" + (f" ({', '.join(facts)})" if facts else "")
 

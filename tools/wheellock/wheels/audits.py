@@ -29,5 +29,5 @@ def system_of(tag: str) -> System | None:
 def system_that_loads(facts: object) -> System | None:
     """None for what is only data to the system: an object file, GPU code, a damaged file."""
     if isinstance(facts, Elf):
-        return "Linux" if facts.kind != "object" and (facts.arch or facts.init_functions) else None
+        return "Linux" if facts.is_loadable else None
     return "macOS" if isinstance(facts, MachO) else "Windows" if isinstance(facts, Pe) else None

@@ -79,8 +79,14 @@ class Wheel:
 
     @cached_property
     def extensions(self) -> frozenset[str]:
-        shared = (name for name in self.files if name.endswith((".so", ".pyd")))
-        return frozenset(name for name in shared if is_extension(name, self.scan.binaries.get(name)))
+        """Those that an import can reach, unlike the ones of a bundled lib/python3.12."""
+        return frozenset(
+            name
+            for path, name in self.installed.items()
+            if path.endswith((".so", ".pyd"))
+            and all(map(str.isidentifier, path.split("/")[:-1]))
+            and is_extension(name, self.scan.binaries.get(name))
+        )
 
     def has_fallback(self, extension: str) -> bool:
         """Whether Python source stands in where the extension is not found."""

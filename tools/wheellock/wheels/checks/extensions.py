@@ -11,6 +11,7 @@ from wheellock.wheels.audits import system_of
 from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.binaries.macho import MachO
 from wheellock.wheels.binaries.pe import PYTHON_DLL, Pe
+from wheellock.wheels.checks.platform import false_claims
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, rule
 from wheellock.wheels.contents import Wheel
 from wheellock.wheels.linux.policy import linux_platform
@@ -107,7 +108,9 @@ def stable_abi(wheel: Wheel) -> Iterator[Fault]:
             continue
         symbols = sorted(filter(_C_API.fullmatch, _imports(wheel.scan.binaries[member]) - own))
         if outside := [symbol for symbol in symbols if symbol not in stable]:
-            yield Fault(f"{member} uses {_some(outside)}, outside the stable ABI (abi3)", member)
+            # Names of this form may also come from a library that another wheel brings.
+            unsure = any(cause.member == member and cause.code == "library-missing" for cause in false_claims(wheel))
+            yield Fault(f"{member} uses {_some(outside)}, outside the stable ABI (abi3)", member, unsure)
         added = {symbol: stable[symbol] for symbol in symbols if symbol in stable}
         if late := [f"{symbol} ({since})" for symbol, since in added.items() if since.minor > oldest.minor]:
             yield Fault(f"{member} uses {_some(late)}, not yet in the stable ABI (abi3) of Python {oldest}", member)

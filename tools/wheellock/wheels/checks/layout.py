@@ -11,7 +11,7 @@ from wheellock.wheels.contents import Wheel
 from wheellock.wheels.distinfo import installed_path
 
 # Folders and modules of a source tree that many projects have, so that in site-packages they overwrite each other.
-STRAY_NAMES = frozenset(
+_STRAY_NAMES = frozenset(
     """__init__ benchmark benchmarks build ci conftest dist doc docs example examples noxfile samples scripts setup src
     test testing tests tools venv""".split()  # noqa: SIM905
 )
@@ -27,6 +27,10 @@ _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(?:con|prn|aux|nul|com[1-9]|lpt[
 _LONGEST_PATH = 200
 _WORTH_SHARING = 1 << 20
 _LEAVE_OUT = "Leave it out of the build: clean the tree, or narrow the package discovery and the included files."
+
+
+def is_stray(wheel: Wheel, top_level_name: str) -> bool:
+    return top_level_name.lower() in _STRAY_NAMES - {wheel.project}
 
 
 @rule(
@@ -102,7 +106,7 @@ def unportable_paths(wheel: Wheel) -> Iterator[Fault]:
 def top_level_strays(wheel: Wheel) -> Iterator[Fault]:
     first_members = {path.partition("/")[0]: member for path, member in reversed(wheel.installed.items())}
     for top, member in sorted(first_members.items()):
-        if (name := top.removesuffix(".py").lower()) in STRAY_NAMES and name != wheel.project:
+        if is_stray(wheel, top.removesuffix(".py")):
             yield Fault(f"{top} installs at the top level of site-packages ({member})", member)
         elif top not in wheel.folders and not (top.endswith(_BELONG_AT_TOP) or is_library_name(top)):
             yield Fault(f"{top} is no module, and installs at the top level of site-packages", member)

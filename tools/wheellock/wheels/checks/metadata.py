@@ -50,7 +50,8 @@ def essential_fields(wheel: Wheel) -> Iterator[Fault]:
         if field.replace("-", "_") in ESSENTIAL_FIELDS:
             yield Fault(f"METADATA: {field!r} is repeated or malformed: {listing(values)}")
     try:
-        wheel.scan.read(f"{wheel.dist_info}/METADATA").decode()
+        if wheel.scan.read(f"{wheel.dist_info}/METADATA").decode().startswith("\ufeff"):
+            yield Fault("METADATA starts with a byte order mark, which hides its fields from installers")
     except UnicodeDecodeError as problem:
         yield Fault(f"METADATA is not UTF-8: it has the byte {problem.object[problem.start]:#04x}")
 

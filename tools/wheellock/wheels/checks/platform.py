@@ -50,12 +50,12 @@ RELAYED = (
 
 
 def relayed(wheel: Wheel) -> Iterator[tuple[Rule, Fault]]:
-    for row, fault in relay(dict.fromkeys(_false_claims(wheel))):
+    for row, fault in relay(dict.fromkeys(false_claims(wheel))):
         expected = row.code == "library-missing" and fault.member and _searches_dependency(wheel, fault.member)
         yield row, fault._replace(tolerable=bool(expected))
 
 
-def _false_claims(wheel: Wheel) -> Iterator[Cause]:
+def false_claims(wheel: Wheel) -> Iterator[Cause]:
     audit = wheel.audit
     tags = [tag for tag in wheel.name.platforms if system_of(tag) == wheel.system]
     if not (audit and tags):

@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 
@@ -13,6 +14,8 @@ _LARGEST_SOURCE = 1 << 20
 # With any of these, a module can have names or submodules that its text does not show.
 _DYNAMIC_NAMES = re.compile(rb"import\s*\*|__getattr__|globals\(|locals\(|vars\(|setattr\(|exec\(|sys\.modules|lazy")
 _DYNAMIC_MODULES = re.compile(rb"__path__|sys\.modules|meta_path|declare_namespace")
+# Neither the filters of warnings nor, in Python 3.11, the parser can be shared between threads.
+_parsing = threading.Lock()
 
 
 @rule(
@@ -98,7 +101,7 @@ def _source(wheel: Wheel, module: str) -> bytes | None:
 
 def _unconditional_imports(package: str, source: bytes) -> Iterator[str]:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _parsing, warnings.catch_warnings(action="ignore"):
             statements = ast.parse(source).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return  # It may be written for a newer Python than ours. The live import will tell.

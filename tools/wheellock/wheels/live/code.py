@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from wheellock.system.environments import Environment
 from wheellock.system.process import Completed, run
-from wheellock.wheels.checks.layout import STRAY_NAMES
+from wheellock.wheels.checks.layout import is_stray
 from wheellock.wheels.checks.rule import ERROR, Fault, Recorder, Rule
 from wheellock.wheels.contents import Wheel, is_optional
 
@@ -101,8 +101,7 @@ class Runner:
             recorder.judge(name, [(rule, fault)], seconds=done.seconds, output=output)
 
     def _python(self, code: str, *arguments: str) -> Completed:
-        # -B: writing bytecode takes time, and the environment is about to be removed.
-        command = [str(self._environment.python), "-IB", "-X", "faulthandler", "-X", "utf8", "-c", code, *arguments]
+        command = [str(self._environment.python), "-I", "-X", "faulthandler", "-X", "utf8", "-c", code, *arguments]
         return run(command, cwd=self._folder, env=self._variables, timeout=self._wheel.settings.timeout)
 
     def _ending(self, done: Completed) -> str:
@@ -129,5 +128,5 @@ def _signal_name(number: int) -> str:
 
 def _own_packages(wheel: Wheel) -> list[str]:
     """Without stray tests and examples, and without loose scripts in a folder where the wheel has real packages."""
-    names = [name for name in wheel.top_level if name.split(".")[0] not in STRAY_NAMES and not name.endswith("__")]
+    names = [name for name in wheel.top_level if not is_stray(wheel, name.split(".")[0]) and not name.endswith("__")]
     return [name for name in names if "." not in name or "/__init__." in wheel.modules[name]] or names
