@@ -118,6 +118,6 @@ def _families(
 
 
 def _declared_pythons(config: Config) -> Sequence[Python]:
-    from wheellock.flows.pythons import project_pythons
+    from wheellock.versions.supported import classifier_pythons
 
-    return project_pythons(config)
+    return classifier_pythons(config.root)

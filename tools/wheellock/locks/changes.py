@@ -1,12 +1,12 @@
 """How locks differ: from what they were, and from each other."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import msgspec
 
 from wheellock.core.report import Table
 from wheellock.core.target import Target
-from wheellock.core.wording import count, listing
+from wheellock.core.wording import count
 from wheellock.locks.formats.model import Lock, Pin
 
 
@@ -48,10 +48,11 @@ def change_table(title: str, changes: Mapping[Target, Iterable[PinChange]]) -> T
     return _grouped(title, "change", pairs, list(changes))
 
 
-def difference_table(title: str, locks: Mapping[Target, Lock]) -> Table:
-    """The packages that are not at one version everywhere."""
+def difference_table(title: str, locks: Mapping[Target, Lock], names: Container[str]) -> Table:
+    """Those of the named packages that are not at one version everywhere."""
     pairs = [(target, (name, _label(pin) or "")) for target, lock in locks.items() for name, pin in lock.pins.items()]
     versions: dict[str, set[str]] = {}
+    pairs = [pair for pair in pairs if pair[1][0] in names]
     for _, (name, version) in pairs:
         versions.setdefault(name, set()).add(version)
     return _grouped(title, "version", (pair for pair in pairs if len(versions[pair[1][0]]) > 1), list(locks))
@@ -65,10 +66,6 @@ def name_targets(some: Sequence[Target], among: Sequence[Target]) -> str:
         whole = chosen >= {target for target in among if target.python == python}
         names += [python] if whole else sorted(chosen)
     return ", ".join(map(str, names))
-
-
-def few(items: Sequence[str], most: int = 4) -> str:
-    return listing(items if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"])
 
 
 def _grouped(title: str, heading: str, pairs: Iterable[tuple[Target, tuple[str, str]]], among: list[Target]) -> Table:

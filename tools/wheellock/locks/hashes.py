@@ -6,8 +6,7 @@ from functools import cached_property
 from packaging.utils import canonicalize_name
 
 from wheellock.core.findings import Finding, error, warning
-from wheellock.core.wording import count
-from wheellock.locks.changes import few
+from wheellock.core.wording import count, few
 from wheellock.locks.formats.model import Pin, is_pylock
 from wheellock.locks.index.files import File
 from wheellock.locks.job import Job

@@ -18,7 +18,7 @@ from wheellock.locks.formats.header import read_header, render_header
 from wheellock.locks.formats.model import Lock
 from wheellock.locks.formats.reading import parse_lock
 from wheellock.locks.inputs.model import ALL, Entry, Inputs
-from wheellock.locks.layout import LockFile
+from wheellock.locks.layout import LockFile, fill
 from wheellock.locks.options import LockOptions
 from wheellock.locks.urls import is_local, local_path, relative, without_password
 
@@ -91,7 +91,7 @@ class Job:
     def _command(self) -> str:
         family = self.file.filled_family
         if custom := os.environ.get("CUSTOM_COMPILE_COMMAND") or family.command:
-            return custom
+            return fill(custom, self.target)
         if family.header == "pip-compile":
             words = ["pip-compile", "--allow-unsafe", *_flags("constraint", family.constraints)]
             words += [*_flags("extra", family.extras), "--generate-hashes", "--no-emit-index-url"]

@@ -1,10 +1,9 @@
 """Which lock files a project has, or should have."""
 
-import contextlib
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,11 +17,18 @@ from wheellock.core.platform import Platform, host_platform
 from wheellock.core.python import Python
 from wheellock.core.target import Target
 from wheellock.core.text import read_text
+from wheellock.core.wording import listing
 from wheellock.locks.formats.header import read_header
 from wheellock.locks.formats.model import is_pylock
 
 Choice = TypeVar("Choice", Python, Platform)
-_PLACEHOLDERS = {"{python}": r"(?P<python>3_\d+(?:_ft)?)", "{platform}": r"(?P<platform>\w+)"}
+# What each stands for in a name on the disk, and how a target spells it.
+_PLACEHOLDERS: dict[str, tuple[str, Callable[[Target], str]]] = {
+    "{python}": (r"3_\d+(?:_ft)?", lambda target: target.python.slug),
+    "{python_dotted}": (r"3\.\d+t?", lambda target: str(target.python)),
+    "{python_compact}": (r"3\d+t?", lambda target: target.python.abi.removeprefix("cp")),
+    "{platform}": (r"\w+", lambda target: target.platform.slug),
+}
 _PLACEHOLDER = re.compile(r"(\{\w*\})")
 
 
@@ -38,7 +44,7 @@ class LockFile(msgspec.Struct, frozen=True):
     @property
     def filled_family(self) -> LockFamily:
         """The family with this target's spellings in its constraints, as ``read_inputs`` takes it."""
-        return replace(self.family, constraints=tuple(_fill(name, self.target) for name in self.family.constraints))
+        return replace(self.family, constraints=tuple(fill(name, self.target) for name in self.family.constraints))
 
 
 def lock_families(config: Config) -> tuple[LockFamily, ...]:
@@ -85,24 +91,37 @@ def existing_locks(config: Config, family: LockFamily) -> list[LockFile]:
     """The family's locks on the disk, each for the target that its name, or else its header, gives."""
     parts = _PLACEHOLDER.split(Path(os.path.normpath(config.root / family.output)).as_posix())
     wildcard = "".join("*" if part in _PLACEHOLDERS else glob.escape(part) for part in parts)
-    pattern = "".join(
-        re.escape(part) if part not in _PLACEHOLDERS else r"\w+" if part in parts[:at] else _PLACEHOLDERS[part]
-        for at, part in enumerate(parts)
-    )
-    return sorted(_recognised(config, family, glob.glob(wildcard), pattern), key=lambda lock: lock.target)
+    pattern = "".join(f"({_PLACEHOLDERS[part][0]})" if part in _PLACEHOLDERS else re.escape(part) for part in parts)
+    kinds = ["platform" if part == "{platform}" else "python" for part in parts if part in _PLACEHOLDERS]
+    found = []
+    for path in filter(Path.is_file, map(Path, glob.glob(wildcard))):
+        match = re.fullmatch(pattern, path.as_posix())
+        if match and (target := _target_of(path, dict(zip(kinds, match.groups(), strict=True)))):
+            found.append(LockFile(family, target, path))
+    return sorted(found, key=lambda lock: lock.target)
 
 
-def _recognised(config: Config, family: LockFamily, names: list[str], pattern: str) -> Iterator[LockFile]:
-    for path in map(Path, names):
-        if not (match := re.fullmatch(pattern, path.as_posix())) or not path.is_file():
-            continue
-        named = match.groupdict()
-        header = read_header(read_text(path).text[:4096])
-        with contextlib.suppress(ValueError):
-            python = Python.parse(named["python"]) if "python" in named else header.python
-            platform = Platform.parse(named["platform"]) if "platform" in named else header.platform
-            if python:
-                yield LockFile(family, Target(python, platform or host_platform()), path)
+def nearest_lock(locks: Sequence[LockFile], target: Target) -> LockFile | None:
+    """The lock whose versions a new target starts from."""
+    near = [lock for lock in locks if lock.target.platform == target.platform] or locks
+    python = target.python.nearest([lock.target.python for lock in near]) if near else None
+    return next((lock for lock in near if lock.target.python == python), None)
+
+
+def fill(text: str, target: Target) -> str:
+    for placeholder, (_, spell) in _PLACEHOLDERS.items():
+        text = text.replace(placeholder, spell(target))
+    return text
+
+
+def _target_of(path: Path, named: dict[str, str]) -> Target | None:
+    header = read_header(read_text(path).text[:4096])
+    try:
+        python = Python.parse(named["python"]) if "python" in named else header.python
+        platform = Platform.parse(named["platform"]) if "platform" in named else header.platform
+    except ValueError:
+        return None
+    return Target(python, platform or host_platform()) if python else None
 
 
 def _narrow(asked: Sequence[Choice], own: Sequence[Choice], of_all: list[tuple[Choice, ...]]) -> list[Choice]:
@@ -117,9 +136,9 @@ def _recorded_platforms(family: LockFamily, existing: list[LockFile]) -> list[Pl
 
 
 def _lock_file(config: Config, family: LockFamily, target: Target) -> LockFile:
-    path = Path(os.path.normpath(config.root / _fill(family.output, target)))
+    path = Path(os.path.normpath(config.root / fill(family.output, target)))
     if unknown := _PLACEHOLDER.search(path.name):
-        fix = "Use {python} and {platform}."
+        fix = f"Use {listing(_PLACEHOLDERS, 'or')}."
         raise UsageError("settings", f"the output has an unknown placeholder, {unknown[0]}", config.file, fix=fix)
     if is_pylock(path) and not re.fullmatch(r"pylock\.([^.]+\.)?toml", path.name):
         fix = "Name it pylock.{python}.toml: installers take no other form."
@@ -136,7 +155,3 @@ def _add(files: dict[Path, LockFile], lock: LockFile, config: Config) -> None:
         fix = f"Put {needed} in `output`." if other.family == lock.family else "Give each family its own `output`."
         message = f"the locks for {other.target} and {lock.target} would both be {lock.path.name}"
         raise UsageError("same-output", message, config.file, fix=fix)
-
-
-def _fill(name: str, target: Target) -> str:
-    return name.replace("{python}", target.python.slug).replace("{platform}", target.platform.slug)

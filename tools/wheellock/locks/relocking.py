@@ -21,7 +21,7 @@ from wheellock.locks.index.sources import choose_sources
 from wheellock.locks.inputs.lines import parse_requirement
 from wheellock.locks.inputs.model import Entry, Inputs
 from wheellock.locks.job import Job, Outcome
-from wheellock.locks.layout import existing_locks
+from wheellock.locks.layout import existing_locks, nearest_lock
 from wheellock.locks.resolve.conflicts import explain
 from wheellock.locks.resolve.graph import Graph, Node
 from wheellock.locks.resolve.offer import Offer, parse_cutoff
@@ -91,17 +91,10 @@ class _Relock:
     @cached_property
     def _before(self) -> Lock:
         """The lock as it is or, if there is none yet, the one for the nearest target."""
-        job, target = self._job, self._job.target
+        job = self._job
         if job.text:
             return job.old
-        nearest = min(
-            existing_locks(job.config, job.file.family),
-            key=lambda lock: (
-                abs(lock.target.python.minor - target.python.minor),
-                lock.target.platform != target.platform,
-            ),
-            default=None,
-        )
+        nearest = nearest_lock(existing_locks(job.config, job.file.family), job.target)
         return read_lock(nearest.path) if nearest else Lock()
 
     @cached_property

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from wheellock.core.findings import Finding, error
-from wheellock.core.wording import shown
-from wheellock.locks.changes import few, pin_changes
+from wheellock.core.wording import few, shown
+from wheellock.locks.changes import pin_changes
 from wheellock.locks.formats.model import Lock, is_pylock
 from wheellock.locks.inputs.entries import plain
 from wheellock.locks.inputs.model import Entry

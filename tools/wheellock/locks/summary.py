@@ -33,9 +33,10 @@ def summarise(report: Report, outcomes: list[Outcome], plan: Plan) -> None:
         suffix = f" ({family[0].job.file.family.output})" if len(families) > 1 else ""
         moved = {each.job.target: changes[each.job] if each.job.text else [] for each in family}
         tables = [change_table(("Changes needed" if checking else "Changes") + suffix, moved)]
-        if plan and any(changes[each.job] for each in family):
+        if plan and any(each.job.text for each in family):
             locks = {each.job.target: each.lock or each.job.old for each in family}
-            tables.append(difference_table(f"Versions that differ between locks{suffix}", locks))
+            names = {change.name for each in family for change in changes[each.job]}
+            tables.append(difference_table(f"Changed packages that differ between locks{suffix}", locks, names))
         report.tables += [table for table in tables if table.rows]
     for each, status in zip(outcomes, statuses, strict=True):
         if plan.get(each.job.path):

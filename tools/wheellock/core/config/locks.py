@@ -20,7 +20,10 @@ class LockFamily(Section, frozen=True):
     )
     output: Annotated[
         str,
-        Meta(description="The lock's name, with {python} and {platform}. A name like pylock.*.toml selects PEP 751."),
+        Meta(
+            description="The lock's name, with {python} (3_13), {python_dotted} (3.13), {python_compact} (313) and {platform}. "
+            "A name like pylock.*.toml selects PEP 751."
+        ),
     ] = "requirements_lock_{python}.txt"
     pythons: Annotated[tuple[Python, ...], Meta(description="This family's Pythons, if not the project's.")] = ()
     platforms: Annotated[tuple[Platform, ...], Meta(description="This family's platforms, if not the project's.")] = ()
@@ -33,7 +36,7 @@ class LockFamily(Section, frozen=True):
     header: Annotated[
         HeaderStyle, Meta(description="The opening comment. Only wheellock's has the digest that spares a resolve.")
     ] = "wheellock"
-    command: Annotated[str | None, Meta(description="The command that the header tells readers to run.")] = None
+    command: Annotated[str | None, Meta(description="What the header says to run; placeholders as in output.")] = None
 
     @property
     def sources(self) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
 """The files that an index lists for a project, and which of them a target can install."""
 
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from functools import cache
 from urllib.parse import urljoin
@@ -32,7 +33,9 @@ class File(msgspec.Struct, rename="kebab", gc=False):
     upload_time: str | None = None
     core_metadata: bool | dict[str, str] | None = None
     dist_info_metadata: bool | dict[str, str] | None = None
+    # Not on the page: ours, once it is read.
     page: str = ""
+    tag_text: str = ""
 
     @property
     def link(self) -> str:
@@ -58,15 +61,7 @@ class File(msgspec.Struct, rename="kebab", gc=False):
 
     @property
     def tags(self) -> frozenset[Tag]:
-        return _tags(self._tag_text) if self.is_wheel else frozenset()
-
-    def rank(self, target: Target) -> float | None:
-        """Where an installer for the target puts the file, best lowest; None if it is a wheel for something else."""
-        return _rank(self._tag_text, target) if self.is_wheel else float("inf")
-
-    @property
-    def _tag_text(self) -> str:
-        return "-".join(self.filename[:-4].split("-")[-3:])
+        return _tags(self.tag_text)
 
 
 class Support(StrEnum):
@@ -96,8 +91,22 @@ class Project(msgspec.Struct, frozen=True):
 
 
 def best_file(files: Iterable[File], target: Target) -> File | None:
-    ranked = [(rank, file) for file in files if (rank := file.rank(target)) is not None]
-    return min(ranked, key=lambda pair: (bool(pair[1].yanked), pair[0]))[1] if ranked else None
+    """The one that an installer would take."""
+    rank = ranking(target)
+    fitting = [file for file in files if rank(file.tag_text)]
+    return min(fitting, key=lambda file: (bool(file.yanked), rank(file.tag_text)), default=None)
+
+
+@cache
+def ranking(target: Target) -> Callable[[str], int]:
+    """From a file's ``tag_text`` to an installer's order of choice: 1 is first, sdists are last, and 0 is never."""
+    ranks = target.tags()
+
+    @cache
+    def rank(text: str) -> int:
+        return min((ranks[tag] + 1 for tag in _tags(text) if tag in ranks), default=0) if text else sys.maxsize
+
+    return rank
 
 
 @cache
@@ -113,7 +122,8 @@ def by_version(name: str, files: Iterable[File]) -> dict[Version, list[File]]:
     """The wheels and sdists of the project among ``files``."""
     spelled: dict[tuple[str, str], list[File]] = {}
     for file in files:
-        spelled.setdefault(split_filename(file.filename), []).append(file)
+        project, spelling, file.tag_text = split_filename(file.filename)
+        spelled.setdefault((project, spelling), []).append(file)
     releases: dict[Version, list[File]] = {}
     for (project, spelling), group in spelled.items():
         if canonicalize_name(project) == name and (version := parse_version(spelling)):
@@ -121,14 +131,14 @@ def by_version(name: str, files: Iterable[File]) -> dict[Version, list[File]]:
     return releases
 
 
-def split_filename(filename: str) -> tuple[str, str]:
-    """The project and version as the name spells them; empty if it is not a wheel's or an sdist's."""
+def split_filename(filename: str) -> tuple[str, str, str]:
+    """The project, version and tags as the name spells them; empty if it is not a wheel's or an sdist's."""
     if filename.endswith(".whl"):
-        parts = filename.split("-")
-        return (parts[0], parts[1]) if len(parts) in (5, 6) else ("", "")
+        parts = filename[:-4].split("-")
+        return (parts[0], parts[1], "-".join(parts[-3:])) if len(parts) in (5, 6) else ("", "", "")
     stem = next((filename[: -len(ending)] for ending in ARCHIVES if filename.endswith(ending)), "")
     project, _, version = stem.rpartition("-")
-    return project, version
+    return project, version, ""
 
 
 @cache
@@ -137,9 +147,3 @@ def _tags(text: str) -> frozenset[Tag]:
         return parse_tag(text)
     except ValueError:
         return frozenset()
-
-
-@cache
-def _rank(text: str, target: Target) -> int | None:
-    ranks = target.tags()
-    return min((ranks[tag] for tag in _tags(text) if tag in ranks), default=None)

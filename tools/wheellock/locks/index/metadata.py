@@ -33,12 +33,6 @@ class Metadata(msgspec.Struct, frozen=True):
     extras: tuple[str, ...] = ()
     static: bool = True
 
-    def render(self) -> bytes:
-        lines = ["Metadata-Version: 2.4", f"Name: {self.name}", f"Version: {self.version}"]
-        lines += [f"Provides-Extra: {each}" for each in self.extras]
-        lines += [f"Requires-Dist: {each}" for each in self.requires]
-        return "".join(f"{line}\n" for line in lines).encode()
-
 
 def parse_metadata(data: bytes) -> Metadata:
     return _from_headers(_headers(data))
@@ -46,7 +40,7 @@ def parse_metadata(data: bytes) -> Metadata:
 
 def wheel_metadata(stream: IO[bytes], filename: str) -> Metadata:
     project = canonicalize_name(filename.partition("-")[0])
-    with reading(filename), zipfile.ZipFile(stream) as wheel:
+    with _reading(filename), zipfile.ZipFile(stream) as wheel:
         for name in wheel.namelist():
             found = re.fullmatch(r"([^/]+)\.dist-info/METADATA", name)
             if found and canonicalize_name(found[1]).startswith(project):
@@ -56,8 +50,8 @@ def wheel_metadata(stream: IO[bytes], filename: str) -> Metadata:
 
 
 def sdist_metadata(stream: IO[bytes], filename: str) -> Metadata:
-    with reading(filename):
-        members = dict(_top_members(stream, ("PKG-INFO", "pyproject.toml")))
+    with _reading(filename):
+        members = dict(top_members(stream, ("PKG-INFO", "pyproject.toml")))
     headers = _headers(members.get("PKG-INFO", b""))
     metadata = _from_headers(headers)
     dynamic = {each.lower() for each in headers.get_all("Dynamic", ())}
@@ -78,7 +72,7 @@ def sdist_metadata(stream: IO[bytes], filename: str) -> Metadata:
 
 
 @contextlib.contextmanager
-def reading(filename: str) -> Iterator[None]:
+def _reading(filename: str) -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError, NotImplementedError) as problem:
@@ -86,7 +80,7 @@ def reading(filename: str) -> Iterator[None]:
         raise InputError("bad-distribution", message, fix="Rule this version out in the input, with !=.") from None
 
 
-def _top_members(stream: IO[bytes], wanted: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
+def top_members(stream: IO[bytes], wanted: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
     if stream.read(2) == b"PK":
         with zipfile.ZipFile(stream) as archive:
             for name in archive.namelist():

@@ -1,17 +1,17 @@
 """Gets an sdist's dependencies by running its build backend under the target's real interpreter."""
 
 import os
+import sys
 import tarfile
 import tempfile
 import warnings
-import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from wheellock.core.errors import CannotRunError
 from wheellock.core.platform import host_platform
 from wheellock.locks.index.files import File, split_filename
-from wheellock.locks.index.metadata import Metadata, parse_metadata, reading
+from wheellock.locks.index.metadata import Metadata, parse_metadata
 from wheellock.locks.resolve.gateway import NO_PROXY, serve
 from wheellock.locks.resolve.offer import Offer
 from wheellock.system.environments import Environment, create_environment
@@ -32,8 +32,8 @@ def build_metadata(name: str, file: File, offer: Offer) -> Metadata:
     warnings.filterwarnings("ignore", category=BuildBackendWarning)
     interpreter = _interpreter(name, file, offer)
     with tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True) as folder:
-        source = _unpack(file, offer, Path(folder, "source")) / file.subdirectory
         try:
+            source = _unpack(file, offer, Path(folder, "source")) / file.subdirectory
             return _Build(create_environment(interpreter, Path(folder, "env")), offer).metadata_of(source)
         except (BuildException, BuildBackendException, _StepError) as problem:
             output = "\n".join(str(problem).splitlines()[-_LINES_SHOWN:])
@@ -58,17 +58,13 @@ def _declare(name: str, file: File) -> str:
 
 
 def _unpack(file: File, offer: Offer, folder: Path) -> Path:
-    with offer.index.downloads.whole(file) as stream, reading(file.filename):
-        zipped = stream.read(2) == b"PK"
-        stream.seek(0)
-        if zipped:
-            zipfile.ZipFile(stream).extractall(folder)
-        else:
-            with tarfile.open(fileobj=stream) as archive:
-                archive.extraction_filter = getattr(tarfile, "data_filter", None)  # From Python 3.11.4.
-                archive.extractall(folder)
-        top, *others = folder.iterdir()
-    return folder if others or not top.is_dir() else top
+    """In a process of its own: among busy threads, its thousands of small writes would each wait their turn."""
+    with offer.index.downloads.whole(file) as stream:
+        safely = ["--filter", "data"] if hasattr(tarfile, "data_filter") else []  # From Python 3.11.4.
+        program = ["zipfile"] if stream.read(2) == b"PK" else ["tarfile", *safely]
+        _check(run([sys.executable, "-I", "-S", "-m", *program, "--extract", stream.name, folder]))
+    contents = list(folder.glob("*"))
+    return contents[0] if len(contents) == 1 and contents[0].is_dir() else folder
 
 
 class _StepError(Exception):
@@ -100,9 +96,6 @@ class _Build:
     def content(self, name: str, filename: str) -> bytes:
         with self._offer.index.downloads.whole(self._files[filename]) as stream:
             return stream.read()
-
-    def metadata(self, name: str, filename: str) -> bytes:
-        return self._offer.index.metadata(self._files[filename]).render()
 
     def _install(self, requirements: Iterable[str]) -> None:
         if wanted := sorted(requirements):

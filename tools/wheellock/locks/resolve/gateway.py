@@ -23,9 +23,6 @@ class Shelf(Protocol):
 
     def content(self, name: str, filename: str) -> bytes: ...
 
-    def metadata(self, name: str, filename: str) -> bytes:
-        """A wheel's, for PEP 658."""
-
 
 @contextmanager
 def serve(shelf: Shelf) -> Iterator[str]:
@@ -57,14 +54,10 @@ class _Server(socketserver.ThreadingTCPServer):
     def answer(self, path: str) -> tuple[str, bytes] | None:
         match [unquote(part) for part in path.split("/")]:
             case ["", self.key, name, ""] if filenames := self.shelf.filenames(name):
-                files = [
-                    {"filename": each, "url": quote(each), "hashes": {}, "core-metadata": each.endswith(".whl")}
-                    for each in filenames
-                ]
+                # With no PEP 658 and no ranges, uv asks only for versions that it is about to try, not for dozens more.
+                files = [{"filename": each, "url": quote(each), "hashes": {}} for each in filenames]
                 page = {"meta": {"api-version": "1.0"}, "name": name, "files": files}
                 return "application/vnd.pypi.simple.v1+json", msgspec.json.encode(page)
-            case ["", self.key, name, filename] if filename.endswith(".metadata"):
-                return "text/plain", self.shelf.metadata(name, filename.removesuffix(".metadata"))
             case ["", self.key, name, filename] if filename:
                 return "application/octet-stream", self.shelf.content(name, filename)
         return None
@@ -82,8 +75,13 @@ class _Handler(BaseHTTPRequestHandler):
             found = None if self.server.failures else self.server.answer(self.path)
         except BaseException as problem:
             self.server.failures.append(problem)
-        kind, body = found or ("text/plain", b"")
-        self.send_response_only(200 if found else 404)
+        self._send(200 if found else 404, *found or ())
+
+    def do_HEAD(self) -> None:
+        self._send(200)
+
+    def _send(self, status: int, kind: str = "text/plain", body: bytes = b"") -> None:
+        self.send_response_only(status)
         for name, value in (("Content-Type", kind), ("Content-Length", len(body)), ("Cache-Control", "no-store")):
             self.send_header(name, str(value))
         self.end_headers()

@@ -1,7 +1,9 @@
 """The versions and files that one target may use."""
 
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -11,7 +13,7 @@ from wheellock.core.errors import UsageError
 from wheellock.core.target import Target
 from wheellock.core.wording import listing
 from wheellock.locks.index.client import IndexClient
-from wheellock.locks.index.files import File, Project, allows, best_file
+from wheellock.locks.index.files import File, Project, allows, best_file, ranking
 from wheellock.locks.inputs.lines import parse_version
 from wheellock.locks.inputs.model import Inputs
 from wheellock.locks.urls import is_remote
@@ -25,6 +27,8 @@ class Offer:
 
     def __init__(self, index: IndexClient, target: Target, inputs: Inputs, cutoff: datetime | None) -> None:
         self.index, self.target, self._inputs, self._cutoff = index, target, inputs, cutoff
+        self._rank = ranking(target)
+        self._allows = cache(lambda requires_python: allows(requires_python, target.python))
         self.direct: dict[str, Project] = {}
         self.despite_yank: set[tuple[str, Version]] = set()
         self.rejected: dict[str, str] = {}
@@ -33,15 +37,15 @@ class Offer:
         return self.direct.get(name) or self.index.project(name)
 
     def versions(self, name: str) -> list[Version]:
-        return [version for version in self.project(name).releases if self.file(name, version)]
+        releases = self.project(name).releases
+        return [version for version, files in releases.items() if any(self._usable(name, version, files))]
 
     def file(self, name: str, version: Version) -> File | None:
         """The one that an installer on the target would take."""
         return best_file(self.usable(name, version), self.target)
 
     def usable(self, name: str, version: Version) -> list[File]:
-        files = [each for each in self.project(name).releases.get(version, ()) if each.rank(self.target) is not None]
-        return [each for each in files if not self._obstacle(name, version, each)]
+        return list(self._usable(name, version, self.project(name).releases.get(version, [])))
 
     def too_new(self, file: File) -> bool:
         if self._cutoff is None or not is_remote(file.page):
@@ -75,8 +79,11 @@ class Offer:
         reason = self._obstacle(name, newest, fitting) if fitting else f"has no wheel for {self.target}, and no sdist"
         return f"{name} {newest} {reason}" + (", and no older match will do" if len(matching) > 1 else "")
 
+    def _usable(self, name: str, version: Version, files: list[File]) -> Iterator[File]:
+        return (each for each in files if self._rank(each.tag_text) and not self._obstacle(name, version, each))
+
     def _obstacle(self, name: str, version: Version, file: File) -> str | None:
-        if not allows(file.requires_python, self.target.python):
+        if not self._allows(file.requires_python):
             return f"needs Python {file.requires_python}"
         if file.yanked and (name, version) not in self.despite_yank:
             return "is yanked"

@@ -81,7 +81,8 @@ class Releases:
     def at_url(self, entry: Entry) -> Project:
         url = entry.local.as_uri() if entry.local else expand(entry.requirement.url or "")
         file = File(filename_in(url), url, {"sha256": "".join(re.findall(r"[#&]sha256=(\w+)", url)[:1])})
-        version = parse_version(split_filename(file.filename)[1]) if file.is_wheel else None
+        _, spelling, file.tag_text = split_filename(file.filename)
+        version = parse_version(spelling) if file.is_wheel else None
         metadata = self._offer.index.metadata(file)
         if not (version or metadata.version or file.is_wheel):
             metadata = self._build(entry.name, file)
