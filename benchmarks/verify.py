@@ -1,13 +1,16 @@
 """``verify`` beside ``auditwheel show``, and ``rename --verify`` beside the steps of TensorFlow's release script."""
 
+import shutil
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import SCRIPTS, WHEELLOCK, Case, Side
-from benchmarks.rename import OUT, PLAT, clear_output, generated, published, unrepaired
+from benchmarks.harness import DATA, SCRIPTS, WHEELLOCK, Case, Side
+from benchmarks.rename import PLAT, generated, published, unrepaired
 
-# C, C++, Rust and Fortran, from 2 to 40 MB.
+OUT = DATA / "verify"
+# C, C++, Rust and Fortran, from 1 to 40 MB.
 MID_SIZED = (
     "pyarrow==18.0.0",
     "duckdb==1.1.3",
@@ -52,6 +55,7 @@ def beside_show(name: str, wheels: list[Path], target: str, runs: int) -> Case:
 def beside_release_script() -> Case:
     wheel, venv = unrepaired("jaxlib", "0.4.35"), OUT / "venv"
     repaired = OUT / wheel.name.replace("linux_x86_64", f"{PLAT}.manylinux_2_17_x86_64")
+    clear_output = partial(shutil.rmtree, OUT, ignore_errors=True)
     ours = Side([[WHEELLOCK, "rename", wheel, "--plat", PLAT, "-w", OUT, "--verify"]], prepare=clear_output)
     steps = [
         [SCRIPTS / "auditwheel", "repair", wheel, "--plat", PLAT, "-w", OUT],

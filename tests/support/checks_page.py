@@ -11,8 +11,9 @@ OPENING = """\
 # Checks
 
 Every code that [`wheellock verify`](verify.md) gives a fault. An error means that the wheel would be refused or would
-not load. A warning is a matter of taste, or a case that may be meant; it fails only under `--strict`. To leave one out, pass
-`--ignore CODE` or `--ignore CODE:PATTERN`. A fault that leaves the file unreadable as a wheel cannot be ignored.
+not load. A warning is a matter of taste, or a case that may be meant; it fails only under `--strict`.
+To leave one out, pass `--ignore CODE` or `--ignore CODE:PATTERN`. A fault that leaves the file unreadable as a wheel
+cannot be ignored.
 """
 
 

@@ -32,6 +32,10 @@ class TestLinux:
             wheel.edit(METADATA, "Summary", "Requires-Dist: vendor-blas\nSummary"), "warning library-missing libblas"
         )
 
+    def test_a_dependency_with_a_like_name_excuses_nothing(self, expect):
+        wheel = native_wheel(extension(runpath("$ORIGIN/lib:$ORIGIN/../demo_pkg.libs"), link=library("libblas.so.1")))
+        expect(wheel.edit(METADATA, "Summary", "Requires-Dist: demo-io\nSummary"), "error library-missing libblas")
+
     def test_each_claimed_tag_must_be_true(self, expect):
         tags = f"{CPYTHON}-{CPYTHON}-manylinux_2_28_x86_64"
         wheel = native_wheel(extension(value="reallocarray(NULL, 1, 1)"))

@@ -118,7 +118,10 @@ class Wheel:
     @property
     def earned_tag(self) -> str | None:
         """None where no one tag fits the binaries, or they are for a system that wheellock does not judge."""
-        return self.audit.earned_tag if self.audit else "any" if self.has_known_platform else None
+        if not self.audit:
+            return "any" if self.has_known_platform else None
+        # A pure wheel with a library for each machine is tied to none of them.
+        return self.audit.earned_tag or ("any" if "any" in self.name.platforms else None)
 
     @cached_property
     def folders(self) -> frozenset[str]:

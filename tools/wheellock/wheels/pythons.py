@@ -29,6 +29,10 @@ def excludes_every_python(wheel: Wheel) -> bool:
     return bool(tagged_pythons(wheel.name)) and not any(admitted_pythons(wheel))
 
 
+def abi_of(python: Python) -> str:
+    return python.abi + "m" * (python.minor < _FIRST_WITHOUT_PYMALLOC_FLAG)
+
+
 @cache
 def _accepted_tags() -> list[tuple[Python, set[tuple[str, str]]]]:
     pythons = [Python(3, minor) for minor in _MINORS] + [Python(3, m, True) for m in _MINORS[_FIRST_FREE_THREADED:]]
@@ -36,6 +40,8 @@ def _accepted_tags() -> list[tuple[Python, set[tuple[str, str]]]]:
 
 
 def _accepted_by(python: Python) -> set[tuple[str, str]]:
-    abi = python.abi + "m" * (python.minor < _FIRST_WITHOUT_PYMALLOC_FLAG)
-    tags = (*cpython_tags(python.version, [abi], ["any"]), *compatible_tags(python.version, platforms=["any"]))
+    tags = (
+        *cpython_tags(python.version, [abi_of(python)], ["any"]),
+        *compatible_tags(python.version, platforms=["any"]),
+    )
     return {(tag.interpreter, tag.abi) for tag in tags}

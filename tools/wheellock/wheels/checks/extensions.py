@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from wheellock.core.python import Python
 from wheellock.core.wording import listing
@@ -15,13 +16,13 @@ from wheellock.wheels.checks.platform import false_claims
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, rule
 from wheellock.wheels.contents import Wheel
 from wheellock.wheels.linux.policy import linux_platform
-from wheellock.wheels.pythons import admitted_pythons
+from wheellock.wheels.pythons import abi_of, admitted_pythons
 
 _C_API = re.compile(r"_?Py[A-Z_]\w*")
 _FOR_ONE_PYTHON = re.compile(r"\.(?:cpython-|cp)3\d")
 # How CPython spells an architecture, where that is not as tags do.
-_TRIPLETS = {"i686": "i386", "armv7l": "arm", "armv6l": "arm", "ppc64le": "powerpc64le", "ppc64": "powerpc64"}
-_FIRST_TO_NAME_MUSL = (3, 11)
+_TRIPLETS = {"i686": "i386", "armv7l": "arm", "ppc64le": "powerpc64le", "ppc64": "powerpc64"}
+_FIRST_TO_NAME_PLATFORM, _FIRST_TO_NAME_MUSL = (3, 5), (3, 11)
 _LISTED_SYMBOLS = 10
 
 
@@ -37,11 +38,7 @@ def suffixes(wheel: Wheel) -> Iterator[Fault]:
     for member in sorted(wheel.extensions):
         folder, name = posixpath.split(member)
         variants[folder, name.partition(".")[0]].append(member)
-    targets = (
-        [(python, tag) for python in _pythons(wheel) for tag in wheel.name.platforms if system_of(tag)]
-        if variants
-        else []
-    )
+    targets = _targets(wheel) if variants else []
     for members in variants.values() if targets else ():
         unserved = next((target for target in targets if not any(_is_found(m, *target) for m in members)), None)
         used = [member for member in members if any(_is_found(member, *target) for target in targets)]
@@ -74,17 +71,13 @@ def init_functions(wheel: Wheel) -> Iterator[Fault]:
     "Build with the tag's Python. For abi3, define Py_LIMITED_API, which links python3.dll.",
 )
 def python_dlls(wheel: Wheel) -> Iterator[Fault]:
-    for member, pe in wheel.scan.binaries_of(Pe).items():
-        if member not in wheel.extensions:
-            continue
-        loaders = [
-            python for python in _pythons(wheel) for tag in wheel.name.platforms if _is_found(member, python, tag)
-        ]
+    extensions = {member: pe for member, pe in wheel.scan.binaries_of(Pe).items() if member in wheel.extensions}
+    targets = _targets(wheel) if extensions else []
+    for member, pe in extensions.items():
+        loaders = [python for python, tag in targets if _is_found(member, python, tag)]
         for dll in filter(PYTHON_DLL.fullmatch, pe.needed):
-            for python in loaders:
-                if dll.lower() not in (f"python{python.abi[2:]}.dll", "python3.dll", "python3t.dll"):
-                    yield Fault(f"{member} links {dll}, which Python {python} does not have", member)
-                    break
+            if python := next((each for each in loaders if dll.lower() not in _dlls_of(each)), None):
+                yield Fault(f"{member} links {dll}, which Python {python} does not have", member)
 
 
 @rule(
@@ -116,32 +109,41 @@ def stable_abi(wheel: Wheel) -> Iterator[Fault]:
             yield Fault(f"{member} uses {_some(late)}, not yet in the stable ABI (abi3) of Python {oldest}", member)
 
 
-def _pythons(wheel: Wheel) -> list[Python]:
-    """A free-threaded Python counts only where a tag names it; py3-none admits it by accident."""
+def _targets(wheel: Wheel) -> list[tuple[Python, str]]:
+    """Each Python with each platform tag. A free-threaded one counts only if a tag names it, as py3-none does not."""
     named = any(abi.endswith("t") for abi in wheel.name.abis)
-    return [python for python in admitted_pythons(wheel) if python.minor >= 5 and (named or not python.free_threaded)]
+    tags = [tag for tag in wheel.name.platforms if system_of(tag) in ("macOS", "Windows") or linux_platform(tag)]
+    pythons = (python for python in admitted_pythons(wheel) if python.version >= _FIRST_TO_NAME_PLATFORM)
+    return [(python, tag) for python in pythons if named or not python.free_threaded for tag in tags]
 
 
 def _is_found(member: str, python: Python, tag: str) -> bool:
-    """Whether the file has one of the suffixes that the import system tries."""
-    suffix = posixpath.basename(member).partition(".")[2]
-    if tag.startswith("win"):
-        return suffix.lower() in ("pyd", f"{python.abi}-{tag}.pyd")
-    stable = "abi3t" if python.free_threaded else "abi3t?"
-    return bool(
-        re.fullmatch(rf"so|{stable}\.so|(?:{stable}|cpython-{python.abi[2:]}m?)-{_triplet(python, tag)}\.so", suffix)
-    )
+    return posixpath.basename(member).partition(".")[2] in _suffixes(python, tag)
 
 
-def _triplet(python: Python, tag: str) -> str:
-    """A pattern for the platform's part of a suffix."""
-    if system_of(tag) == "macOS":
-        return "darwin"
+@cache
+def _suffixes(python: Python, tag: str) -> set[str]:
+    """What the import system tries after a module's name."""
+    if system_of(tag) == "Windows":
+        return {"pyd", f"{python.abi}-{tag}.pyd"}
+    stable = ["abi3t"] if python.free_threaded else ["abi3", "abi3t"]
+    own = f"cpython-{abi_of(python).removeprefix('cp')}"
+    named = {f"{abi}-{triplet}.so" for abi in (own, *stable) for triplet in _triplets(python, tag)}
+    return {"so", *(f"{abi}.so" for abi in stable), *named}
+
+
+def _triplets(python: Python, tag: str) -> list[str]:
+    """The spellings of the platform in a suffix."""
     if not (platform := linux_platform(tag)):
-        return r"[\w-]+"
+        return ["darwin"]
     libc = "musl" if platform.system == "musllinux" else "gnu"
     either = not platform.level or (libc == "musl" and python.version < _FIRST_TO_NAME_MUSL)
-    return rf"{_TRIPLETS.get(platform.arch, platform.arch)}-linux-{'(?:gnu|musl)' if either else libc}\w*"
+    arch = _TRIPLETS.get(platform.arch, platform.arch)
+    return [f"{arch}-linux-{each}{'eabihf' * (arch == 'arm')}" for each in (("gnu", "musl") if either else (libc,))]
+
+
+def _dlls_of(python: Python) -> tuple[str, ...]:
+    return f"python{python.abi.removeprefix('cp')}.dll", "python3.dll", "python3t.dll"
 
 
 def _imports(facts: object) -> frozenset[str]:

@@ -75,15 +75,27 @@ def false_claims(wheel: Wheel) -> Iterator[Cause]:
 
 def _searches_dependency(wheel: Wheel, member: str) -> bool:
     """Whether the search path leads to a folder named for a dependency, as nvidia/cublas/lib for nvidia-cublas."""
-    facts = wheel.scan.binaries.get(member)
+    names = [_words(requirement.name) for requirement in wheel.requirements]
+    for folder in _searched_folders(member, wheel.scan.binaries.get(member)) - wheel.folders:
+        top, words = folder.partition("/")[0], _words(folder)
+        # Within one of the wheel's own packages, a shared first word says nothing.
+        own = top in wheel.folders or top.endswith(".libs")
+        if any(name[0] == words[0] and (not own or set(name) <= set(words)) for name in names):
+            return True
+    return False
+
+
+def _searched_folders(member: str, facts: object) -> set[str]:
+    """The folders below site-packages that a binary names by $ORIGIN or @loader_path."""
     entries = [*facts.rpath, *facts.runpath] if isinstance(facts, Elf) else []
     entries += [entry for each in facts.slices for entry in each.rpaths] if isinstance(facts, MachO) else []
     here = posixpath.dirname(installed_path(member))
-    folders = {
-        posixpath.normpath(posixpath.join(here, entry.partition("/")[2])) for entry in entries if entry[:1] in "$@"
-    }
-    owners = {re.split(r"[/_]", folder.lower())[0] for folder in folders - wheel.folders}
-    return any(re.split(r"[-_.]", requirement.name.lower())[0] in owners for requirement in wheel.requirements)
+    ways = (entry.partition("/")[2] for entry in entries if entry.startswith(("$", "@")))
+    return {posixpath.normpath(posixpath.join(here, way)) for way in ways}
+
+
+def _words(name: str) -> list[str]:
+    return re.split(r"[-_/]", name.lower())
 
 
 @rule(
