@@ -1,24 +1,20 @@
 """``wheellock python``: the project's Pythons, in every file that names them."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
 
 import click
 
+from wheellock.cli.changes import carry_out, dry_run_option
 from wheellock.cli.parameters import PYTHON
 from wheellock.cli.running import reporting
 from wheellock.core.config import Config
-from wheellock.core.diff import unified_diff
 from wheellock.core.errors import UsageError
-from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
-from wheellock.core.wording import count
-from wheellock.system.transaction import apply_plan
-from wheellock.versions.check import check_sites
-from wheellock.versions.editing import plan_add, plan_drop
-from wheellock.versions.supported import supported_pythons
+
+_version_argument = click.argument("version", type=PYTHON, metavar="X.Y")
+_no_lock_option = click.option("--no-lock", is_flag=True, help="Edit files, and leave the locks alone.")
 
 
 @click.group()
@@ -26,16 +22,15 @@ def python() -> None:
     """List, check, add or drop the project's Pythons."""
 
 
-def _edit_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    command = click.option("--no-lock", is_flag=True, help="Edit files, and leave the locks alone.")(command)
-    command = click.option("--dry-run", is_flag=True, help="Print a diff and change nothing.")(command)
-    return click.argument("version", type=PYTHON, metavar="X.Y")(command)
-
-
 @python.command("list")
 @reporting
 def list_pythons(config: Config, progress: Progress) -> Report:
-    """Print the project's Pythons."""
+    """Print the project's Pythons.
+
+    \b
+    Example, for a CI matrix:
+      wheellock python list --format json | jq -c .pythons
+    """
     pythons = _pythons(config)
     return Report(lines=[str(each) for each in pythons], data={"pythons": pythons})
 
@@ -43,36 +38,84 @@ def list_pythons(config: Config, progress: Progress) -> Report:
 @python.command()
 @reporting
 def check(config: Config, progress: Progress) -> Report:
-    """Check that every site agrees with the project's Pythons."""
-    return check_sites(config, _pythons(config))
+    """Check that every file agrees with the project's Pythons.
+
+    Shows a grid of sites against versions. A deliberate sample, such as the oldest and newest, is not drift.
+
+    \b
+    Example:
+      wheellock python check --format github
+    """
+    from wheellock.versions.check import check_sites
+
+    with progress.task("reading the project's files"):
+        return check_sites(config, _pythons(config))
 
 
 @python.command()
-@_edit_options
+@_version_argument
 @reporting
-def add(config: Config, progress: Progress, version: Python, dry_run: bool, no_lock: bool) -> Report:
-    """Add a Python to every list of them."""
-    return _carry_out(config, *plan_add(config, version, progress), dry_run)
+def ready(config: Config, progress: Progress, version: Python) -> Report:
+    """Say which pins would block a new Python.
+
+    Asks the index about each pin of the nearest lock. Nothing is built or changed.
+
+    \b
+    Example:
+      wheellock python ready 3.14
+    """
+    from wheellock.flows.readiness import check_readiness
+
+    return check_readiness(config, version, progress)
 
 
 @python.command()
-@_edit_options
+@_version_argument
+@dry_run_option
+@_no_lock_option
+@click.option("--split-pins", is_flag=True, help="Give blocked pins the nearest versions that work, by markers.")
+@click.option("--allow-sdist", is_flag=True, help="Accept pins that would be built from source.")
+@reporting
+def add(config: Config, progress: Progress, version: Python, dry_run: bool, no_lock: bool, **choices: bool) -> Report:
+    """Add a Python to every list of them, and lock it.
+
+    The edits and the lock land together, or not at all.
+
+    \b
+    Examples:
+      wheellock python add 3.14 --dry-run
+      wheellock python add 3.14 --split-pins
+      wheellock python add 3.14t
+    """
+    from wheellock.flows.python_change import add_python
+
+    if no_lock and any(choices.values()):
+        raise UsageError("usage", "--split-pins and --allow-sdist act on the lock", fix="Leave out --no-lock.")
+    return carry_out(config, *add_python(config, version, progress, lock=not no_lock, **choices), dry_run)
+
+
+@python.command()
+@_version_argument
+@dry_run_option
+@_no_lock_option
 @reporting
 def drop(config: Config, progress: Progress, version: Python, dry_run: bool, no_lock: bool) -> Report:
-    """Drop a Python from every list, and move the floors and pins that name it."""
-    return _carry_out(config, *plan_drop(config, version, progress), dry_run)
+    """Drop a Python from every list, and remove its lock.
+
+    Floors and pins that name it move to the next one.
+
+    \b
+    Example:
+      wheellock python drop 3.9 --dry-run
+    """
+    from wheellock.flows.python_change import drop_python
+
+    return carry_out(config, *drop_python(config, version, progress, lock=not no_lock), dry_run)
 
 
-def _pythons(config: Config) -> list[Python]:
-    if pythons := supported_pythons(config):
+def _pythons(config: Config) -> Sequence[Python]:
+    from wheellock.flows.pythons import project_pythons
+
+    if pythons := project_pythons(config):
         return pythons
     raise UsageError("no-pythons", "found no list of supported Pythons", fix="Set `pythons` in the settings.")
-
-
-def _carry_out(config: Config, report: Report, plan: Plan, dry_run: bool) -> Report:
-    if dry_run:
-        report.diff = unified_diff(plan, config.root)
-    else:
-        apply_plan(plan, config.root)
-    report.summary = f"{'Would change' if dry_run else 'Changed'} {count(len(plan), 'file')}."
-    return report

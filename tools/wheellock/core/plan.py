@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from wheellock.core.text import TextFile
+from wheellock.core.text import TextFile, decode, read_text
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -35,6 +35,11 @@ class Plan:
 
     def get(self, path: Path) -> Change | None:
         return self._changes.get(path)
+
+    def read(self, path: Path) -> TextFile:
+        """The file as it will be once the plan is applied."""
+        change = self.get(path)
+        return decode(path, change.new) if change and change.new is not None else read_text(path)
 
     def add(self, change: Change) -> None:
         """A later change to a file replaces an earlier one; one that changes nothing is left out."""

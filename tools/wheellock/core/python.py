@@ -1,6 +1,7 @@
 """A CPython release line, such as 3.12 or 3.13t."""
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Final
 
 from wheellock.core.value import Value
@@ -50,6 +51,14 @@ class Python(Value):
     @property
     def abi(self) -> str:
         return f"cp{self.major}{self.minor}" + "t" * self.free_threaded
+
+    def nearest(self, others: Iterable["Python"]) -> "Python | None":
+        """The one most like this: of the same build if there is one, then the closest, then the older."""
+        return min(
+            others,
+            key=lambda other: (other.free_threaded != self.free_threaded, abs(other.minor - self.minor), other),
+            default=None,
+        )
 
     def allowed_by(self, requires_python: "SpecifierSet") -> bool:
         """Whether any release of this line satisfies the specifier."""

@@ -1,7 +1,7 @@
 """Small pieces of English for messages."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 
@@ -12,6 +12,10 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 def listing(items: Iterable[object], conjunction: str = "and") -> str:
     *most, last = [str(item) for item in items] or [""]
     return f"{', '.join(most)} {conjunction} {last}" if most else last
+
+
+def few(items: Sequence[object], most: int = 4) -> str:
+    return listing(items if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"])
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:

@@ -17,10 +17,15 @@ from wheellock.core.python import Python
 class Settings(Section, frozen=True):
     """Settings for wheellock."""
 
-    pythons: tuple[Python, ...] = ()
-    platforms: tuple[Platform, ...] = ()
+    pythons: Annotated[tuple[Python, ...], msgspec.Meta(description="The Pythons that the project supports.")] = ()
+    platforms: Annotated[
+        tuple[Platform, ...],
+        msgspec.Meta(description="The platforms to lock for, and that a release needs wheels for."),
+    ] = ()
     lock: tuple[LockFamily, ...] = ()
-    nightlies: dict[str, str] = {}
+    nightlies: Annotated[
+        dict[str, str], msgspec.Meta(description='Each nightly package and its stable successor, or "" for none.')
+    ] = {}
     resolver: Annotated[ResolverName, msgspec.Meta(description="The program that chooses versions.")] = "uv"
     exclude_newer: Annotated[
         str | None, msgspec.Meta(description="Lock only files uploaded by this date or time, such as 2025-01-31.")

@@ -9,6 +9,7 @@ import msgspec
 from wheellock.core.config import Config, Settings
 from wheellock.core.config.values import convert_value
 from wheellock.core.errors import InputError, UsageError
+from wheellock.core.plan import Plan
 from wheellock.core.text import TextFile, read_text
 from wheellock.core.toml import parse_toml
 from wheellock.core.wording import did_you_mean, listing
@@ -28,6 +29,15 @@ def load_config(start: Path) -> Config:
         if (folder / ".git").exists() or (folder / "pyproject.toml").exists():
             break
     return Config(start)
+
+
+def config_after(config: Config, plan: Plan) -> Config:
+    """The settings as they will be once the plan is applied."""
+    if config.file is None:
+        return config
+    file = plan.read(config.file)
+    document = parse_toml(file)
+    return _convert(file, document if file.path.name == SETTINGS_FILE else document["tool"]["wheellock"])
 
 
 def _config_in(folder: Path) -> Config | None:

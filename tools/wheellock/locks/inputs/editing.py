@@ -1,7 +1,7 @@
 """Rewrites requirements where they stand, in a requirements file or in pyproject.toml."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -37,17 +37,19 @@ class Spelling(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, versions=f"{space}{operator}{space}{version}")
 
 
-def spelling_of(entry: Entry) -> Spelling:
+def spelling_of(entry: Entry, read: Callable[[Path], TextFile] = read_text) -> Spelling:
     if entry.path is None or entry.span is None or entry.requirement.url:
         message = f"cannot rewrite the requirement on {entry.name}"
         raise InputError("cannot-rewrite", message, entry.path, entry.line, "Change it by hand.")
-    text = read_text(entry.path).text[slice(*entry.span)]
+    text = read(entry.path).text[slice(*entry.span)]
     match = _PARTS.fullmatch(re.sub(r"\\\s*\n\s*", "", text).replace('\\"', '"').strip())
     assert match, "a requirement starts with its name"
     return Spelling(**match.groupdict(""))
 
 
-def rewrite(replacements: Iterable[tuple[Entry, Sequence[Spelling]]]) -> Plan:
+def rewrite(
+    replacements: Iterable[tuple[Entry, Sequence[Spelling]]], read: Callable[[Path], TextFile] = read_text
+) -> Plan:
     """The first spelling takes the entry's place and keeps its comment; the others follow it."""
     places: dict[Path, dict[tuple[int, int], Sequence[Spelling]]] = {}
     for entry, spellings in replacements:
@@ -55,7 +57,7 @@ def rewrite(replacements: Iterable[tuple[Entry, Sequence[Spelling]]]) -> Plan:
             places.setdefault(entry.path, {})[entry.span] = spellings
     plan = Plan()
     for path, spans in places.items():
-        file = read_text(path)
+        file = read(path)
         text, splice = file.text, _in_toml if path.suffix == ".toml" else _in_requirements
         for (start, end), spellings in sorted(spans.items(), key=lambda item: item[0], reverse=True):
             text = splice(file, text[:start], [str(each) for each in spellings], text[end:])

@@ -1,0 +1,81 @@
+import pytest
+
+from tests.support.trees import contents, pins, write_tree
+
+SETTINGS = 'pythons = ["3.11", "3.12"]\n[nightlies]\nLayers_Nightly = "layers"\n'
+
+
+@pytest.fixture
+def branch(tmp_path, index, wheellock):
+    for name, version in (("layers-nightly", "3.0.0.dev7"), ("board-nightly", "2.1.0a5"), ("plain", "1.0")):
+        index.wheel(name, version)
+
+    def make(requirements, **files):
+        write_tree(tmp_path, {"wheellock.toml": SETTINGS, "requirements.in": requirements, **files})
+        assert wheellock("lock").status == 0
+        for name, version in (
+            ("board-nightly", "2.1.0a6"),
+            ("plain", "2.0"),
+            ("layers", "3.0.0rc1"),
+            ("layers", "2.0"),
+        ):
+            index.wheel(name, version)
+        return tmp_path
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("layers-nightly ~= 3.0.0.dev  # why", "layers ~= 3.0.0  # why"),
+        ("Layers_Nightly==3.0.0.dev7", "layers==3.0.0"),
+        ("layers-nightly>3.0.0.dev1,<4 ; os_name == 'posix'", "layers>=3.0.0,<4 ; os_name == 'posix'"),
+    ],
+)
+def test_nightlies_are_swapped_or_frozen_and_other_pins_stay(branch, index, wheellock, before, after):
+    root = branch(f"{before}\r\nboard-nightly ~= 2.1.0.a\r\nplain\r\n")
+    index.wheel("layers", "3.0.0")
+    assert wheellock("release", "pin").status == 0
+    assert (root / "requirements.in").read_bytes().decode() == f"{after}\r\nboard-nightly == 2.1.0a5\r\nplain\r\n"
+    assert pins(root / "requirements_lock_3_12.txt") == {"layers": "3.0.0", "board-nightly": "2.1.0a5", "plain": "1.0"}
+    pinned = contents(root)
+    assert (wheellock("release", "pin").status, contents(root)) == (0, pinned)
+    assert wheellock("lock", "--check", "--offline").status == 0
+
+
+def test_an_unpublished_successor_changes_nothing(branch, wheellock):
+    root = branch("plain\nlayers-nightly ~= 3.0.0.dev\nboard-nightly\n")
+    before = contents(root)
+    result = wheellock("release", "pin", "--format", "json")
+    assert (result.status, result.codes, result.json["findings"][0]["line"]) == (1, ["successor-unpublished"], 2)
+    assert contents(root) == before
+
+
+def test_a_dry_run_shows_the_diff(branch, wheellock):
+    root = branch("board-nightly\n")
+    before = contents(root)
+    assert "\n+board-nightly==2.1.0a5\n" in wheellock("release", "pin", "--dry-run").stdout
+    assert contents(root) == before
+
+
+def test_a_nightly_locked_at_two_versions_is_frozen_at_each(branch, index, wheellock):
+    index.wheel("board-nightly", "2.2.0a1", requires_python=">=3.12")
+    root = branch("board-nightly\n")
+    assert wheellock("release", "pin").status == 0
+    assert (root / "requirements.in").read_text().splitlines() == [
+        'board-nightly==2.1.0a5 ; python_version == "3.11"',
+        'board-nightly==2.2.0a1 ; python_version == "3.12"',
+    ]
+
+
+def test_declared_nightlies_are_listed_with_their_lines(branch, wheellock):
+    files = {
+        "pkg/setup.py": "setup(\nname='demo-nightly',\n# 'old-nightly'\ninstall_requires=['board-nightly>=2'])\n",
+        "setup.cfg": "[options]\ninstall_requires =\n    layers_nightly\n",
+        "pyproject.toml": '[project]\ndependencies = ["layers-nightly"]\n[dependency-groups]\ndev = ["x-nightly"]\n',
+    }
+    branch("plain\n", **files)
+    result = wheellock("release", "pin", "--format", "json")
+    places = [(found["path"], found["line"]) for found in result.json["findings"]]
+    assert (result.status, places) == (0, [("pkg/setup.py", 4), ("pyproject.toml", 2), ("setup.cfg", 3)])
