@@ -2,7 +2,6 @@
 
 import tempfile
 from pathlib import Path
-from textwrap import dedent
 
 from wheellock.core.config.loading import load_config
 from wheellock.core.progress import Progress
@@ -48,5 +47,5 @@ def check(files):
 
 def sides(diff):
     """The texts before and after, from lines that start with a minus, a plus or a space."""
-    lines = dedent(diff).strip("\n").splitlines()
+    lines = diff.splitlines()
     return tuple("".join(f"{line[2:]}\n" for line in lines if line[:1] != other) for other in "+-")

@@ -82,16 +82,22 @@ class Addition:
         return None
 
     def _extend(self, revision: Revision, use: Use, series: Series, anchors: set[Node]) -> None:
-        model = use.python
-        if model in series.odd and not series.is_irregular:
-            model = max(series.members.keys() - series.odd, key=self._closeness)
-        elif model in series.odd and _DETAIL.search(revision.document.index.masked(series.members[model], model)):
+        model = self._model(use, series)
+        if model in series.odd and _DETAIL.search(revision.document.index.masked(series.members[model], model)):
             revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
             return
         regular = sorted(python for python in series.members if python.free_threaded == use.python.free_threaded)
         span = regular if len(regular) > 1 else sorted(series.members)
         before = (series.members[span[0]].start > series.members[span[-1]].start) == self.upwards
         revision.clone(use, series, model, self.python, self._place(use, series, anchors, before), before)
+
+    def _model(self, use: Use, series: Series) -> Python:
+        """The nearest member without a side job; where all differ, the plainer of the nearest two."""
+        if use.python not in series.odd:
+            return use.python
+        nearest = sorted(series.members, key=lambda python: abs(python.minor - use.python.minor))
+        regular = [python for python in nearest if python not in series.odd]
+        return regular[0] if regular else min(nearest[:2], key=lambda python: series.members[python].length)
 
     def _place(self, use: Use, series: Series, anchors: set[Node], before: bool) -> Node:
         """Past the anchor's free-threaded twin, and past the rest of a group of lines that is cloned as a whole."""

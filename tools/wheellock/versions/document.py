@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from wheellock.core.python import Python
 from wheellock.core.text import TextFile
@@ -13,12 +13,12 @@ from wheellock.versions.formats.tree import Kind, Node
 from wheellock.versions.formats.words import split_words
 from wheellock.versions.naming import Subject, subject_of
 from wheellock.versions.series import Series, SeriesIndex
-from wheellock.versions.sites import COMMENT, NOT_A_PYTHON, OTHER_INTERPRETER, SITES, Context, Role, Site
+from wheellock.versions.sites import COMMENT, NOT_A_PYTHON, OTHER_INTERPRETER, SITES, UNSURE, Context, Role, Site
 from wheellock.versions.spellings import Mention, find_mentions, search_mentions
 
 # How much of a line, to either side, can say what a version means.
 _REACH = 300
-_NEAR = 150
+_NEAR, _CUES = 150, ("python", "version", "requires")
 # How many consecutive versions show that a list is of Pythons, by what its name says.
 _CONVINCING_RUN = {Subject.LIKELY: 2, Subject.UNKNOWN: 2, Subject.OTHER: 4}
 
@@ -28,10 +28,10 @@ class Use:
     """A mention in its place. ``item`` is the node of the trail that is a member of ``series``."""
 
     mention: Mention
-    site: Site
     line: int
     context: Context
     trail: Sequence[Node]
+    site: Site
     item: Node | None = None
     series: Series | None = None
 
@@ -75,12 +75,15 @@ class Document:
             (one, self.text[max(one.start - _NEAR, 0) : one.start].lower())
             for one in search_mentions(self.text, pythons)
         )
-        return [mention for mention, lead in found if mention.named or "python" in lead or "version" in lead]
+        return [mention for mention, lead in found if mention.named or any(word in lead for word in _CUES)]
 
     def uses(self, *pythons: Python) -> Iterator[Use]:
         for use in map(self._place, self.candidates(pythons)):
             if use.site is not NOT_A_PYTHON or (use.mention.joint == "." and self.kind not in (SOURCE, PROSE)):
                 yield use
+
+    def line_of(self, mention: Mention) -> int:
+        return bisect_right(self._line_starts, mention.start)
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -99,22 +102,25 @@ class Document:
         return split_words(self.text, leaf.start, leaf.end, is_item)
 
     def _use(self, mention: Mention) -> Use:
-        line = bisect_right(self._line_starts, mention.start)
-        trail = self.root.trail(mention.start)
-        context, leaf = self._context(mention, trail), trail[-1]
+        nodes = self.root.trail(mention.start)
+        leaf, context = nodes[-1], self._context(mention, nodes)
+        trail = [*nodes, *self._words(leaf).trail(mention.start)] if leaf.is_leaf else nodes
+        place = partial(Use, mention, self.line_of(mention), context, trail)
         if not mention.cpython:
-            return Use(mention, OTHER_INTERPRETER, line, context, trail)
-        if leaf.is_leaf:
-            trail += self._words(leaf).trail(mention.start)
+            return place(OTHER_INTERPRETER)
         item, series = self.index.find(trail, mention.python) or (None, None)
-        is_python = mention.named or self._is_python(mention, context, trail, leaf, series)
+        is_python = mention.named or self._is_python(mention, context, nodes, series)
         if self.kind.parse and not leaf.is_leaf:
-            return Use(mention, COMMENT if is_python else NOT_A_PYTHON, line, context, trail)
+            return place(COMMENT if is_python else NOT_A_PYTHON)
         candidates = (site for site in self._sites if is_python or (site.certain and mention.joint))
-        site = next((site for site in candidates if site.matches(context)), NOT_A_PYTHON)
-        if site.role is Role.LABEL and not is_python:
-            item = series = None
-        return Use(mention, site, line, context, trail, item, series)
+        site = next((site for site in candidates if site.matches(context)), None)
+        if not site:
+            in_ci = self.kind.name == "yaml" and self._speaks_of_python
+            return place(UNSURE if in_ci and self._is_bare(mention, leaf) else NOT_A_PYTHON)
+        return place(site, item, series) if is_python or site.role is not Role.LABEL else place(site)
+
+    def _is_bare(self, mention: Mention, leaf: Node) -> bool:
+        return self.text[leaf.start : leaf.end].strip("'\"") == mention.python.dotted
 
     def _context(self, mention: Mention, trail: Sequence[Node]) -> Context:
         before = self.text[max(mention.start - _REACH, 0) : mention.start].rpartition("\n")[2]
@@ -123,20 +129,25 @@ class Document:
         line = before + self.text[mention.start : mention.end] + after
         return Context(self.kind.name, self.name, keys, before, after, line, below)
 
-    def _is_python(
-        self, mention: Mention, context: Context, trail: Sequence[Node], leaf: Node, series: Series | None
-    ) -> bool:
-        lead = self.text[max(leaf.start, mention.start - _REACH) : mention.start] if leaf.is_leaf else context.before
-        names = [node.name[:_REACH] for node in reversed(trail) if node.name and not node.is_leaf]
-        file_name = [self.name.rpartition("/")[2]] if self.name.rpartition("/")[2].startswith(".python-") else []
-        subject = subject_of([lead, *names, *file_name])
-        if Subject.PYTHON in (subject, subject_of([context.before])):
+    def _subject(self, mention: Mention, context: Context, nodes: Sequence[Node]) -> Subject:
+        leaf, file_name = nodes[-1], self.name.rpartition("/")[2]
+        if not leaf.is_leaf:
+            return subject_of([context.before])
+        # In a list of arguments, the item before may be the option that this one is the value of.
+        has_key = nodes[-2].kind is Kind.FIXED and nodes[-2].name
+        if file_name.startswith(".python-") or (not has_key and subject_of([context.before]) is Subject.PYTHON):
+            return Subject.PYTHON
+        lead = self.text[max(leaf.start, mention.start - _REACH) : mention.start]
+        return subject_of([lead, *(node.name[:_REACH] for node in nodes[-2::-1])])
+
+    def _is_python(self, mention: Mention, context: Context, nodes: Sequence[Node], series: Series | None) -> bool:
+        subject = self._subject(mention, context, nodes)
+        if subject is Subject.PYTHON:
             return True
         if self.kind in (SOURCE, PROSE):
             nearby = self.text[max(mention.start - _NEAR, 0) : mention.start].lower()
             return bool(series and series.longest_run > 2 and "python" in nearby and not mention.patch)
-        bare = self.text[leaf.start : leaf.end].strip("'\"") == mention.python.dotted
-        if subject is Subject.OTHER and not bare:
+        if subject is Subject.OTHER and not self._is_bare(mention, nodes[-1]):
             return False
         if series and series.longest_run >= max(_CONVINCING_RUN[subject], 0 if mention.joint else 3):
             return not mention.patch or self._speaks_of_python

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from wheellock.core.config import Config
 from wheellock.core.findings import Finding, note, warning
@@ -12,7 +13,7 @@ from wheellock.core.report import Report
 from wheellock.versions.adding import Addition
 from wheellock.versions.document import Document
 from wheellock.versions.dropping import Removal
-from wheellock.versions.file_kinds import GENERATED, SOURCE, says_generated
+from wheellock.versions.file_kinds import GENERATED, LOCK, SOURCE, says_generated
 from wheellock.versions.repository import Repository
 from wheellock.versions.revision import LEFT, LOOK, Revision
 from wheellock.versions.spellings import search_mentions
@@ -60,15 +61,16 @@ def _revise(repository: Repository, change: Addition | Removal, spared: set[str]
 
 
 def _never_edited(document: Document, change: Addition | Removal) -> Iterator[Finding]:
-    """One finding for the whole file: a lock can name a Python thousands of times."""
-    python = change.neighbour if isinstance(change, Addition) else change.python
-    mentions = (found for found in search_mentions(document.text, [python]) if found.named or found.joint == ".")
-    if first := next(mentions, None):
-        path, line = document.file.path, document.text.count("\n", 0, first.start) + 1
-        if document.kind is GENERATED and path.suffix != ".txt":
-            yield warning(LOOK, f"a generated file that names {python}", path, line, "Generate it again.")
+    is_stale = document.kind is GENERATED and document.file.path.suffix != ".txt"
+    python = change.neighbour if is_stale and isinstance(change, Addition) else change.python
+    mentions = (one for one in search_mentions(document.text, [python]) if one.named or one.joint == ".")
+    # A lock can name a Python thousands of times, so its first mention stands for all.
+    for mention in islice(mentions, 1 if document.kind in (LOCK, GENERATED) else None):
+        place = document.file.path, document.line_of(mention)
+        if is_stale:
+            yield warning(LOOK, f"a generated file that names {python}", *place, "Generate it again.")
         else:
-            yield note(LEFT, f"the whole file is {document.kind.name}", path, line)
+            yield note(LEFT, f"the whole file is {document.kind.name}", *place)
 
 
 def _reminders(repository: Repository, python: Python) -> Iterator[Finding]:

@@ -104,7 +104,8 @@ class Repository:
             if matches(name):
                 site = Site("declared site", _ROLES[extra.kind], certain=True, binding=True)
                 sites += [replace(site, line=extra.match), replace(site, keys=extra.match)]
-        return sites
+        is_code = sites and not kind_by_name(name).parse
+        return [*sites, Site("source code", Role.LOOK)] if is_code else sites
 
     def _report(self, name: str, cause: str, line: int | None = None) -> None:
         if kind_by_name(name).parse:

@@ -95,7 +95,8 @@ class Revision:
 
     @cached_property
     def _prefers_single_quotes(self) -> bool:
-        return self.document.text.count("'3.") > self.document.text.count('"3.')
+        quotes = re.findall(r"""[-\[,:] ?(['"])3\.""", self.document.text)
+        return quotes.count("'") > quotes.count('"')
 
     def _only_changes(self, edits: list[Edit], new: str) -> bool:
         """Every value that no edit touches must still be there, in order and as deep as before."""

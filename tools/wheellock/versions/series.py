@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -66,7 +66,9 @@ class SeriesIndex:
     def _among(self, parent: Node) -> dict[tuple[Node, Python], Series]:
         by_shape: dict[str, Series] = defaultdict(lambda: Series(parent))
         found = {}
-        for item in parent.children:
+        names = Counter(item.name for item in parent.children)
+        # An item with a name of its own, and no version in it, has no twin.
+        for item in (item for item in parent.children if not item.name or names[item.name] > 1 or "3" in item.name):
             for python in sorted({mention.python for mention in self.within(item)}):
                 series = found[item, python] = by_shape[_LAYOUT.sub("", self.masked(item, python))]
                 series.members.setdefault(python, item)

@@ -64,6 +64,7 @@ class Site:
 COMMENT = Site("a comment or a name in code", Role.KEEP)
 OTHER_INTERPRETER = Site("PyPy or another interpreter, which has a life cycle of its own", Role.LOOK)
 NOT_A_PYTHON = Site("the version of something else", Role.KEEP)
+UNSURE = Site("a version that may or may not be a Python's", Role.LOOK)
 CLASSIFIERS = Site(
     "classifiers", Role.LIST, "python|toml|ini|script", before=r"Language :: Python :: $", certain=True, binding=True
 )
@@ -112,7 +113,12 @@ SITES = (
         after=r"^(?!\))",
     ),
     Site("a version test", Role.GATE, before=r"version_info\S*\s*([<>]=?|[=!]=)\s*\($", certain=True),
-    Site(OTHER_INTERPRETER.name, Role.LOOK, before=r"pypy3? (3\.\d+(,|,? and|,? or| ?-)? ?)*$", certain=True),
+    Site(
+        OTHER_INTERPRETER.name,
+        Role.LOOK,
+        before=r"pypy3? (versions? )?(3\.\d+(,|,? and|,? or| to| through| ?-)? ?)*$",
+        certain=True,
+    ),
     Site("a stable ABI's minimum", Role.LOOK, line=r"abi3|limited[-_]api|py[-_]api"),
     SETTINGS,
     Site("lock family", Role.CHOICE, "toml", keys=r"^(tool\.wheellock\.)?lock\.pythons$", threading="t"),
@@ -123,6 +129,7 @@ SITES = (
     Site(
         "a package's version", Role.KEEP, before=r"\w(?<!\bpython)(?<!\bpy)\]?\s?[=<>~!]=$|\brev: *\W?$", certain=True
     ),
+    Site("a package's version", Role.KEEP, "toml", keys=r"(dependencies|packages)\.(?!python$)", certain=True),
     # Documents.
     Site("history", Role.KEEP, "prose", line=_PAST),
     Site("a fact about a feature", Role.LOOK, "prose", before=_FEATURE),
@@ -131,6 +138,16 @@ SITES = (
     Site("documented floor", Role.FLOOR, "prose", _FRONT_PAGE, after=rf"^{_RANGE}3\.\d"),
     Site("documented floor", Role.FLOOR, "prose", before=r"\b(requires?|supports?|needs?) c?python $", after=_OR_LATER),
     Site("documented range", Role.CEILING, "prose", _FRONT_PAGE, before=rf"3\.\d+{_RANGE}$"),
+    Site(
+        "documented floor",
+        Role.FLOOR,
+        "prose",
+        "readme",
+        before=r"^\W*(requires|supported versions)\W*$",
+        after=_OR_LATER,
+        certain=True,
+    ),
+    Site("a command in a document", Role.LOOK, "prose", before=r"(\bpy|\bcp|python)$"),
     Site("documented list", Role.CASE, "prose", _FRONT_PAGE),
     Site("a document", Role.LOOK, "prose"),
     Site("source code", Role.LOOK, "source"),
@@ -146,6 +163,15 @@ SITES = (
     Site(BRANCH, Role.CASE, keys=r"(^|\.)(el)?if .*3[._, ]*\d|3[._]?\d+[\"'*]*\)(\.|$)"),
     Site(BRANCH, Role.CASE, "script|yaml", line=r"^\s*((el)?if(n?eq)?\b|\[\[? |[^\s(]+(\s*\|\s*[^\s(]+)*\)(\s|$))"),
     Site("tox condition", Role.CASE, "ini", keys=r"^testenv", line=r"^\s+!?(py|3)[\d.{},!py ]*:\s"),
+    Site(
+        "tox condition",
+        Role.CHOICE,
+        "ini",
+        keys=r"^testenv",
+        before=r"^\s+[\w.,{}-]*$",
+        after=r"^[\w.,{}-]*:\s",
+        certain=True,
+    ),
     Site("tox section", Role.CASE, "ini|toml", keys=r"^(testenv:|(tool\.tox\.)?env\.)(py)?3\.?\d+(\.|$)"),
     Site("override", Role.CASE, "toml", keys=r"overrides\.(select|matrix|name)"),
     # Floors and ranges.

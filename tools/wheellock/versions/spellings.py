@@ -10,7 +10,7 @@ _THREADING = r"(?P<threading>t(?![a-z])|[-_]ft(?![a-z])|-nogil|-freethreaded)?"
 # It starts with a literal, which the regex engine finds fastest; what stands before is matched afterwards.
 _VERSION = re.compile(
     rf"""3(?P<joint>[._]|,\ ?|)(?P<minor>[1-9]\d?)(?!\d)
-    (?P<patch>\.\d+)?(?P<preview>-dev\b|-?(?:alpha|beta|rc|a|b)[.-]?\d+)?{_THREADING}""",
+    (?P<patch>\.\d+)?(?P<preview>-?(?:alpha|beta|rc|a|b)[.-]?\d+)?{_THREADING}(?P<dev>-dev\b)?""",
     re.VERBOSE | re.ASCII,
 )
 _BRACES = re.compile(r"\{[\w.,\- ]{1,200}\}", re.ASCII)
@@ -81,12 +81,12 @@ def masked(text: str, start: int, end: int, mentions: Iterable[Mention]) -> str:
 def _plain(text: str, match: re.Match[str]) -> Mention | None:
     before, after = text[max(match.start() - 12, 0) : match.start()], text[match.end() : match.end() + 1]
     # In cp31* and cp31{0,1} the digits are only the start of a version.
-    if before[-1:].isdigit() or after == "{" or (match[0] in ("31", "32") and after in ("*", "?", "[")):
+    if before[-1:].isdigit() or (match["minor"] in ("1", "2") and after in ("*", "?", "[", "{")):
         return None
     prefix = _INTERPRETER.search(before) if "," not in match["joint"] else None
     if not prefix and not _stands_alone(match, before, after):
         return None
-    patch, preview, threading = (match[name] or "" for name in ("patch", "preview", "threading"))
+    patch, preview, threading = match["patch"] or "", match["preview"] or match["dev"] or "", match["threading"] or ""
     python, cpython = Python(3, int(match["minor"]), bool(threading)), not (prefix and prefix["other"])
     return Mention(*match.span(), python, match["joint"], bool(prefix), cpython, "", patch, preview, threading)
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from wheellock.versions.formats.tree import Node, line_end, line_start
 
-_TAIL = re.compile(r"(?P<link>[ \t]*,?(?:[ \t]*\\)?)[ \t]*(?:#.*)?")
-_CONJUNCTION = re.compile(r"\b(?:and|or)\b|&")
+_TAIL = re.compile(r"(?P<link>[ \t]*+,?(?:[ \t]*+\\)?)[ \t]*+(?:#.*)?")
+_CONJUNCTION = re.compile(r",?\s+(?:and|or|&)\s+")
 _BRACED = re.compile(r"\{\w[\w.,\s]*\}")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
 
@@ -32,11 +32,11 @@ def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool) -
     if _link(text, beside) is not None:
         return _insert_lines(text, parent, index, new, before)
     gaps = _gaps(text, parent)
-    plain = [gap for gap in gaps[: index + 1] if not re.search(r"[\n#]", gap) and not _CONJUNCTION.search(gap)]
+    plain = [gap for gap in gaps[: index + 1] if not re.search(r"[\n#]", gap) and not _CONJUNCTION.fullmatch(gap)]
     separator = plain[-1] if plain else parent.separator
     if before:
         return [Edit(beside.start, beside.start, new + separator)]
-    if gaps and index == len(gaps) and _CONJUNCTION.search(gaps[-1]):
+    if gaps and index == len(gaps) and _CONJUNCTION.fullmatch(gaps[-1]):
         last = Edit(beside.end, beside.end, gaps[-1] + new)
         return [Edit(parent.children[-2].end, beside.start, separator), last]
     return [Edit(beside.end, beside.end, separator + new)]

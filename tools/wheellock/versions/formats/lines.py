@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from wheellock.versions.formats.tree import Kind, Node, check_depth, line_start, spanning
+from wheellock.versions.formats.tree import Kind, Node, check_depth, line_end, line_start, spanning
 
 _LINE = re.compile(r"\S[^\r\n]*")
 _COMMENT = re.compile(r"(?:^|(?<=\s))#|^(?:;(?!;)|//\s|::|(?i:rem)\s)")
@@ -92,7 +92,26 @@ def _nested(text: str, lines: list[Node], depth: int) -> list[Node]:
             nodes[-1] = spanning(Kind.FIXED, [*nodes[-1].children, first], nodes[-1].name)
         else:
             nodes.append(first)
-    return nodes
+    return _chain_arms(text, nodes)
+
+
+def _chain_arms(text: str, nodes: list[Node]) -> list[Node]:
+    """Make ``if A elif B`` a list of A and B with ``elif`` between them, so that the first is like any other."""
+    runs: list[list[Node]] = []
+    for node in nodes:
+        if runs and node.name.startswith("elif ") and runs[-1][0].name.startswith("if "):
+            runs[-1].append(node)
+        else:
+            runs.append([node])
+    return [_arms(text, run) if len(run) > 1 else run[0] for run in runs]
+
+
+def _arms(text: str, arms: list[Node]) -> Node:
+    start = arms[0].start
+    for arm in arms:
+        arm.start = arm.children[0].start = text.index(" ", arm.start) + 1
+    separator = text[line_end(text, arms[0].end) : arms[1].start].splitlines(keepends=True)
+    return Node(Kind.LIST, start, arms[-1].end, arms, separator=separator[0] + separator[-1])
 
 
 def _value(text: str, lines: list[Node]) -> Node:

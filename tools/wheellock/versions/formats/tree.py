@@ -32,6 +32,10 @@ class Node:
     def is_leaf(self) -> bool:
         return self.kind in (Kind.TEXT, Kind.NUMBER)
 
+    @property
+    def length(self) -> int:
+        return self.end - self.start
+
     def holds(self, position: int) -> bool:
         return self.start <= position < self.end
 
@@ -46,10 +50,11 @@ class Node:
         return [self, *self.children[index].trail(position)] if inner else [self]
 
     def leaves(self, depth: int = 0) -> Iterator[tuple[int, "Node"]]:
+        """Each with the number of records that it lies in."""
         if self.is_leaf:
             yield depth, self
         for child in self.children:
-            yield from child.leaves(depth + 1)
+            yield from child.leaves(depth + (self.kind is Kind.RECORD))
 
 
 class FormatError(Exception):
