@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -74,7 +75,8 @@ class IndexClient:
         if name not in self.sources.overrides:
             for version, files in by_version(name, self._links.get(None, self._linked).get(name, ())).items():
                 releases[version] = files + releases.get(version, [])
-        return Project(name, releases, first.source, tuple(others))
+        newest_first = dict(sorted(releases.items(), key=itemgetter(0), reverse=True))
+        return Project(name, newest_first, first.source, tuple(others))
 
     def _listed(self, source: Source, name: str) -> Project:
         return Project(name, by_version(name, self._pages.files(source, name)), str(source))

@@ -18,7 +18,13 @@ from wheellock.core.target import NEWEST_PATCH, Target
 from wheellock.locks.inputs.entries import ARCHIVES
 from wheellock.locks.inputs.lines import parse_version
 
+_WHEEL = re.compile(r"([^-]+)-([^-]+)-")
+_SDIST = re.compile(rf"(.+)-([^-]+?)(?:{'|'.join(map(re.escape, ARCHIVES))})$")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
+
+
+class Hashes(msgspec.Struct, frozen=True, gc=False):
+    sha256: str | None = None
 
 
 class File(msgspec.Struct, rename="kebab", gc=False):
@@ -26,7 +32,7 @@ class File(msgspec.Struct, rename="kebab", gc=False):
 
     filename: str
     url: str
-    hashes: dict[str, str | None] = {}
+    hashes: Hashes = Hashes()
     requires_python: str | None = None
     yanked: bool | str | None = False
     size: int | None = None
@@ -37,13 +43,16 @@ class File(msgspec.Struct, rename="kebab", gc=False):
     page: str = ""
     tag_text: str = ""
 
+    def __post_init__(self) -> None:
+        self.tag_text = self.filename.split("-", 2)[-1] if self.filename.endswith(".whl") else ""
+
     @property
     def link(self) -> str:
         return urljoin(self.page, self.url).partition("#")[0]
 
     @property
     def sha256(self) -> str | None:
-        digest = (self.hashes.get("sha256") or "").lower()
+        digest = (self.hashes.sha256 or "").lower()
         return digest if _SHA256.fullmatch(digest) else None
 
     @property
@@ -73,8 +82,8 @@ class Support(StrEnum):
 
 class Project(msgspec.Struct, frozen=True):
     """
-    ``releases`` is empty if no index has the name. ``source`` names the index that it came from, and ``shadowed``
-    holds what later indexes list under the same name.
+    ``releases`` are newest first, and empty if no index has the name. ``source`` names the index that they came from,
+    and ``shadowed`` holds what later indexes list under the same name.
     """
 
     name: str
@@ -122,8 +131,7 @@ def by_version(name: str, files: Iterable[File]) -> dict[Version, list[File]]:
     """The wheels and sdists of the project among ``files``."""
     spelled: dict[tuple[str, str], list[File]] = {}
     for file in files:
-        project, spelling, file.tag_text = split_filename(file.filename)
-        spelled.setdefault((project, spelling), []).append(file)
+        spelled.setdefault(split_filename(file.filename), []).append(file)
     releases: dict[Version, list[File]] = {}
     for (project, spelling), group in spelled.items():
         if canonicalize_name(project) == name and (version := parse_version(spelling)):
@@ -131,19 +139,15 @@ def by_version(name: str, files: Iterable[File]) -> dict[Version, list[File]]:
     return releases
 
 
-def split_filename(filename: str) -> tuple[str, str, str]:
-    """The project, version and tags as the name spells them; empty if it is not a wheel's or an sdist's."""
-    if filename.endswith(".whl"):
-        parts = filename[:-4].split("-")
-        return (parts[0], parts[1], "-".join(parts[-3:])) if len(parts) in (5, 6) else ("", "", "")
-    stem = next((filename[: -len(ending)] for ending in ARCHIVES if filename.endswith(ending)), "")
-    project, _, version = stem.rpartition("-")
-    return project, version, ""
+def split_filename(filename: str) -> tuple[str, str]:
+    """The project and version as the name spells them; empty if it is not a wheel's or an sdist's."""
+    found = (_WHEEL if filename.endswith(".whl") else _SDIST).match(filename)
+    return (found[1], found[2]) if found else ("", "")
 
 
 @cache
 def _tags(text: str) -> frozenset[Tag]:
     try:
-        return parse_tag(text)
+        return parse_tag("-".join(text.removesuffix(".whl").split("-")[-3:]))
     except ValueError:
         return frozenset()

@@ -8,8 +8,8 @@ import posixpath
 import ssl
 import threading
 from collections.abc import Callable, Container, Mapping
-from concurrent.futures import Future, wait
-from typing import IO, TypeVar
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
+from typing import IO, Any, TypeVar
 
 import httpx2
 import msgspec
@@ -19,12 +19,12 @@ from wheellock.core.secrets import remember_secret
 from wheellock.locks.index.once import Once
 from wheellock.locks.index.sources import Sources
 from wheellock.locks.urls import is_remote, without_user
-from wheellock.system.process import raise_if_stopping
+from wheellock.system.process import raise_if_stopping, stopping
 
 Result = TypeVar("Result")
 
 LARGEST_PAGE = 256 << 20
-_CONNECTIONS = 32
+_CONNECTIONS = 20
 _TIMEOUT = 60
 _PAUSES = (0.25, 1.0, 3.0)
 _LONGEST_PAUSE = 60
@@ -54,10 +54,11 @@ class Http:
         # A client for each request under way: one shared pool spends its time looking through its connections.
         self._idle: dict[tuple[str, bytes], list[httpx2.Client]] = {}
         self._slots = threading.Semaphore(_CONNECTIONS)
-        self._closed = threading.Event()
+        self._over: Future[None] = Future()
+        threading.Thread(target=self._end_on_interrupt, daemon=True).start()
 
     def close(self) -> None:
-        self._closed.set()
+        self._end()
         for clients in list(self._idle.values()):
             while clients:
                 clients.pop().close()
@@ -157,15 +158,25 @@ class Http:
                 future.set_exception(problem)
 
         threading.Thread(target=run, daemon=True).start()
-        while not wait([future], timeout=0.05).done:
-            self._pause(0)
+        either: list[Future[Any]] = [future, self._over]
+        wait(either, return_when=FIRST_COMPLETED)
+        self._pause(0)
         return future.result()
 
     def _pause(self, seconds: float) -> None:
-        for _ in range(int(seconds * 20) + 1):
-            raise_if_stopping()
-            if self._closed.wait(min(seconds, 0.05)):
-                raise CannotRunError("index-down", "the run is over")
+        if seconds:
+            wait([self._over], seconds)
+        raise_if_stopping()
+        if self._over.done():
+            raise CannotRunError("index-down", "the run is over")
+
+    def _end_on_interrupt(self) -> None:
+        stopping.wait()
+        self._end()
+
+    def _end(self) -> None:
+        with contextlib.suppress(InvalidStateError):
+            self._over.set_result(None)
 
 
 def _read_netrc() -> netrc.netrc | None:

@@ -7,7 +7,7 @@ from urllib.parse import quote, urljoin
 import msgspec
 
 from wheellock.core.errors import CannotRunError
-from wheellock.locks.index.files import File
+from wheellock.locks.index.files import File, Hashes
 from wheellock.locks.index.http import Http
 from wheellock.locks.index.sources import Source
 from wheellock.locks.index.store import Store
@@ -107,7 +107,7 @@ class _Anchors(HTMLParser):
             file = File(
                 filename_in(url),
                 url,
-                {algorithm: digest},
+                Hashes(digest if algorithm == "sha256" else None),
                 values.get("data-requires-python"),
                 yanked=values.get("data-yanked") or "data-yanked" in values,
                 upload_time=values.get("data-upload-time"),

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from typing import Any, Protocol
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import msgspec
 
@@ -55,7 +55,7 @@ class _Server(socketserver.ThreadingTCPServer):
         match [unquote(part) for part in path.split("/")]:
             case ["", self.key, name, ""] if filenames := self.shelf.filenames(name):
                 # With no PEP 658 and no ranges, uv asks only for versions that it is about to try, not for dozens more.
-                files = [{"filename": each, "url": quote(each), "hashes": {}} for each in filenames]
+                files = [{"filename": each, "url": each, "hashes": {}} for each in filenames]
                 page = {"meta": {"api-version": "1.0"}, "name": name, "files": files}
                 return "application/vnd.pypi.simple.v1+json", msgspec.json.encode(page)
             case ["", self.key, name, filename] if filename:

@@ -1,7 +1,6 @@
 """The versions and files that one target may use."""
 
 import re
-from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
@@ -37,15 +36,23 @@ class Offer:
         return self.direct.get(name) or self.index.project(name)
 
     def versions(self, name: str) -> list[Version]:
-        releases = self.project(name).releases
-        return [version for version, files in releases.items() if any(self._usable(name, version, files))]
+        """Newest first."""
+        versions, rank = [], self._rank
+        for version, files in self.project(name).releases.items():
+            # Plain loops: this one sees every file of every project, for each target.
+            for file in files:
+                if rank(file.tag_text) and not self._obstacle(name, version, file):
+                    versions.append(version)
+                    break
+        return versions
 
     def file(self, name: str, version: Version) -> File | None:
         """The one that an installer on the target would take."""
         return best_file(self.usable(name, version), self.target)
 
     def usable(self, name: str, version: Version) -> list[File]:
-        return list(self._usable(name, version, self.project(name).releases.get(version, [])))
+        files = self.project(name).releases.get(version, ())
+        return [each for each in files if self._rank(each.tag_text) and not self._obstacle(name, version, each)]
 
     def too_new(self, file: File) -> bool:
         if self._cutoff is None or not is_remote(file.page):
@@ -79,9 +86,6 @@ class Offer:
         reason = self._obstacle(name, newest, fitting) if fitting else f"has no wheel for {self.target}, and no sdist"
         return f"{name} {newest} {reason}" + (", and no older match will do" if len(matching) > 1 else "")
 
-    def _usable(self, name: str, version: Version, files: list[File]) -> Iterator[File]:
-        return (each for each in files if self._rank(each.tag_text) and not self._obstacle(name, version, each))
-
     def _obstacle(self, name: str, version: Version, file: File) -> str | None:
         if not self._allows(file.requires_python):
             return f"needs Python {file.requires_python}"
@@ -89,7 +93,7 @@ class Offer:
             return "is yanked"
         if name not in self.direct and self._inputs.forbids(name, wheel=file.is_wheel):
             return "is ruled out by --no-binary" if file.is_wheel else "has no wheel, and --only-binary is set"
-        if self.too_new(file):
+        if self._cutoff and self.too_new(file):
             return "is newer than --exclude-newer"
         return self.rejected.get(file.filename)
 

@@ -14,7 +14,7 @@ from packaging.version import Version
 from wheellock.core.errors import InputError, UsageError, WheellockError
 from wheellock.core.progress import Progress
 from wheellock.core.target import NEWEST_PATCH, Target
-from wheellock.locks.index.files import File, Project, allows, split_filename
+from wheellock.locks.index.files import File, Hashes, Project, allows, split_filename
 from wheellock.locks.index.metadata import Metadata
 from wheellock.locks.index.once import Once
 from wheellock.locks.index.store import Store
@@ -80,9 +80,8 @@ class Releases:
 
     def at_url(self, entry: Entry) -> Project:
         url = entry.local.as_uri() if entry.local else expand(entry.requirement.url or "")
-        file = File(filename_in(url), url, {"sha256": "".join(re.findall(r"[#&]sha256=(\w+)", url)[:1])})
-        _, spelling, file.tag_text = split_filename(file.filename)
-        version = parse_version(spelling) if file.is_wheel else None
+        file = File(filename_in(url), url, Hashes("".join(re.findall(r"[#&]sha256=(\w+)", url)[:1])))
+        version = parse_version(split_filename(file.filename)[1]) if file.is_wheel else None
         metadata = self._offer.index.metadata(file)
         if not (version or metadata.version or file.is_wheel):
             metadata = self._build(entry.name, file)

@@ -82,7 +82,7 @@ class Solver:
     def _newest(self, name: str, demands: Sequence[Entry]) -> Version | None:
         pre = self._inputs.pre or any(each.requirement.specifier.prereleases for each in demands)
         best, best_rank = None, (False, False)
-        for version in sorted(self._offer.project(name).releases, reverse=True):
+        for version in self._offer.project(name).releases:
             if satisfies(version, demands) and (file := self._offer.file(name, version)):
                 rank = (pre or not version.is_prerelease, file.is_wheel or not self._inputs.prefer_binary)
                 if best is None or rank > best_rank:

@@ -4,11 +4,11 @@ What a resolver is shown: for each version that the target can use, one empty wh
 So no resolver needs to know the target, download a real file, or build one.
 """
 
-import heapq
 import io
 import zipfile
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import islice
 
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -31,7 +31,8 @@ class StandIns:
     def filenames(self, name: str) -> list[str]:
         held = self._held.get(name)
         self._shown[name] = [held] if held and self._offer.file(name, held) else self._offer.versions(name)
-        return [f"{name.replace('-', '_')}-{version}-{_TAG}.whl" for version in self._shown[name]]
+        stem = name.replace("-", "_")
+        return [f"{stem}-{version}-{_TAG}.whl" for version in self._shown[name]]
 
     def content(self, name: str, filename: str) -> bytes:
         stem = filename.removesuffix(f"-{_TAG}.whl")
@@ -61,7 +62,7 @@ class StandIns:
             older = (
                 each for each in self._shown[name] if each < version and each.is_prerelease <= version.is_prerelease
             )
-            for each in heapq.nlargest(distance, older):
+            for each in islice(older, distance):
                 self._offer.index.ahead(partial(self._releases.guess, name, each))
 
     def _without_url(self, text: str) -> str | None:
