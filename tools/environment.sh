@@ -34,6 +34,8 @@ make_environment() {
   local install=("$scripts/python" -m pip install --quiet --disable-pip-version-check)
   "${install[@]}" --require-hashes --requirement "$lock" >&2
   "${install[@]}" --no-deps --no-build-isolation --editable "$root" >&2
+  # Where Python may not write bytecode as it goes, each start would compile the source again.
+  "$scripts/python" -m compileall -q "$root/tools/wheellock" >&2
   fingerprint >"$venv/fingerprint"
 }
 
