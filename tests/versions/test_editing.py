@@ -66,6 +66,27 @@ def test_locks_are_never_edited_cloned_or_removed():
         assert edit(files, command)[0] | {"wheellock.toml": ""} == files | {"wheellock.toml": ""}
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "follows"),
+    [
+        ("docker/Dockerfile.3.{0}", "FROM python:3.{0}\n", True),
+        ("testing/constraints-3.{0}.txt", "", True),
+        ("ci/python3.{0}/job.cfg", "session = unit\n", True),
+        ("docker/Dockerfile.alpine-3.{0}", "FROM alpine:3.{0}\n", False),
+        ("requirements/py3{0}.txt", "numpy==2.1.0\n", False),
+        ("src/compat_py3{0}.py", "", False),
+    ],
+)
+def test_which_files_exist_once_for_each_python(name, text, follows):
+    def project(supported, present):
+        files = {name.format(minor): text.format(minor) for minor in present}
+        return settings(*(f"3.{minor}" for minor in supported)) | files
+
+    before = project([11, 12], [11, 12])
+    assert edit(before, "add 3.13")[0] == project([11, 12, 13], [11, 12, 13] if follows else [11, 12])
+    assert edit(before, "drop 3.11")[0] == project([12], [12] if follows else [11, 12])
+
+
 def test_settings_exclude_files_and_declare_sites():
     extra = '[sites]\nexclude = ["old/"]\n[[sites.extra]]\nfiles = "src/*.py"\nmatch = "RUNTIMES"\n'
     files = {"wheellock.toml": PROJECT["wheellock.toml"] + extra, "old/ci.yml": MATRIX}
@@ -104,7 +125,7 @@ def test_an_edit_that_would_break_the_file_is_refused():
     ("name", "content", "cause"),
     [
         ("ci.yml", MATRIX + "\t- [", "not valid YAML"),
-        ("ci.yml", MATRIX + "deep: " + "[" * 100_000, "nested more than"),
+        ("ci.yml", MATRIX + "deep: " + "[" * 200 + "]" * 200, "nested more than"),
         ("ci.yml", MATRIX.encode() + b"# caf\xe9", "encoding"),
         ("ci.yml", MATRIX + "#" * LARGEST_FILE, "over the limit"),
         ("tox.toml", 'python = "3.12" oops', "not valid TOML"),

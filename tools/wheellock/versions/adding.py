@@ -75,8 +75,9 @@ class Addition:
             elif parent.kind is Kind.RECORD or not use.site.binding:
                 break
             else:
-                rest = [revision.document.text[one.start : one.end] for one in parent.children if one is not item]
-                found = parent.kind is Kind.LIST and (all(map(_OTHER_INTERPRETER.search, rest)) if rest else alone)
+                rest = (revision.document.text[one.start : one.end] for one in parent.children if one is not item)
+                is_plain = parent.kind is Kind.LIST and (alone or len(parent.children) > 1)
+                found = is_plain and all(map(_OTHER_INTERPRETER.search, rest))
             if found:
                 return Series(parent, {use.python: item})
         return None

@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from wheellock.core.errors import UsageError
 from wheellock.core.python import Python
 from wheellock.versions.document import Use
-from wheellock.versions.formats.tree import Kind, Node, fields
-from wheellock.versions.formats.words import expand_braces
+from wheellock.versions.followers import FOLLOWERS, Leaders, exclusion
+from wheellock.versions.formats.tree import Kind
+from wheellock.versions.redundancy import Redundancy
 from wheellock.versions.revision import DEAD, EDITED, LEFT, LOOK, Revision
 from wheellock.versions.series import Series
-from wheellock.versions.sites import CLASSIFIERS, MATRIX, PIN, REQUIRES_PYTHON, TOOL_TARGET, TOX, Role
+from wheellock.versions.sites import CLASSIFIERS, PIN, REQUIRES_PYTHON, TOOL_TARGET, TOX, Role
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
-_SEQUENCES = (Kind.LIST, Kind.BLOCK)
 
 
 class Removal:
@@ -38,20 +38,26 @@ class Removal:
     def revise(self, revision: Revision) -> None:
         uses = list(revision.document.uses(*self.concerns))
         own = [use for use in uses if self._is_dropped(use)]
+        redundancy = Redundancy(revision.document.text)
         for use in own:
-            self._shorten(revision, use)
-        # Pins go first, as labels, conditions and exclusions follow them.
-        for use in sorted(own, key=lambda use: use.site.role in (Role.LABEL, Role.CONDITION, Role.EXCLUSION)):
-            if not revision.is_removed(use) and use not in revision.verdicts:
-                self._settle(revision, use, own)
+            self._shorten(revision, use, redundancy)
+        for use in filter(revision.is_open, own):
+            if use.site.role not in FOLLOWERS:
+                self._settle(revision, use)
+        leaders = Leaders(revision, own)
+        for use in filter(revision.is_open, own):
+            self._settle_follower(revision, use, leaders)
         for use in uses:
-            if use.python.version == self.python.version and revision.is_removed(use):
-                revision.say(use, EDITED, f"{use.site.name}: removed {self.python}")
-            elif use.site.role is Role.GATE and self._is_decided(use):
-                message = f"{use.site.name} that has one outcome now that {self.successor.dotted} is the oldest Python"
-                revision.say(use, DEAD, message, "Remove the test, and the branch that can no longer run.")
-            elif use.python.version == self.python.version and use not in revision.verdicts:
-                self._settle_twin(revision, use)
+            self._account_for(revision, use)
+
+    def _account_for(self, revision: Revision, use: Use) -> None:
+        if use.python.version == self.python.version and revision.is_removed(use):
+            revision.say(use, EDITED, f"{use.site.name}: removed {self.python}")
+        elif use.site.role is Role.GATE and self._is_decided(use):
+            message = f"{use.site.name} that has one outcome now that {self.successor.dotted} is the oldest Python"
+            revision.say(use, DEAD, message, "Remove the test, and the branch that can no longer run.")
+        elif use.python.version == self.python.version and use not in revision.verdicts:
+            self._settle_twin(revision, use)
 
     def _is_dropped(self, use: Use) -> bool:
         if use.site.name == TOOL_TARGET and use.site.role is Role.FLOOR and use.python < self.python:
@@ -66,52 +72,31 @@ class Removal:
         twins = {self.successor, Python(major, minor + 1), Python(major, minor - 1), Python(major, minor)}
         return use.site.role is Role.LIST or not (twins - {use.python}).isdisjoint(series.members)
 
-    def _shorten(self, revision: Revision, use: Use) -> None:
-        series, is_vague = use.series, use.site.role is Role.CASE or use.site is PIN
-        if not series or not use.item:
-            if use.site.name == TOX:
-                self._remove_if_covered(revision, use)
+    def _shorten(self, revision: Revision, use: Use, redundancy: Redundancy) -> None:
+        series, item, is_vague = use.series, use.item, use.site.role is Role.CASE or use.site is PIN
+        if not series or not item:
+            if use.site.name == TOX and (covered := redundancy.covered_environment(use, self.successor)):
+                revision.remove(*covered)
         elif is_vague and self.raises_floor and min(series.members).version < self.python.version:
             # It may be an example, or name the Pythons that the project works upon.
             revision.say(use, LOOK, f"{use.site.name}: names {self.python} among still older Pythons")
-        elif use.python in series.odd and _is_one_of_a_kind(revision.document.text, use, series.parent):
-            return
         elif use.site.role in _LISTS and self._has_twin(use, series):
-            revision.remove(series.parent, use.item)
+            is_special = use.python in series.odd and redundancy.is_one_of_a_kind(use, series.parent, item)
+            if not is_special:
+                revision.remove(series.parent, item)
 
-    def _remove_if_covered(self, revision: Revision, use: Use) -> None:
-        """Moving py39-django42 would only repeat a part of py310-django{42,50}."""
-        text, pairs = revision.document.text, zip(use.trail, use.trail[1:], strict=False)
-        parent, item = next(((outer, inner) for outer, inner in pairs if outer.kind in _SEQUENCES), (None, None))
-        if parent and item and (spelt := use.mention.spell(self.successor)):
-            moved = text[item.start : use.mention.start] + spelt + text[use.mention.end : item.end]
-            others = {name for other in parent.children for name in expand_braces(text[other.start : other.end])}
-            if others.issuperset(expand_braces(moved)):
-                revision.remove(parent, item)
-
-    def _settle(self, revision: Revision, use: Use, own: Sequence[Use]) -> None:
+    def _settle(self, revision: Revision, use: Use) -> None:
         role, name = use.site.role, use.site.name
         if role is Role.FLOOR and (self.raises_floor or name == REQUIRES_PYTHON) and self.successor > self.python:
             revision.move(use, Python(*self.successor.version), ".0" * (use.mention.patch == ".0"))
         elif role is Role.CEILING and self.successor < self.python and not use.is_exclusive:
             revision.move(use, Python(*self.successor.version))
-        elif role is Role.EXCLUSION:
-            self._settle_exclusion(revision, use)
-        elif role in (Role.LIST, Role.CHOICE) or self._follows(revision, use, own):
+        elif role in (Role.LIST, Role.CHOICE):
             self._move_pin(revision, use)
         elif role in (Role.KEEP, Role.GATE, Role.FLOOR):
             revision.say(use, LEFT, name)
         else:
             revision.say(use, LOOK, f"still names {self.python}: {name}")
-
-    def _follows(self, revision: Revision, use: Use, own: Sequence[Use]) -> bool:
-        if use.site.role is Role.LABEL:
-            return bool(revision.moved)
-        if use.site.role is not Role.CONDITION:
-            return False
-        job = [node for node in use.trail if node.name][:2][-1]
-        axes = [other for other in own if other.site.name == MATRIX and job.holds(other.mention.start)]
-        return not any(map(revision.is_removed, axes)) and any(job.holds(pin.mention.start) for pin in revision.moved)
 
     def _move_pin(self, revision: Revision, use: Use) -> None:
         lead = re.split(r"[^\w.-]", use.context.before)[-1]
@@ -127,20 +112,16 @@ class Removal:
         else:
             revision.move(use, self.successor)
 
-    def _settle_exclusion(self, revision: Revision, use: Use) -> None:
-        depth = next(index for index, node in enumerate(use.trail) if node.name in ("exclude", "allow_failures"))
-        matrix, entry, records, record = use.trail[depth - 1 : depth + 3]
-        pins = [pin for pin in revision.moved if matrix.holds(pin.mention.start) and not entry.holds(pin.mention.start)]
-        axis_moved = any(pin.site.name == MATRIX for pin in pins)
-        # An exclusion and an inclusion with the same keys swap one runner for another, and move together.
-        swaps = any(fields(node).keys() == fields(record).keys() for pin in pins for node in pin.trail if fields(node))
-        if records.kind is not Kind.LIST:
-            revision.say(use, LOOK, f"still names {self.python}: {use.site.name}")
-        elif (axis_moved or swaps) and not (use.series and self.successor in use.series.members):
+    def _settle_follower(self, revision: Revision, use: Use, leaders: Leaders) -> None:
+        place, siblings = exclusion(use), use.series.members if use.series else {}
+        if leaders.moves(use) and not (place and self.successor in siblings):
             self._move_pin(revision, use)
-        elif use.series and use.item and use.item is not record and self._has_twin(use, use.series):
+        elif not place or place[2].kind is not Kind.LIST:
+            revision.say(use, LOOK, f"still names {self.python}: {use.site.name}")
+        elif use.series and use.item and use.item is not place[3] and self._has_twin(use, use.series):
             revision.remove(use.series.parent, use.item)
         else:
+            matrix, entry, records, record = place
             revision.remove(records, record, otherwise=(matrix, entry))
 
     def _is_decided(self, use: Use) -> bool:
@@ -155,15 +136,3 @@ class Removal:
             revision.say(use, LOOK, f"{use.site.name}: {use.python} is a Python of its own", fix)
         else:
             revision.say(use, LEFT, f"{use.site.name}: the other build of {use.python.dotted} stays")
-
-
-def _is_one_of_a_kind(text: str, use: Use, records: Node) -> bool:
-    """Whether a record sets something that no other does, or is the only one for some value of a matrix's axis."""
-    axes = {entry.name for node in use.trail if node.name == "matrix" for entry in node.children[-1].children}
-    axes -= {"name", *(node.name for node in use.trail)}
-
-    def traits(record: Node) -> set[tuple[str, str]]:
-        return {(key, text[node.start : node.end] if key in axes else "") for key, node in fields(record).items()}
-
-    own = records.children[records.index_at(use.mention.start)]
-    return bool(traits(own).difference(*(traits(record) for record in records.children if record is not own)))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from wheellock.core.findings import Finding, note, warning
 from wheellock.core.python import Python
@@ -57,9 +58,10 @@ class Revision:
         self.say(use, EDITED, f"{use.site.name}: added {python}")
 
     def is_removed(self, use: Use) -> bool:
-        return any(
-            item in self._removed.get(parent, ()) for parent, item in zip(use.trail, use.trail[1:], strict=False)
-        )
+        return any(item in self._removed.get(parent, ()) for parent, item in pairwise(use.trail))
+
+    def is_open(self, use: Use) -> bool:
+        return use not in self.verdicts and not self.is_removed(use)
 
     def is_cloned(self, use: Use) -> bool:
         return not self._cloned.isdisjoint(use.trail)

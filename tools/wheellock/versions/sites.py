@@ -101,7 +101,7 @@ SITES = (
         Role.FLOOR,
         file=r"(^|/)[^/]*setup\.py",
         before=r"if (not )?(sys\.)?version_info\S*\s*(<|(?(1)>=|<))\s*\($",
-        below=r"^(\s.*\n)*?\s.*\b(raise|exit)\b",
+        below=r"^([ \t].*\n)*?[ \t].*\b(raise|exit)\b",
         certain=True,
     ),
     Site(
@@ -119,7 +119,6 @@ SITES = (
         before=r"pypy3? (versions? )?(3\.\d+(,|,? and|,? or| to| through| ?-)? ?)*$",
         certain=True,
     ),
-    Site("a stable ABI's minimum", Role.LOOK, line=r"abi3|limited[-_]api|py[-_]api"),
     SETTINGS,
     Site("lock family", Role.CHOICE, "toml", keys=r"^(tool\.wheellock\.)?lock\.pythons$", threading="t"),
     Site("a setting", Role.LOOK, "toml", keys=r"^tool\.wheellock\."),
@@ -130,6 +129,7 @@ SITES = (
         "a package's version", Role.KEEP, before=r"\w(?<!\bpython)(?<!\bpy)\]?\s?[=<>~!]=$|\brev: *\W?$", certain=True
     ),
     Site("a package's version", Role.KEEP, "toml", keys=r"(dependencies|packages)\.(?!python$)", certain=True),
+    Site("a stable ABI's minimum", Role.LOOK, line=r"abi3|limited[-_]api|py[-_]api"),
     # Documents.
     Site("history", Role.KEEP, "prose", line=_PAST),
     Site("a fact about a feature", Role.LOOK, "prose", before=_FEATURE),

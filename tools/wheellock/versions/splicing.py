@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from wheellock.versions.formats.tree import Node, line_end, line_start
@@ -31,14 +32,13 @@ def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool) -
     index = parent.index_at(beside.start)
     if _link(text, beside) is not None:
         return _insert_lines(text, parent, index, new, before)
-    gaps = _gaps(text, parent)
-    plain = [gap for gap in gaps[: index + 1] if not re.search(r"[\n#]", gap) and not _CONJUNCTION.fullmatch(gap)]
+    gaps = _gaps(text, parent.children[max(index - 2, 0) : index + 2])
+    plain = [gap for gap in gaps if not re.search(r"[\n#]", gap) and not _CONJUNCTION.fullmatch(gap)]
     separator = plain[-1] if plain else parent.separator
     if before:
         return [Edit(beside.start, beside.start, new + separator)]
-    if gaps and index == len(gaps) and _CONJUNCTION.fullmatch(gaps[-1]):
-        last = Edit(beside.end, beside.end, gaps[-1] + new)
-        return [Edit(parent.children[-2].end, beside.start, separator), last]
+    if gaps and beside is parent.children[-1] and _CONJUNCTION.fullmatch(gaps[-1]):
+        return [Edit(parent.children[-2].end, beside.start, separator), Edit(beside.end, beside.end, gaps[-1] + new)]
     return [Edit(beside.end, beside.end, separator + new)]
 
 
@@ -68,8 +68,8 @@ def remove_items(text: str, parent: Node, items: Collection[Node]) -> Iterator[E
         yield Edit(*comma.span())
 
 
-def _gaps(text: str, parent: Node) -> list[str]:
-    return [text[left.end : right.start] for left, right in zip(parent.children, parent.children[1:], strict=False)]
+def _gaps(text: str, items: list[Node]) -> list[str]:
+    return [text[left.end : right.start] for left, right in pairwise(items)]
 
 
 def _ends_line(text: str, item: Node) -> re.Match[str] | None:

@@ -19,6 +19,9 @@ from wheellock.versions.spellings import Mention, find_mentions, masked
 from wheellock.versions.splicing import Edit, apply_edits
 
 Family = dict[Python, str]
+_PYTHON_FILE = re.compile(r"(python|constraints|requirements)[^/]*/?[^/]*3[._]\d[^/]*$", re.IGNORECASE)
+_RESOLVED = re.compile(r"^[\w.-]+==\d", re.MULTILINE)
+_CHECKSUM = re.compile(r"[0-9a-f]{32}")
 
 
 class VersionFiles:
@@ -28,7 +31,7 @@ class VersionFiles:
         self._document = cache(self._read)
         for name in filter(re.compile(r"py.{0,5}3|cp3|3[._]\d", re.IGNORECASE).search, repository.names):
             mentions = [mention for mention in find_mentions(name) if mention.cpython and not mention.patch]
-            if len({mention.python for mention in mentions}) == 1 and (mentions[0].named or mentions[0].joint):
+            if len({mention.python for mention in mentions}) == 1 and self._is_for_python(name, mentions[0]):
                 self._families[masked(name, 0, len(name), mentions)][mentions[0].python] = name
 
     def names(self) -> set[str]:
@@ -65,6 +68,13 @@ class VersionFiles:
             else:
                 yield warning(LOOK, f"a file for {python}, which may be of no more use", document.file.path, 1)
 
+    def _is_for_python(self, name: str, mention: Mention) -> bool:
+        """Dockerfile.alpine-3.12 is not, and Dockerfile.3.12 is if it starts from Python 3.12."""
+        if mention.named or not mention.joint:
+            return mention.named
+        says_so = rf"(?i)python.{{0,20}}3\.{mention.python.minor}\b".encode()
+        return bool(_PYTHON_FILE.search(name) or re.search(says_so, self._repository.read(name)))
+
     def _read(self, name: str) -> Document | None:
         path = self._repository.root / name
         document = self._repository.document(name) if path.is_file() and not path.is_symlink() else None
@@ -73,9 +83,9 @@ class VersionFiles:
     def _is_regular(self, family: Family, python: Python) -> bool:
         """Whether the file says of its Python what the next one's says of that, and is not code or a resolve."""
         own = self._document(family[python])
-        if not own or own.kind in (GENERATED, PROSE) or re.search(r"^[\w.-]+==\d", own.text, re.M):
+        if not own or own.kind in (GENERATED, PROSE) or _RESOLVED.search(own.text):
             return False
-        if own.kind is SOURCE and own.file.path.suffix in (".py", ".pyi", ".c", ".h"):
+        if own.kind is SOURCE and not re.fullmatch(r"|\.(txt|in|\d+)", own.file.path.suffix):
             return False
         for other, name in family.items():
             twin = self._document(name) if abs(other.minor - python.minor) == 1 else None
@@ -105,7 +115,9 @@ def _own(text: str, python: Python) -> list[Mention]:
 
 
 def _is_about(document: Document, python: Python) -> bool:
-    return bool(document.kind.parse) and find_mentions(document.name)[0].named and bool(_own(document.text, python))
+    """Whether it is a script or settings that name their Python, with no checksum that a copy would get wrong."""
+    is_named = find_mentions(document.name)[0].named and _own(document.text, python)
+    return bool(document.kind.parse and is_named and not _CHECKSUM.search(document.text))
 
 
 def _shape(document: Document, python: Python) -> str:
