@@ -1,9 +1,13 @@
+import socket
 import ssl
+import subprocess
+import sys
 
 import pytest
 import trustme
 
 from tests.locks.conftest import said
+from tests.support.command import WHEELLOCK, environment
 from tests.support.dists import build_wheel
 
 PASSWORD = "hunter2-hunter2"
@@ -143,3 +147,27 @@ def test_certificates(project, make_index):
         project.lock("-i", secure.url, "--online", env={**unset, name: bundle})
     project.write("--trusted-host 127.0.0.1\napp\n")
     project.lock("-i", secure.url, env=unset)
+
+
+def test_a_page_of_links(project, index):
+    index.wheel("app")
+    project.write(f"--no-index\n-f {index.url}/app/\napp\n")
+    project.lock()
+    assert project.body().startswith(f"--no-index\n--find-links {index.url}/app/\n\napp==1.0")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_an_interrupt_is_prompt_and_tidy_while_an_index_is_silent(project):
+    project.write("app\n")
+    scratch = project.root / "scratch"
+    scratch.mkdir()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/simple"
+        command = [WHEELLOCK, "lock", "--python=3.11", "--python=3.12", "-i", url]
+        with (
+            subprocess.Popen(command, cwd=project.root, env=environment({"TMPDIR": scratch})) as child,
+            silent.accept()[0],
+        ):
+            child.terminate()
+            assert child.wait(30) == 130
+    assert not list(scratch.iterdir())

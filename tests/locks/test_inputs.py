@@ -121,3 +121,20 @@ def test_the_variable_names_the_input(project, index):
     project.write("app", "other.in")
     project.lock(env={"REQUIREMENTS_FILE_NAME": "other.in"})
     assert "# via -r other.in" in project.body()
+
+
+def test_two_addresses_for_one_package(project):
+    first, second = (build_wheel(project.root, "app", version).name for version in ("1.0", "2.0"))
+    project.write(f"{first}\n{second}\n")
+    assert said(project.lock(status=1), "conflict").startswith("requirements.in:2:")
+
+
+def test_other_spellings_of_the_python_in_a_name(project, index):
+    index.wheel("app")
+    project.write("app\n")
+    project.write(
+        '[[lock]]\noutput = "py{python_compact}/{python_dotted}.txt"\ncommand = "make {python}"', "wheellock.toml"
+    )
+    project.lock(pythons=["3.13t"])
+    assert "#    make 3_13_ft\n" in (project.root / "py313t/3.13t.txt").read_text()
+    project.lock("--check", "--offline", pythons=())

@@ -67,8 +67,9 @@ def lock(config: Config, progress: Progress, dry_run: bool, **flags: Any) -> Rep
     if options.offline and options.needs_index:
         raise UsageError("usage", "--offline was given with a flag that needs the index", fix="Leave one out.")
     report, plan = plan_locks(config, options, progress)
-    if not dry_run:
+    if plan and not dry_run:
         apply_plan(plan, config.root)
+        report.summary += " Review and commit."
     elif plan:
         from wheellock.core.diff import unified_diff
 

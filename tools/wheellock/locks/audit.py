@@ -96,9 +96,9 @@ def _patch_level(pin: Subject) -> Iterator[Finding]:
     target, metadata = pin.job.target, pin.release.metadata
     requires_python = pin.release.file.requires_python or metadata.requires_python
     if not allows(requires_python, target.python, 0):
-        yield note(
-            "patch-level", f"{pin} needs Python {requires_python}, so not every {target.python.dotted}.x will do"
-        )
+        message = f"{pin} needs Python {requires_python}, so not every {target.python.dotted}.x can install the lock"
+        fix = f"If you run an earlier one, add `{pin.release.name}<{pin.release.version}` to the input."
+        yield note("patch-level", message, fix=fix)
     for requirement, marker in (split_marker(text) for text in metadata.requires if "_full_version" in text):
         if BASE in extras_where(marker, target, 0) and BASE not in extras_where(marker, target):
             message = f"{pin} also needs {requirement} where {marker}, but a lock is for the newest {target.python}"

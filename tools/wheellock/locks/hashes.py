@@ -21,10 +21,9 @@ class Hashing:
     def __init__(self, job: Job, offer: Offer, node: Node, before: Pin | None) -> None:
         self._job, self._offer, self._node = job, offer, node
         self._name, self._version = node.release.name, node.release.version
-        self.url = next(
-            (without_password(url) for each in node.demands if each.path and (url := each.requirement.url)), None
-        )
-        same = before and (before.url == self.url if before.version is None else before.version == self._version)
+        urls = (each.requirement.url for each in node.demands if each.path)
+        self.url = next(map(without_password, filter(None, urls)), None)
+        same = before and self._is_same(before)
         self._all = offer.project(self._name).releases[self._version]
         accepted = any(canonicalize_name(each) == self._name for each in job.options.accept_hashes)
         self._evidence = before.hashes if before and same and not accepted else frozenset()
@@ -76,6 +75,11 @@ class Hashing:
         for _, digest in sdists[1:] if is_pylock(self._job.path) else ():
             del files[digest]
         return files
+
+    def _is_same(self, before: Pin) -> bool:
+        if before.version is None:
+            return before.url == self.url
+        return before.version == self._version and bool(before.url) == bool(self.url)
 
     def _serves_target(self, files: dict[str, File]) -> bool:
         usable = {file.filename for file in self._offer.usable(self._name, self._version)}

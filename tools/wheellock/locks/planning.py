@@ -76,7 +76,6 @@ def _without_index(job: Job) -> Outcome | None:
         return Outcome(job, body=job.header.body)
     if options.check and job.text is None:
         return Outcome(job, list(evident_faults(job)))
-    job.old  # noqa: B018 - a lock that cannot be read stops the run before any request.
     if not options.offline:
         return None
     if options.check and (faults := [*evident_faults(job), *orphans(job)]):

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from wheellock.core.errors import UsageError
 from wheellock.core.secrets import remember_secret
@@ -24,8 +24,8 @@ def is_local(location: str) -> bool:
 def local_path(location: str) -> Path:
     """The path in a file: URL, which may be relative. Anything else is a path already."""
     if not location.lower().startswith("file:"):
-        return Path(os.path.expanduser(location))
-    path = unquote(urlsplit(location).path)
+        return Path.home() / location[2:] if location.startswith("~/") else Path(location)
+    path = unquote(re.sub(r"^//[^/]*|[?#].*", "", location[len("file:") :]))
     return Path(path[1:] if re.match(r"/[A-Za-z]:", path) else path)
 
 

@@ -40,7 +40,7 @@ def parse_metadata(data: bytes) -> Metadata:
 
 def wheel_metadata(stream: IO[bytes], filename: str) -> Metadata:
     project = canonicalize_name(filename.partition("-")[0])
-    with _reading(filename), zipfile.ZipFile(stream) as wheel:
+    with reading(filename), zipfile.ZipFile(stream) as wheel:
         for name in wheel.namelist():
             found = re.fullmatch(r"([^/]+)\.dist-info/METADATA", name)
             if found and canonicalize_name(found[1]).startswith(project):
@@ -50,7 +50,7 @@ def wheel_metadata(stream: IO[bytes], filename: str) -> Metadata:
 
 
 def sdist_metadata(stream: IO[bytes], filename: str) -> Metadata:
-    with _reading(filename):
+    with reading(filename):
         members = dict(top_members(stream, ("PKG-INFO", "pyproject.toml")))
     headers = _headers(members.get("PKG-INFO", b""))
     metadata = _from_headers(headers)
@@ -60,7 +60,9 @@ def sdist_metadata(stream: IO[bytes], filename: str) -> Metadata:
         return metadata
     with contextlib.suppress(InputError, ValueError):
         project = parse_pyproject(decode(Path(filename), members.get("pyproject.toml", b""))).project
-        if project and metadata.version and not {"dependencies", "optional-dependencies"} & set(project.dynamic):
+        # Some backends, such as Poetry 1, list dependencies elsewhere and ignore an empty [project] table.
+        heeded = project and metadata.version and (project.dependencies or not metadata.requires)
+        if project and heeded and not {"dependencies", "optional-dependencies"} & set(project.dynamic):
             optional = [
                 str(only_where(parse_requirement(each), Marker(f'extra == "{extra}"')))
                 for extra, requirements in project.optional_dependencies.items()
@@ -72,7 +74,7 @@ def sdist_metadata(stream: IO[bytes], filename: str) -> Metadata:
 
 
 @contextlib.contextmanager
-def _reading(filename: str) -> Iterator[None]:
+def reading(filename: str) -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError, NotImplementedError) as problem:

@@ -11,7 +11,7 @@ from wheellock.locks.index.files import File, Hashes
 from wheellock.locks.index.http import Http
 from wheellock.locks.index.sources import Source
 from wheellock.locks.index.store import Store
-from wheellock.locks.inputs.entries import filename_in
+from wheellock.locks.inputs.entries import ARCHIVES, filename_in
 from wheellock.locks.urls import is_remote, local_path
 
 _HEADERS = {
@@ -39,13 +39,15 @@ class Pages:
 
     def files(self, source: Source, name: str | None = None) -> list[File]:
         """What an index lists for a project or, with no ``name``, all at a place for --find-links."""
-        url = f"{source.url}/{name}/" if name else source.url
+        url = f"{source.url.rstrip('/')}/{name}/" if name else source.url
         if is_remote(url):
             absent = () if not name else (403, 404, 410) if source.forbidden_means_absent else (404, 410)
             page = self._fetch(url, absent)
             # A server's page has no business with this machine's files.
             return [file for file in _parse(page) if not file.url.startswith("file:")] if page else []
         path = local_path(url)
+        if not name and path.name.endswith(ARCHIVES):
+            return [File(path.name, url)]
         listing = path / "index.html" if name else path
         if listing.is_file():
             return _parse(_Page(listing.as_uri(), "html", listing.read_bytes()))

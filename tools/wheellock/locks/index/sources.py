@@ -30,7 +30,7 @@ class Source(msgspec.Struct, frozen=True):
     forbidden_means_absent: bool = False
 
     def __str__(self) -> str:
-        return redact(without_user(self.url))
+        return redact(_identity(self.url))
 
 
 class Sources(msgspec.Struct, frozen=True):
@@ -45,19 +45,25 @@ class Sources(msgspec.Struct, frozen=True):
         """The indexes that a package may come from."""
         return (self.overrides[name],) if name in self.overrides else self.indexes
 
+    def of_the_machine(self) -> PipSettings:
+        """For installing tools: pip's own main index, unless the project names it too, and then the default one."""
+        own = {_identity(each.url) for each in self if not each.ambient}
+        mirrors = tuple(url for url in [self.connection.index_url] if url and _identity(url) not in own)
+        return replace(self.connection, index_url=None, extra_index_urls=mirrors, find_links=(), no_index=False)
+
     def __iter__(self) -> Iterator[Source]:
         return iter((*self.indexes, *self.links, *self.overrides.values()))
 
 
 def choose_sources(config: Config, inputs: Inputs, options: LockOptions) -> Sources:
     pip, settings = read_pip_settings(), config.settings.index
-    lenient = {without_user(_address(url, config.root)) for url in settings.forbidden_means_absent}
+    lenient = {_identity(_address(url, config.root)) for url in settings.forbidden_means_absent}
 
     def source(location: str, *, ambient: bool = False, folder: Path = config.root) -> Source:
         url = _address(location, folder)
         if not (ambient or is_remote(url) or local_path(url).exists()):
             raise UsageError("missing-index", f"there is no folder {location}", fix="Correct the path or address.")
-        return Source(url, ambient, without_user(url) in lenient)
+        return Source(url, ambient, _identity(url) in lenient)
 
     def listed(flags: Sequence[str], own: Sequence[str], ambient: Sequence[str]) -> list[Source]:
         found = [source(each, folder=Path.cwd()) for each in flags] + [source(each) for each in own]
@@ -98,14 +104,18 @@ def _address(location: str, folder: Path) -> str:
     remember_credentials(url)
     for part in filter(_TOKEN.fullmatch, re.split(r"[/&]", f"{parts.path}/{parts.query}")):
         remember_secret(part)
-    return url.rstrip("/")
+    return url
+
+
+def _identity(url: str) -> str:
+    return without_user(url).rstrip("/")
 
 
 def _distinct(sources: list[Source]) -> tuple[Source, ...]:
     """An index that is named twice keeps its first place, and any credentials that either naming gives."""
     found: dict[str, Source] = {}
     for source in sources:
-        bare = without_user(source.url)
-        if found.setdefault(bare, source).url == bare:
-            found[bare] = replace(found[bare], url=source.url)
+        first = found.setdefault(_identity(source.url), source)
+        if first.url == without_user(first.url):
+            found[_identity(source.url)] = replace(first, url=source.url)
     return tuple(found.values())

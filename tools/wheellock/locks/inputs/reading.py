@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import InputError, UsageError
 from wheellock.core.plan import Plan
-from wheellock.core.text import TextFile, decode, read_text
+from wheellock.core.text import TextFile
 from wheellock.locks.inputs.entries import make_entry, unhashable
 from wheellock.locks.inputs.lines import Line, logical_lines, refuse_merge_markers
 from wheellock.locks.inputs.model import ALL, Inputs
@@ -77,13 +77,15 @@ class _Reader:
         self._done.add((self._open.pop(), constraint))
 
     def _file(self, path: Path) -> TextFile:
-        change = self._overlay.get(path)
-        if not change and not self._open and not path.exists():
+        if not (self._open or self._exists(path)):
             fix = "Create it, or name the source: `wheellock lock FILE`, or `source` in the settings."
             raise UsageError("missing-input", "there is no such file", path, fix=fix)
-        file = decode(path, change.new) if change and change.new is not None else read_text(path)
+        file = self._overlay.read(path)
         refuse_merge_markers(file, "Finish the merge, then lock again.")
         return file
+
+    def _exists(self, path: Path) -> bool:
+        return os.path.exists(path) or self._overlay.get(path) is not None
 
     def _options(self, path: Path, line: Line, constraint: bool) -> None:
         first, others = line.split_options()
@@ -102,7 +104,8 @@ class _Reader:
             case "--editable":
                 raise unhashable("an editable requirement", path, line)
             case "--index-url":
-                inputs.index_url = self._location(value, path)
+                # A lock used as constraints repeats the input's line, but without its password.
+                inputs.index_url = (constraint and inputs.index_url) or self._location(value, path)
             case "--extra-index-url":
                 inputs.extra_index_urls.append(self._location(value, path))
             case "--find-links":
@@ -129,7 +132,7 @@ class _Reader:
         if not is_local(name):
             message, fix = "a file that is included by URL could change unseen", "Keep a copy in the project."
             raise InputError("remote-include", message, path, line, fix)
-        if not (included.exists() or self._overlay.get(included)):
+        if not self._exists(included):
             fix = "Correct the path, which starts from this file's folder."
             raise InputError("missing-file", f"there is no file {name}", path, line, fix)
         if included in self._open:
@@ -145,7 +148,7 @@ class _Reader:
         if not is_local(value):
             return value
         beside = path.parent / local_path(value)
-        return str(_normal(beside if beside.exists() else self._root / local_path(value)))
+        return str(_normal(beside if os.path.exists(beside) else self._root / local_path(value)))
 
 
 def _hashes(options: Iterable[str], path: Path, line: Line) -> Iterable[str]:

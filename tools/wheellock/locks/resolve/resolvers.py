@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Protocol
 
 import msgspec
-from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -90,7 +89,14 @@ class _PipTools:
     def compile(self, folder: Path, index_url: str, options: Sequence[str]) -> Conflict | None:
         own = ["--allow-unsafe", "--strip-extras", "--no-config", "--cache-dir", "cache"]
         pip = {"PIP_INDEX_URL": index_url, "PIP_CONFIG_FILE": os.devnull, "PIP_NO_INPUT": "1", "PIP_TIMEOUT": "3600"}
-        command = [pip_tools_python(self._interpreter, self._supply()), "-m", "piptools", "compile", *options, *own]
+        command = [
+            pip_tools_python(self._interpreter, self._sources.of_the_machine()),
+            "-m",
+            "piptools",
+            "compile",
+            *options,
+            *own,
+        ]
         done = run(command, cwd=folder, env=clean_environment() | NO_PROXY | pip)
         if done.ok:
             return None
@@ -98,12 +104,6 @@ class _PipTools:
             raise _crashed("pip-tools", done)
         # pip-compile tells a conflict as a traceback of its last step; uv tells the whole of it in words.
         return _Uv().compile(folder, index_url, options) or Conflict(done.stderr.strip().splitlines()[-1])
-
-    def _supply(self) -> PipSettings:
-        """The machine's mirror may supply the tool, and else the default index does. The project's own may not."""
-        pip, own = self._sources.connection, {each.url for each in self._sources if not each.ambient}
-        mirrors = tuple(url for url in [pip.index_url] if url and url.rstrip("/") not in own)
-        return replace(pip, index_url=None, extra_index_urls=mirrors, find_links=(), no_index=False)
 
 
 def pip_tools_python(interpreter: Interpreter, supply: PipSettings) -> str:

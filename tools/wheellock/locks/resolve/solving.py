@@ -6,7 +6,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheellock.core.errors import CannotRunError
+from wheellock.core.errors import CannotRunError, InputError
 from wheellock.locks.inputs.model import Entry, Inputs
 from wheellock.locks.resolve.gateway import serve
 from wheellock.locks.resolve.graph import Graph, Node, extras_of, satisfies, walk
@@ -28,8 +28,8 @@ class Solver:
         for entry in entries:
             self._entries_of.setdefault(entry.name, []).append(entry)
             offer.allow_exact(entry.requirement)
-            if entry.requirement.url and (not entry.constraint or entry.name not in offer.direct):
-                offer.direct[entry.name] = releases.at_url(entry)
+            if entry.requirement.url:
+                offer.direct[entry.name] = releases.at_url(_sole_address(self._entries_of[entry.name]))
         self._foreseen: set[tuple[str, str]] = set()
 
     def solve(self, pins: Versions, upgraded: Container[str]) -> Graph | Conflict:
@@ -133,3 +133,12 @@ class Solver:
 
         if extras and not requirement.url:
             self._offer.index.ahead(fetch)
+
+
+def _sole_address(entries: Sequence[Entry]) -> Entry:
+    first, *others = (entry for entry in entries if entry.requirement.url)
+    for other in others:
+        if other.requirement.url != first.requirement.url:
+            message = f"{first.name} is given two addresses, here and on line {first.line}"
+            raise InputError("conflict", message, other.path, other.line, "Keep one, or tell them apart with markers.")
+    return first
