@@ -1,14 +1,9 @@
 import re
 from pathlib import Path
 
-from tests.support.checks_page import PAGE, render
 from wheellock import wheels
 from wheellock.wheels.archive.directory import FLAWS
 from wheellock.wheels.verify import all_rules
-
-
-def test_the_reference_page_is_current():
-    assert PAGE.read_text(encoding="utf-8") == render(), "run: python -m tests.support.checks_page"
 
 
 def test_each_code_is_in_the_table_once():

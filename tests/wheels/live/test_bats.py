@@ -8,6 +8,7 @@ MIXED = r"""
 @test "has the wheel" {
   [ -f "$WHEEL" ] && [ "$WHEEL" = "$TF_WHEEL" ] && [[ "$WHEEL" = /* ]]
   python -c 'import demo; assert "site-packages" in demo.__file__'
+  echo '# a remark' >&3
   [[ "$(pip --version)" = *"$VIRTUAL_ENV"* ]]
 }
 @test "adds <up> & \"more\"" {
@@ -47,6 +48,7 @@ def test_each_test_becomes_a_check(suite, tmp_path):
     assert (result.status, result.codes) == (1, ["bats-failed"])
     assert (passed["name"], passed["status"]) == ("bats my suite.bats: has the wheel", "passed")
     assert passed["seconds"] > 0
+    assert passed["output"] == "a remark"
     assert "expected 3, got 4" in failed["output"]
     assert "adds <up> &" in result.messages
     assert (skipped["status"], skipped["reason"]) == ("skipped", "no GPU here")
@@ -58,6 +60,10 @@ def test_the_text_report_has_the_name_and_output_of_a_failed_test(suite, wheello
     assert result.status == 1
     assert "sums" in result.stdout
     assert "| expected 3" in result.stdout
+
+
+def test_the_summary_does_not_call_a_skip_a_pass(suite):
+    assert suite('@test "later" { skip; }').json["summary"] == "1 wheel passed every check that ran."
 
 
 def test_a_suite_can_make_its_own_environment(suite):

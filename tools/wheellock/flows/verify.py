@@ -8,7 +8,7 @@ from wheellock.core.config import Config
 from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.findings import Severity
 from wheellock.core.progress import Progress
-from wheellock.core.report import Report
+from wheellock.core.report import Report, Status
 from wheellock.core.sizes import human_size
 from wheellock.core.wording import count
 from wheellock.system.parallel import map_parallel
@@ -77,6 +77,7 @@ def _summary(report: Report, results: list[Verified]) -> str:
     if failed := sum(not result.report.ok for result in results):
         what = "errors and, under --strict, the warnings" if report.strict and warnings else "errors"
         return f"{failed} of {total} failed. Fix the {what} above, then verify again."
-    untried = sum(result.live != "passed" for result in results)
-    checks = "the static checks" if untried == len(results) else "every check that ran" if untried else "every check"
+    whole = all(result.live == "passed" for result in results) and all(c.status is Status.PASSED for c in report.checks)
+    tried = any(result.live == "passed" for result in results)
+    checks = "every check" if whole else "every check that ran" if tried else "the static checks"
     return f"{total} passed {checks}" + (f", with {count(warnings, 'warning')}." if warnings else ".")

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -62,7 +62,7 @@ def run_suite(
 ) -> None:
     command = [program, "--formatter", "tap", "--timing", "--print-output-on-failure", str(suite.absolute())]
     done = run(command, cwd=folder, env=variables, timeout=timeout)
-    tests = list(parse_tap(done.stdout))
+    tests = parse_tap(done.stdout)
     for test in tests:
         name = f"bats {suite.name}: {test.name}"
         if test.skip_reason is not None:
@@ -77,19 +77,19 @@ def run_suite(
         recorder.judge(f"bats {suite.name}", faults, seconds=done.seconds, output=done.output)
 
 
-def parse_tap(text: str) -> Iterator[BatsTest]:
-    test = None
+def parse_tap(text: str) -> list[BatsTest]:
+    """A failed test's output follows its result. What a test writes to descriptor 3 comes before."""
+    tests: list[BatsTest] = []
+    early: list[str] = []
     for line in text.split("\n"):
         if match := _RESULT.fullmatch(line):
-            if test:
-                yield test
-            skip_reason = match["reason"] or "" if match["skip"] and not match["failed"] else None
+            skip_reason = (match["reason"] or "") if match["skip"] and not match["failed"] else None
             seconds = int(match["milliseconds"]) / 1000 if match["milliseconds"] else None
-            test = BatsTest(match["name"], bool(match["failed"]), skip_reason, seconds, [])
-        elif test and line:
-            test.output.append(line.removeprefix("#").removeprefix(" "))
-    if test:
-        yield test
+            tests.append(BatsTest(match["name"], bool(match["failed"]), skip_reason, seconds, early))
+            early = []
+        elif line and not _PLAN.fullmatch(line):
+            (tests[-1].output if tests and tests[-1].failed else early).append(line.removeprefix("#").removeprefix(" "))
+    return tests
 
 
 def _trouble(done: Completed, tests: list[BatsTest], timeout: float) -> tuple[Rule, str] | None:
