@@ -48,10 +48,15 @@ def run(
     env: Mapping[str, str] | None = None,
     timeout: float | None = None,
 ) -> Completed:
-    """Run to the end with no shell and no input. Whatever the program left running is ended with it."""
+    """Run to the end with no shell and no input. The processes and temporary files that it leaves go with it."""
     started = time.monotonic()
     # Files, not pipes: a grandchild that keeps a pipe open would hold us up.
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+    with (
+        tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as err,
+        tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True) as scratch,
+    ):
+        env = {**(os.environ if env is None else env), **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch)}
         child = _start(command, cwd, env, out, err)
         expired = threading.Event()
 
@@ -88,7 +93,7 @@ def stop_children() -> None:
 
 
 def _start(
-    command: Sequence[str | Path], cwd: Path | None, env: Mapping[str, str] | None, out: IO[bytes], err: IO[bytes]
+    command: Sequence[str | Path], cwd: Path | None, env: Mapping[str, str], out: IO[bytes], err: IO[bytes]
 ) -> "subprocess.Popen[bytes]":
     with _children_lock:
         raise_if_stopping()

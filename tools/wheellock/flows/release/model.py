@@ -37,7 +37,7 @@ class Dist:
 
     def __init__(self, path: Path, sha256: str, metadata: RawMetadata, wheel: Wheel | None = None) -> None:
         self.path, self.sha256, self.metadata, self.wheel = path, sha256, metadata, wheel
-        project, version, _ = split_filename(path.name)
+        project, version = split_filename(path.name)
         self.project, self.version = canonicalize_name(project), parse_version(version) or Version("0")
         self.size = path.stat().st_size
 

@@ -1,0 +1,76 @@
+import json
+import signal
+import subprocess
+import threading
+
+import junitparser
+import pytest
+
+from tests.support.command import WHEELLOCK, environment
+from tests.support.dists import build_wheel
+from tests.support.trees import contents, write_tree
+
+COMMANDS = [
+    "init",
+    "lock",
+    "rename dist",
+    "verify dist --static",
+    *(f"python {each}" for each in ("list", "check", "ready 3.13", "add 3.13", "drop 3.11")),
+    "release pin",
+    "release check dist --static",
+]
+
+
+@pytest.fixture
+def project(tmp_path, index, wheellock):
+    index.wheel("helper")
+    root = write_tree(
+        tmp_path / "caf\xe9 \u4e2d", {"wheellock.toml": 'pythons = ["3.11", "3.12"]', "requirements.in": "helper"}
+    )
+    build_wheel(root / "dist", requires_python=">=3.11")
+    assert wheellock("-C", root, "lock").status == 0
+    return root
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_gives_every_format_in_any_folder_and_locale(project, tmp_path, wheellock, command):
+    reports = [word for name in ("r.json", "r.xml", "r.md") for word in ("--report", tmp_path / name)]
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "GITHUB_STEP_SUMMARY": tmp_path / "summary"}
+    result = wheellock("-C", project, *command.split(), "--format", "github", *reports, env=env)
+    assert result.status == 0, result.output
+    assert json.loads((tmp_path / "r.json").read_text())["ok"] is True
+    suites = junitparser.JUnitXml.fromfile(str(tmp_path / "r.xml"))
+    assert (suites.tests > 0, suites.failures, suites.errors) == (True, 0, 0)
+    assert (tmp_path / "summary").read_bytes().strip() == (tmp_path / "r.md").read_bytes().strip()
+    assert "Example" in wheellock(*command.split(), "--help").stdout
+
+
+def test_wrong_settings_exit_2_in_the_format_asked_for(tmp_path, wheellock):
+    write_tree(tmp_path, {"wheellock.toml": "pyhtons = []"})
+    result = wheellock("lock", "--format", "json")
+    assert (result.status, result.json["ok"], result.codes) == (2, False, ["settings"])
+
+
+def test_a_report_that_cannot_be_written_is_no_pass(project, wheellock):
+    assert wheellock("python", "list", "--report", "requirements.in/r.json", cwd=project).status == 3
+    with open("/dev/full", "wb") as full:
+        assert subprocess.run([WHEELLOCK, "python", "list"], cwd=project, stdout=full).returncode == 3
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("command", ["lock -U", "python add 3.13", "release check dist"])
+def test_an_interrupt_leaves_nothing_behind(project, tmp_path, index, monkeypatch, number, command):
+    asked, released, answer = threading.Event(), threading.Event(), index.answer
+    monkeypatch.setattr(index, "answer", lambda *request: (asked.set(), released.wait(), answer(*request))[-1])
+    before, scratch = contents(project), tmp_path / "scratch"
+    scratch.mkdir()
+    env = environment({"TMPDIR": scratch})
+    with subprocess.Popen([WHEELLOCK, *command.split()], cwd=project, env=env, stderr=subprocess.PIPE) as child:
+        try:
+            assert asked.wait(60)
+            child.send_signal(number)
+            errors = child.communicate(timeout=20)[1]
+        finally:
+            released.set()
+    assert (child.returncode, b"Traceback" in errors) == (130, False)
+    assert (contents(project), list(scratch.iterdir())) == (before, [])
