@@ -29,7 +29,7 @@ def _findings(report: Report, view: View) -> Iterator[str]:
         more = f" (and {hidden:,} more like it)" if hidden else ""
         fix = f"<br>Fix: {_escaped(finding.fix)}" if finding.fix else ""
         yield f"- **{finding.severity}** `{finding.code}` {_escaped(sentence(finding))}{more}{fix}"
-    for skip in skips(report):
+    for skip in skips(report, view):
         yield f"- **skipped** {_escaped(skip)}"
 
 

@@ -27,7 +27,7 @@ def render(report: Report, view: View) -> str:
 
 
 def _findings(report: Report, view: View) -> Iterator[str]:
-    for skip in skips(report):
+    for skip in skips(report, view):
         yield _labelled("skipped", skip, view)
     shown = list(folded(report.findings, view))
     for position, (finding, hidden) in enumerate(shown, 1):

@@ -7,7 +7,7 @@ import msgspec
 
 from wheellock.core.findings import Finding, Severity
 from wheellock.core.report import Check, Report, Status
-from wheellock.core.wording import shown
+from wheellock.core.wording import few, shown
 from wheellock.report.cleaning import printable
 
 _SHOWN_REPEATS = 5
@@ -49,13 +49,16 @@ def _kind(finding: Finding) -> object:
     return finding.code if finding.severity is Severity.NOTE else (finding.code, finding.path, finding.line)
 
 
-def skips(report: Report) -> list[str]:
-    """One sentence for each subject and reason."""
+def skips(report: Report, view: View) -> list[str]:
+    """One sentence for all that was skipped in the same way."""
     names: dict[tuple[str, str | None], list[str]] = {}
     for check in report.checks:
         if check.status is Status.SKIPPED:
             names.setdefault((check.subject, check.reason), []).append(check.name)
-    return [f"{subject}: {', '.join(skipped)}: {reason}" for (subject, reason), skipped in names.items()]
+    subjects: dict[str, list[str]] = {}
+    for (subject, reason), skipped in names.items():
+        subjects.setdefault(f"{', '.join(skipped)}: {reason}", []).append(subject)
+    return [f"{few(each, len(each) if view.verbose else 3)}: {what}" for what, each in subjects.items()]
 
 
 def with_output(report: Report, view: View) -> list[Check]:

@@ -15,7 +15,6 @@ from wheellock.locks.inputs.lines import parse_requirement
 _CLASSIFIER = re.compile(r"Programming Language :: Python :: 3\.(\d{1,2})")
 # An sdist may leave these for its build to fill in.
 _MAY_BE_DYNAMIC = ("Requires-Python", "Requires-Dist", "Provides-Extra")
-_MOST_VALUES_SHOWN = 12
 
 
 def disagreements(release: Release) -> Iterator[Finding]:
@@ -28,10 +27,12 @@ def disagreements(release: Release) -> Iterator[Finding]:
         usual, *odd = sorted(groups, key=lambda values: -len(groups[values])) or [frozenset[str]()]
         for values in odd:
             model, (file, *alike) = groups[usual][0], groups[values]
-            parts = (("has", values - usual), ("lacks", usual - values))
-            difference = "; it ".join(f"{verb} {few(sorted(each), _MOST_VALUES_SHOWN)}" for verb, each in parts if each)
-            message = f"{field} differs from that of {model.path.name}: it {difference}"
-            message += f" (as in {few([each.path.name for each in alike], 2)})" if alike else ""
+            lines = [f"has {each}" for each in sorted(values - usual)] + [
+                f"lacks {each}" for each in sorted(usual - values)
+            ]
+            difference = "\n".join(lines)
+            also = f", here and in {few([each.path.name for each in alike], 2)}," if alike else ""
+            message = f"{field}{also} differs from that of {model.path.name}:\n{difference}"
             yield error("metadata-differs", message, file.path, fix=_FIXES.get(field, _REBUILD))
 
 

@@ -10,7 +10,7 @@ from packaging.version import Version
 from wheellock.core.findings import Finding, error, warning
 from wheellock.core.python import Python
 from wheellock.core.sizes import human_size
-from wheellock.core.wording import few
+from wheellock.core.wording import count, few
 from wheellock.flows.release.model import ANY, Dist, NotApplicable, Release, places_of
 from wheellock.locks.index.client import IndexClient
 from wheellock.locks.index.files import File, allows
@@ -47,7 +47,7 @@ def against_previous(release: Release, index: IndexClient) -> Iterator[Finding]:
         lost["top-level package"] = _lost_packages(*pairs[0], index)
     for kind, names in lost.items():
         if names:
-            message = f"{release.name} {version} had wheels with the {kind} {few(names, 8)}, which this release lacks"
+            message = f"{release.name} {version} had {count(len(names), kind)} that this release lacks: {few(names, 8)}"
             yield warning(f"{kind.split()[-1].lower()}-lost", message, folder, fix=_INTENDED)
     for ours, theirs in pairs:
         before = theirs.size or _measured(theirs, index)
