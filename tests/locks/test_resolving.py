@@ -165,3 +165,10 @@ def test_ambient_settings_do_not_steer(either, index):
     limits = either.write("app<2", "limits.txt")
     either.lock(env={"UV_RESOLUTION": "lowest", "PIP_CONSTRAINT": limits, "PIP_FIND_LINKS": either.root / "links"})
     assert either.body().startswith("app==2.0")
+
+
+def test_a_conflict_says_why_a_dependency_cannot_be_used(project, index):
+    index.wheel("app", requires=["native ; extra == 'fast'"], headers=["Provides-Extra: fast"])
+    index.wheel("native", "1.0", "cp38-cp38-win32")
+    project.write("app[fast]\n")
+    assert "native 1.0 has no sdist, and no wheel that fits" in said(project.lock(status=1), "conflict")

@@ -1,6 +1,8 @@
 """What a wheel or an sdist says that it needs, read without running anything."""
 
 import contextlib
+import gzip
+import io
 import re
 import tarfile
 import zipfile
@@ -77,20 +79,31 @@ def sdist_metadata(stream: IO[bytes], filename: str) -> Metadata:
 def reading(filename: str) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError, NotImplementedError) as problem:
+    except (
+        zipfile.BadZipFile,
+        gzip.BadGzipFile,
+        tarfile.TarError,
+        zlib.error,
+        EOFError,
+        ValueError,
+        NotImplementedError,
+    ) as problem:
         message = f"cannot read {filename}: {str(problem).splitlines()[0]}"
         raise InputError("bad-distribution", message, fix="Rule this version out in the input, with !=.") from None
 
 
 def top_members(stream: IO[bytes], wanted: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
-    if stream.read(2) == b"PK":
+    magic = stream.read(2)
+    if magic == b"PK":
         with zipfile.ZipFile(stream) as archive:
             for name in archive.namelist():
                 if (inner := name.partition("/")[2]) in wanted:
                     yield inner, archive.open(name).read(LARGEST_METADATA)
         return
     stream.seek(0)
-    with tarfile.open(fileobj=stream) as tar:
+    # Inflated in large pieces: among busy threads, each small one would wait its turn.
+    inflated = io.BufferedReader(gzip.GzipFile(mode="rb", fileobj=stream), 1 << 20) if magic == b"\x1f\x8b" else stream
+    with tarfile.open(fileobj=inflated) as tar:
         for member in tar:
             inner = member.name.removeprefix("./").partition("/")[2]
             if inner in wanted and member.isfile() and (content := tar.extractfile(member)):

@@ -83,7 +83,7 @@ class Offer:
             return None
         newest = matching[-1]
         fitting = best_file(releases[newest], self.target)
-        reason = self._obstacle(name, newest, fitting) if fitting else f"has no wheel for {self.target}, and no sdist"
+        reason = self._obstacle(name, newest, fitting) if fitting else "has no sdist, and no wheel that fits"
         return f"{name} {newest} {reason}" + (", and no older match will do" if len(matching) > 1 else "")
 
     def _obstacle(self, name: str, version: Version, file: File) -> str | None:
