@@ -96,7 +96,8 @@ class Addition:
         """The nearest member without a side job; where all differ, the plainer of the nearest two."""
         if use.python not in series.odd:
             return use.python
-        nearest = sorted(series.members, key=lambda python: abs(python.minor - use.python.minor))
+        alike = (python for python in series.members if python.free_threaded == use.python.free_threaded)
+        nearest = sorted(alike, key=lambda python: abs(python.minor - use.python.minor))
         regular = [python for python in nearest if python not in series.odd]
         return regular[0] if regular else min(nearest[:2], key=lambda python: series.members[python].length)
 

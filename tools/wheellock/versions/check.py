@@ -56,7 +56,7 @@ def check_sites(config: Config, pythons: Sequence[Python]) -> Report:
     report.summary = (
         f"Found {count(failed, 'disagreement')} with Python {listing(pythons)}; apply the fixes above."
         if failed
-        else f"Checked {count(len(rows), 'site')} against Python {listing(pythons)}: no drift."
+        else f"Checked {count(len(rows), 'site')} against Python {listing(pythons)}: all that must agree do."
     )
     return report
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 from wheellock.core.python import Python
 from wheellock.core.text import TextFile
@@ -49,8 +49,7 @@ class Document:
     def __init__(self, name: str, file: TextFile, kind: FileKind, extra_sites: Sequence[Site] = ()) -> None:
         self.name, self.file, self.kind, self.text = name, file, kind, file.text
         self._sites = (*extra_sites, *SITES)
-        self._words = cache(self._split)
-        self._place = cache(self._use)
+        self._words: dict[Node, Node] = {}
 
     @cached_property
     def root(self) -> Node:
@@ -78,7 +77,7 @@ class Document:
         return [mention for mention, lead in found if mention.named or any(word in lead for word in _CUES)]
 
     def uses(self, *pythons: Python) -> Iterator[Use]:
-        for use in map(self._place, self.candidates(pythons)):
+        for use in map(self._use, self.candidates(pythons)):
             if use.site is not NOT_A_PYTHON or (use.mention.joint == "." and self.kind not in (SOURCE, PROSE)):
                 yield use
 
@@ -99,12 +98,14 @@ class Document:
                 ("pypy", "pp3")
             )
 
-        return split_words(self.text, leaf.start, leaf.end, is_item)
+        if leaf not in self._words:
+            self._words[leaf] = split_words(self.text, leaf.start, leaf.end, is_item)
+        return self._words[leaf]
 
     def _use(self, mention: Mention) -> Use:
         nodes = self.root.trail(mention.start)
         leaf, context = nodes[-1], self._context(mention, nodes)
-        trail = [*nodes, *self._words(leaf).trail(mention.start)] if leaf.is_leaf else nodes
+        trail = [*nodes, *self._split(leaf).trail(mention.start)] if leaf.is_leaf else nodes
         place = partial(Use, mention, self.line_of(mention), context, trail)
         if not mention.cpython:
             return place(OTHER_INTERPRETER)

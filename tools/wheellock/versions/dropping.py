@@ -28,6 +28,7 @@ class Removal:
         later = [version for version in versions if version > python.version]
         version = later[0] if later else versions[-1] if versions else (python.major, python.minor + 1)
         self.successor = Python(*version, python.free_threaded)
+        self._can_move = not python.free_threaded or bool(later) or self.successor in remaining
         # A release line lives on while its other build, with or without the GIL, is supported.
         self.line_ends = not any(other.version == python.version for other in remaining)
         self.line_ends &= not python.free_threaded or python in supported
@@ -81,7 +82,7 @@ class Removal:
             # It may be an example, or name the Pythons that the project works upon.
             revision.say(use, LOOK, f"{use.site.name}: names {self.python} among still older Pythons")
         elif use.site.role in _LISTS and self._has_twin(use, series):
-            is_special = use.python in series.odd and redundancy.is_one_of_a_kind(use, series.parent, item)
+            is_special = use.python in series.odd and redundancy.is_one_of_a_kind(series, item)
             if not is_special:
                 revision.remove(series.parent, item)
 
@@ -102,7 +103,9 @@ class Removal:
         lead = re.split(r"[^\w.-]", use.context.before)[-1]
         rest = re.split(r"[^\w.-]", use.context.after)[0]
         old, new = (f"{lead}{use.mention.spell(python)}{rest}" for python in (use.python, self.successor))
-        if use.mention.patch:
+        if not self._can_move:
+            revision.say(use, LOOK, f"{use.site.name}: no other free-threaded Python can take over from {self.python}")
+        elif use.mention.patch:
             fix = f"Choose a release of {self.successor}."
             revision.say(use, LOOK, f"{use.site.name}: a patch release of {self.python} has no known successor", fix)
         elif re.match(r"[^\s@]*@sha256:", use.context.after):

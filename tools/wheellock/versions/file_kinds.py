@@ -45,6 +45,7 @@ SCRIPT = FileKind(
 FILE_KINDS = (
     FileKind("vendored", r"/(?:_?vendor(?:ed)?|third[-_]?party|3rdparty|_?extern(?:al)?|site-packages|node_modules)/"),
     FileKind("test data", r"/(?:fixtures?|test[-_]?data|_*snapshots_*)/|/tests?/(?:[^/]+/|[^/]*\.toml$)"),
+    FileKind("a notebook", r"\.ipynb$"),
     LOCK,
     GENERATED,
     HISTORY,
@@ -53,7 +54,8 @@ FILE_KINDS = (
     FileKind("python", rf"setup[^/]*\.py{_TEMPLATE}$", parse_python_template),
     FileKind(
         "python",
-        rf"/(?:[^/]*setup|setup_[^/]*|noxfile[^/]*|toxfile|tasks|dodo|owlbot)\.py$|^/{_TOOLING}/.*\.py$",
+        rf"/(?:[^/]*setup|setup_[^/]*|noxfile[^/]*|toxfile|tasks|dodo|owlbot)\.py$"
+        rf"|^(?=/{_TOOLING}/).*/{_TOOLING}/[^/]*\.py$|^/(?:\.?ci|\.github)/.*\.py$",
         parse_python,
     ),
     PROSE,
@@ -88,7 +90,6 @@ def kind_of(name: str, text: str) -> FileKind:
 
 
 def says_generated(text: str) -> bool:
-    lines = text[:_HEADER].splitlines()[:_HEADER_LINES]
-    return any(
-        _GENERATED_HEADER.match(line[:200]) for line in lines if "generated" in line.lower() or "edit" in line.lower()
-    )
+    header = text[:_HEADER].lower()
+    lines = header.splitlines()[:_HEADER_LINES] if "generated" in header or "not edit" in header else []
+    return any(_GENERATED_HEADER.match(line[:200]) for line in lines)

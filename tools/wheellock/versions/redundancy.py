@@ -1,6 +1,7 @@
 """Whether the rest of a list says all that one item does, where their shapes alone cannot tell."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
@@ -8,6 +9,11 @@ from wheellock.core.python import Python
 from wheellock.versions.document import Use
 from wheellock.versions.formats.tree import Kind, Node, fields
 from wheellock.versions.formats.words import expand_braces
+from wheellock.versions.series import Series
+from wheellock.versions.spellings import find_mentions
+
+# An old Python often needs an old runner, which is no reason to keep its job.
+_RUNNERS = ("os", "runs-on", "runner", "dist")
 
 
 class Redundancy:
@@ -25,18 +31,18 @@ class Redundancy:
         moved = self._text[found[1].start : use.mention.start] + spelt + self._text[use.mention.end : found[1].end]
         return found if self._environments(found[0]).issuperset(expand_braces(moved)) else None
 
-    def is_one_of_a_kind(self, use: Use, records: Node, record: Node) -> bool:
-        """Whether a record sets something that no other does, or is the only one for a value of a matrix's axis."""
-        matrices = (node.children[-1] for node in use.trail if node.name == "matrix")
-        own = {"name", *(node.name for node in use.trail)}
-        axes = frozenset(entry.name for matrix in matrices for entry in matrix.children) - own
-        return any(self._counts(records, axes)[trait] == 1 for trait in self._traits(record, axes))
+    def is_one_of_a_kind(self, series: Series, record: Node) -> bool:
+        """Whether a record sets what no other does. Where records are named after their Python, only keys count."""
+        counts = self._counts(series.parent, series.keyed)
+        return any(counts[trait] == 1 for trait in self._traits(record, series.keyed))
 
     def _expand(self, parent: Node) -> set[str]:
         return {name for item in parent.children for name in expand_braces(self._text[item.start : item.end])}
 
-    def _count_traits(self, records: Node, axes: frozenset[str]) -> Counter[tuple[str, str]]:
-        return Counter(trait for record in records.children for trait in self._traits(record, axes))
+    def _count_traits(self, records: Node, keyed: bool) -> Counter[tuple[str, str]]:
+        return Counter(trait for record in records.children for trait in self._traits(record, keyed))
 
-    def _traits(self, record: Node, axes: frozenset[str]) -> list[tuple[str, str]]:
-        return [(key, self._text[one.start : one.end] if key in axes else "") for key, one in fields(record).items()]
+    def _traits(self, record: Node, keyed: bool) -> Iterator[tuple[str, str]]:
+        for key, node in fields(record).items():
+            value = self._text[node.start : node.end]
+            yield key, "" if keyed or key in _RUNNERS or find_mentions(value) else value

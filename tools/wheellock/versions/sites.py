@@ -87,7 +87,7 @@ _FRONT_PAGE = (
 )
 _PAST = (
     r"\b(since|as of|new in|added|dropped|drops?|removed|last|until|prior|previous(ly)?|deprecated|no longer|was|were"
-    r"|starting|introduced|only (available|on|in))\b|^\s*\|"
+    r"|starting|introduced|version(changed|added)|only (available|on|in))\b|^\s*\|"
 )
 _FEATURE = r"(^|[.(,] ?|\b(if|when) .*|available )(on|in|with|for|under|using) c?python\s*$|for python versions"
 
@@ -136,7 +136,13 @@ SITES = (
     Site("documented floor", Role.FLOOR, "prose", _FRONT_PAGE, after=_OR_LATER),
     Site("documented floor", Role.FLOOR, "prose", _FRONT_PAGE, before=_NO_OLDER),
     Site("documented floor", Role.FLOOR, "prose", _FRONT_PAGE, after=rf"^{_RANGE}3\.\d"),
-    Site("documented floor", Role.FLOOR, "prose", before=r"\b(requires?|supports?|needs?) c?python $", after=_OR_LATER),
+    Site(
+        "documented floor",
+        Role.FLOOR,
+        "prose",
+        before=r"\b(requires?|supports?|needs?) c?python (versions? )?[`*]*$",
+        after=_OR_LATER,
+    ),
     Site("documented range", Role.CEILING, "prose", _FRONT_PAGE, before=rf"3\.\d+{_RANGE}$"),
     Site(
         "documented floor",
@@ -148,8 +154,9 @@ SITES = (
         certain=True,
     ),
     Site("a command in a document", Role.LOOK, "prose", before=r"(\bpy|\bcp|python)$"),
-    Site("documented list", Role.CASE, "prose", _FRONT_PAGE),
+    Site("a document", Role.CASE, "prose", _FRONT_PAGE),
     Site("a document", Role.LOOK, "prose"),
+    Site("a recorded path", Role.KEEP, "source", before="lib/python$"),
     Site("source code", Role.LOOK, "source"),
     # Places that look like lists or pins, and are not.
     Site("a web address", Role.LOOK, before=r"https?://\S*$"),
@@ -193,6 +200,7 @@ SITES = (
     Site("cibuildwheel", Role.CHOICE, keys=r"cibw_build$|cibuildwheel.*\.build$", binding=True, threading="t"),
     Site(MATRIX, Role.CHOICE, "yaml|toml", keys=r"matrix\.(?!include\.)", binding=True, threading="t"),
     Site("matrix record", Role.CHOICE, "yaml", keys=r"matrix\.", binding=True),
+    Site("required check", Role.CHOICE, "yaml", r"mergify", line=r"(check|status)-success", certain=True),
     Site("label", Role.LABEL, "yaml", keys=r"(name|alias|\bid|label|title|prefix|description)$", certain=True),
     Site("nox", Role.CHOICE, "python", r"noxfile", keys="python|version", binding=True),
     Site("CI", Role.CHOICE, "yaml", keys=r"python[-_.]?versions?$|^python$", binding=True),

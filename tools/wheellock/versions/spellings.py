@@ -57,16 +57,20 @@ def find_mentions(text: str) -> list[Mention]:
 
 
 def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
-    """Those of some release lines, or of any, at far less cost than finding all. It does not look into braces."""
-    for hit in re.finditer(needle(pythons).pattern.decode(), text):
+    """Those of some release lines, or of any, at far less cost than finding all: no braces, and no bare 312."""
+    for hit in re.finditer(rf"3(?<!\d3)(?:[._]|, ?|(?<=[ypnYPN]3)){_minors(pythons)}", text):
         if (match := _VERSION.match(text, hit.start())) and (mention := _plain(text, match)):
             yield mention
 
 
 def needle(pythons: Iterable[Python]) -> re.Pattern[bytes]:
     """A quick test that no file which mentions one of the Pythons fails."""
+    return re.compile(rf"3(?<!\d3)(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?\{{)".encode())
+
+
+def _minors(pythons: Iterable[Python]) -> str:
     minors = "|".join(sorted({str(python.minor) for python in pythons})) or r"\d\d?"
-    return re.compile(rf"3(?:(?:[._]|, ?|)(?:{minors})(?!\d)|\.?\d?\{{)".encode())
+    return rf"(?:{minors})(?!\d)"
 
 
 def masked(text: str, start: int, end: int, mentions: Iterable[Mention]) -> str:
