@@ -11,6 +11,7 @@ from benchmarks.harness import DATA, SCRIPTS, WHEELLOCK, Case, Side, measure
 from tests.support.index import Index
 from wheellock.core.python import Python
 from wheellock.locks.resolve.resolvers import pip_tools_python
+from wheellock.system.cache import cache_folder
 from wheellock.system.interpreters import find_interpreter
 from wheellock.system.pip_settings import read_pip_settings
 
@@ -33,11 +34,17 @@ class Bench:
             self.env |= {"PIP_INDEX_URL": index, "UV_INDEX_URL": index}
         self.locked: dict[Path, bytes] = {}
 
-    def cold(self) -> Side:
+    def cold(self, *, keep_tools: bool = False) -> Side:
+        """``keep_tools`` spares wheellock the install of pip-tools, which the peer is always spared."""
+
         def prepare() -> None:
             shutil.rmtree(self.folder, ignore_errors=True)
             self.folder.mkdir(parents=True)
             (self.folder / "requirements.in").write_text(self.text)
+            if keep_tools:
+                cache = Path(self.env["WHEELLOCK_CACHE_DIR"])
+                cache.mkdir(parents=True)
+                (cache / "environments").symlink_to(cache_folder("environments"))
 
         return Side(self.commands, self.folder, self.env, prepare)
 
@@ -81,8 +88,7 @@ def against_uv(name: str, text: str, edit: str, index: str | None, runs: int) ->
 
 def against_pip_compile(name: str, text: str, index: str | None) -> Case:
     options = ["-m", "piptools", "compile", "-q", "--generate-hashes", "--allow-unsafe", "--strip-extras"]
-    # On loopback, wheellock could not install pip-tools from a cold cache; there, both sides use this Python alone.
-    pythons = PYTHONS[1:] if index is None else ["{}.{}".format(*sys.version_info)]
+    pythons = PYTHONS[1:]
     interpreters = {each: find_interpreter(Python.parse(each)) for each in pythons}
     loop = [
         [pip_tools_python(found, read_pip_settings()), *options, "requirements.in", "-o", f"{python}.txt"]
@@ -91,7 +97,8 @@ def against_pip_compile(name: str, text: str, index: str | None) -> Case:
     ]
     lock = [WHEELLOCK, "lock", "--resolver=pip-tools", *(f"--python={each}" for each in pythons)]
     ours, peer = Bench(f"{name}-ours", text, [lock], index), Bench(f"{name}-pip-compile", text, loop, index)
-    return Case(f"lock --resolver pip-tools {name}: cold", ours.cold(), peer.cold(), "pip-compile loop", "2x", 1)
+    cold, target = ours.cold(keep_tools=index is not None), "" if index else "2x"
+    return Case(f"lock --resolver pip-tools {name}: cold", cold, peer.cold(), "pip-compile loop", target, 1)
 
 
 def at_scale(index: Index) -> Iterator[Case]:

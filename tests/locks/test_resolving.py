@@ -172,3 +172,10 @@ def test_a_conflict_says_why_a_dependency_cannot_be_used(project, index):
     index.wheel("native", "1.0", "cp38-cp38-win32")
     project.write("app[fast]\n")
     assert "native 1.0 has no sdist, and no wheel that fits" in said(project.lock(status=1), "conflict")
+
+
+def test_a_conflict_with_a_file_named_by_url(project, index):
+    url = index.url_of(index.wheel("lib"))
+    index.wheel("app", requires=["lib>=2"])
+    project.write(f"app\nlib @ {url}\n")
+    assert "lib (requirements.in:2)" in said(project.lock(status=1), "conflict")

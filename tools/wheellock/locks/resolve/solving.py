@@ -93,21 +93,28 @@ class Solver:
 
     def _attempt(self, held: Versions) -> Graph | Conflict:
         """Versions that already answer every demand leave nothing to choose."""
-        chosen = {**held, **{name: min(project.releases) for name, project in self._offer.direct.items()}}
-        tried: list[Versions] = []
-        while (graph := walk(self._entries, chosen, self._releases)) is None:
+        held = {**held, **{name: min(project.releases) for name, project in self._offer.direct.items()}}
+        tried: list[Versions] = [{}]
+        while (graph := walk(self._entries, {**held, **tried[-1]}, self._releases)) is None:
             with serve(StandIns(self._offer, self._releases, held)) as url:
-                outcome = choose(self._resolver, self._entries, url, pre=self._inputs.pre)
-            if isinstance(outcome, Conflict):
-                return outcome
-            if outcome in tried:
+                chosen = choose(self._resolver, self._unsettled(held), url, pre=self._inputs.pre)
+            if isinstance(chosen, Conflict):
+                return chosen
+            if chosen in tried:
                 message = "the resolver chose versions that do not meet the requirements"
                 raise CannotRunError("resolver-failed", message, fix="Try the other --resolver.")
-            tried.append(chosen := outcome)
+            tried.append(chosen)
             # Learn what the stand-ins left out. If that changes nothing, the next walk ends the loop.
             for name, version in chosen.items():
                 self._releases.get(name, version)
         return graph
+
+    def _unsettled(self, held: Versions) -> Sequence[Entry]:
+        """Where the held versions answer all the entries for them, as after adding a line, those need no resolver."""
+        settled = [entry for entry in self._entries if entry.constraint or entry.name in held]
+        if walk(settled, held, self._releases) is None:
+            return self._entries
+        return [entry for entry in self._entries if entry.constraint or entry.name not in held]
 
     def _allow_yanked(self, conflict: Conflict) -> bool:
         """Whether a dependant's exact pin brought in a yanked version that the resolver has not seen."""
