@@ -12,7 +12,7 @@ from wheellock.core.platform import Platform
 from wheellock.core.python import Python
 from wheellock.core.sizes import Size
 from wheellock.wheels.checks.table import STATIC, rules_in
-from wheellock.wheels.verify import LIVE
+from wheellock.wheels.live.table import LIVE
 
 DOCS = Path(__file__).parent.parent / "docs"
 MARK = "<!-- The rest of this page is written by tools/reference.py. -->\n"

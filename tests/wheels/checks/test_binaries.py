@@ -36,6 +36,58 @@ class TestLinux:
         wheel = native_wheel(extension(runpath("$ORIGIN/lib:$ORIGIN/../demo_pkg.libs"), link=library("libblas.so.1")))
         expect(wheel.edit(METADATA, "Summary", "Requires-Dist: demo-io\nSummary"), "error library-missing libblas")
 
+    @pytest.mark.parametrize(
+        ("requirement", "severity"), [("blas", "warning"), ("vendor.blas", "warning"), ("bla", "error")]
+    )
+    def test_a_binary_that_is_built_against_a_dependency(self, expect, requirement, severity):
+        wheel = native_wheel(extension("-lgomp", link=library("libblas_cpu.so")))
+        wheel = wheel.edit(METADATA, "Summary", f"Requires-Dist: {requirement}\nSummary")
+        expect(wheel, f"{severity} library-missing libgomp")
+
+    @pytest.mark.parametrize(
+        ("source", "severity"),
+        [
+            ("try:\n from . import _native\nexcept ImportError:\n pass", "warning"),
+            ("def f():\n try:\n  import demo_pkg._native\n except (OSError, Exception):\n  pass", "warning"),
+            ("try:\n from . import _native\nexcept ImportError:\n raise SystemExit('build it')", "error"),
+            ("try:\n from . import _native\nexcept KeyError:\n pass", "error"),
+            ("try:\n import other\nexcept ImportError:\n from ._native import answer", "error"),
+            ("try:\n from . import _native\nexcept:\n pass\nfrom ._native import answer", "error"),
+            ("", "error"),
+        ],
+    )
+    def test_an_extension_that_the_package_can_do_without(self, expect, source, severity):
+        wheel = native_wheel(extension(link=library("libpool.so.1"))).add("demo_pkg/__init__.py", source.encode())
+        expect(wheel, f"{severity} library-missing libpool")
+
+    def test_a_library_that_another_file_has_loaded(self, expect):
+        helper = library("libhelper.so.1")
+        wheel = native_wheel(extension(link=helper)).add("demo_pkg/lib/libhelper.so.1", helper)
+        expect(wheel, "error library-unreachable libhelper")
+        wheel = wheel.add("demo_pkg/_first.so", extension(runpath("$ORIGIN/lib"), name="_first", link=helper))
+        expect(wheel, "warning library-unreachable once another file")
+        tool = program("int main() {}", "-s", link=(helper,))
+        wheel = wheel.drop(EXTENSION).add("demo_pkg/tool", tool).retag("py3-none-manylinux_2_34_x86_64")
+        expect(wheel, "error library-unreachable demo_pkg/tool")
+
+    def test_builds_that_the_package_chooses_among(self, expect):
+        wheel = native_wheel(extension()).move("_native.", "_native.one.")
+        expect(wheel, "error extension-suffix _native.one")
+        expect(wheel.add(EXTENSION.replace("_native", "_native.two"), extension()), "warning extension-suffix two")
+
+    @pytest.mark.parametrize(
+        ("stated", "severity"),
+        [
+            (f"{CPYTHON}-{CPYTHON}-linux_x86_64", "warning"),
+            ("py3-none-any", "warning"),
+            (f"{CPYTHON}-{CPYTHON}-linux_aarch64", "error"),
+            ("cp36-cp36m-linux_x86_64", "error"),
+        ],
+    )
+    def test_a_stale_tag_is_an_error_where_pip_check_would_fail(self, expect, stated, severity):
+        wheel = native_wheel(extension()).add(WHEEL, f"Wheel-Version: 1.0\nTag: {stated}\n".encode())
+        expect(wheel, f"{severity} wheel-tags {stated}")
+
     def test_each_claimed_tag_must_be_true(self, expect):
         tags = f"{CPYTHON}-{CPYTHON}-manylinux_2_28_x86_64"
         wheel = native_wheel(extension(value="reallocarray(NULL, 1, 1)"))

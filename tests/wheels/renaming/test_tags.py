@@ -80,7 +80,7 @@ def test_a_foreign_wheel_can_be_given_its_platform(rename, dist):
         (lambda: {"binary": extension(head="extern int PyFPE_jbuf;", value="PyFPE_jbuf")}, [], ["PyFPE_jbuf"]),
         (lambda: {"binary": relabelled(extension("-nostdlib"))}, [], [EXTENSION, "aarch64"]),
         (lambda: {"binary": extension()[:3000]}, [], [EXTENSION, "truncated"]),
-        (lambda: {"binary": b"not a binary"}, [], ["no Linux binary"]),
+        (lambda: {"binary": b"not a binary"}, [], [EXTENSION, "not a shared library"]),
         (lambda: {"files": {"demo/libarm.so": relabelled(library("libarm.so"))}}, [], ["libarm.so", "aarch64"]),
         (lambda: {"files": {"demo-1.0.data/purelib/x.so": library("x.so")}}, [], ["purelib/x.so"]),
         (dict, ["--plat=musllinux_1_2_x86_64"], ["glibc", "manylinux_2_5_x86_64"]),
@@ -92,6 +92,14 @@ def test_a_refusal_names_its_cause_and_changes_nothing(rename, dist, arguments, 
     messages = " ".join(finding["message"] for finding in result.json["findings"])
     assert (result.status, snapshot(dist)) == (1, before)
     assert [word for word in words if word not in messages] == []
+
+
+def test_a_platform_wheel_with_no_binary_gets_no_portable_tag(rename, dist, tmp_path):
+    wheel = build_wheel(dist, tag=f"{CPYTHON}-{CPYTHON}-linux_x86_64")
+    before, result = snapshot(dist), rename("dist", "--plat=manylinux2014_x86_64")
+    assert (result.status, result.codes, snapshot(dist)) == (0, ["no-binaries"], before)
+    assert rename("dist", "--version=2.0", "-w", "out").status == 0
+    assert only_wheel(tmp_path / "out").name == wheel.name.replace("1.0", "2.0")
 
 
 def test_what_is_right_stays_untouched(rename, dist):

@@ -12,9 +12,8 @@ from wheellock.core.report import Report, Status
 from wheellock.core.sizes import human_size
 from wheellock.core.wording import count
 from wheellock.system.parallel import map_parallel
-from wheellock.wheels.live.session import Project
 from wheellock.wheels.scan import Scan
-from wheellock.wheels.verify import Verified, check_settings, verify_live, verify_statically
+from wheellock.wheels.verify import Verified, check_settings, verify_statically
 
 
 def verify_wheels(
@@ -36,6 +35,7 @@ def verify_wheels(
     if chosen := list(filter(live, results)):
         from wheellock.flows.dependencies import sources_for
         from wheellock.locks.layout import locked_pythons
+        from wheellock.wheels.live.session import Project, verify_live
 
         release = [(each.wheel.project, each.path.absolute().parent) for each in results if each.wheel]
         verify_live(chosen, Project(locked_pythons(config), cache(partial(sources_for, config)), release), progress)

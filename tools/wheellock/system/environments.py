@@ -80,6 +80,8 @@ def uv_variables(index: PipSettings) -> dict[str, str]:
         "SSL_CLIENT_CERT": index.client_cert,
         "HTTP_PROXY": index.proxy,
         "HTTPS_PROXY": index.proxy,
+        "UV_HTTP_RETRIES": None if index.retries is None else str(index.retries),
+        "UV_HTTP_TIMEOUT": str(index.timeout) if index.timeout else None,
     }
     return {name: value for name, value in variables.items() if value}
 

@@ -1,6 +1,7 @@
 """Reads pip's own index and certificate settings, from the files and variables that pip reads."""
 
 import configparser
+import math
 import os
 import sys
 from pathlib import Path
@@ -24,6 +25,8 @@ class PipSettings(msgspec.Struct, frozen=True):
     cert: str | None = None
     client_cert: str | None = None
     proxy: str | None = None
+    retries: int | None = None
+    timeout: int | None = None
 
 
 def read_pip_settings() -> PipSettings:
@@ -37,6 +40,8 @@ def read_pip_settings() -> PipSettings:
         cert=values.get("cert") or os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE"),
         client_cert=values.get("client-cert"),
         proxy=values.get("proxy"),
+        retries=_whole_number(values, "retries"),
+        timeout=_whole_number(values, "timeout"),
     )
     for url in filter(None, (settings.index_url, settings.proxy, *settings.extra_index_urls, *settings.find_links)):
         remember_credentials(url)
@@ -46,6 +51,14 @@ def read_pip_settings() -> PipSettings:
 def remember_credentials(url: str) -> None:
     parts = urlsplit(url)
     remember_secret(unquote(parts.password or parts.username or ""))
+
+
+def _whole_number(values: dict[str, str], key: str) -> int | None:
+    try:
+        return max(0, math.ceil(float(values[key]))) if key in values else None
+    except (ValueError, OverflowError):
+        message = f"pip's {key} setting is {values[key]!r}, which is not a number"
+        raise UsageError("pip-settings", message, fix=f"Correct it in PIP_{key.upper()} or in pip's files.") from None
 
 
 def _environment_values() -> dict[str, str]:
@@ -89,4 +102,4 @@ def _files() -> list[Path]:
 
 
 def _key(name: str) -> str:
-    return name.lower().replace("_", "-").removeprefix("--")
+    return name.lower().replace("_", "-").removeprefix("--").replace("default-timeout", "timeout")

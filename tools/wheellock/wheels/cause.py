@@ -1,4 +1,4 @@
-"""A fault inside a wheel, before a command has decided how much it matters."""
+"""A fault inside a wheel, as both `rename` and `verify` report it."""
 
 from pathlib import Path
 
@@ -8,10 +8,15 @@ from wheellock.core.findings import Finding, Severity
 
 
 class Cause(msgspec.Struct, frozen=True):
+    """``library`` is the one that ``member`` cannot find. A ``tolerable`` fault is a warning."""
+
     code: str
     member: str | None
     message: str
     fix: str | None = None
+    library: str | None = None
+    tolerable: bool = False
 
-    def finding(self, wheel: Path, severity: Severity = Severity.ERROR) -> Finding:
+    def finding(self, wheel: Path) -> Finding:
+        severity = Severity.WARNING if self.tolerable else Severity.ERROR
         return Finding(self.code, severity, self.message, wheel, fix=self.fix)

@@ -7,17 +7,13 @@ import hashlib
 import io
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from wheellock.core.errors import InputError
 from wheellock.wheels.cause import Cause
 from wheellock.wheels.scan import Scan
 
-if TYPE_CHECKING:
-    from email.message import Message
-
 SIGNATURES = ("RECORD.jws", "RECORD.p7s")
-_REBUILD = "Build the wheel again, and change no file after RECORD is written."
+REBUILD = "Build the wheel again, and change no file after RECORD is written."
 _STRONG_HASHES = hashlib.algorithms_guaranteed - {"md5", "sha1", "sha224", "sha3_224", "shake_128", "shake_256"}
 _INSTALLED_AT_ROOT = re.compile(r"[^/]+\.data/(?:purelib|platlib)/")
 
@@ -34,13 +30,6 @@ def dist_info(scan: Scan) -> str:
         if f"{folders[0]}/{required}" not in scan.members:
             raise InputError("dist-info", f"{folders[0]}/{required} is missing", scan.path, fix="Build it again.")
     return folders[0]
-
-
-def read_headers(scan: Scan, name: str) -> "Message":
-    """WHEEL or METADATA, as installers parse them."""
-    from email.parser import HeaderParser
-
-    return HeaderParser().parsestr(scan.read(name).decode(errors="replace"))
 
 
 def installed_path(name: str) -> str:
@@ -66,12 +55,12 @@ def record_faults(scan: Scan) -> Iterator[Cause]:
             name = row[0] if row[0] in scan.members else row[0].replace("\\", "/")
             unlisted.discard(name)
             if name not in exempt and (fault := _row_fault(scan, name, row)):
-                yield Cause(fault[0], name, fault[1], _REBUILD)
+                yield Cause(fault[0], name, fault[1], REBUILD)
     except (csv.Error, UnicodeDecodeError) as problem:
-        yield Cause("record-malformed", record, f"RECORD is not CSV in UTF-8: {problem}", _REBUILD)
+        yield Cause("record-malformed", record, f"RECORD is not CSV in UTF-8: {problem}", REBUILD)
         return
     for name in sorted(unlisted):
-        yield Cause("record-unlisted", name, f"{name} is in the wheel but not in RECORD", _REBUILD)
+        yield Cause("record-unlisted", name, f"{name} is in the wheel but not in RECORD", REBUILD)
 
 
 def _lines(content: Iterator[bytes]) -> Iterator[str]:

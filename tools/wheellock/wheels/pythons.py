@@ -17,7 +17,10 @@ _FIRST_FREE_THREADED, _FIRST_WITHOUT_PYMALLOC_FLAG = 13, 8
 def tagged_pythons(name: WheelName) -> list[Python]:
     """Oldest first. Empty for a wheel that is for PyPy or Python 2 alone."""
     pairs = {(tag.interpreter, tag.abi) for tag in name.tags}
-    return [python for python, accepted in _accepted_tags() if not pairs.isdisjoint(accepted)]
+    # An ABI such as cp312 is for one Python, so the rest need not be tried.
+    minors = [m for m in _MINORS if any(abi.startswith(("none", "abi3", f"cp3{m}")) for _, abi in pairs)]
+    pythons = [Python(3, m) for m in minors] + [Python(3, m, True) for m in minors if m >= _FIRST_FREE_THREADED]
+    return [python for python in sorted(pythons) if not pairs.isdisjoint(_accepted_by(python))]
 
 
 def admitted_pythons(wheel: Wheel) -> Iterator[Python]:
@@ -34,11 +37,6 @@ def abi_of(python: Python) -> str:
 
 
 @cache
-def _accepted_tags() -> list[tuple[Python, set[tuple[str, str]]]]:
-    pythons = [Python(3, minor) for minor in _MINORS] + [Python(3, m, True) for m in _MINORS[_FIRST_FREE_THREADED:]]
-    return [(python, _accepted_by(python)) for python in sorted(pythons)]
-
-
 def _accepted_by(python: Python) -> set[tuple[str, str]]:
     tags = (
         *cpython_tags(python.version, [abi_of(python)], ["any"]),

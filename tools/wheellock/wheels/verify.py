@@ -1,7 +1,7 @@
-"""Puts wheels through the static checks, and then through the live ones."""
+"""Puts wheels through the static checks."""
 
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -10,15 +10,12 @@ from wheellock.core.errors import CannotRunError, InputError, UsageError
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
 from wheellock.core.wording import did_you_mean, shown
-from wheellock.system.parallel import map_parallel
 from wheellock.wheels.checks.rule import Recorder, Rule, split_ignore
 from wheellock.wheels.checks.table import STATIC, faults_in, rules_in
 from wheellock.wheels.contents import Wheel
-from wheellock.wheels.live import bats, code, install, session
-from wheellock.wheels.live.session import Outcome, Project, run_live_checks
 from wheellock.wheels.scan import Scan, file_sha256, scan_wheel
 
-LIVE = (install, session, code, bats)
+Outcome = Literal["passed", "failed", "skipped", "unable", "not-run"]
 
 
 class Verified(msgspec.Struct):
@@ -33,11 +30,13 @@ class Verified(msgspec.Struct):
 
 
 def all_rules() -> list[Rule]:
+    from wheellock.wheels.live.table import LIVE
+
     return [row for module in (*STATIC.values(), *LIVE) for row in rules_in(module)]
 
 
 def check_settings(settings: WheelSettings) -> None:
-    codes = [row.code for row in all_rules()]
+    codes = [row.code for row in all_rules()] if settings.ignore else []
     for name, _ in map(split_ignore, settings.ignore):
         if name not in codes:
             fix = did_you_mean(name, codes) or "docs/checks.md lists the codes."
@@ -66,19 +65,6 @@ def verify_statically(source: Path | Scan, settings: WheelSettings, progress: Pr
     except CannotRunError as problem:
         recorder.unable("static checks", problem.finding)
     return result
-
-
-def verify_live(results: Sequence[Verified], project: Project, progress: Progress) -> None:
-    def run(result: Verified) -> None:
-        if result.wheel is None:
-            result.live = "skipped"
-            return
-        with progress.task(f"installing and trying {result.path.name}"):
-            recorder = Recorder(result.report, result.path, result.wheel.settings.ignore)
-            result.live = run_live_checks(result.wheel, project, recorder)
-
-    # A suite may well use a fixed path or port, as TensorFlow's does, so no two run at once.
-    map_parallel(run, results, 1 if any(each.wheel and each.wheel.settings.bats for each in results) else None)
 
 
 def _apply_table(wheel: Wheel, recorder: Recorder) -> None:

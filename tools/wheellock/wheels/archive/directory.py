@@ -35,6 +35,7 @@ FLAWS = {
     "zip-stray-bytes": "there are stray bytes {}",
     "zip-end-record": "the zip's end record has {}",
 }
+REPACK = "Pack the wheel again, for example with `wheel unpack` and `wheel pack`."
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:|$")
 _CLIMBS = re.compile(r"(?:^|[/\\])\.\.(?:[/\\\0]|$)")
@@ -83,8 +84,7 @@ class _Reader:
         found = []
         for code, subject in self.first_flaws.items():
             more = f" (and {others:,} more)" if (others := self.flaw_counts[code] - 1) else ""
-            fix = "Pack the wheel again, for example with `wheel unpack` and `wheel pack`."
-            found.append(error(code, FLAWS[code].format(subject) + more, self.path, fix=fix))
+            found.append(error(code, FLAWS[code].format(subject) + more, self.path, fix=REPACK))
         return found
 
     def _end_records(self) -> tuple[int, int, int, int]:

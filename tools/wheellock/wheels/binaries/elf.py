@@ -72,6 +72,26 @@ class Elf(msgspec.Struct, frozen=True):
         return frozenset(name for name in self.python_exports if name.startswith(("PyInit", "PyModExport")))
 
     @property
+    def python_imports(self) -> frozenset[str]:
+        return frozenset(name for name in self.undefined if name.startswith(("Py", "_Py")))
+
+    @property
+    def machines(self) -> frozenset[str]:
+        return frozenset([self.arch or "unknown"])
+
+    @property
+    def own_names(self) -> tuple[str, ...]:
+        return (self.soname,) if self.soname else ()
+
+    @property
+    def search_path(self) -> tuple[str, ...]:
+        return (*self.rpath, *self.runpath)
+
+    @property
+    def is_executable(self) -> bool:
+        return self.kind == "executable"
+
+    @property
     def is_loadable(self) -> bool:
         """Object files and GPU code are only data to the system."""
         return self.kind != "object" and bool(self.arch or self.init_functions)

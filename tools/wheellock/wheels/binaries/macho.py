@@ -1,5 +1,6 @@
 """Reads what dyld would from a macOS binary. macholib wants a file name, and loads every section into memory."""
 
+import re
 import struct
 from collections.abc import Iterator
 from mmap import mmap
@@ -44,9 +45,35 @@ class Slice(msgspec.Struct, frozen=True):
     python_imports: frozenset[str]
     python_exports: frozenset[str]
 
+    def with_origin(self, path: str) -> str:
+        """The path as ELF would spell it."""
+        return re.sub(r"^@(?:loader|executable)_path" if self.is_executable else "^@loader_path", "$ORIGIN", path)
+
 
 class MachO(msgspec.Struct, frozen=True):
+    """The properties sum up the slices, under the names that Elf and Pe have for the same facts."""
+
     slices: tuple[Slice, ...]
+
+    @property
+    def machines(self) -> frozenset[str]:
+        return frozenset(each.arch for each in self.slices)
+
+    @property
+    def is_executable(self) -> bool:
+        return any(each.is_executable for each in self.slices)
+
+    @property
+    def own_names(self) -> tuple[str, ...]:
+        return tuple(each.install_name for each in self.slices if each.install_name)
+
+    @property
+    def needed(self) -> tuple[str, ...]:
+        return tuple(library for each in self.slices for library in each.needed)
+
+    @property
+    def search_path(self) -> tuple[str, ...]:
+        return tuple(each.with_origin(path) for each in self.slices for path in each.rpaths)
 
     @property
     def python_imports(self) -> frozenset[str]:

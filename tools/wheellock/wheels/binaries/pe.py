@@ -20,6 +20,14 @@ class Pe(msgspec.Struct, frozen=True):
     is_executable: bool
     needed: tuple[str, ...]
     python_imports: frozenset[str]
+    # A DLL has no search path and goes by its file's name. Its exports are not read.
+    search_path: tuple[str, ...] = ()
+    own_names: tuple[str, ...] = ()
+    python_exports: frozenset[str] = frozenset()
+
+    @property
+    def machines(self) -> frozenset[str]:
+        return frozenset([self.machine])
 
 
 def read_pe(buffer: bytes | mmap) -> Pe | None:

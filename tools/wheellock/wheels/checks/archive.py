@@ -3,17 +3,15 @@
 import stat
 from collections.abc import Iterator
 
-from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE
+from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE, REPACK
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, Rule, relay, rule
 from wheellock.wheels.contents import Wheel
-from wheellock.wheels.distinfo import record_faults
+from wheellock.wheels.distinfo import REBUILD, record_faults
 
 # Installers refuse these too. The other flaws of a zip file matter only to PyPI.
 FATAL_FLAWS = (DUPLICATE, CONTROL_CHARACTER, "zip-header-mismatch")
 
 _BUILD = "Build the wheel again."
-_RECORD = "Build the wheel again, and change no file after RECORD is written."
-REPACK = "Pack the wheel again, for example with `wheel unpack` and `wheel pack`."
 
 # With any of these no other check can run, so ignoring them has no effect.
 UNREADABLE = (
@@ -29,11 +27,11 @@ RELAYED = (
     Rule(DUPLICATE, ERROR, "A name is in the archive more than once.", REPACK),
     Rule(CONTROL_CHARACTER, ERROR, "A member's name holds a control character.", "Rename the file."),
     Rule("zip-header-mismatch", ERROR, "A local header disagrees with the central directory.", REPACK),
-    Rule("record-hash", ERROR, "A member does not match its hash in RECORD, or has no strong one.", _RECORD),
-    Rule("record-size", ERROR, "A member does not have the size that RECORD gives.", _RECORD),
-    Rule("record-absent", ERROR, "RECORD lists a file that is not in the wheel.", _RECORD),
-    Rule("record-unlisted", ERROR, "A member is not in RECORD.", _RECORD),
-    Rule("record-malformed", ERROR, "RECORD is not CSV in UTF-8 with three fields a row.", _RECORD),
+    Rule("record-hash", ERROR, "A member does not match its hash in RECORD, or has no strong one.", REBUILD),
+    Rule("record-size", ERROR, "A member does not have the size that RECORD gives.", REBUILD),
+    Rule("record-absent", ERROR, "RECORD lists a file that is not in the wheel.", REBUILD),
+    Rule("record-unlisted", ERROR, "A member is not in RECORD.", REBUILD),
+    Rule("record-malformed", ERROR, "RECORD is not CSV in UTF-8 with three fields a row.", REBUILD),
 )
 
 

@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from wheellock.core.python import Python
-from wheellock.core.wording import listing
+from wheellock.core.wording import few
 from wheellock.wheels.audits import system_of
-from wheellock.wheels.binaries.elf import Elf
-from wheellock.wheels.binaries.macho import MachO
 from wheellock.wheels.binaries.pe import PYTHON_DLL, Pe
 from wheellock.wheels.checks.platform import false_claims
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, rule
@@ -30,7 +28,7 @@ _LISTED_SYMBOLS = 10
     "extension-suffix",
     ERROR,
     "An extension is named for another Python or platform than the tags, so it is not found. A warning where "
-    "the module has another file that is.",
+    "the module has another file that is, or a word before the right suffix marks one of several builds.",
     "Build each wheel with its own Python in a clean tree. Where you cross-compile, set the target's EXT_SUFFIX.",
 )
 def suffixes(wheel: Wheel) -> Iterator[Fault]:
@@ -43,8 +41,9 @@ def suffixes(wheel: Wheel) -> Iterator[Fault]:
         unserved = next((target for target in targets if not any(_is_found(m, *target) for m in members)), None)
         used = [member for member in members if any(_is_found(member, *target) for target in targets)]
         # A wheel for many Pythons may hold a build for each that exists so far.
-        tolerable = not unserved or len(used) > 1 or wheel.has_fallback(members[0])
         python, tag = unserved or targets[0]
+        chosen_by_package = len(members) > 1 and all(_is_found(_without_infix(m), python, tag) for m in members)
+        tolerable = not unserved or len(used) > 1 or chosen_by_package or wheel.has_fallback(members[0])
         for member in members if unserved else [member for member in members if member not in used]:
             yield Fault(f"{member} has a suffix that Python {python} on {tag} does not look for", member, tolerable)
 
@@ -56,10 +55,10 @@ def suffixes(wheel: Wheel) -> Iterator[Fault]:
     "Give the file and its PyInit function the same name.",
 )
 def init_functions(wheel: Wheel) -> Iterator[Fault]:
-    for member in sorted(wheel.extensions):
+    for member in sorted(wheel.extensions & wheel.code.keys()):
         folder, name = posixpath.split(member)
         module = posixpath.basename(folder) if name.startswith("__init__.") else name.partition(".")[0]
-        found = sorted(each for each in _exports(wheel.scan.binaries.get(member)) if each.startswith("PyInit_"))
+        found = sorted(each for each in wheel.code[member].python_exports if each.startswith("PyInit_"))
         if found and module.isascii() and f"PyInit_{module}" not in found:
             yield Fault(f"{member} defines {found[0]}, and importing it needs PyInit_{module}", member)
 
@@ -87,26 +86,27 @@ def python_dlls(wheel: Wheel) -> Iterator[Fault]:
     "Define Py_LIMITED_API as the oldest Python that you support, and tag the wheel for that Python.",
 )
 def stable_abi(wheel: Wheel) -> Iterator[Fault]:
-    if not any(abi.startswith("abi3") for abi in wheel.name.abis) or not (
-        oldest := next(admitted_pythons(wheel), None)
-    ):
+    oldest = next(admitted_pythons(wheel), None)
+    if not (oldest and any(abi.startswith("abi3") for abi in wheel.name.abis)):
         return
     from abi3info import DATAS, FUNCTIONS  # type: ignore[import-untyped]
 
     stable = {item.symbol.name: item.added for item in FUNCTIONS.values()}
     stable |= {item.symbol.name: item.added for item in DATAS.values()}
-    own = {symbol for facts in wheel.scan.binaries.values() for symbol in _exports(facts)}
-    for member in wheel.code:
+    own = {symbol for facts in wheel.code.values() for symbol in facts.python_exports}
+    # Names of this form may also come from a library that another wheel brings.
+    unsure = {cause.member for cause in false_claims(wheel) if cause.code == "library-missing"}
+    for member, facts in wheel.code.items():
         if _FOR_ONE_PYTHON.search(member):
             continue
-        symbols = sorted(filter(_C_API.fullmatch, _imports(wheel.scan.binaries[member]) - own))
+        symbols = sorted(filter(_C_API.fullmatch, facts.python_imports - own))
         if outside := [symbol for symbol in symbols if symbol not in stable]:
-            # Names of this form may also come from a library that another wheel brings.
-            unsure = any(cause.member == member and cause.code == "library-missing" for cause in false_claims(wheel))
-            yield Fault(f"{member} uses {_some(outside)}, outside the stable ABI (abi3)", member, unsure)
+            message = f"{member} uses {few(outside, _LISTED_SYMBOLS)}, outside the stable ABI (abi3)"
+            yield Fault(message, member, tolerable=member in unsure)
         added = {symbol: stable[symbol] for symbol in symbols if symbol in stable}
         if late := [f"{symbol} ({since})" for symbol, since in added.items() if since.minor > oldest.minor]:
-            yield Fault(f"{member} uses {_some(late)}, not yet in the stable ABI (abi3) of Python {oldest}", member)
+            named = few(late, _LISTED_SYMBOLS)
+            yield Fault(f"{member} uses {named}, not yet in the stable ABI (abi3) of Python {oldest}", member)
 
 
 def _targets(wheel: Wheel) -> list[tuple[Python, str]]:
@@ -119,6 +119,11 @@ def _targets(wheel: Wheel) -> list[tuple[Python, str]]:
 
 def _is_found(member: str, python: Python, tag: str) -> bool:
     return posixpath.basename(member).partition(".")[2] in _suffixes(python, tag)
+
+
+def _without_infix(member: str) -> str:
+    """MPI.openmpi.abi3.so becomes MPI.abi3.so."""
+    return re.sub(r"\.[^./]+(?=\.[^./]+\.\w+$)", "", member)
 
 
 @cache
@@ -144,18 +149,3 @@ def _triplets(python: Python, tag: str) -> list[str]:
 
 def _dlls_of(python: Python) -> tuple[str, ...]:
     return f"python{python.abi.removeprefix('cp')}.dll", "python3.dll", "python3t.dll"
-
-
-def _imports(facts: object) -> frozenset[str]:
-    if isinstance(facts, Elf):
-        return facts.undefined
-    return facts.python_imports if isinstance(facts, MachO | Pe) else frozenset()
-
-
-def _exports(facts: object) -> frozenset[str]:
-    return facts.python_exports if isinstance(facts, Elf | MachO) else frozenset()
-
-
-def _some(symbols: list[str]) -> str:
-    more = len(symbols) - _LISTED_SYMBOLS
-    return listing([*symbols[:_LISTED_SYMBOLS], *[f"{more} more"] * (more > 0)])

@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name, canonicalize_version
 from wheellock.core.wording import listing
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, rule
 from wheellock.wheels.contents import Wheel
-from wheellock.wheels.distinfo import read_headers
+from wheellock.wheels.linux.policy import linux_platform
 from wheellock.wheels.macos.audit import MACOS_TAG
 from wheellock.wheels.pythons import excludes_every_python, tagged_pythons
 
@@ -72,7 +72,7 @@ def versions(wheel: Wheel) -> Iterator[Fault]:
 
 @rule("wheel-version", ERROR, "WHEEL has no Wheel-Version, or one that installers do not know.", _REBUILD)
 def wheel_version(wheel: Wheel) -> Iterator[Fault]:
-    version = str(read_headers(wheel.scan, f"{wheel.dist_info}/WHEEL").get("Wheel-Version", "")).strip()
+    version = wheel.header("Wheel-Version")
     if not re.fullmatch(r"1\.\d+", version):
         yield Fault(f"WHEEL has Wheel-Version {version}, not 1.0" if version else "WHEEL has no Wheel-Version")
 
@@ -80,29 +80,29 @@ def wheel_version(wheel: Wheel) -> Iterator[Fault]:
 @rule(
     "wheel-tags",
     ERROR,
-    "The Tag lines of WHEEL are missing, hidden or not the file name's. A warning where some of them match.",
+    "The Tag lines of WHEEL are missing, hidden or not the file name's. A warning where one of them "
+    "suits the same machines, so that `pip check` passes.",
     "Change tags with `wheellock rename`, which keeps WHEEL in step with the file name.",
 )
 def wheel_tags(wheel: Wheel) -> Iterator[Fault]:
     member = f"{wheel.dist_info}/WHEEL"
-    headers = read_headers(wheel.scan, member)
     stated: set[Tag] = set()
-    for line in headers.get_all("Tag", ()):
+    for line in wheel.headers.get_all("Tag", ()):
         try:
             stated |= parse_tag(str(line).strip())
         except ValueError:
             yield Fault(f"WHEEL has the malformed Tag {line}", member)
-    if re.search(r"(?im)^Tag:", str(headers.get_payload())):
+    if re.search(r"(?im)^Tag:", str(wheel.headers.get_payload())):
         yield Fault("a blank line in WHEEL hides the Tag lines after it from installers", member)
     elif stated != wheel.name.tags:
         found, named = (listing(sorted(map(str, tags))) for tags in (stated, wheel.name.tags))
         message = f"WHEEL has {f'the tag {found}' if found else 'no Tag line'}, and the file name has {named}"
-        yield Fault(message, member, tolerable=bool(stated & wheel.name.tags))
+        yield Fault(message, member, tolerable=any(_suits(one, other) for one in stated for other in wheel.name.tags))
 
 
 @rule("build-tag", WARNING, "The build number in WHEEL is not the file name's.", _REBUILD)
 def build_tag(wheel: Wheel) -> Iterator[Fault]:
-    stated = str(read_headers(wheel.scan, f"{wheel.dist_info}/WHEEL").get("Build", "")).strip()
+    stated = wheel.header("Build")
     if stated != (wheel.name.build or ""):
         yield Fault(f"WHEEL has the build number {stated or 'none'}, and the file name {wheel.name.build or 'none'}")
 
@@ -145,11 +145,18 @@ def requires_python(wheel: Wheel) -> Iterator[Fault]:
     "Declare the extra, or correct its spelling in the marker.",
 )
 def undeclared_extras(wheel: Wheel) -> Iterator[Fault]:
-    provided = set(map(canonicalize_name, wheel.metadata.get("provides_extra", ())))
     for requirement in wheel.requirements:
         for extra in re.findall(r'extra == "([^"]+)"', str(requirement.marker)):
-            if canonicalize_name(extra) not in provided:
+            if canonicalize_name(extra) not in wheel.extras:
                 yield Fault(f"{requirement.name} is for the extra {extra}, which Provides-Extra does not list")
+
+
+def _suits(stated: Tag, named: Tag) -> bool:
+    """Whether a machine that takes the named tag takes the stated one too, as Linux always takes linux_x86_64."""
+    linux = linux_platform(named.platform)
+    same_linux = linux and (stated.platform == f"linux_{linux.arch}" or linux_platform(stated.platform) == linux)
+    same_python = (stated.interpreter, stated.abi) in ((named.interpreter, named.abi), ("py3", "none"))
+    return same_python and bool(same_linux or stated.platform in (named.platform, "any"))
 
 
 def _folder_parts(wheel: Wheel) -> tuple[str, str]:

@@ -1,20 +1,18 @@
 """Whether the binaries keep the promise of each platform tag, and find their libraries."""
 
-import posixpath
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from wheellock.core.sizes import human_size
-from wheellock.wheels.audits import FORMATS, system_of
+from wheellock.wheels.audits import FORMATS, system_of, system_that_loads
 from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.binaries.macho import MachO
 from wheellock.wheels.binaries.names import is_library_name
 from wheellock.wheels.cause import Cause
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, Rule, relay, rule
 from wheellock.wheels.contents import Wheel
-from wheellock.wheels.distinfo import installed_path, read_headers
+from wheellock.wheels.distinfo import installed_path
+from wheellock.wheels.excuses import with_excuses
 from wheellock.wheels.linux.audit import LinuxAudit
-from wheellock.wheels.linux.policy import linux_platform
 from wheellock.wheels.scan import Unreadable
 from wheellock.wheels.windows.audit import WindowsAudit
 from wheellock.wheels.windows.dlls import is_redistributable
@@ -23,12 +21,8 @@ _OLDER = "Build on an older system, or let `wheellock rename` give the tag that 
 _BUNDLE = "Bundle it with `wheellock rename`, delocate or delvewheel. If users supply it, name it in --exclude."
 
 RELAYED = (
-    Rule(
-        "wrong-architecture", ERROR, "A binary is not built for an architecture of the tag.", "Build it for that one."
-    ),
-    Rule(
-        "wrong-libc", ERROR, "A binary is for musl and the tag for glibc, or the reverse.", "Build in the tag's image."
-    ),
+    Rule("wrong-architecture", ERROR, "A binary is not built for an architecture of the tag.", "Build it for that."),
+    Rule("wrong-libc", ERROR, "A binary is for musl and the tag for glibc, or the reverse.", "Use the tag's image."),
     Rule("symbol-too-new", ERROR, "A binary needs a newer glibc, libstdc++ or the like than the tag allows.", _OLDER),
     Rule("symbol-forbidden", ERROR, "A binary needs a symbol that not all systems of the tag have.", "Do without it."),
     Rule("isa-level", ERROR, "A binary is marked as needing x86-64-v2 or later.", "Compile it with -march=x86-64."),
@@ -37,65 +31,26 @@ RELAYED = (
     Rule(
         "library-missing",
         ERROR,
-        "A library is in neither the wheel nor the system. A warning where the search path leads into a dependency.",
+        "A library is in neither the wheel nor the system. A warning where the binary is built against a dependency, "
+        "or is an extension that the package can do without.",
         _BUNDLE,
     ),
     Rule(
         "library-unreachable",
         ERROR,
-        "A library is in the wheel, but the loader would not look there.",
+        "A library is in the wheel, but the loader would not look there. A warning where another file loads it.",
         "Give the file that needs it a search path that starts with $ORIGIN or @loader_path.",
     ),
 )
 
 
 def relayed(wheel: Wheel) -> Iterator[tuple[Rule, Fault]]:
-    for row, fault in relay(dict.fromkeys(false_claims(wheel))):
-        expected = row.code == "library-missing" and fault.member and _searches_dependency(wheel, fault.member)
-        yield row, fault._replace(tolerable=bool(expected))
+    return relay(with_excuses(wheel, false_claims(wheel)))
 
 
-def false_claims(wheel: Wheel) -> Iterator[Cause]:
-    audit = wheel.audit
+def false_claims(wheel: Wheel) -> Iterable[Cause]:
     tags = [tag for tag in wheel.name.platforms if system_of(tag) == wheel.system]
-    if not (audit and tags):
-        return
-    if not isinstance(audit, LinuxAudit):
-        yield from (cause for tag in tags for cause in audit.causes(tag))
-        yield from audit.missing_libraries()
-        return
-    # Where the most portable tag of a kind is true, so are the later ones.
-    platforms = sorted((platform, tag) for tag in tags if (platform := linux_platform(tag)))
-    lowest = {(platform.family, bool(platform.level)): tag for platform, tag in reversed(platforms)}
-    yield from (cause for tag in lowest.values() for cause in audit.causes(tag))
-    if audit.candidates and not any(platform.level for platform, _ in platforms):
-        # Plain linux_x86_64 promises nothing of the system, but the wheel's own libraries must still be found.
-        yield from (cause for cause in audit.obstacles(audit.candidates[-1]) if cause.code == "library-unreachable")
-
-
-def _searches_dependency(wheel: Wheel, member: str) -> bool:
-    """Whether the search path leads to a folder named for a dependency, as nvidia/cublas/lib for nvidia-cublas."""
-    names = [_words(requirement.name) for requirement in wheel.requirements]
-    for folder in _searched_folders(member, wheel.scan.binaries.get(member)) - wheel.folders:
-        top, words = folder.partition("/")[0], _words(folder)
-        # Within one of the wheel's own packages, a shared first word says nothing.
-        own = top in wheel.folders or top.endswith(".libs")
-        if any(name[0] == words[0] and (not own or set(name) <= set(words)) for name in names):
-            return True
-    return False
-
-
-def _searched_folders(member: str, facts: object) -> set[str]:
-    """The folders below site-packages that a binary names by $ORIGIN or @loader_path."""
-    entries = [*facts.rpath, *facts.runpath] if isinstance(facts, Elf) else []
-    entries += [entry for each in facts.slices for entry in each.rpaths] if isinstance(facts, MachO) else []
-    here = posixpath.dirname(installed_path(member))
-    ways = (entry.partition("/")[2] for entry in entries if entry.startswith(("$", "@")))
-    return {posixpath.normpath(posixpath.join(here, way)) for way in ways}
-
-
-def _words(name: str) -> list[str]:
-    return re.split(r"[-_/]", name.lower())
+    return wheel.audit.faults(tags) if wheel.audit and tags else ()
 
 
 @rule(
@@ -108,7 +63,7 @@ def _words(name: str) -> list[str]:
 def wrong_system(wheel: Wheel) -> Iterator[Fault]:
     claimed = {tag: system_of(tag) for tag in wheel.name.platforms if system_of(tag) or tag == "any"}
     for tag, system in claimed.items():
-        foreign = {name: other for name, other in wheel.code.items() if other != system}
+        foreign = {name: other for name, facts in wheel.code.items() if (other := system_that_loads(facts)) != system}
         native_modules = {name.partition(".")[0] for name in wheel.extensions if name not in foreign}
         nothing_native = len(foreign) == len(wheel.code) and wheel.system is not None
         for name, other in foreign.items():
@@ -139,7 +94,7 @@ def damaged_binaries(wheel: Wheel) -> Iterator[Fault]:
     "Tell the backend that the package has extensions, so that it goes to platlib.",
 )
 def purelib(wheel: Wheel) -> Iterator[Fault]:
-    root = str(read_headers(wheel.scan, f"{wheel.dist_info}/WHEEL").get("Root-Is-Purelib", "")).strip().lower()
+    root = wheel.header("Root-Is-Purelib").lower()
     for name in wheel.code if "any" not in wheel.name.platforms else ():
         if ".data/purelib/" in name:
             yield Fault(f"{name} is a binary under purelib", name)
@@ -157,7 +112,7 @@ def executable_stacks(wheel: Wheel) -> Iterator[Fault]:
     musl = all(tag.startswith("musllinux") for tag in wheel.name.platforms)
     for name, elf in _elf_files(wheel).items():
         if elf.executable_stack:
-            yield Fault(f"{name} asks for an executable stack", name, tolerable=musl or elf.kind == "executable")
+            yield Fault(f"{name} asks for an executable stack", name, tolerable=musl or elf.is_executable)
 
 
 @rule(

@@ -9,7 +9,8 @@ from typing import Any, cast
 from packaging.version import Version
 
 from wheellock.core.sizes import human_size
-from wheellock.wheels.checks.archive import FATAL_FLAWS, REPACK
+from wheellock.wheels.archive.directory import REPACK
+from wheellock.wheels.checks.archive import FATAL_FLAWS
 from wheellock.wheels.checks.metadata import ESSENTIAL_FIELDS, field_errors
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, Rule, relay, rule
 from wheellock.wheels.contents import Wheel
@@ -187,10 +188,8 @@ def license_files(wheel: Wheel) -> Iterator[Fault]:
     "Correct the README. If it is Markdown, give its content type as text/markdown.",
 )
 def description(wheel: Wheel) -> Iterator[Fault]:
-    text = wheel.metadata.get("description", "")
-    if not text.strip() or not wheel.metadata.get("description_content_type", "text/x-rst").lower().startswith(
-        "text/x-rst"
-    ):
+    text, kind = wheel.metadata.get("description", ""), wheel.metadata.get("description_content_type", "text/x-rst")
+    if not (text.strip() and kind.lower().startswith("text/x-rst")):
         return
     from readme_renderer.rst import render
 

@@ -1,21 +1,17 @@
 """Whether entry points and a package's own imports lead to something. Nothing is run, so any platform will do."""
 
-import ast
 import re
 import sys
-import threading
-import warnings
 from collections.abc import Iterator
 
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, rule
-from wheellock.wheels.contents import EntryPoint, Wheel
+from wheellock.wheels.contents import Wheel
+from wheellock.wheels.entry_points import EntryPoint
+from wheellock.wheels.sources import unconditional_imports
 
-_LARGEST_SOURCE = 1 << 20
 # With any of these, a module can have names or submodules that its text does not show.
 _DYNAMIC_NAMES = re.compile(rb"import\s*\*|__getattr__|globals\(|locals\(|vars\(|setattr\(|exec\(|sys\.modules|lazy")
 _DYNAMIC_MODULES = re.compile(rb"__path__|sys\.modules|meta_path|declare_namespace")
-# Neither the filters of warnings nor, in Python 3.11, the parser can be shared between threads.
-_parsing = threading.Lock()
 
 
 @rule(
@@ -49,7 +45,7 @@ def entry_point_targets(wheel: Wheel) -> Iterator[Fault]:
         start = f"the entry point {entry.name} = {entry.value} in [{entry.group}] leads nowhere"
         if wheel.supplies(entry.module):
             if entry.module not in sources:
-                sources[entry.module] = _source(wheel, entry.module)
+                sources[entry.module] = wheel.source(entry.module)
             if name := _absent_attribute(wheel, entry, sources[entry.module]):
                 member = wheel.modules[entry.module]
                 yield Fault(f"{start}: {member} does not define {name}", member)
@@ -70,7 +66,7 @@ def own_imports(wheel: Wheel) -> Iterator[Fault]:
     for package in wheel.top_level:
         member = wheel.modules[package]
         if member.endswith("/__init__.py"):
-            for module in dict.fromkeys(_unconditional_imports(package, _source(wheel, package) or b"")):
+            for module in dict.fromkeys(unconditional_imports(package, wheel.source(package) or b"")):
                 if module.startswith(f"{package}.") and not wheel.supplies(module) and _should_hold(wheel, module):
                     yield Fault(f"{member} imports {module}, which is not in the wheel", member)
 
@@ -82,7 +78,7 @@ def _reaches_further(wheel: Wheel) -> bool:
 def _should_hold(wheel: Wheel, module: str) -> bool:
     """Whether the module could only come from this wheel."""
     package = wheel.enclosing_package(module)
-    source = _source(wheel, package) if package else None
+    source = wheel.source(package) if package else None
     return source is not None and not _DYNAMIC_MODULES.search(source)
 
 
@@ -91,22 +87,3 @@ def _absent_attribute(wheel: Wheel, entry: EntryPoint, source: bytes | None) -> 
     if source is None or not name.isascii() or name.startswith("__") or wheel.supplies(f"{entry.module}.{name}"):
         return None
     return None if re.search(rb"\b%s\b" % name.encode(), source) or _DYNAMIC_NAMES.search(source) else name
-
-
-def _source(wheel: Wheel, module: str) -> bytes | None:
-    member = wheel.modules.get(module, "")
-    readable = member.endswith(".py") and wheel.scan.members[member].size <= _LARGEST_SOURCE
-    return wheel.scan.read(member) if readable else None
-
-
-def _unconditional_imports(package: str, source: bytes) -> Iterator[str]:
-    try:
-        with _parsing, warnings.catch_warnings(action="ignore"):
-            statements = ast.parse(source).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return  # It may be written for a newer Python than ours. The live import will tell.
-    for statement in statements:
-        if isinstance(statement, ast.Import):
-            yield from (alias.name for alias in statement.names)
-        elif isinstance(statement, ast.ImportFrom) and statement.module and statement.level < 2:
-            yield f"{package}.{statement.module}" if statement.level else statement.module

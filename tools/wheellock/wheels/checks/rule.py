@@ -35,6 +35,11 @@ class Rule(msgspec.Struct, frozen=True):
     fix: str
     find: Finder | None = None
 
+    def errors(self, wheel: Wheel) -> list[Cause]:
+        """The faults for which `rename` refuses a wheel."""
+        faults = self.find(wheel) if self.find else ()
+        return [Cause(self.code, fault.member, fault.message, self.fix) for fault in faults if not fault.tolerable]
+
 
 def rule(code: str, severity: Severity, meaning: str, fix: str) -> Callable[[Finder], Rule]:
     """Make a function that yields faults into a row of the table."""
@@ -44,8 +49,8 @@ def rule(code: str, severity: Severity, meaning: str, fix: str) -> Callable[[Fin
 def relay(causes: Iterable[Cause | Finding]) -> Iterator[tuple[Rule, Fault]]:
     """Errors that the scan or an audit has found, with their own more exact fixes. `rename` reports these too."""
     for cause in causes:
-        member = cause.member if isinstance(cause, Cause) else None
-        yield Rule(cause.code, ERROR, "", cause.fix or ""), Fault(cause.message, member)
+        where = (cause.member, cause.tolerable) if isinstance(cause, Cause) else (None, False)
+        yield Rule(cause.code, ERROR, "", cause.fix or ""), Fault(cause.message, *where)
 
 
 class Recorder:

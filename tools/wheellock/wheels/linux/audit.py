@@ -13,6 +13,7 @@ from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.cause import Cause
 from wheellock.wheels.linux.loader import Need, Resolution
 from wheellock.wheels.linux.policy import Policy, libc_of, linux_platform, policies, policy_for
+from wheellock.wheels.places import location, way_to
 from wheellock.wheels.scan import Scan
 
 Trait = TypeVar("Trait", bound=str)
@@ -67,6 +68,16 @@ class LinuxAudit:
         platform = linux_platform(tag)
         return list(self._foreign_files(tag, platform.arch, None)) if platform else []
 
+    def faults(self, tags: Sequence[str]) -> Iterator[Cause]:
+        """All that is wrong with a wheel that has these tags."""
+        # Where the most portable tag of a kind is true, so are the later ones.
+        platforms = sorted((platform, tag) for tag in tags if (platform := linux_platform(tag)))
+        lowest = {(platform.family, bool(platform.level)): tag for platform, tag in reversed(platforms)}
+        yield from (cause for tag in lowest.values() for cause in self.causes(tag))
+        if self.candidates and not any(platform.level for platform, _ in platforms):
+            # Plain linux_x86_64 promises nothing of the system, but the wheel's own libraries must still be found.
+            yield from (cause for cause in self.obstacles(self.candidates[-1]) if cause.code == "library-unreachable")
+
     def meets(self, policy: Policy) -> bool:
         return next(self.obstacles(policy), None) is None
 
@@ -94,7 +105,8 @@ class LinuxAudit:
 
     def _foreign_files(self, tag: str, arch: str, libc: Libc | None) -> Iterator[Cause]:
         for name, elf in self.binaries.items():
-            fix = f"Build it for this platform or leave it out. If it is never loaded here, --exclude {_base(name)}."
+            excuse = f"If it is never loaded here, --exclude {posixpath.basename(name)}."
+            fix = f"Build it for this platform or leave it out. {excuse}"
             if elf.arch != arch:
                 built_for = elf.arch or "an unknown architecture"
                 yield Cause("wrong-architecture", name, f"{name} is built for {built_for}, not for {tag}", fix)
@@ -119,10 +131,10 @@ class LinuxAudit:
             yield Cause("isa-level", name, message, "Compile it with -march=x86-64.")
 
     def _unmet(self, need: Need, policy: Policy) -> Cause | None:
-        start, library = f"{need.file} needs {need.library}", _base(need.library)
+        start, library = f"{need.file} needs {need.library}", posixpath.basename(need.library)
         if need.is_libpython:
             # An extension gets Python's symbols from the process that loads it; a program has no such source.
-            if self._bundling and not (need.file in self.binaries and self.binaries[need.file].kind == "executable"):
+            if self._bundling and not (need.file in self.binaries and self.binaries[need.file].is_executable):
                 return None
             fix = "Do not link against libpython; `wheellock rename` removes the link from libraries."
             return Cause("links-libpython", need.file, f"{start}, which many Pythons do not have", fix)
@@ -130,20 +142,20 @@ class LinuxAudit:
             return None
         if member := self._members_by_file_name.get(library):
             message = f"{start}, which is in the wheel as {member} but not on that file's search path"
-            way = posixpath.relpath(f"/{posixpath.dirname(member)}", f"/{posixpath.dirname(need.file)}")
-            entry = f"$ORIGIN/{way}".removesuffix("/.")
+            entry = way_to(posixpath.dirname(location(member)), location(need.file))
             fix = f"Link it with -Wl,-rpath,'{entry}'. A RUNPATH serves only the file that has it."
-            return Cause("library-unreachable", need.file, message, fix)
-        otherwise = f"If users supply it, --exclude {library}."
+            return Cause("library-unreachable", need.file, message, fix, need.library)
         if self._bundling:
-            message = f"{start}, which is neither in the wheel nor on this machine"
-            return Cause("library-missing", need.file, message, f"Add its folder to LD_LIBRARY_PATH. {otherwise}")
-        message = f"{start}, which is neither in the wheel nor part of {policy.tag}"
-        return Cause("library-missing", need.file, message, f"Bundle it with `wheellock rename`. {otherwise}")
+            outside, remedy = "on this machine", "Add its folder to LD_LIBRARY_PATH."
+        else:
+            outside, remedy = f"part of {policy.tag}", "Bundle it with `wheellock rename`."
+        message = f"{start}, which is neither in the wheel nor {outside}"
+        fix = f"{remedy} If users supply it, --exclude {library}."
+        return Cause("library-missing", need.file, message, fix, need.library)
 
     @cached_property
     def _members_by_file_name(self) -> dict[str, str]:
-        return {_base(name): name for name, elf in self.binaries.items() if elf.arch == self.arch}
+        return {posixpath.basename(name): name for name, elf in self.binaries.items() if elf.arch == self.arch}
 
 
 def _choose(claimed: Sequence[Trait | None], found: Sequence[Trait | None]) -> Trait | None:
@@ -171,7 +183,3 @@ def _from_loader(need: VersionNeed) -> bool:
 def _age(need: VersionNeed) -> list[float]:
     """A version with no number, such as GLIBC_PRIVATE, sorts as the newest."""
     return [int(number) for number in re.findall(r"\d{1,9}", need.version)] or [float("inf")]
-
-
-def _base(path: str) -> str:
-    return posixpath.basename(path)

@@ -11,8 +11,8 @@ from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.binaries.roles import is_extension
 from wheellock.wheels.linux.host import find_library
-from wheellock.wheels.linux.layout import expanded, is_installed, location
 from wheellock.wheels.linux.policy import Policy
+from wheellock.wheels.places import expanded, is_installed, location
 
 _LOADER = re.compile(r"ld-linux.*|ld64\.so\.[12]")
 _MUSL = re.compile(r"(?:libc\.musl|ld-musl)-.*")

@@ -1,19 +1,20 @@
-"""All the live checks of one wheel, in an environment that lasts no longer than they do."""
+"""The live checks of each wheel, in an environment that lasts no longer than they do."""
 
 import os
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import CannotRunError, InputError
+from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Status
 from wheellock.system.environments import Environment, create_environment
 from wheellock.system.interpreters import Interpreter
+from wheellock.system.parallel import map_parallel
 from wheellock.wheels.checks.rule import WARNING, Fault, Recorder, Rule
 from wheellock.wheels.contents import Wheel
 from wheellock.wheels.live.bats import find_bats, run_suite, tools_for
@@ -21,6 +22,7 @@ from wheellock.wheels.live.code import Runner
 from wheellock.wheels.live.install import Installer, Sources
 from wheellock.wheels.live.interpreter import choose_interpreter, runs_here
 from wheellock.wheels.pythons import excludes_every_python
+from wheellock.wheels.verify import Outcome, Verified
 
 EXTRA_UNKNOWN = Rule(
     "extra-unknown",
@@ -41,8 +43,6 @@ _LEADING_OUT = (
     "UV_PYTHON",
 )
 
-Outcome = Literal["passed", "failed", "skipped", "unable", "not-run"]
-
 
 class Project(msgspec.Struct, frozen=True):
     """What the live checks take from outside the wheel. ``release`` has the folder of each wheel's project."""
@@ -52,7 +52,20 @@ class Project(msgspec.Struct, frozen=True):
     release: Sequence[tuple[str, Path]] = ()
 
 
-def run_live_checks(wheel: Wheel, project: Project, recorder: Recorder) -> Outcome:
+def verify_live(results: Sequence[Verified], project: Project, progress: Progress) -> None:
+    def run(result: Verified) -> None:
+        if result.wheel is None:
+            result.live = "skipped"
+            return
+        with progress.task(f"installing and trying {result.path.name}"):
+            recorder = Recorder(result.report, result.path, result.wheel.settings.ignore)
+            result.live = _run_live_checks(result.wheel, project, recorder)
+
+    # A suite may well use a fixed path or port, as TensorFlow's does, so no two run at once.
+    map_parallel(run, results, 1 if any(each.wheel and each.wheel.settings.bats for each in results) else None)
+
+
+def _run_live_checks(wheel: Wheel, project: Project, recorder: Recorder) -> Outcome:
     if not runs_here(wheel):
         recorder.skip("live checks", f"this machine cannot load {'.'.join(wheel.name.platforms)}")
         return "skipped"
@@ -83,7 +96,7 @@ def _exercise(wheel: Wheel, project: Project, interpreter: Interpreter, scratch:
         recorder.skip("imports, scripts and suites", "the wheel did not install")
         return False
     (folder := scratch / "work").mkdir()
-    variables = _variables(wheel, environment, scratch)
+    variables = _variables(wheel, environment)
     runner = Runner(wheel, environment, variables, folder)
     runner.import_modules(recorder)
     extras = []
@@ -111,20 +124,16 @@ def _installer(wheel: Wheel, project: Project, environment: Environment, python:
 
 
 def _provided_extras(wheel: Wheel, recorder: Recorder) -> list[str]:
-    provided = set(map(canonicalize_name, wheel.metadata.get("provides_extra", ())))
     wanted = list(map(canonicalize_name, wheel.settings.extras))
-    if unknown := [extra for extra in wanted if extra not in provided]:
+    if unknown := [extra for extra in wanted if extra not in wheel.extras]:
         recorder.judge("extras", [(EXTRA_UNKNOWN, Fault(f"the wheel has no extra {extra}")) for extra in unknown])
-    return [extra for extra in wanted if extra in provided]
+    return [extra for extra in wanted if extra in wheel.extras]
 
 
-def _variables(wheel: Wheel, environment: Environment, scratch: Path) -> dict[str, str]:
-    (temporary := scratch / "tmp").mkdir()
+def _variables(wheel: Wheel, environment: Environment) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _LEADING_OUT} | {
         "PATH": os.pathsep.join([str(environment.scripts), *os.get_exec_path()]),
         "VIRTUAL_ENV": str(environment.root),
-        # What a killed test leaves behind then goes with the environment.
-        "TMPDIR": str(temporary),
         "WHEEL": os.path.abspath(wheel.path),
         "TF_WHEEL": os.path.abspath(wheel.path),
     }

@@ -9,7 +9,7 @@ from wheellock.wheels.binaries.macho import MachO, Slice
 from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.binaries.roles import is_extension, without_variants
 from wheellock.wheels.cause import Cause
-from wheellock.wheels.linux.layout import expanded, location
+from wheellock.wheels.places import expanded, location
 from wheellock.wheels.scan import Scan
 
 MACOS_TAG = re.compile(r"macosx_(\d+)_(\d+)_(\w+)")
@@ -40,7 +40,7 @@ class MacosAudit:
         found = scan.binaries_of(MachO)
         self._claimed = claimed = {arch for tag in scan.name.platforms for arch in _claim(tag)[1]}
         suited = {name for name, macho in found.items() if claimed and claimed <= _slices(macho).keys()}
-        needed = (library for macho in found.values() for each in macho.slices for library in each.needed)
+        needed = (library for macho in found.values() for library in macho.needed)
         self.binaries = {
             name: macho
             for name, macho in without_variants(found, needed, suited).items()
@@ -67,6 +67,10 @@ class MacosAudit:
         """Why a macOS platform tag is false. Libraries are another matter: no tag would mend those."""
         return [cause for name in self.binaries for cause in self._shortfalls(name, tag)]
 
+    def faults(self, tags: Sequence[str]) -> list[Cause]:
+        """All that is wrong with a wheel that has these tags."""
+        return [*(cause for tag in tags for cause in self.causes(tag)), *self.missing_libraries()]
+
     def missing_libraries(self) -> list[Cause]:
         archs = sorted(self._claimed or {arch for macho in self.binaries.values() for arch in _slices(macho)})
         return list(dict.fromkeys(cause for arch in archs for cause in self._unresolved(arch)))
@@ -74,9 +78,8 @@ class MacosAudit:
     def _shortfalls(self, name: str, tag: str) -> Iterator[Cause]:
         (version, archs), slices = _claim(tag), _slices(self.binaries[name])
         if lacking := [arch for arch in archs if arch not in slices]:
-            message = (
-                f"{name} has no {listing(lacking, 'or')} code for {tag}; it is built for {listing(slices) or 'iOS'}"
-            )
+            built_for = listing(slices) or "iOS"
+            message = f"{name} has no {listing(lacking, 'or')} code for {tag}; it is built for {built_for}"
             fix = "Build it for each architecture of the tag, or let `wheellock rename` give the tag that it earns."
             yield Cause("wrong-architecture", name, message, fix)
         for arch in (arch for arch in archs if arch in slices):
@@ -118,12 +121,14 @@ class MacosAudit:
         start = f"{name} needs {library}"
         if member:
             message = f"{start}, which is in the wheel as {member} but not where that name leads"
-            return Cause("library-unreachable", name, message, "Run delocate-wheel, or link it by @loader_path.")
+            fix = "Run delocate-wheel, or link it by @loader_path."
+            return Cause("library-unreachable", name, message, fix, library)
         if _PYTHON_LIBRARY.fullmatch(library):
             message = f"{start}, which ties it to one installation of Python"
             return Cause("links-libpython", name, message, "Link with -undefined dynamic_lookup, not to Python.")
         fix = f"Bundle it with delocate. If users supply it, --exclude {posixpath.basename(library)}."
-        return Cause("library-missing", name, f"{start}, which is neither in the wheel nor part of macOS", fix)
+        message = f"{start}, which is neither in the wheel nor part of macOS"
+        return Cause("library-missing", name, message, fix, library)
 
 
 def _claim(tag: str) -> tuple[Version, tuple[str, ...]]:
@@ -143,5 +148,4 @@ def _slices(macho: MachO) -> dict[str, Slice]:
 
 
 def _places(paths: Sequence[str], member: str, owner: Slice) -> list[str]:
-    here = r"^@(?:loader|executable)_path" if owner.is_executable else r"^@loader_path"
-    return expanded([re.sub(here, "$ORIGIN", path) for path in paths], location(member))
+    return expanded(map(owner.with_origin, paths), location(member))

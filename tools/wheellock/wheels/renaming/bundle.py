@@ -11,12 +11,13 @@ from functools import cache, partial
 from pathlib import Path
 
 from wheellock.core.errors import CannotRunError, InputError
+from wheellock.core.findings import Finding, warning
 from wheellock.system.parallel import map_parallel
 from wheellock.system.process import run
 from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.filename import WheelName
-from wheellock.wheels.linux.layout import SCRIPTS, SITE_PACKAGES, expanded, is_installed, location
 from wheellock.wheels.linux.loader import Need
+from wheellock.wheels.places import SCRIPTS, SITE_PACKAGES, expanded, is_installed, location, way_to
 from wheellock.wheels.renaming.decision import Decision
 from wheellock.wheels.renaming.repack import Content
 from wheellock.wheels.scan import Scan, file_sha256
@@ -44,6 +45,7 @@ class Bundler:
         self._needs: dict[str, list[Need]] = defaultdict(list)
         for need in decision.needs:
             self._needs[need.file].append(need)
+        self.warnings: list[Finding] = []
         self._libs = f"{name.project}.libs"
         self.copies = {
             source: _unique_name(source) for source in sorted({n.source for n in decision.needs if n.source})
@@ -66,9 +68,8 @@ class Bundler:
         # No relative path leads from the other folders of an environment to site-packages in every installation.
         if posixpath.dirname(location(file)) == SCRIPTS:
             return f"{self._name.project}.scripts/{posixpath.basename(file)}"
-        message = (
-            f"{file} needs {self._needs[file][0].library}, and is installed where it could not find a bundled copy"
-        )
+        library = self._needs[file][0].library
+        message = f"{file} needs {library}, and is installed where it could not find a bundled copy"
         raise InputError("cannot-bundle", message, self._scan.path, fix="Move it into the package, or use --exclude.")
 
     def _edit(self, file: str, scratch: Path) -> Iterator[tuple[str, Content]]:
@@ -108,22 +109,21 @@ class Bundler:
         """The old entries that stay within the installation, then the way to the copies."""
         if file in self.copies:
             return "$ORIGIN"
-        elf = self._elves[file]
-        folders = [(entry, expanded([entry], location(file))) for entry in (*elf.rpath, *elf.runpath)]
+        folders = [(entry, expanded([entry], location(file))) for entry in self._elves[file].search_path]
         inside = [(entry, found[0]) for entry, found in folders if found and is_installed(found[0])]
-        kept = [entry if place == location(file) else _way(place, folder) for entry, folder in inside]
-        return ":".join(dict.fromkeys([*kept, _way(place, location(self._libs))]))
+        kept = [entry if place == location(file) else way_to(folder, place) for entry, folder in inside]
+        return ":".join(dict.fromkeys([*kept, way_to(location(self._libs), place)]))
 
     def _sbom(self, dist_info: str) -> Iterator[tuple[str, Content]]:
         if not self.copies:
             return
         done = run([sys.executable, "-P", "-c", _SBOM_SCRIPT, str(self._name), *self.copies])
         if not done.ok:
-            message = f"auditwheel could not list the bundled libraries: {done.output.rpartition(chr(10))[2]}"
-            raise CannotRunError(
-                "sbom", message, self._scan.path, fix="Install wheellock again, with its dependencies."
-            )
-        if done.stdout:
+            # auditwheel does not promise to keep that function, and a wheel is sound without an SBOM.
+            reason = done.output.rpartition("\n")[2]
+            message = f"the wheel has no SBOM, because auditwheel could not list the bundled libraries: {reason}"
+            self.warnings.append(warning("sbom-missing", message, self._scan.path, fix="Upgrade wheellock."))
+        elif done.stdout:
             yield f"{dist_info}/sboms/auditwheel.cdx.json", Content.of(done.stdout.encode())
 
     def _run(self, file: str, command: Sequence[str | Path]) -> None:
@@ -138,11 +138,6 @@ def _unique_name(source: str) -> str:
     stem, dot, rest = posixpath.basename(source).partition(".")
     mark = f"-{file_sha256(Path(source))[:8]}"
     return stem.removesuffix(mark) + mark + dot + rest
-
-
-def _way(file: str, folder: str) -> str:
-    way = posixpath.relpath(folder, posixpath.dirname(file))
-    return f"$ORIGIN/{way}".removesuffix("/.")
 
 
 @cache

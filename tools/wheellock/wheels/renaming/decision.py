@@ -11,16 +11,18 @@ from wheellock.wheels.linux.loader import Need
 
 
 class Decision(msgspec.Struct, frozen=True):
-    """``needs`` are the links to mend. ``elves`` are the Linux binaries: members by name, this machine's by path."""
+    """
+    Any of the ``causes`` that is not tolerable refuses the wheel. ``needs`` are the links to mend. ``elves`` are the
+    Linux binaries: members by name, this machine's by path.
+    """
 
     platforms: tuple[str, ...]
     earned_tag: str | None
-    refusals: list[Cause] = []
-    warnings: list[Cause] = []
+    causes: list[Cause] = []
     needs: list[Need] = []
     elves: dict[str, Elf] = {}
 
 
 def dropped_tags(tags: Iterable[str], causes: Sequence[Cause]) -> Cause:
     reason = f": {causes[0].message}" if causes else ""
-    return Cause("tag-dropped", None, f"dropped {listing(tags)} as false{reason}")
+    return Cause("tag-dropped", None, f"dropped {listing(tags)} as false{reason}", tolerable=True)

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.errors import CannotRunError
 from wheellock.core.findings import Finding, Severity, note, warning
 from wheellock.core.wording import shown
 from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE
-from wheellock.wheels.distinfo import SIGNATURES, dist_info, record_faults
+from wheellock.wheels.contents import Wheel
+from wheellock.wheels.distinfo import SIGNATURES, record_faults
 from wheellock.wheels.renaming import identity, metadata
-from wheellock.wheels.renaming.linux import audit_result
+from wheellock.wheels.renaming.linux import faults_once_edited
 from wheellock.wheels.renaming.options import RenameOptions
 from wheellock.wheels.renaming.platforms import decide
 from wheellock.wheels.renaming.publish import Draft
@@ -38,11 +40,14 @@ class Job:
         self._options = options
         self._fingerprint = _fingerprint(source)
         self.scan = scan = scan_wheel(source, hash_file=False)
-        self._info = dist_info(scan)
-        self.decision = decide(scan, options)
+        self._settings = WheelSettings(exclude=options.exclude)
+        wheel = Wheel(scan, self._settings)
+        self._info = wheel.dist_info
+        self.decision = decide(wheel, options)
         self.earned_tag = self.decision.earned_tag
         self.findings = [flaw for flaw in scan.flaws if flaw.code in (DUPLICATE, CONTROL_CHARACTER)]
-        self.findings += [cause.finding(source) for cause in (*record_faults(scan), *self.decision.refusals)]
+        causes = (*record_faults(scan), *self.decision.causes)
+        self.findings += [cause.finding(source) for cause in causes if not cause.tolerable]
         self._name = replace(identity.new_identity(scan.name, options), platforms=self.decision.platforms)
         self.destination = (options.wheel_dir or source.parent) / str(self._name)
         self.bundled: list[str] = []
@@ -67,7 +72,7 @@ class Job:
             fix = "Check the free space and permissions there and in the temporary folder, then run it again."
             raise CannotRunError("cannot-write", message, self.scan.path, fix=fix) from None
         if not self.refused:
-            self.findings += [cause.finding(self.destination, Severity.WARNING) for cause in self.decision.warnings]
+            self.findings += [cause.finding(self.destination) for cause in self.decision.causes]
         return action
 
     def _edited_binaries(self) -> dict[str, Content]:
@@ -78,7 +83,9 @@ class Job:
         with tempfile.TemporaryDirectory(prefix="wheellock-") as folder:
             bundler = Bundler(self.scan, self.decision, self._name, Path(folder), strip=self._options.strip)
             self.bundled = sorted(set(bundler.copies.values()))
-            return bundler.contents(self._info)
+            contents = bundler.contents(self._info)
+        self.findings += bundler.warnings
+        return contents
 
     def _edited_metadata(self) -> dict[str, Content]:
         scan, options, contents = self.scan, self._options, {}
@@ -99,9 +106,10 @@ class Job:
             with draft.open() as file:
                 result = repack(self.scan, changes, file)
             if any(content.facts for content in contents.values()):
-                self.earned_tag, faults = audit_result(result, self._options)
-                self.findings += [replace(f, message=f"once edited, {f.message}").finding(source) for f in faults]
-                if faults:
+                edited = Wheel(result, self._settings)
+                self.earned_tag = edited.earned_tag
+                if faults := faults_once_edited(edited):
+                    self.findings += [fault.finding(source) for fault in faults]
                     return Action.REFUSED
             self._check_source_unchanged()
             if in_place:
@@ -136,9 +144,8 @@ class Job:
     def _side_effects(self) -> Iterator[Finding]:
         for need in self.decision.needs:
             if not need.source:
-                yield note(
-                    "libpython-removed", f"removed the link from {need.file} to {need.library}", self.destination
-                )
+                message = f"removed the link from {need.file} to {need.library}"
+                yield note("libpython-removed", message, self.destination)
         for name in SIGNATURES:
             if f"{self._info}/{name}" in self.scan.members:
                 message = f"dropped {name}, which signs the old RECORD"

@@ -3,22 +3,25 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.cause import Cause
+from wheellock.wheels.checks.platform import alignment, false_claims
+from wheellock.wheels.contents import Wheel
 from wheellock.wheels.linux.audit import LinuxAudit
 from wheellock.wheels.linux.policy import Policy, libc_of, linux_platform, policy_for
 from wheellock.wheels.renaming.decision import Decision, dropped_tags
 from wheellock.wheels.renaming.options import RenameOptions
-from wheellock.wheels.scan import Scan
 
 
-def decide_linux(scan: Scan, options: RenameOptions) -> Decision:
-    audit = LinuxAudit(scan, options.exclude, bundling=True, wanted=options.policy)
-    claimed, requested = scan.name.platforms, options.policy
-    if refusals := [*_unloadable(audit), *_wrong_platform(claimed, audit, requested)]:
+def decide_linux(wheel: Wheel, options: RenameOptions) -> Decision:
+    audit = LinuxAudit(wheel.scan, options.exclude, bundling=True, wanted=options.policy)
+    claimed, requested = wheel.name.platforms, options.policy
+    if refusals := [*alignment.errors(wheel), *_in_purelib(audit), *_wrong_platform(claimed, audit, requested)]:
         return Decision(claimed, audit.earned_tag, refusals)
     if not audit.binaries:
-        return Decision(claimed, "any", list(_no_binaries(claimed)))
+        return Decision(claimed, "any")
     if not audit.candidates:
         message = f"there is no tag for {audit.libc} on {audit.arch}"
         return Decision(claimed, audit.earned_tag, [Cause("tag-not-earned", None, message)])
@@ -30,11 +33,9 @@ def decide_linux(scan: Scan, options: RenameOptions) -> Decision:
     return _accepted(claimed, audit, first, requested, (best or first).tag)
 
 
-def audit_result(result: Scan, options: RenameOptions) -> tuple[str, list[Cause]]:
-    """The earned tag of a wheel whose binaries were edited, and whatever is wrong with it now."""
-    audit = LinuxAudit(result, options.exclude)
-    causes: list[Cause] = next(filter(None, map(audit.causes, result.name.platforms)), [])
-    return audit.earned_tag, [*_unloadable(audit), *causes]
+def faults_once_edited(result: Wheel) -> list[Cause]:
+    causes = [*alignment.errors(result), *false_claims(result)]
+    return [replace(cause, message=f"once edited, {cause.message}") for cause in causes]
 
 
 def _accepted(
@@ -51,7 +52,7 @@ def _accepted(
     if dropped := [tag for tag in claimed if tag not in tags and policy_for(tag)]:
         warnings.append(dropped_tags(dropped, audit.causes(dropped[0])))
     platforms = claimed if tags == set(claimed) else tuple(sorted(tags))
-    return Decision(platforms, earned_tag, [], warnings, resolution.needs, elves)
+    return Decision(platforms, earned_tag, warnings, resolution.needs, elves)
 
 
 def _best_policy(audit: LinuxAudit, requested: Policy | None) -> Policy | None:
@@ -65,11 +66,8 @@ def _stays_true(audit: LinuxAudit, held: Policy, chosen: Policy) -> bool:
     return audit.meets(held) and set(audit.resolution(held).needs) <= set(audit.resolution(chosen).needs)
 
 
-def _unloadable(audit: LinuxAudit) -> Iterator[Cause]:
-    for name, elf in audit.binaries.items():
-        if elf.misaligned:
-            fix = "This comes of an old patchelf, or of stripping a library after patchelf. Strip first, or not at all."
-            yield Cause("segment-alignment", name, f"{name} has a misaligned segment, which some loaders refuse", fix)
+def _in_purelib(audit: LinuxAudit) -> Iterator[Cause]:
+    for name in audit.binaries:
         if re.match(r"[^/]+\.data/purelib/", name):
             fix = "Have the build put it in platlib; with setuptools, declare ext_modules."
             yield Cause("binary-in-purelib", name, f"{name} is a binary, and purelib is for pure Python", fix)
@@ -85,12 +83,6 @@ def _wrong_platform(claimed: Sequence[str], audit: LinuxAudit, requested: Policy
         yield Cause("wrong-platform", None, message, "Give --plat a tag for that libc and architecture, or auto.")
 
 
-def _no_binaries(claimed: Sequence[str]) -> Iterator[Cause]:
-    if plain := [tag for tag in claimed if tag.startswith("linux_")]:
-        fix = "Check that its extensions were built. If it is pure Python, build it with the tag any."
-        yield Cause("no-binaries", None, f"the wheel is tagged {plain[0]} and holds no Linux binary", fix)
-
-
 def _refusal(audit: LinuxAudit, policy: Policy) -> Cause:
     if audit.earned:
         message = f"the wheel cannot have {policy.tag}; the most portable tag that it can have is {audit.earned_tag}"
@@ -102,4 +94,4 @@ def _executable_stacks(elves: Mapping[str, Elf]) -> Iterator[Cause]:
     for name, elf in elves.items():
         if elf.executable_stack and elf.kind == "library":
             message = f"{name} asks for an executable stack, so glibc 2.41 and later will not load it"
-            yield Cause("executable-stack", name, message, "Link it with -Wl,-z,noexecstack.")
+            yield Cause("executable-stack", name, message, "Link it with -Wl,-z,noexecstack.", tolerable=True)

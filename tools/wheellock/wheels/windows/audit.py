@@ -48,13 +48,14 @@ class WindowsAudit:
             if tag in MACHINES and not _runs_on(pe, MACHINES[tag])
         ]
 
-    def missing_libraries(self) -> list[Cause]:
+    def faults(self, tags: Sequence[str]) -> Iterator[Cause]:
+        """All that is wrong with a wheel that has these tags."""
+        yield from (cause for tag in tags for cause in self.causes(tag))
         fix = "Bundle it with delvewheel. If users supply it, name it in --exclude."
-        return [
-            Cause("library-missing", name, f"{name} needs {dll}, which is not in the wheel, Windows or Python", fix)
-            for name, dll in self.outside_libraries()
-            if not is_redistributable(dll.lower())
-        ]
+        for name, dll in self.outside_libraries():
+            if not is_redistributable(dll.lower()):
+                message = f"{name} needs {dll}, which is not in the wheel, Windows or Python"
+                yield Cause("library-missing", name, message, fix, dll)
 
     def outside_libraries(self) -> Iterator[tuple[str, str]]:
         """Each binary with each DLL that it needs and that a fresh machine lacks."""

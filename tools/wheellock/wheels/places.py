@@ -28,6 +28,11 @@ def expanded(entries: Iterable[str], file: str) -> list[str]:
     return [_normal(place) for place in places if place.startswith("/")]
 
 
+def way_to(folder: str, file: str) -> str:
+    """The entry of a file's search path that names a folder."""
+    return f"$ORIGIN/{posixpath.relpath(folder, posixpath.dirname(file))}".removesuffix("/.")
+
+
 def is_installed(place: str) -> bool:
     return place.startswith(PREFIX)
 

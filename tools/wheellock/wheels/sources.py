@@ -1,0 +1,45 @@
+"""What Python source imports, found without running it."""
+
+import ast
+import threading
+import warnings
+from collections.abc import Iterator
+
+_CATCHES_IMPORT_ERROR = {"ImportError", "Exception", "BaseException"}
+# Neither the filters of warnings nor, in Python 3.11, the parser can be shared between threads.
+_parsing = threading.Lock()
+
+
+def unconditional_imports(package: str, source: bytes) -> Iterator[str]:
+    """The modules that a package's ``__init__`` always imports."""
+    for statement in _parse(source).body:
+        if isinstance(statement, ast.Import):
+            yield from (alias.name for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom) and statement.module and statement.level < 2:
+            yield f"{package}.{statement.module}" if statement.level else statement.module
+
+
+def imported_names(source: bytes) -> Iterator[tuple[str, bool]]:
+    """Each part of each name in an import, and whether the code carries on where that import fails."""
+    pending: list[tuple[ast.AST, bool]] = [(_parse(source), False)]
+    while pending:
+        node, guarded = pending.pop()
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names = [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+            yield from ((part, guarded) for name in names for part in name.split("."))
+        tried = node.body if isinstance(node, ast.Try) and any(map(_carries_on, node.handlers)) else []
+        pending += [(child, guarded or child in tried) for child in ast.iter_child_nodes(node)]
+
+
+def _carries_on(handler: ast.ExceptHandler) -> bool:
+    caught = {node.id for node in ast.walk(handler.type) if isinstance(node, ast.Name)} if handler.type else None
+    catches = caught is None or not caught.isdisjoint(_CATCHES_IMPORT_ERROR)
+    return catches and not any(isinstance(node, ast.Raise) for node in ast.walk(handler))
+
+
+def _parse(source: bytes) -> ast.Module:
+    try:
+        with _parsing, warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])  # It may be written for a newer Python than ours. The live import will tell.
