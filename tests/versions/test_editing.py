@@ -128,6 +128,7 @@ def test_an_edit_that_would_break_the_file_is_refused():
         ("ci.yml", MATRIX + "deep: " + "[" * 200 + "]" * 200, "nested more than"),
         ("ci.yml", MATRIX.encode() + b"# caf\xe9", "encoding"),
         ("ci.yml", MATRIX + "#" * LARGEST_FILE, "over the limit"),
+        ("tox.ini", "[tox]\renvlist = py311, py312\r", "CR alone"),
         ("tox.toml", 'python = "3.12" oops', "not valid TOML"),
         ("tox.toml", 'python = "3.12"\ndeep = ' + "[" * 100_000, "nested more than"),
         ("noxfile.py", 'PYTHON = "3.12" oops', "not valid Python"),

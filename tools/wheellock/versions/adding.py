@@ -84,7 +84,8 @@ class Addition:
 
     def _extend(self, revision: Revision, use: Use, series: Series, anchors: set[Node]) -> None:
         model = self._model(use, series)
-        if model in series.odd and _DETAIL.search(revision.document.index.masked(series.members[model], model)):
+        details = revision.document.index.masked(series.members[model], model)
+        if model in series.odd and (not series.keyed or _DETAIL.search(details)):
             revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
             return
         regular = sorted(python for python in series.members if python.free_threaded == use.python.free_threaded)

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from wheellock.core.python import Python
 from wheellock.core.text import TextFile
 from wheellock.versions.file_kinds import PROSE, SOURCE, FileKind
-from wheellock.versions.formats.tree import Kind, Node
+from wheellock.versions.formats.tree import FormatError, Kind, Node
 from wheellock.versions.formats.words import split_words
 from wheellock.versions.naming import Subject, subject_of
 from wheellock.versions.series import Series, SeriesIndex
@@ -54,7 +54,11 @@ class Document:
     @cached_property
     def root(self) -> Node:
         """Raises ``FormatError`` for a file that is not in the format of its kind."""
-        return self.kind.parse(self.text) if self.kind.parse else Node(Kind.FIXED, 0, len(self.text))
+        if not self.kind.parse:
+            return Node(Kind.FIXED, 0, len(self.text))
+        if "\r" in self.text and "\n" not in self.text:
+            raise FormatError("its lines end in CR alone, not in LF or CRLF")
+        return self.kind.parse(self.text)
 
     @cached_property
     def mentions(self) -> list[Mention]:

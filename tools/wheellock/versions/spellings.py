@@ -15,7 +15,7 @@ _VERSION = re.compile(
 )
 _BRACES = re.compile(r"\{[\w.,\- ]{1,200}\}", re.ASCII)
 _STEM = re.compile(r"(?<![\w.])(?P<prefix>[A-Za-z]*)(?P<digits>3\.?\d?|)$")
-_IN_BRACES = re.compile(rf"(?<![\w.])(?P<digits>[\d.]+){_THREADING}(?!\w)")
+_IN_BRACES = re.compile(rf"(?<![\w.])(?P<pypy>py)?(?P<digits>[\d.]+){_THREADING}(?!\w)")
 _INTERPRETER = re.compile(
     r"(?:(?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@]?|python[-_:@/]?|(?<![a-z])(?:py[-_]?|cp))$",
     re.IGNORECASE,
@@ -113,5 +113,7 @@ def _braced(text: str) -> Iterator[Mention]:
         for item in _IN_BRACES.finditer(text, braces.start(), braces.end()):
             if whole := re.fullmatch(r"3(\.?)([1-9]\d?)", stem["digits"] + item["digits"]):
                 python = Python(3, int(whole[2]), bool(item["threading"]))
-                cpython = not (prefix and prefix["other"])
-                yield Mention(*item.span(), python, whole[1], True, cpython, stem["digits"], threading=item[2] or "")
+                # In py{312,py310}, the second is PyPy.
+                cpython = not (item["pypy"] or (prefix and prefix["other"]))
+                span, threading = (item.start("digits"), item.end()), item["threading"] or ""
+                yield Mention(*span, python, whole[1], True, cpython, stem["digits"], threading=threading)

@@ -39,10 +39,12 @@ class VersionFiles:
         return {name for family in self._families.values() for name in family.values()}
 
     def regular_families(self) -> list[Family]:
-        """Those that ``add`` would extend."""
-        return [
-            family for family in self._families.values() if len(family) > 1 and self._is_regular(family, max(family))
-        ]
+        """The files that ``add`` would copy and ``drop`` would remove."""
+        regular = (
+            {python: name for python, name in family.items() if self._is_regular(family, python)}
+            for family in self._families.values()
+        )
+        return [family for family in regular if len(family) > 1]
 
     def add(self, addition: Addition, plan: Plan) -> Iterator[Finding]:
         python = addition.python
