@@ -171,3 +171,11 @@ def test_an_interrupt_is_prompt_and_tidy_while_an_index_is_silent(project):
             child.terminate()
             assert child.wait(30) == 130
     assert not list(scratch.iterdir())
+
+
+def test_a_folder_that_the_input_names_as_its_index(project):
+    build_wheel(project.root / "simple/app", "app")
+    line = f"--index-url {(project.root / 'simple').as_uri()}\n"
+    project.write(f"{line}app\n")
+    project.lock()
+    assert project.body().startswith(f"{line}\napp==1.0")

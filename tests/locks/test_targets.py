@@ -109,3 +109,12 @@ def test_pip_tools_says_what_it_cannot_serve(project):
     project.write("app\n")
     assert FOREIGN in said(project.lock(f"--platform={FOREIGN}", status=2), "unserved-target")
     assert "3.98" in said(project.lock(pythons=["3.98"], status=3), "no-interpreter")
+
+
+def test_the_classifiers_are_the_last_resort_for_pythons(project, index):
+    index.wheel("app")
+    project.write("app\n")
+    assert project.lock(pythons=(), status=2).codes == ["no-pythons"]
+    project.write('[project]\nname = "x"\nclassifiers = ["Programming Language :: Python :: 3.9"]\n', "pyproject.toml")
+    project.lock(pythons=())
+    assert project.pins("3.9") == {"app": "1.0"}

@@ -21,6 +21,11 @@ def is_local(location: str) -> bool:
     return location.lower().startswith("file:") or not ("://" in location or VARIABLE.match(location))
 
 
+def is_path(location: str) -> bool:
+    """Local, and not spelled as a full URL, which a lock repeats as it is."""
+    return is_local(location) and "://" not in location
+
+
 def local_path(location: str) -> Path:
     """The path in a file: URL, which may be relative. Anything else is a path already."""
     if not location.lower().startswith("file:"):

@@ -33,7 +33,7 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 class Inputs(msgspec.Struct):
-    """Addresses are as written, but for local folders, which are absolute."""
+    """Addresses are as written, but for paths, which are made absolute."""
 
     entries: list[Entry] = []
     index_url: str | None = None

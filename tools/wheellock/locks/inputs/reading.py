@@ -16,7 +16,7 @@ from wheellock.locks.inputs.entries import make_entry, unhashable
 from wheellock.locks.inputs.lines import Line, logical_lines, refuse_merge_markers
 from wheellock.locks.inputs.model import ALL, Inputs
 from wheellock.locks.inputs.pyproject import Pyproject
-from wheellock.locks.urls import expand, is_local, local_path, relative
+from wheellock.locks.urls import expand, is_local, is_path, local_path, relative
 
 DEEPEST_INCLUDE = 50
 _OPTION = re.compile(r"(--[\w-]+|-[a-zA-Z])[= ]*(.*)")
@@ -145,7 +145,7 @@ class _Reader:
 
     def _location(self, value: str, path: Path) -> str:
         """As in pip, a folder is looked for beside the file first."""
-        if not is_local(value):
+        if not is_path(value):
             return value
         beside = path.parent / local_path(value)
         return str(_normal(beside if os.path.exists(beside) else self._root / local_path(value)))
