@@ -179,3 +179,12 @@ def test_a_conflict_with_a_file_named_by_url(project, index):
     index.wheel("app", requires=["lib>=2"])
     project.write(f"app\nlib @ {url}\n")
     assert "lib (requirements.in:2)" in said(project.lock(status=1), "conflict")
+
+
+def test_an_upgrade_does_not_move_a_dependant_and_says_so(project, index):
+    index.wheel("app", requires=["lib<2"]), index.wheel("lib")
+    project.write("app\n")
+    project.lock()
+    index.wheel("app", "2.0", requires=["lib"]), index.wheel("lib", "2.0")
+    assert "app (lib<2)" in said(project.lock("-P", "lib"), "held-back")
+    assert project.pins() == {"app": "1.0", "lib": "1.0"}

@@ -110,7 +110,7 @@ def _held_back(pin: Subject) -> Iterator[Finding]:
     if stable and (newest := max(stable)) > pin.release.version:
         against = [each for each in pin.node.demands if each.via and not satisfies(newest, [each])]
         if holders := [f"{each.via} ({plain(each.requirement)})" for each in against]:
-            yield note("held-back", f"{pin} is not the newest, {newest}, because of {listing(holders)}")
+            yield note("held-back", f"{pin} is held back from newer versions by {listing(holders)}")
 
 
 PIN_CHECKS: tuple[Callable[[Subject], Iterator[Finding]], ...] = (
