@@ -32,18 +32,19 @@ MID_SIZED = (
 
 def cases() -> Iterator[Case]:
     yield beside_show("20 KB wheel", [generated("small", members=8)], "", runs=5)
-    yield beside_show("15 mid-sized wheels", mid_sized(), "10x", runs=3)
+    yield beside_show("15 mid-sized wheels", mid_sized(), "10x", runs=1)
     yield beside_show("tensorflow 2.16.1", [published("tensorflow", "2.16.1")], "10x", runs=1)
     yield beside_release_script()
     yield alone("live checks, 20 KB wheel", generated("small", members=8))
     yield alone("live checks, numpy 2.1.3", published("numpy", "2.1.3"))
-    for members in (25_000, 250_000):
-        yield alone(f"static, a wheel of {members:,} members", generated(f"members{members}", members), "--static")
+    for members, runs in ((25_000, 3), (250_000, 1)):
+        wheel = generated(f"members{members}", members)
+        yield alone(f"static, a wheel of {members:,} members", wheel, "--static", runs=runs)
     for number in (10, 100):
         [folder] = {generated(f"project{index}", 200, f"folder{number}").parent for index in range(number)}
         yield alone(f"static, a folder of {number} wheels", folder, "--static")
     for name in ("json", "junit", "github"):
-        yield alone(f"static, a folder of 100 wheels, as {name}", folder, "--static", f"--format={name}")
+        yield alone(f"static, a folder of 100 wheels, as {name}", folder, "--static", f"--format={name}", runs=1)
 
 
 def beside_show(name: str, wheels: list[Path], target: str, runs: int) -> Case:
@@ -64,14 +65,13 @@ def beside_release_script() -> Case:
         [venv / "bin" / "python", "-m", "pip", "install", repaired],
         [venv / "bin" / "python", "-I", "-c", "import jaxlib"],
     ]
+    peer = Side(steps, prepare=clear_output)
     # The median of three leaves out the round that warms the caches.
-    return Case(
-        "rename --verify: jaxlib 0.4.35", ours, Side(steps, prepare=clear_output), "TensorFlow's steps", "5x", 3
-    )
+    return Case("rename --verify: jaxlib 0.4.35", ours, peer, "TensorFlow's steps", "5x", runs=3)
 
 
-def alone(name: str, path: Path, *flags: str) -> Case:
-    return Case(f"verify: {name}", Side([verify(path, *flags)]), runs=3)
+def alone(name: str, path: Path, *flags: str, runs: int = 3) -> Case:
+    return Case(f"verify: {name}", Side([verify(path, *flags)]), runs=runs)
 
 
 def verify(*arguments: str | Path) -> list[str | Path]:

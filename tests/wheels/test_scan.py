@@ -1,7 +1,10 @@
 import hashlib
 import random
 
+import pytest
+
 from tests.support.binaries import EXTENSION, extension, native_wheel
+from wheellock.core.errors import CannotRunError
 from wheellock.wheels.binaries.elf import read_elf
 from wheellock.wheels.scan import Unreadable, scan_wheel
 
@@ -15,3 +18,10 @@ def test_hashes_and_facts_whatever_the_size_or_name(tmp_path):
     assert scan.binaries[EXTENSION] == scan.binaries["demo/large.py"] == read_elf(extension())
     assert isinstance(scan.binaries["demo/cut.so"], Unreadable)
     assert scan.read("demo/large.py") == large
+
+
+def test_a_wheel_that_another_run_has_renamed_is_not_called_bad(tmp_path):
+    scan = scan_wheel(native_wheel(tmp_path))
+    scan.path.unlink()
+    with pytest.raises(CannotRunError, match="another run"):
+        scan.read(EXTENSION)

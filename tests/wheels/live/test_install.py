@@ -1,4 +1,5 @@
 import hashlib
+import socket
 import sys
 
 import pytest
@@ -41,6 +42,22 @@ def test_an_outage_is_not_the_fault_of_the_wheel(verify, index, status, path):
     result = verify(requires=["lib"], env={"PIP_INDEX_URL": index.url_with("me:hunter2hunter2")})
     assert (result.status, result.live) == (3, ["unable"])
     assert "hunter2" not in result.output
+
+
+@pytest.mark.parametrize(("retries", "status"), [(0, 3), (1, 0)])
+def test_pips_retries_apply(verify, index, retries, status):
+    index.wheel("lib")
+    index.fail(503, times=1)
+    assert verify(requires=["lib"], env={"PIP_RETRIES": retries}).status == status
+
+
+@pytest.mark.parametrize("variable", ["PIP_TIMEOUT", "PIP_DEFAULT_TIMEOUT"])
+def test_pips_timeout_applies(verify, variable):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/simple"
+        result = verify(requires=["lib"], env={"PIP_INDEX_URL": url, "PIP_RETRIES": 0, variable: 0.5})
+    assert result.status == 3
+    assert "timed out" in result.messages
 
 
 def test_a_refusal_does_not_let_a_public_package_in(verify, index, make_index):

@@ -55,6 +55,26 @@ def test_a_system_library_lowers_the_tag_and_is_listed_as_auditwheel_lists_it(re
     assert contents(result).get(sbom) == contents(expected).get(sbom)
 
 
+def test_a_library_may_be_excluded_by_its_path(rename, dist, host):
+    native_wheel(dist, needing_outer())
+    result = rename("dist", f"--exclude={host}/libinner*", env={"LD_LIBRARY_PATH": host})
+    assert (result.status, len(result.json["wheels"][0]["bundled"])) == (0, 1)
+
+
+def test_a_member_is_repaired_even_where_its_namesake_is_bundled(rename, dist, host):
+    native_wheel(dist, needing_outer(), files={"demo/lib/libouter.so.1": (host / "libouter.so.1").read_bytes()})
+    (host / "libouter.so.1.5").replace(host / "libouter.so.1")
+    assert rename("dist", env={"LD_LIBRARY_PATH": host}).status == 0
+    assert answer(only_wheel(dist)) == 43
+
+
+def test_an_auditwheel_that_cannot_write_the_sbom_costs_only_a_warning(rename, dist, host, tmp_path):
+    native_wheel(dist, needing_outer())
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['auditwheel.sboms'] = None")
+    result = rename("dist", env={"LD_LIBRARY_PATH": host, "PYTHONPATH": tmp_path})
+    assert (result.status, result.codes, answer(only_wheel(dist))) == (0, ["sbom-missing"], 43)
+
+
 def test_a_library_is_found_on_the_search_path_of_the_build(rename, dist, host):
     native_wheel(dist, needing_outer(runpath(host)))
     assert rename("dist").status == 0

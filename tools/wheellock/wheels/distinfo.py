@@ -34,7 +34,7 @@ def dist_info(scan: Scan) -> str:
 
 def installed_path(name: str) -> str:
     """Where a member lands below site-packages. Scripts, headers and data, which go elsewhere, keep their names."""
-    prefix = _INSTALLED_AT_ROOT.match(name)
+    prefix = ".data/" in name and _INSTALLED_AT_ROOT.match(name)
     return name[prefix.end() :] if prefix else name
 
 

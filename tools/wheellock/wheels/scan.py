@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import mmap
+import os
 import tempfile
 import threading
 from collections import deque
@@ -90,7 +91,7 @@ def scan_wheel(path: Path, *, hash_file: bool = True) -> Scan:
     name = WheelName.of(path)
     with open_wheel(path) as file:
         members, flaws = read_directory(path, file)
-    size = path.stat().st_size
+        size = file.seek(0, os.SEEK_END)
     digests: dict[str, bytes] = {}
     binaries: dict[str, Binary] = {}
     sha256: list[str] = []
@@ -124,6 +125,9 @@ def open_wheel(path: Path) -> BinaryIO:
     try:
         return path.open("rb", buffering=1 << 16)
     except OSError as problem:
+        if isinstance(problem, FileNotFoundError) and not path.is_symlink():
+            message = "the wheel was moved or removed meanwhile, perhaps by another run"
+            raise CannotRunError("changed-meanwhile", message, path, fix="Run the command again.") from None
         message = f"cannot read the file: {problem.strerror}"
         raise InputError("unreadable", message, path, fix="Check the path and its permissions.") from None
 

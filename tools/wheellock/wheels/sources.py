@@ -1,10 +1,12 @@
-"""What Python source imports, found without running it."""
+"""What Python source imports and defines, found without running it."""
 
 import ast
+import re
 import threading
 import warnings
 from collections.abc import Iterator
 
+_UNPARSED = ast.Module([], [])
 _CATCHES_IMPORT_ERROR = {"ImportError", "Exception", "BaseException"}
 # Neither the filters of warnings nor, in Python 3.11, the parser can be shared between threads.
 _parsing = threading.Lock()
@@ -31,6 +33,22 @@ def imported_names(source: bytes) -> Iterator[tuple[str, bool]]:
         pending += [(child, guarded or child in tried) for child in ast.iter_child_nodes(node)]
 
 
+def may_define(source: bytes, name: str) -> bool:
+    """Whether any statement binds the name, or the source cannot be parsed."""
+    if re.search(rb"(?m)^(?:def|class) %s\b" % name.encode(), source):
+        return True
+    module = _parse(source)
+    return module is _UNPARSED or name in map(_bound_name, ast.walk(module))
+
+
+def _bound_name(node: ast.AST) -> str | None:
+    if isinstance(node, ast.alias):
+        return node.asname or node.name.partition(".")[0]
+    if isinstance(node, ast.Name):
+        return node.id if isinstance(node.ctx, ast.Store) else None
+    return getattr(node, "name", None)
+
+
 def _carries_on(handler: ast.ExceptHandler) -> bool:
     caught = {node.id for node in ast.walk(handler.type) if isinstance(node, ast.Name)} if handler.type else None
     catches = caught is None or not caught.isdisjoint(_CATCHES_IMPORT_ERROR)
@@ -42,4 +60,4 @@ def _parse(source: bytes) -> ast.Module:
         with _parsing, warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])  # It may be written for a newer Python than ours. The live import will tell.
+        return _UNPARSED  # It may be written for a newer Python than ours. The live import will tell.

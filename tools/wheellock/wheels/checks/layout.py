@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from wheellock.core.sizes import human_size
+from wheellock.core.wording import few
 from wheellock.wheels.binaries.names import is_library_name
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, rule
 from wheellock.wheels.contents import Wheel
@@ -15,7 +16,7 @@ _STRAY_NAMES = frozenset(
     """__init__ benchmark benchmarks build ci conftest dist doc docs example examples noxfile samples scripts setup src
     test testing tests tools venv""".split()  # noqa: SIM905
 )
-_BELONG_AT_TOP = (".py", ".pyi", ".pyc", ".pth", ".start")
+_CODE_SUFFIXES = (".py", ".pyi", ".pyc", ".pth", ".start")
 _SCHEMES = ("purelib", "platlib", "scripts", "headers", "data")
 _LITTER_NAMES = frozenset(
     """.ds_store thumbs.db desktop.ini __macosx .git .hg .svn .idea .vscode .tox .nox .venv .pytest_cache .mypy_cache
@@ -30,18 +31,23 @@ _LEAVE_OUT = "Leave it out of the build: clean the tree, or narrow the package d
 
 
 def is_stray(wheel: Wheel, top_level_name: str) -> bool:
-    return top_level_name.lower() in _STRAY_NAMES - {wheel.project}
+    name = top_level_name.lower()
+    is_own = name == wheel.project.replace("-", "_")
+    return not is_own and (name in _STRAY_NAMES or name.startswith("test_") or name.endswith(".egg-info"))
 
 
 @rule(
     "no-code",
     WARNING,
-    "The wheel holds nothing but its metadata.",
-    "Correct the backend's package discovery. For a package that only has dependencies, ignore this code.",
+    "The wheel installs no module, stub, binary or .data folder.",
+    "Correct the backend's package discovery. For a package that only has dependencies or data, ignore this code.",
 )
 def no_code(wheel: Wheel) -> Iterator[Fault]:
+    has_sources = any(name.endswith(_CODE_SUFFIXES) or ".data/" in name for name in wheel.files)
     if not wheel.files:
         yield Fault(f"the wheel is empty: it has no code, no module or package, only {wheel.dist_info}")
+    elif not (wheel.scan.binaries or wheel.extensions or has_sources):
+        yield Fault(f"the wheel has no code, no module or package, only {few(wheel.files)}")
 
 
 @rule(
@@ -76,7 +82,8 @@ def path_collisions(wheel: Wheel) -> Iterator[Fault]:
 def case_collisions(wheel: Wheel) -> Iterator[Fault]:
     linux = all("linux" in tag for tag in wheel.name.platforms)
     first: dict[str, str] = {}
-    for path in (*sorted(wheel.folders), *map(installed_path, wheel.files)):
+    files = (installed_path(name) for name in wheel.scan.members if not name.endswith("/"))
+    for path in (*sorted(wheel.folders), *files):
         if (other := first.setdefault(unicodedata.normalize("NFC", path).lower(), path)) != path:
             message = f"{other} and {path} differ only in case, and collide on macOS and Windows"
             yield Fault(message, path, tolerable=linux or path in wheel.folders)
@@ -108,7 +115,7 @@ def top_level_strays(wheel: Wheel) -> Iterator[Fault]:
     for top, member in sorted(first_members.items()):
         if is_stray(wheel, top.removesuffix(".py")):
             yield Fault(f"{top} installs at the top level of site-packages ({member})", member)
-        elif top not in wheel.folders and not (top.endswith(_BELONG_AT_TOP) or is_library_name(top)):
+        elif top not in wheel.folders and not (top.endswith(_CODE_SUFFIXES) or is_library_name(top)):
             yield Fault(f"{top} is no module, and installs at the top level of site-packages", member)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, rule
 from wheellock.wheels.contents import Wheel
 from wheellock.wheels.entry_points import EntryPoint
-from wheellock.wheels.sources import unconditional_imports
+from wheellock.wheels.sources import may_define, unconditional_imports
 
 # With any of these, a module can have names or submodules that its text does not show.
 _DYNAMIC_NAMES = re.compile(rb"import\s*\*|__getattr__|globals\(|locals\(|vars\(|setattr\(|exec\(|sys\.modules|lazy")
@@ -86,4 +86,4 @@ def _absent_attribute(wheel: Wheel, entry: EntryPoint, source: bytes | None) -> 
     name = (entry.attribute or "").partition(".")[0]
     if source is None or not name.isascii() or name.startswith("__") or wheel.supplies(f"{entry.module}.{name}"):
         return None
-    return None if re.search(rb"\b%s\b" % name.encode(), source) or _DYNAMIC_NAMES.search(source) else name
+    return None if _DYNAMIC_NAMES.search(source) or may_define(source, name) else name

@@ -43,13 +43,15 @@ class _Loaded(msgspec.Struct, frozen=True):
 class Resolution:
     """
     ``needs`` are the libraries that neither the wheel nor the policy supplies. With ``use_host`` they are looked for
-    on this machine, and their own needs are followed; ``outside`` has the facts of those found, by path.
+    on this machine, and their own needs are followed; ``outside`` has the facts of those found, by path, and
+    ``excluded`` the names of those that a pattern matches only where they lie.
     """
 
     def __init__(self, binaries: Mapping[str, Elf], policy: Policy, exclude: Sequence[str], use_host: bool) -> None:
         self._policy, self._exclude, self._use_host = policy, exclude, use_host
         self._installed = {location(name): (name, elf) for name, elf in binaries.items()}
         self._reached: set[str] = set()
+        self.excluded: set[str] = set()
         self.outside: dict[str, Elf] = {}
         self.needs = list(dict.fromkeys(need for root in self._roots() for need in self._load(root)))
 
@@ -68,7 +70,8 @@ class Resolution:
         queue, queued = deque([root]), {root.place}
         while queue:
             file = queue.popleft()
-            self._reached.add(posixpath.basename(file.name))
+            if is_installed(file.place):
+                self._reached.add(posixpath.basename(file.name))
             for library in file.elf.needed:
                 if self._is_supplied(library):
                     continue
@@ -77,6 +80,7 @@ class Resolution:
                 found = loaded[library]
                 if found and not is_installed(found.place):
                     if is_excluded(found.place, self._exclude):
+                        self.excluded.add(library)
                         continue
                     self.outside[found.place] = found.elf
                 if not (found and is_installed(found.place)):

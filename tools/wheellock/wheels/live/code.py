@@ -3,13 +3,13 @@
 import re
 import signal
 from collections.abc import Collection
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from wheellock.system.environments import Environment
 from wheellock.system.process import Completed, run
+from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.checks.layout import is_stray
 from wheellock.wheels.checks.rule import ERROR, Fault, Recorder, Rule
 from wheellock.wheels.contents import Wheel, is_optional
@@ -114,7 +114,7 @@ class Runner:
 
     def _excluded_library(self, output: str) -> str | None:
         names = ("".join(groups).rpartition("/")[2] for groups in _MISSING_LIBRARY.findall(output))
-        return next((n for n in names if any(fnmatchcase(n, glob) for glob in self._wheel.settings.exclude)), None)
+        return next((name for name in names if is_excluded(name, self._wheel.settings.exclude)), None)
 
     def _lacks_extra(self, output: str) -> bool:
         optional = {canonicalize_name(each.name) for each in self._wheel.requirements if is_optional(each)}

@@ -1,6 +1,6 @@
 """Renames many wheels side by side. One that is refused does not stop the rest."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -9,34 +9,18 @@ import msgspec
 from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import CannotRunError, InputError, WheellockError
-from wheellock.core.findings import Finding, error
+from wheellock.core.findings import error
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
-from wheellock.core.wording import count, listing, shown
+from wheellock.core.wording import listing, shown
 from wheellock.system.parallel import cpu_count, map_parallel
 from wheellock.wheels.paths import find_wheels
-from wheellock.wheels.renaming.job import Action, Job
+from wheellock.wheels.renaming.job import Job
 from wheellock.wheels.renaming.options import RenameOptions
+from wheellock.wheels.renaming.outcome import Action, Outcome, Result, report_on
 from wheellock.wheels.scan import Scan, file_sha256
 
-_MOST_AT_ONCE = 4
-
-
-class Outcome(msgspec.Struct, frozen=True):
-    """One entry of ``wheels`` in JSON. ``path`` is the result, or the input where there is none."""
-
-    source: Path
-    path: Path
-    action: Action
-    sha256: str | None = None
-    earned_tag: str | None = None
-    bundled: Sequence[str] = ()
-
-
-class _Result(msgspec.Struct, frozen=True):
-    outcome: Outcome
-    findings: Sequence[Finding]
-    scan: Scan | None = None
+_AT_ONCE = min(cpu_count(), 4)
 
 
 def rename_wheels(
@@ -49,11 +33,11 @@ def rename_wheels(
     for wheel in wheels:
         rivals[_lasting_parts(wheel, options)].append(wheel)
     work = partial(_rename_rivals, options=options, progress=progress, keep_scans=keep_scans)
-    done = map_parallel(work, rivals.values(), min(cpu_count(), _MOST_AT_ONCE))
+    done = map_parallel(work, rivals.values(), _AT_ONCE)
     by_source = {result.outcome.source: result for group in done for result in group}
     results = [by_source[wheel] for wheel in wheels]
     scans = {result.scan.path: result.scan for result in results if result.scan}
-    return _report(results), list(scans.values())
+    return report_on(results), list(scans.values())
 
 
 def _lasting_parts(wheel: Path, options: RenameOptions) -> tuple[str, ...]:
@@ -62,20 +46,20 @@ def _lasting_parts(wheel: Path, options: RenameOptions) -> tuple[str, ...]:
     return canonicalize_name(options.name or project), "" if options.version else version, *rest
 
 
-def _rename_rivals(wheels: list[Path], options: RenameOptions, progress: Progress, keep_scans: bool) -> list[_Result]:
-    def start(wheel: Path) -> Job | _Result:
+def _rename_rivals(wheels: list[Path], options: RenameOptions, progress: Progress, keep_scans: bool) -> list[Result]:
+    def start(wheel: Path) -> Job | Result:
         with progress.task(f"reading {wheel.name}"):
             try:
                 return Job(wheel, options)
             except (InputError, CannotRunError) as problem:
-                return _Result(Outcome(wheel, wheel, _action_for(problem)), [problem.finding])
+                return Result(Outcome(wheel, wheel, _action_for(problem)), [problem.finding])
 
-    def finish(job: Job) -> _Result:
+    def finish(job: Job) -> Result:
         with progress.task(f"writing {job.destination.name}"):
             result = _finish(job)
         return result if keep_scans else msgspec.structs.replace(result, scan=None)
 
-    started = map_parallel(start, wheels, min(cpu_count(), _MOST_AT_ONCE))
+    started = map_parallel(start, wheels, _AT_ONCE)
     _refuse_clashes([each for each in started if isinstance(each, Job)])
     # One at a time, since one's destination may be another's source.
     return [finish(each) if isinstance(each, Job) else each for each in started]
@@ -94,7 +78,7 @@ def _refuse_clashes(jobs: list[Job]) -> None:
                 job.findings.append(error("name-clash", message, job.scan.path, fix="Keep only one of them."))
 
 
-def _finish(job: Job) -> _Result:
+def _finish(job: Job) -> Result:
     source = job.scan.path
     try:
         action = Action.REFUSED if job.refused else job.carry_out()
@@ -103,36 +87,10 @@ def _finish(job: Job) -> _Result:
         job.findings.insert(0, problem.finding)
     if action in (Action.REFUSED, Action.FAILED):
         sha256 = file_sha256(source) if action is Action.REFUSED else None
-        return _Result(Outcome(source, source, action, sha256, job.earned_tag), job.findings)
+        return Result(Outcome(source, source, action, sha256, job.earned_tag), job.findings)
     outcome = Outcome(source, job.destination, action, job.scan.sha256, job.earned_tag, job.bundled)
-    return _Result(outcome, [msgspec.structs.replace(each, path=job.destination) for each in job.findings], job.scan)
+    return Result(outcome, [msgspec.structs.replace(each, path=job.destination) for each in job.findings], job.scan)
 
 
 def _action_for(problem: WheellockError) -> Action:
     return Action.FAILED if isinstance(problem, CannotRunError) else Action.REFUSED
-
-
-def _report(results: list[_Result]) -> Report:
-    outcomes = [result.outcome for result in results]
-    report = Report(_summary(outcomes), lines=list(map(_line, outcomes)))
-    report.data["wheels"] = list(map(msgspec.structs.asdict, outcomes))
-    for result in results:
-        if result.outcome.action is Action.FAILED:
-            report.unable("rename", result.outcome.source.name, result.findings[0])
-        else:
-            report.judge("rename", result.outcome.source.name, result.findings)
-    return report
-
-
-def _line(outcome: Outcome) -> str:
-    moved = f" -> {shown(outcome.path)}" if outcome.path != outcome.source else ""
-    bundled = f", with {listing(outcome.bundled)}" if outcome.bundled else ""
-    return f"{outcome.action}: {shown(outcome.source)}{moved}{bundled}"
-
-
-def _summary(outcomes: list[Outcome]) -> str:
-    counts = Counter(outcome.action for outcome in outcomes)
-    tally = listing(f"{counts[action]:,} {action}" for action in Action if counts[action])
-    if counts[Action.REFUSED] or counts[Action.FAILED]:
-        return f"{count(len(outcomes), 'wheel')}: {tally}. Nothing was lost; fix the errors and run it again."
-    return f"{count(len(outcomes), 'wheel')}: {tally}. Next: wheellock verify."

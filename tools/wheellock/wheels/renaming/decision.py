@@ -13,7 +13,7 @@ from wheellock.wheels.linux.loader import Need
 class Decision(msgspec.Struct, frozen=True):
     """
     Any of the ``causes`` that is not tolerable refuses the wheel. ``needs`` are the links to mend. ``elves`` are the
-    Linux binaries: members by name, this machine's by path.
+    Linux binaries: members by name, this machine's by path. ``excluded`` names the libraries excluded by path.
     """
 
     platforms: tuple[str, ...]
@@ -21,6 +21,7 @@ class Decision(msgspec.Struct, frozen=True):
     causes: list[Cause] = []
     needs: list[Need] = []
     elves: dict[str, Elf] = {}
+    excluded: tuple[str, ...] = ()
 
 
 def dropped_tags(tags: Iterable[str], causes: Sequence[Cause]) -> Cause:

@@ -3,8 +3,8 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,19 +18,11 @@ from wheellock.wheels.distinfo import SIGNATURES, record_faults
 from wheellock.wheels.renaming import identity, metadata
 from wheellock.wheels.renaming.linux import faults_once_edited
 from wheellock.wheels.renaming.options import RenameOptions
+from wheellock.wheels.renaming.outcome import Action
 from wheellock.wheels.renaming.platforms import decide
 from wheellock.wheels.renaming.publish import Draft
 from wheellock.wheels.renaming.repack import Changes, Content, repack
 from wheellock.wheels.scan import file_sha256, scan_wheel
-
-
-class Action(StrEnum):
-    RENAMED = "renamed"
-    REWRITTEN = "rewritten"
-    COPIED = "copied"
-    UNCHANGED = "unchanged"
-    REFUSED = "refused"
-    FAILED = "failed"
 
 
 class Job:
@@ -40,8 +32,7 @@ class Job:
         self._options = options
         self._fingerprint = _fingerprint(source)
         self.scan = scan = scan_wheel(source, hash_file=False)
-        self._settings = WheelSettings(exclude=options.exclude)
-        wheel = Wheel(scan, self._settings)
+        wheel = Wheel(scan, WheelSettings(exclude=options.exclude))
         self._info = wheel.dist_info
         self.decision = decide(wheel, options)
         self.earned_tag = self.decision.earned_tag
@@ -103,17 +94,15 @@ class Job:
         source, in_place = self.scan.path, self._options.wheel_dir is None
         changes = Changes(self._name, contents, identity.mover(self.scan, self._name), self._options.timestamp)
         with Draft(self.destination) as draft:
-            with draft.open() as file:
+            with draft.open(self._fingerprint.mode if in_place and self._fingerprint else None) as file:
                 result = repack(self.scan, changes, file)
             if any(content.facts for content in contents.values()):
-                edited = Wheel(result, self._settings)
+                edited = Wheel(result, WheelSettings(exclude=(*self._options.exclude, *self.decision.excluded)))
                 self.earned_tag = edited.earned_tag
                 if faults := faults_once_edited(edited):
                     self.findings += [fault.finding(source) for fault in faults]
                     return Action.REFUSED
             self._check_source_unchanged()
-            if in_place:
-                shutil.copymode(source, draft.path)
             draft.publish(result.sha256, source, overwrite=in_place and self.stays_put)
         if in_place and not self.stays_put:
             source.unlink(missing_ok=True)
@@ -152,12 +141,19 @@ class Job:
                 yield warning("signature-dropped", message, self.destination, fix="Sign the wheel again.")
 
 
-def _fingerprint(path: Path) -> tuple[int, ...] | None:
+class _Fingerprint(NamedTuple):
+    inode: int
+    size: int
+    changed: int
+    mode: int
+
+
+def _fingerprint(path: Path) -> _Fingerprint | None:
     try:
         facts = path.stat()
     except OSError:
         return None
-    return facts.st_ino, facts.st_size, facts.st_mtime_ns
+    return _Fingerprint(facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_mode)
 
 
 def _same_folder(one: Path, other: Path) -> bool:

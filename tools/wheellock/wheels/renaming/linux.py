@@ -52,7 +52,7 @@ def _accepted(
     if dropped := [tag for tag in claimed if tag not in tags and policy_for(tag)]:
         warnings.append(dropped_tags(dropped, audit.causes(dropped[0])))
     platforms = claimed if tags == set(claimed) else tuple(sorted(tags))
-    return Decision(platforms, earned_tag, warnings, resolution.needs, elves)
+    return Decision(platforms, earned_tag, warnings, resolution.needs, elves, tuple(resolution.excluded))
 
 
 def _best_policy(audit: LinuxAudit, requested: Policy | None) -> Policy | None:

@@ -31,8 +31,10 @@ class Draft:
             self.path.unlink()
 
     @contextlib.contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self, mode: int | None = None) -> Iterator[BinaryIO]:
         with self.path.open("xb") as file:
+            if mode is not None:
+                os.chmod(file.fileno() if os.chmod in os.supports_fd else self.path, stat.S_IMODE(mode))
             yield file
             file.flush()
             os.fsync(file.fileno())
