@@ -62,3 +62,15 @@ def test_an_outage_leaves_the_edits_unmade(tmp_path, index, wheellock):
     before = contents(tmp_path)
     index.fail(403)
     assert (wheellock("python", "add", "3.13").status, contents(tmp_path)) == (3, before)
+
+
+def test_locks_made_by_flags_alone_are_continued(tmp_path, wheellock):
+    project = '[project]\nname = "demo"\ndependencies = ["h5py"]\noptional-dependencies.net = ["requests"]\n'
+    write_tree(tmp_path, {"pyproject.toml": project, "tools.in": "h5py\nportpicker\n"})
+    pythons = ("--python", "3.11", "--python", "3.12")
+    assert wheellock("lock", "pyproject.toml", "--extra", "net", *pythons).status == 0
+    base = "requirements_lock_{python}.txt"
+    assert wheellock("lock", "tools.in", "-c", base, "-o", "ci/py{python_compact}.txt", *pythons).status == 0
+    assert wheellock("python", "add", "3.13").status == 0
+    assert pins(tmp_path / "requirements_lock_3_13.txt").keys() == {"h5py", "requests"}
+    assert "-c requirements_lock_3_13.txt" in (tmp_path / "ci/py313.txt").read_text()

@@ -34,6 +34,8 @@ class NewLock:
             self._families = [each for each in families if python in (each.pythons or [python])]
         else:
             self._families = families_for(config, families, python)
+        chosen = {replace(each, pythons=()) for each in self._families}
+        self._bystanders = [each for each in families if replace(each, pythons=()) not in chosen]
         self._others = {lock.target.python for each in families for lock in existing_locks(config, each)} - {python}
 
     def plan(self, *, split_pins: bool, allow_sdist: bool) -> tuple[Report, Plan]:
@@ -50,7 +52,8 @@ class NewLock:
                 return report, Plan()
             report, plan = self._lock(moves)
             if report.ok and moves.entries:
-                chosen = {n: p.version for s, _ in assessment for n, p in self._new(s, plan).pins.items() if p.version}
+                pins = [pin for survey, _ in assessment for pin in self._new(survey, plan).pins.values()]
+                chosen = {pin.name: pin.version for pin in pins if pin.version and pin.name in moves.versions}
                 report, plan = self._lock(moves, chosen)
             for survey, _ in assessment if report.ok and not allow_sdist else ():
                 self._refuse_new_source_builds(survey, self._new(survey, plan), report)
@@ -69,7 +72,7 @@ class NewLock:
             options = replace(options, prefer={self._python: chosen or moves.versions})
         if plan and chosen:
             # The other locks keep their pins, but their digests follow the input.
-            families = self._config.settings.lock or self._families
+            families = self._config.settings.lock or [*self._families, *self._bystanders]
             options = replace(options, families=families, pythons=sorted({*self._others, self._python}))
         report, locks = plan_locks(self._config, options, self._progress)
         plan.extend(locks)

@@ -49,4 +49,4 @@ def drop_python(config: Config, python: Python, progress: Progress, *, lock: boo
 
 def _advice(report: Report) -> str:
     warnings = sum(finding.severity is Severity.WARNING for finding in report.findings)
-    return f"Look at the {count(warnings, 'warning')} above before you commit." if warnings else ""
+    return f"Before you commit, see {count(warnings, 'warning')} above." if warnings else "Review and commit."

@@ -80,8 +80,9 @@ def _blocker(survey: Survey, verdict: Verdict) -> Finding:
     pin, python = verdict.pin, survey.target.python
     message = f"{pin.name} {pin.version or 'by URL'} {verdict.cause}"
     if verdict.nearest:
-        holders = listing(map(_holder, verdict.holders)) or "only the lock"
-        message += f"; {verdict.nearest} is the first version that works, and it is held back by {holders}"
+        holders = listing(map(_holder, verdict.holders))
+        held = f"it is held back by {holders}" if holders else "only the lock holds it back"
+        message += f"; {verdict.nearest} is the first version that works, and {held}"
         ways = [f"Run `wheellock python add {python} --split-pins`"]
     else:
         message += "; no stable release works yet"
