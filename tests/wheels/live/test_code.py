@@ -93,3 +93,22 @@ def test_an_interrupt_leaves_no_environment_and_no_process(tmp_path, wheels):
     assert (run.returncode, list(temporary.iterdir())) == (130, [])
     with pytest.raises(ProcessLookupError):
         os.kill(int(os.readlink(marker)), 0)
+
+
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [
+        ("import tint", 0),
+        ("try:\n import tint\nexcept ImportError:\n import sys; sys.exit('it is not installed')", 0),
+        ("raise ImportError('pip install demo[cli]')", 0),
+        ("import undeclared", 1),
+        ("try:\n import tint\nexcept ImportError:\n pass\n1 / 0", 1),
+    ],
+)
+def test_a_script_may_need_an_extra_that_its_entry_point_does_not_name(verify, source, status):
+    files = {
+        "demo/cli.py": f"{source}\ndef main(): pass",
+        "demo-1.0.dist-info/entry_points.txt": "[console_scripts]\ndemo = demo.cli:main\n",
+    }
+    result = verify(files=files, requires=["PyTint; extra == 'cli'"], headers=["Provides-Extra: cli"])
+    assert (result.status, result.codes) == (status, ["script-failed"])

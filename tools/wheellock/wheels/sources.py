@@ -1,7 +1,6 @@
 """What Python source imports and defines, found without running it."""
 
 import ast
-import re
 import threading
 import warnings
 from collections.abc import Iterator
@@ -29,16 +28,14 @@ def imported_names(source: bytes) -> Iterator[tuple[str, bool]]:
         if isinstance(node, ast.Import | ast.ImportFrom):
             names = [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
             yield from ((part, guarded) for name in names for part in name.split("."))
-        tried = node.body if isinstance(node, ast.Try) and any(map(_carries_on, node.handlers)) else []
+        tried = set(node.body) if isinstance(node, ast.Try) and any(map(_carries_on, node.handlers)) else ()
         pending += [(child, guarded or child in tried) for child in ast.iter_child_nodes(node)]
 
 
-def may_define(source: bytes, name: str) -> bool:
-    """Whether any statement binds the name, or the source cannot be parsed."""
-    if re.search(rb"(?m)^(?:def|class) %s\b" % name.encode(), source):
-        return True
+def defined_names(source: bytes) -> set[str] | None:
+    """Every name that some statement binds, or None where the source cannot be parsed."""
     module = _parse(source)
-    return module is _UNPARSED or name in map(_bound_name, ast.walk(module))
+    return None if module is _UNPARSED else set(filter(None, map(_bound_name, ast.walk(module))))
 
 
 def _bound_name(node: ast.AST) -> str | None:

@@ -3,11 +3,12 @@
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache, partial
 
 from wheellock.wheels.checks.rule import ERROR, WARNING, Fault, rule
 from wheellock.wheels.contents import Wheel
 from wheellock.wheels.entry_points import EntryPoint
-from wheellock.wheels.sources import may_define, unconditional_imports
+from wheellock.wheels.sources import defined_names, unconditional_imports
 
 # With any of these, a module can have names or submodules that its text does not show.
 _DYNAMIC_NAMES = re.compile(rb"import\s*\*|__getattr__|globals\(|locals\(|vars\(|setattr\(|exec\(|sys\.modules|lazy")
@@ -38,15 +39,13 @@ def entry_point_syntax(wheel: Wheel) -> Iterator[Fault]:
     "Correct the entry point, or pack the module.",
 )
 def entry_point_targets(wheel: Wheel) -> Iterator[Fault]:
-    sources: dict[str, bytes | None] = {}
+    names_in = cache(partial(_names_in, wheel))
     for entry in wheel.entry_points:
         if not entry.module or entry.module.partition(".")[0] in sys.stdlib_module_names:
             continue
         start = f"the entry point {entry.name} = {entry.value} in [{entry.group}] leads nowhere"
         if wheel.supplies(entry.module):
-            if entry.module not in sources:
-                sources[entry.module] = wheel.source(entry.module)
-            if name := _absent_attribute(wheel, entry, sources[entry.module]):
+            if name := _absent_attribute(wheel, entry, names_in(entry.module)):
                 member = wheel.modules[entry.module]
                 yield Fault(f"{start}: {member} does not define {name}", member)
         # Without a colon, a plug-in's value may mean anything to the program that reads it.
@@ -82,8 +81,14 @@ def _should_hold(wheel: Wheel, module: str) -> bool:
     return source is not None and not _DYNAMIC_MODULES.search(source)
 
 
-def _absent_attribute(wheel: Wheel, entry: EntryPoint, source: bytes | None) -> str | None:
+def _names_in(wheel: Wheel, module: str) -> set[str] | None:
+    """None where the module's text does not show them all."""
+    source = wheel.source(module)
+    return None if source is None or _DYNAMIC_NAMES.search(source) else defined_names(source)
+
+
+def _absent_attribute(wheel: Wheel, entry: EntryPoint, names: set[str] | None) -> str | None:
     name = (entry.attribute or "").partition(".")[0]
-    if source is None or not name.isascii() or name.startswith("__") or wheel.supplies(f"{entry.module}.{name}"):
+    if names is None or name in names or name.startswith("__") or wheel.supplies(f"{entry.module}.{name}"):
         return None
-    return None if _DYNAMIC_NAMES.search(source) or may_define(source, name) else name
+    return name or None

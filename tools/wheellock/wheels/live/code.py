@@ -13,6 +13,7 @@ from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.checks.layout import is_stray
 from wheellock.wheels.checks.rule import ERROR, Fault, Recorder, Rule
 from wheellock.wheels.contents import Wheel, is_optional
+from wheellock.wheels.sources import imported_names
 
 IMPORT_FAILED = Rule(
     "import-failed",
@@ -97,7 +98,7 @@ class Runner:
             recorder.skip(name, f"it needs {library}, which is excluded on purpose and is not on this machine")
         else:
             member = self._wheel.modules.get(target[0])
-            fault = Fault(f"{name} {self._ending(done)}", member, secondary and self._lacks_extra(output))
+            fault = Fault(f"{name} {self._ending(done)}", member, secondary and self._lacks_extra(target[0], done))
             recorder.judge(name, [(rule, fault)], seconds=done.seconds, output=output)
 
     def _python(self, code: str, *arguments: str) -> Completed:
@@ -116,9 +117,22 @@ class Runner:
         names = ("".join(groups).rpartition("/")[2] for groups in _MISSING_LIBRARY.findall(output))
         return next((name for name in names if is_excluded(name, self._wheel.settings.exclude)), None)
 
-    def _lacks_extra(self, output: str) -> bool:
-        optional = {canonicalize_name(each.name) for each in self._wheel.requirements if is_optional(each)}
-        return any(canonicalize_name(module) in optional for module in _MISSING_MODULE.findall(output))
+    def _lacks_extra(self, module: str, done: Completed) -> bool:
+        """Whether it failed for want of an optional dependency: on the import, or with a message of its own."""
+        if done.status <= 0:
+            return False
+        if any(f"[{extra}]" in done.output for extra in self._wheel.extras):
+            return True
+        wanted = _MISSING_MODULE.findall(done.output)
+        if "Traceback" not in done.stderr:
+            wanted += [name for name, guarded in imported_names(self._wheel.source(module) or b"") if guarded]
+        optional = {_bare_name(each.name) for each in self._wheel.requirements if is_optional(each)}
+        return not (optional - {_bare_name(self._wheel.project)}).isdisjoint(map(_bare_name, wanted))
+
+
+def _bare_name(name: str) -> str:
+    """What a project and its module have in common, as PyYAML and yaml do."""
+    return re.sub(r"^(?:python-|py-?)|-?(?:python|py)$", "", canonicalize_name(name))
 
 
 def _signal_name(number: int) -> str:
