@@ -25,6 +25,11 @@ def matrix(*minors):
         ("ci.yml", matrix(10, 11, 12, 13, 14), []),
         ("ci.yml", matrix(10, 11, 12), ["error"]),
         ("ci.yml", matrix(10, 11, 12) + "  include: [{python: '3.13'}]\n", ["warning"]),
+        ("ci.yml", matrix(10, 11, 13), ["warning"]),
+        ("ci.yml", matrix(*range(6, 14)), ["warning"]),
+        ("ci.yml", matrix(*range(8, 14)), ["error"]),
+        ("update.sh", 'SUPPORTED_VERSIONS=("3_11" "3_12" "3_13")', ["error"]),
+        ("update.sh", 'SUPPORTED_VERSIONS=("3_10" "3_11" "3_13")', ["error"]),
         ("ci.yml", matrix(9, 13), ["error"]),
         ("ci.yml", "with:\n  python-version: '3.9'\n", ["error"]),
         ("ci.yml", matrix(10) + "[", ["warning"]),
@@ -44,6 +49,12 @@ def test_what_is_drift(name, text, severities):
     assert [found.severity for found in check(PROJECT | {name: text}).findings] == severities
 
 
+@pytest.mark.parametrize(("folder", "severity"), [("ci/envs", "error"), ("ci/samples", "warning")])
+def test_files_for_each_python_that_stop_short(folder, severity):
+    files = {f"{folder}/py3{minor}": f"PYTHON=3.{minor}\n" for minor in (11, 12)}
+    assert [found.severity for found in check(PROJECT | files).findings] == [severity]
+
+
 def test_the_command_fails_on_drift_and_shows_the_grid(tmp_path, wheellock):
     write(tmp_path, PROJECT | {"ci.yml": matrix(10, 11, 12)})
     result = wheellock("python", "check")
@@ -58,6 +69,9 @@ def test_the_command_fails_on_drift_and_shows_the_grid(tmp_path, wheellock):
     ("files", "supported", "classified"),
     [
         ({}, "", ""),
+        ({"build.sh": "for python in 3.11 3.12; do :; done"}, "3.11 3.12", ""),
+        ({"tox.ini": "[tox]\nenvlist = py3{10-12}"}, "3.10 3.11 3.12", ""),
+        ({"ci.yml": matrix(9, 10, 12)}, "3.9 3.10 3.12", ""),
         ({"setup.py": classifiers(11, 12), "ci.yml": matrix(11, 12, 13)}, "3.11 3.12", "3.11 3.12"),
         ({"a/b/setup.py": classifiers(9), "pkg/setup.py": classifiers(11, 12)}, "3.11 3.12", ""),
         ({"setup.py": "setup(python_requires='>=3.10')", "ci.yml": matrix(10, 12)}, "3.10 3.11 3.12", ""),

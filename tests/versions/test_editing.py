@@ -180,3 +180,20 @@ def test_the_only_python_cannot_be_dropped(tmp_path, wheellock):
     write(tmp_path, settings("3.12"))
     result = wheellock("python", "drop", "3.12", "--no-lock", "--format", "json")
     assert (result.status, result.codes) == (2, ["last-python"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pyproject.toml", 'requires-python = ">={}"'),
+        ("ci.yml", 'python-version: "{}"'),
+        ("ci.yml", 'matrix: {{python: ["{}", "3.13"]}}'),
+    ],
+)
+def test_a_floor_a_pin_or_a_sample_moves_by_one_where_nothing_states_the_pythons(name, text):
+    assert edit({name: text.format("3.9")}, "drop 3.9")[0] == {name: text.format("3.10")}
+
+
+def test_the_one_environment_of_a_project_with_one_python_is_a_list():
+    after, _ = edit(settings("3.12") | {"tox.ini": "[tox]\nenvlist = py312, lint\n"}, "add 3.13")
+    assert after["tox.ini"] == "[tox]\nenvlist = py312, py313, lint\n"

@@ -10,12 +10,14 @@ from wheellock.core.findings import Finding, error, warning
 from wheellock.core.python import Python
 from wheellock.core.report import Report, Table
 from wheellock.core.wording import count, listing, shown
-from wheellock.versions.document import Document
+from wheellock.versions.edits.version_files import VersionFiles
 from wheellock.versions.repository import Repository
-from wheellock.versions.sites import ARRAY, CLASSIFIERS, Role, Site
-from wheellock.versions.version_files import VersionFiles
+from wheellock.versions.sites.document import Document
+from wheellock.versions.sites.model import Role, Site
+from wheellock.versions.sites.table import ARRAY, CLASSIFIERS
 
 _FILES = Site("a file for each Python", Role.CHOICE, binding=True)
+_MOST_FORGOTTEN = 2
 _SIDE_PROJECT = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|benchmarks?|tests?)/")
 
 
@@ -45,7 +47,9 @@ def check_sites(config: Config, pythons: Sequence[Python]) -> Report:
     files = VersionFiles(repository)
     names = sorted(set(repository.editable_names()) - files.names())
     rows = [row for found in repository.documents(names) if found.kind.parse for row in _rows(found)]
-    rows += [_Row(_FILES, config.root / one[max(one)], 1, frozenset(one)) for one in files.regular_families()]
+    for family in files.regular_families():
+        newest = family[max(family)]
+        rows.append(_Row(_FILES, config.root / newest, 1, frozenset(family), loose=bool(_SIDE_PROJECT.search(newest))))
     for row in rows:
         report.judge(row.site.name, row.place, _judge(row, pythons))
     for name, problem in repository.problems.items():
@@ -94,12 +98,16 @@ def _judge_list(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
     extra = sorted(python for python in row.named if python.version not in versions)
     ahead = [python for python in extra if python.version > max(versions)]
     if behind := [python for python in extra if python not in ahead]:
-        yield row.drift(f"names {listing(behind)}, which the project does not support", _advice("drop", behind))
+        # A list that is kept up to date at the top, yet starts years below the floor, has a range of its own.
+        is_stale = len(behind) <= _MOST_FORGOTTEN or max(row.named).version < max(versions)
+        message = f"names {listing(behind)}, which the project does not support"
+        yield row.drift(message, _advice("drop", behind), is_stale or row.site.role is Role.LIST)
     # Trying the next Python in CI before promising it is good practice.
     if ahead and (row.site.role is Role.LIST or row.site.name == ARRAY):
         yield row.drift(f"names {listing(ahead)}, which the project does not support yet", _advice("add", ahead))
     if missing := _missing(row, pythons):
-        binding = row.site.role is Role.LIST or missing[0] not in row.elsewhere
+        is_unfinished = missing[0] > max(row.named) and (row.site is _FILES or min(row.named).version <= min(versions))
+        binding = row.site.role is Role.LIST or (is_unfinished and missing[0] not in row.elsewhere)
         yield row.drift(f"lacks {listing(missing)}", _advice("add", missing), binding)
 
 
@@ -109,8 +117,8 @@ def _advice(verb: str, pythons: Sequence[Python]) -> str:
 
 
 def _missing(row: _Row, pythons: Sequence[Python]) -> list[Python]:
-    """Nothing for a pin or a sample. A run from the oldest Python that stops short is neither."""
-    if row.site is CLASSIFIERS:
+    """Nothing for a pin or a sample. A run that stops short is neither, and nor is a long list that lacks just one."""
+    if row.site.name == CLASSIFIERS:
         wanted = sorted({Python(*python.version) for python in pythons})
     else:
         threaded = row.site.role is Role.LIST and any(python.free_threaded for python in row.named)
@@ -118,9 +126,11 @@ def _missing(row: _Row, pythons: Sequence[Python]) -> list[Python]:
     missing = [python for python in wanted if python not in row.named]
     present = len(wanted) - len(missing)
     if row.site.role is Role.LIST:
-        return missing if len(row.named) > 1 or len(wanted) == 2 or row.site is CLASSIFIERS else []
+        return missing if len(row.named) > 1 or len(wanted) == 2 or row.site.name == CLASSIFIERS else []
+    if row.site is _FILES and present > 1 and wanted[-2] == max(row.named):
+        return wanted[-1:]
     stops_short = missing == wanted[present:] and (present > 2 or (present == 2 and len(missing) == 1))
-    return missing if stops_short else []
+    return missing if stops_short or (present > 2 and len(missing) == 1) else []
 
 
 def _add_grid(report: Report, rows: Sequence[_Row], pythons: Sequence[Python]) -> None:

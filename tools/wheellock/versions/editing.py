@@ -5,20 +5,21 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from wheellock.core.config import Config
+from wheellock.core.errors import UsageError
 from wheellock.core.findings import Finding, note, warning
 from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
-from wheellock.versions.adding import Addition
-from wheellock.versions.document import Document
-from wheellock.versions.dropping import Removal
+from wheellock.versions.edits.adding import Addition
+from wheellock.versions.edits.dropping import Removal
+from wheellock.versions.edits.revision import LEFT, LOOK, Revision
+from wheellock.versions.edits.version_files import VersionFiles
 from wheellock.versions.file_kinds import GENERATED, LOCK, SOURCE, says_generated
 from wheellock.versions.repository import Repository
-from wheellock.versions.revision import LEFT, LOOK, Revision
-from wheellock.versions.spellings import search_mentions
-from wheellock.versions.supported import declared_pythons
-from wheellock.versions.version_files import VersionFiles
+from wheellock.versions.sites.document import Document
+from wheellock.versions.sites.spellings import search_mentions
+from wheellock.versions.supported import declared_pythons, stated_pythons
 
 # Tools that carry their own list of Pythons, and the files that pin them.
 _TOOLS_WITH_LISTS = {
@@ -39,14 +40,18 @@ def plan_add(config: Config, python: Python, progress: Progress) -> tuple[Report
 def plan_drop(config: Config, python: Python, progress: Progress) -> tuple[Report, Plan]:
     with progress.task(f"finding where to drop {python}"):
         repository, plan = Repository(config), Plan()
-        removal, files = Removal(python, declared_pythons(repository), repository.names), VersionFiles(repository)
+        supported = declared_pythons(repository)
+        if supported == [python] and stated_pythons(repository):
+            message = f"{python} is the project's only Python"
+            raise UsageError("last-python", message, fix="Add its successor first, with `wheellock python add`.")
+        removal, files = Removal(python, supported, repository.names), VersionFiles(repository)
         findings = [*_revise(repository, removal, files.names(), plan), *files.drop(removal, plan)]
         return _report(repository, findings, plan), plan
 
 
 def _revise(repository: Repository, change: Addition | Removal, spared: set[str], plan: Plan) -> Iterator[Finding]:
     names = [name for name in repository.names if name not in spared]
-    for document in repository.documents(names, change.concerns):
+    for document in repository.documents(names, change.concerns, change.words):
         if not document.kind.parse and document.kind is not SOURCE:
             yield from _never_edited(document, change)
             continue

@@ -15,12 +15,12 @@ from wheellock.core.findings import Finding, warning
 from wheellock.core.python import Python
 from wheellock.core.sizes import human_size
 from wheellock.core.text import TextFile, decode
-from wheellock.versions.document import Document
 from wheellock.versions.file_kinds import LOCK, SCRIPT, FileKind, kind_by_name, kind_of
 from wheellock.versions.files import list_files, matcher
 from wheellock.versions.formats.tree import FormatError
-from wheellock.versions.sites import Role, Site
-from wheellock.versions.spellings import needle
+from wheellock.versions.sites.document import Document
+from wheellock.versions.sites.model import Role, Site
+from wheellock.versions.sites.spellings import needle
 
 LARGEST_FILE = 4 << 20
 # A file with a zero byte this near its start is binary, by the same rule as git has.
@@ -42,13 +42,16 @@ class Repository:
         names, excluded = list_files(self.root), self.config.settings.sites.exclude
         return list(filterfalse(matcher(excluded), names)) if excluded else names
 
-    def documents(self, names: Iterable[str], pythons: Sequence[Python] = ()) -> Iterator[Document]:
-        """The files that may mention one of the Pythons, or any Python, and that are sound."""
-        may_mention = needle(pythons).search
+    def documents(
+        self, names: Iterable[str], pythons: Sequence[Python] = (), words: Sequence[str] = ()
+    ) -> Iterator[Document]:
+        """The sound files that may mention one of the Pythons, or any Python. Those with one of the words may too."""
+        search, marks = needle(pythons).search, [word.encode() for word in words]
         for name in names:
             data = self.read(name)
             data = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
-            if data.find(b"\0", 0, _SNIFFED) < 0 and may_mention(data) and (document := self.document(name)):
+            is_wanted = data.find(b"\0", 0, _SNIFFED) < 0 and (search(data) or any(mark in data for mark in marks))
+            if is_wanted and (document := self.document(name)):
                 try:
                     if not document.kind.parse or (document.candidates(pythons) and document.root):
                         yield document

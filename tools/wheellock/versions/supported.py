@@ -1,14 +1,14 @@
 """The Pythons that a project says it supports."""
 
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from wheellock.core.config import Config
 from wheellock.core.python import Python
-from wheellock.versions.document import Use
 from wheellock.versions.repository import Repository
-from wheellock.versions.sites import CLASSIFIERS, REQUIRES_PYTHON, Role
+from wheellock.versions.sites.document import Use
+from wheellock.versions.sites.model import Role
+from wheellock.versions.sites.table import CLASSIFIERS, RANGE, REQUIRES_PYTHON
 
 _METADATA = ("pyproject.toml", "setup.cfg", "setup.py")
 _BAZEL_ROOTS = ("WORKSPACE", "WORKSPACE.bazel")
@@ -24,13 +24,19 @@ def supported_pythons(config: Config) -> list[Python]:
 
 
 def declared_pythons(repository: Repository) -> list[Python]:
-    """From the settings, else the classifiers nearest the root, else the lists in other sites, else the floor."""
+    """Those that the project states, else those that its floor and its lists show."""
+    pythons = stated_pythons(repository) or _listed(repository)
     if repository.config.settings.pythons:
-        return sorted(set(repository.config.settings.pythons))
-    pythons = _classified(_uses(repository, _METADATA)) or _nested_classifiers(repository) or _listed(repository)
+        return sorted(pythons)
     # Classifiers cannot name a free-threaded Python, which Bazel locks on its own.
     locked = {use.python for use in _uses(repository, _BAZEL_ROOTS) if use.site.role is Role.LIST}
     return sorted(pythons | {python for python in locked if Python(*python.version) in pythons})
+
+
+def stated_pythons(repository: Repository) -> set[Python]:
+    """From the settings, else the classifiers nearest the root."""
+    settings = set(repository.config.settings.pythons)
+    return settings or _classified(_uses(repository, _METADATA)) or _nested_classifiers(repository)
 
 
 def _uses(repository: Repository, names: Iterable[str]) -> list[Use]:
@@ -45,7 +51,7 @@ def _floor(uses: Iterable[Use]) -> Python | None:
 def _classified(uses: list[Use]) -> set[Python]:
     """Installers obey the floor, so a classifier below it is only stale."""
     floor = _floor(uses)
-    return {use.python for use in uses if use.site is CLASSIFIERS and not (floor and use.python < floor)}
+    return {use.python for use in uses if use.site.name == CLASSIFIERS and not (floor and use.python < floor)}
 
 
 def _nested_classifiers(repository: Repository) -> set[Python]:
@@ -59,11 +65,20 @@ def _nested_classifiers(repository: Repository) -> set[Python]:
 def _listed(repository: Repository) -> set[Python]:
     uses = [use for use in _uses(repository, repository.editable_names()) if not use.mention.preview]
     floor = _floor(sorted(uses, key=lambda use: use.context.file.count("/")))
-    lists = [use for use in uses if use.site.binding and use.site.role in (Role.LIST, Role.CHOICE)]
-    named = Counter(use.python for use in lists if use.series) or Counter(use.python for use in lists)
-    newest = max([*named, *filter(None, [floor])], default=None)
-    if floor is None or newest is None:
-        return set(named)
-    # Samples leave gaps that the floor vouches for.
-    between = {Python(3, minor) for minor in range(floor.minor, newest.minor + 1)}
-    return between | {python for python in named if python.version >= floor.version}
+    best = _best_evidence(uses)
+    named = {use.python for use in best} | ({floor} if floor else set())
+    is_whole = any(use.series and (use.site.role is Role.LIST or len(use.series.members) > 2) for use in best)
+    if not named or (is_whole and not floor):
+        return named
+    # Pins, samples and ranges leave gaps.
+    oldest = floor or min(named)
+    between = {Python(3, minor) for minor in range(oldest.minor, max(named).minor + 1)}
+    return between | {python for python in named if python.version >= oldest.version}
+
+
+def _best_evidence(uses: list[Use]) -> list[Use]:
+    """Lists where Pythons are expected, else any lists, else pins where Pythons are expected."""
+    choices = [use for use in uses if use.site.role in (Role.LIST, Role.CHOICE)]
+    lists, ranges = [use for use in choices if use.series], [use for use in uses if use.site.name == RANGE]
+    binding = [use for use in lists if use.site.binding] + ranges
+    return binding or lists or [use for use in choices if use.site.binding]

@@ -31,7 +31,7 @@ def parse_python_template(text: str) -> Node:
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", text))]
+        self.starts = [0, *map(re.Match.end, re.finditer(r"\r\n?|\n", text))]
 
     def nodes(self, items: Iterable[ast.AST], depth: int) -> list[Node]:
         check_depth(depth)
@@ -76,6 +76,9 @@ class _Reader:
 
     def _name(self, item: ast.AST) -> str:
         match item:
+            # nox.parametrize("python,django", [...]) names its columns in a string.
+            case ast.Call(ast.Attribute(attr="parametrize"), [ast.Constant(str(columns)), *_]):
+                return " ".join(reversed(columns.split(",")))
             case ast.Assign([target, *_]) | ast.AnnAssign(target) | ast.AugAssign(target) | ast.Call(target):
                 return self._source(target)
             case ast.keyword(name):

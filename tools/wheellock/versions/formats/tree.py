@@ -1,7 +1,6 @@
 """The one shape that every format is read into: nested spans of the text."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -17,6 +16,9 @@ class Kind(Enum):
     FIXED = auto()  # Parts that cannot come and go, such as a key and its value.
 
 
+_LEAVES = (Kind.TEXT, Kind.NUMBER)
+
+
 @dataclass(eq=False, slots=True)
 class Node:
     """Children are in order, and what lies between them is punctuation or comment. ``name`` is a key or a callee."""
@@ -30,7 +32,7 @@ class Node:
 
     @property
     def is_leaf(self) -> bool:
-        return self.kind in (Kind.TEXT, Kind.NUMBER)
+        return self.kind in _LEAVES
 
     @property
     def length(self) -> int:
@@ -49,12 +51,20 @@ class Node:
         inner = index >= 0 and self.children[index].holds(position)
         return [self, *self.children[index].trail(position)] if inner else [self]
 
-    def leaves(self, depth: int = 0) -> Iterator[tuple[int, "Node"]]:
-        """Each with the number of records that it lies in."""
-        if self.is_leaf:
-            yield depth, self
-        for child in self.children:
-            yield from child.leaves(depth + (self.kind is Kind.RECORD))
+    def leaves(self) -> list[tuple[int, "Node"]]:
+        """In order, each with the number of records that it lies in."""
+        found = []
+
+        def visit(node: Node, depth: int) -> None:
+            depth += node.kind is Kind.RECORD
+            for child in node.children:
+                if child.children:
+                    visit(child, depth)
+                elif child.is_leaf:
+                    found.append((depth, child))
+
+        visit(self, 0)
+        return found
 
 
 class FormatError(Exception):

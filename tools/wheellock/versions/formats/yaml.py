@@ -3,7 +3,7 @@
 from typing import Any
 
 from wheellock.versions.formats.lines import parse_string
-from wheellock.versions.formats.tree import FormatError, Kind, Node, check_depth, spanning
+from wheellock.versions.formats.tree import FormatError, Kind, Node, check_depth
 
 
 def parse_yaml(text: str) -> Node:
@@ -32,16 +32,19 @@ class _Builder:
             if (kind == "AliasEvent") != (anchor in self.anchors):
                 raise FormatError(f"the anchor {anchor} is missing or repeated", event.start_mark.line + 1)
             self.anchors.add(anchor)
-        if kind in ("SequenceStartEvent", "MappingStartEvent"):
+        if kind in ("ScalarEvent", "AliasEvent"):
+            self.open[-1].children.append(self._scalar(start, end, is_plain=not getattr(event, "style", None)))
+        elif kind in ("SequenceStartEvent", "MappingStartEvent"):
             self.open.append(Node(Kind.LIST if kind == "SequenceStartEvent" else Kind.RECORD, start, end))
             check_depth(len(self.open))
         elif kind in ("SequenceEndEvent", "MappingEndEvent"):
             self._close(end, in_brackets=end > start)
-        elif kind in ("ScalarEvent", "AliasEvent"):
-            node = parse_string(self.text, start, start + len(self.text[start:end].rstrip()))
-            if node.is_leaf and not getattr(event, "style", None):
-                node.kind = Kind.NUMBER
-            self.open[-1].children.append(node)
+
+    def _scalar(self, start: int, end: int, is_plain: bool) -> Node:
+        source = self.text[start:end].rstrip()
+        if is_plain and "\n" not in source:
+            return Node(Kind.NUMBER, start, start + len(source))
+        return parse_string(self.text, start, start + len(source))
 
     def _close(self, end: int, in_brackets: bool) -> None:
         node = self.open.pop()
@@ -55,7 +58,7 @@ class _Builder:
         self.open[-1].children.append(node)
 
     def _entry(self, key: Node, value: Node) -> Node:
-        return spanning(Kind.FIXED, [key, value], self.text[key.start : key.end].strip("'\""))
+        return Node(Kind.FIXED, key.start, value.end, [key, value], self.text[key.start : key.end].strip("'\""))
 
     def _dashed(self, after: int, item: Node) -> Node:
         return Node(Kind.FIXED, self.text.rfind("-", after, item.start), item.end, [item])

@@ -8,11 +8,11 @@ from itertools import pairwise
 
 from wheellock.core.findings import Finding, note, warning
 from wheellock.core.python import Python
-from wheellock.versions.document import Document, Use
+from wheellock.versions.edits.splicing import Edit, apply_edits, insert_item, remove_items
 from wheellock.versions.formats.tree import FormatError, Kind, Node
-from wheellock.versions.series import Series
-from wheellock.versions.spellings import Mention
-from wheellock.versions.splicing import Edit, apply_edits, insert_item, remove_items
+from wheellock.versions.sites.document import Document, Use
+from wheellock.versions.sites.series import Series
+from wheellock.versions.sites.spellings import Mention
 
 EDITED, LEFT, LOOK, DEAD = "edited", "left-alone", "needs-a-look", "dead-branch"
 
@@ -72,10 +72,9 @@ class Revision:
 
     def finish(self) -> str:
         """The new text, or the old one where reading it again shows more changed than was meant."""
-        text = self.document.text
-        edits = self._edits + [
-            edit for parent, items in self._removed.items() for edit in remove_items(text, parent, items)
-        ]
+        text, edits = self.document.text, list(self._edits)
+        for parent, items in self._removed.items():
+            edits += remove_items(text, parent, items, keep_braces=self.document.kind.name == "ini")
         if not edits:
             return text
         new = apply_edits(text, edits)

@@ -1,24 +1,27 @@
 """One file, with each Python that it mentions placed in the table of sites."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import accumulate, pairwise
 
 from wheellock.core.python import Python
 from wheellock.core.text import TextFile
 from wheellock.versions.file_kinds import PROSE, SOURCE, FileKind
 from wheellock.versions.formats.tree import FormatError, Kind, Node
 from wheellock.versions.formats.words import split_words
-from wheellock.versions.naming import Subject, subject_of
-from wheellock.versions.series import Series, SeriesIndex
-from wheellock.versions.sites import COMMENT, NOT_A_PYTHON, OTHER_INTERPRETER, SITES, UNSURE, Context, Role, Site
-from wheellock.versions.spellings import Mention, find_mentions, search_mentions
+from wheellock.versions.sites.model import Context, Role, Site
+from wheellock.versions.sites.naming import Subject, subject_of
+from wheellock.versions.sites.series import Series, SeriesIndex
+from wheellock.versions.sites.spellings import Mention, find_mentions, numeric_tests, search_mentions
+from wheellock.versions.sites.table import COMMENT, NOT_A_PYTHON, OTHER_INTERPRETER, SITES, UNSURE
 
 # How much of a line, to either side, can say what a version means.
 _REACH = 300
-_NEAR, _CUES = 150, ("python", "version", "requires")
+# How far before and after a number in code or prose to look for a word that makes it a version.
+_NEAR, _TRAILING, _CUES = 150, 20, ("python", "version", "requires")
+_MOST_AXES = 20
 # How many consecutive versions show that a list is of Pythons, by what its name says.
 _CONVINCING_RUN = {Subject.LIKELY: 2, Subject.UNKNOWN: 2, Subject.OTHER: 4}
 
@@ -70,19 +73,21 @@ class Document:
 
     def candidates(self, pythons: Sequence[Python]) -> list[Mention]:
         """The mentions of these release lines, or of any, that may be of a Python. The file is not parsed for this."""
-        if self.kind.parse and self.kind is not PROSE:
-            versions = {python.version for python in pythons}
-            return [mention for mention in self.mentions if not versions or mention.python.version in versions]
-        # Most numbers in code and prose are no version at all.
-        found = (
-            (one, self.text[max(one.start - _NEAR, 0) : one.start].lower())
-            for one in search_mentions(self.text, pythons)
-        )
-        return [mention for mention, lead in found if mention.named or any(word in lead for word in _CUES)]
+        is_free_text = not self.kind.parse or self.kind is PROSE
+        spelt = filter(self._has_cue, search_mentions(self.text, pythons)) if is_free_text else self.mentions
+        versions = {python.version for python in pythons}
+        return [one for one in (*spelt, *numeric_tests(self.text)) if not versions or one.python.version in versions]
+
+    def _has_cue(self, mention: Mention) -> bool:
+        """Most numbers in code and prose are no version at all."""
+        if mention.named or (self.kind is PROSE and mention.joint == "."):
+            return True
+        nearby = self.text[max(mention.start - _NEAR, 0) : mention.end + _TRAILING].lower()
+        return any(word in nearby for word in _CUES)
 
     def uses(self, *pythons: Python) -> Iterator[Use]:
         for use in map(self._use, self.candidates(pythons)):
-            if use.site is not NOT_A_PYTHON or (use.mention.joint == "." and self.kind not in (SOURCE, PROSE)):
+            if use.site is not NOT_A_PYTHON or (use.mention.joint == "." and self.kind is not SOURCE):
                 yield use
 
     def line_of(self, mention: Mention) -> int:
@@ -90,17 +95,26 @@ class Document:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+        return list(accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
 
     @cached_property
     def _speaks_of_python(self) -> bool:
         return "python" in (self.name + self.text).lower()
 
+    @cached_property
+    def _job_names(self) -> set[str]:
+        """Jobs such as test-3.12 that run the Python of their name. Other jobs refer to them by that name."""
+        names = set()
+        for mention in self.mentions if self.kind.name == "yaml" else ():
+            for job, key in pairwise(self.root.trail(mention.start)[-2:]):
+                is_repeated = job.name and key is job.children[0] and len(self.index.within(job, mention.python)) > 1
+                if is_repeated and "python" in self.text[job.start : job.end].lower():
+                    names.add(job.name)
+        return names
+
     def _split(self, leaf: Node) -> Node:
         def is_item(word: Node) -> bool:
-            return bool(self.index.within(word)) or self.text[word.start : word.end].strip("\"'").startswith(
-                ("pypy", "pp3")
-            )
+            return bool(self.index.within(word)) or self._unquoted(word).startswith(("pypy", "pp3"))
 
         if leaf not in self._words:
             self._words[leaf] = split_words(self.text, leaf.start, leaf.end, is_item)
@@ -124,8 +138,11 @@ class Document:
             return place(UNSURE if in_ci and self._is_bare(mention, leaf) else NOT_A_PYTHON)
         return place(site, item, series) if is_python or site.role is not Role.LABEL else place(site)
 
+    def _unquoted(self, node: Node) -> str:
+        return self.text[node.start : min(node.end, node.start + _REACH)].strip("'\"")
+
     def _is_bare(self, mention: Mention, leaf: Node) -> bool:
-        return self.text[leaf.start : leaf.end].strip("'\"") == mention.python.dotted
+        return self._unquoted(leaf) == mention.python.dotted
 
     def _context(self, mention: Mention, trail: Sequence[Node]) -> Context:
         before = self.text[max(mention.start - _REACH, 0) : mention.start].rpartition("\n")[2]
@@ -147,13 +164,19 @@ class Document:
 
     def _is_python(self, mention: Mention, context: Context, nodes: Sequence[Node], series: Series | None) -> bool:
         subject = self._subject(mention, context, nodes)
-        if subject is Subject.PYTHON:
+        if subject is Subject.PYTHON or self._unquoted(nodes[-1]) in self._job_names:
             return True
         if self.kind in (SOURCE, PROSE):
             nearby = self.text[max(mention.start - _NEAR, 0) : mention.start].lower()
             return bool(series and series.longest_run > 2 and "python" in nearby and not mention.patch)
-        if subject is Subject.OTHER and not self._is_bare(mention, nodes[-1]):
+        if subject is Subject.OTHER and (not self._is_bare(mention, nodes[-1]) or _is_beside_pythons(nodes)):
             return False
         if series and series.longest_run >= max(_CONVINCING_RUN[subject], 0 if mention.joint else 3):
             return not mention.patch or self._speaks_of_python
         return subject is Subject.LIKELY and bool(mention.joint) and not mention.patch and self._speaks_of_python
+
+
+def _is_beside_pythons(nodes: Sequence[Node]) -> bool:
+    """Whether another axis of the same matrix holds the Pythons."""
+    record = next((node for node in reversed(nodes) if node.kind is Kind.RECORD), None)
+    return bool(record and any(subject_of([entry.name]) is Subject.PYTHON for entry in record.children[:_MOST_AXES]))

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 
 from wheellock.core.python import Python
-from wheellock.versions.document import Use
+from wheellock.versions.edits.revision import EDITED, LEFT, LOOK, Revision
 from wheellock.versions.formats.tree import Kind, Node
-from wheellock.versions.revision import EDITED, LEFT, LOOK, Revision
-from wheellock.versions.series import Series
-from wheellock.versions.sites import BRANCH, SETTINGS, Role
-from wheellock.versions.spellings import find_mentions
+from wheellock.versions.sites.document import Use
+from wheellock.versions.sites.model import Role
+from wheellock.versions.sites.series import Series
+from wheellock.versions.sites.spellings import find_mentions
+from wheellock.versions.sites.table import BRANCH, SETTINGS, TOX
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
 # Another version or a checksum, which nothing tells for the new Python.
@@ -18,6 +19,8 @@ _OTHER_INTERPRETER = re.compile(r"(pypy|graalpy)-?\d+\.")
 
 
 class Addition:
+    words: Sequence[str] = ()
+
     def __init__(self, python: Python, supported: Sequence[Python]) -> None:
         self.python = python
         self.others = [other for other in supported if other != python]
@@ -53,7 +56,7 @@ class Addition:
         if not side or use.python != (max(side, key=self._closeness) if self.upwards else min(side)):
             return None
         if use.python.free_threaded != self.python.free_threaded:
-            welcome = use.site is SETTINGS or (self.python.free_threaded and first_threaded and use.site.threading)
+            welcome = use.site.name == SETTINGS or (self.python.free_threaded and first_threaded and use.site.threading)
             if not welcome:
                 return None
         return series if use.site.role is Role.LIST or not use.series or self._is_run(use, series) else None
@@ -67,13 +70,15 @@ class Addition:
 
     def _list_of_one(self, revision: Revision, use: Use) -> Series | None:
         """A list with no sibling to show that it is one: the project has one Python, or PyPy is all else it names."""
-        alone = len({python.version for python in self.others}) == 1 or use.site is SETTINGS
+        alone = len({python.version for python in self.others}) == 1 or use.site.name == SETTINGS
         for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
             if use.site.role is Role.LIST:
                 keyed = parent.kind is Kind.RECORD and find_mentions(item.name)
                 found = alone and (keyed or parent.kind in (Kind.LIST, Kind.BLOCK))
             elif parent.kind is Kind.RECORD or not use.site.binding:
                 break
+            elif alone and use.site.name == TOX:
+                found = parent.kind is Kind.LIST or use.context.kind == "ini"
             else:
                 rest = (revision.document.text[one.start : one.end] for one in parent.children if one is not item)
                 is_plain = parent.kind is Kind.LIST and (alone or len(parent.children) > 1)
@@ -85,7 +90,8 @@ class Addition:
     def _extend(self, revision: Revision, use: Use, series: Series, anchors: set[Node]) -> None:
         model = self._model(use, series)
         details = revision.document.index.masked(series.members[model], model)
-        if model in series.odd and (not series.keyed or _DETAIL.search(details)):
+        is_special = model in series.odd and (not series.keyed or _DETAIL.search(details))
+        if is_special or series.is_default(model, revision.document.text):
             revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
             return
         regular = sorted(python for python in series.members if python.free_threaded == use.python.free_threaded)
@@ -152,6 +158,8 @@ class Addition:
             return
         if role in (Role.EXCLUSION, Role.SKIP) or name == BRANCH:
             revision.say(use, LOOK, f"{name}: {use.python} is a special case here, and {self.python} may be one too")
+        elif use.python.free_threaded != self.python.free_threaded and role in _LISTS:
+            revision.say(use, LEFT, f"{name}: {use.python} is another build, with a line of support of its own")
         elif role is Role.CHOICE and use.series and use.python == max(use.series.members):
             revision.say(use, LOOK, f"{name}: a sample that ends at {use.python}, which is no longer the newest")
         elif role in (Role.LIST, Role.CHOICE):

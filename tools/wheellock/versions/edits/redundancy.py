@@ -6,11 +6,11 @@ from functools import cache
 from itertools import pairwise
 
 from wheellock.core.python import Python
-from wheellock.versions.document import Use
 from wheellock.versions.formats.tree import Kind, Node, fields
 from wheellock.versions.formats.words import expand_braces
-from wheellock.versions.series import Series
-from wheellock.versions.spellings import find_mentions
+from wheellock.versions.sites.document import Use
+from wheellock.versions.sites.series import Series
+from wheellock.versions.sites.spellings import find_mentions
 
 # An old Python often needs an old runner, which is no reason to keep its job.
 _RUNNERS = ("os", "runs-on", "runner", "dist")

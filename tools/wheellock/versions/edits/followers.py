@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from wheellock.versions.document import Use
+from wheellock.versions.edits.revision import Revision
 from wheellock.versions.formats.tree import Node, fields
-from wheellock.versions.revision import Revision
-from wheellock.versions.sites import MATRIX, Role
+from wheellock.versions.sites.document import Use
+from wheellock.versions.sites.model import Role
+from wheellock.versions.sites.table import MATRIX
 
 FOLLOWERS = (Role.LABEL, Role.CONDITION, Role.EXCLUSION)
 
@@ -19,7 +20,8 @@ class Leaders:
         self._axis_moved = {node for pin in pins if pin.site.name == MATRIX for node in pin.trail}
         shortened = (use for use in uses if use.site.name == MATRIX and revision.is_removed(use))
         self._axis_shortened = {node for use in shortened for node in use.trail}
-        self._record_moved = {(node, *sorted(_record(pin))) for pin in pins for node in pin.trail}
+        self._text = revision.document.text
+        self._record_moved = {(node, self._outline(pin)) for pin in pins for node in pin.trail}
 
     def moves(self, use: Use) -> bool:
         if use.site.role is Role.LABEL:
@@ -29,8 +31,14 @@ class Leaders:
             return job in self._pin_moved and job not in self._axis_shortened
         if not (place := exclusion(use)):
             return False
-        # An exclusion and an inclusion with the same keys swap one runner for another, and move together.
-        return place[0] in self._axis_moved or (place[0], *sorted(_record(use))) in self._record_moved
+        # An exclusion and an inclusion that swap one runner for another of its system move together.
+        return place[0] in self._axis_moved or (place[0], self._outline(use)) in self._record_moved
+
+    def _outline(self, use: Use) -> frozenset[tuple[str, str]]:
+        """The keys of the record, each with the first word of its value: macos for macos-13."""
+        record: dict[str, Node] = next(filter(None, map(fields, reversed(use.trail))), {})
+        values = {key: self._text[value.start : value.end].strip("'\"") for key, value in record.items()}
+        return frozenset((key, value.partition("-")[0]) for key, value in values.items())
 
 
 def exclusion(use: Use) -> Sequence[Node]:
@@ -38,7 +46,3 @@ def exclusion(use: Use) -> Sequence[Node]:
     depths = (depth for depth, node in enumerate(use.trail) if node.name in ("exclude", "allow_failures"))
     depth = next(depths, None) if use.site.role is Role.EXCLUSION else None
     return use.trail[depth - 1 : depth + 3] if depth else ()
-
-
-def _record(use: Use) -> dict[str, Node]:
-    return next(filter(None, map(fields, reversed(use.trail))), {})

@@ -42,7 +42,7 @@ def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool) -
     return [Edit(beside.end, beside.end, separator + new)]
 
 
-def remove_items(text: str, parent: Node, items: Collection[Node]) -> Iterator[Edit]:
+def remove_items(text: str, parent: Node, items: Collection[Node], keep_braces: bool) -> Iterator[Edit]:
     children = parent.children
     kept = [child for child in children if child not in items]
     if not kept:
@@ -60,8 +60,9 @@ def remove_items(text: str, parent: Node, items: Collection[Node]) -> Iterator[E
             yield Edit(item.start, children[index + 1].start)
         else:
             yield Edit(children[index - 1].end, item.end)
-    # A shell takes cp3{11} literally.
-    if len(kept) == 1 and parent.separator == "," and _BRACED.fullmatch(text, parent.start - 1, parent.end + 1):
+    # tox reads py3{11} as py311, but a shell and cibuildwheel take it literally.
+    is_braced = parent.separator == "," and _BRACED.fullmatch(text, parent.start - 1, parent.end + 1)
+    if len(kept) == 1 and is_braced and not keep_braces:
         yield from (Edit(parent.start - 1, parent.start), Edit(parent.end, parent.end + 1))
     # "a, b, and c" becomes "b and c".
     if len(kept) == 2 and (comma := re.compile(r",(?=\s+(?:and|or)\s+$)").match(text, kept[0].end, kept[1].start)):

@@ -9,14 +9,14 @@ from functools import cache
 from wheellock.core.findings import Finding, note, warning
 from wheellock.core.plan import Change, Plan
 from wheellock.core.python import Python
-from wheellock.versions.adding import Addition
-from wheellock.versions.document import Document
-from wheellock.versions.dropping import Removal
+from wheellock.versions.edits.adding import Addition
+from wheellock.versions.edits.dropping import Removal
+from wheellock.versions.edits.revision import EDITED, LOOK
+from wheellock.versions.edits.splicing import Edit, apply_edits
 from wheellock.versions.file_kinds import GENERATED, PROSE, SOURCE
 from wheellock.versions.repository import Repository
-from wheellock.versions.revision import EDITED, LOOK
-from wheellock.versions.spellings import Mention, find_mentions, masked
-from wheellock.versions.splicing import Edit, apply_edits
+from wheellock.versions.sites.document import Document
+from wheellock.versions.sites.spellings import Mention, find_mentions, masked
 
 Family = dict[Python, str]
 _PYTHON_FILE = re.compile(r"(python|constraints|requirements)[^/]*/?[^/]*3[._]\d[^/]*$", re.IGNORECASE)

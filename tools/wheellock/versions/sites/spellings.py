@@ -6,19 +6,32 @@ from dataclasses import dataclass
 
 from wheellock.core.python import Python
 
+# 3.13t, 3.13-ft, 3_13_ft, 3.13-nogil.
 _THREADING = r"(?P<threading>t(?![a-z])|[-_]ft(?![a-z])|-nogil|-freethreaded)?"
+# 3.12, 3_12, (3, 12) or 312, then perhaps .1, rc2, t and -dev.
 # It starts with a literal, which the regex engine finds fastest; what stands before is matched afterwards.
 _VERSION = re.compile(
     rf"""3(?P<joint>[._]|,\ ?|)(?P<minor>[1-9]\d?)(?!\d)
     (?P<patch>\.\d+)?(?P<preview>-?(?:alpha|beta|rc|a|b)[.-]?\d+)?{_THREADING}(?P<dev>-dev\b)?""",
     re.VERBOSE | re.ASCII,
 )
+# In py3{11,12}: the braces, the stem py3 before them, and each item within them.
 _BRACES = re.compile(r"\{[\w.,\- ]{1,200}\}", re.ASCII)
 _STEM = re.compile(r"(?<![\w.])(?P<prefix>[A-Za-z]*)(?P<digits>3\.?\d?|)$")
 _IN_BRACES = re.compile(rf"(?<![\w.])(?P<pypy>py)?(?P<digits>[\d.]+){_THREADING}(?!\w)")
+# What leads the digits in pypy-3.10, python:3.12, py312 and cp312, and not in numpy-3.12 or h5py-3.12.
 _INTERPRETER = re.compile(
-    r"(?:(?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@]?|python[-_:@/]?|(?<![a-z])(?:py[-_]?|cp))$",
-    re.IGNORECASE,
+    r"""(?: (?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@]?
+    | python[-_:@/]?
+    | (?<![a-z\d])(?:py[-_]?|cp) )$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# PY_VERSION_HEX < 0x030C0000, PY_MINOR_VERSION < 12 and sys.version_info.minor < 12.
+NUMERIC_TEST_WORDS = ("PY_VERSION_HEX", "PY_MINOR_VERSION", "version_info")
+_NUMERIC_TEST = re.compile(
+    r"""(?: PY_VERSION_HEX \s*[<>=!]=?\s* (?P<hex>0x0?3(?P<minor>[\da-fA-F]{2})(?P<patch>[\da-fA-F]{2})\w\w)
+    | (?:PY_MINOR_VERSION|version_info\.minor|version_info\[1\]) \s*[<>=!]=?\s* (?P<decimal>\d\d?) )\b""",
+    re.VERBOSE | re.ASCII,
 )
 # Without a dot or a prefix, any number could be a version: 30 and 365 are not taken for one.
 _COMPACT_MINORS = range(6, 30)
@@ -61,6 +74,16 @@ def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
     for hit in re.finditer(rf"3(?<!\d3)(?:[._]|, ?|(?<=[ypnYPN]3)){_minors(pythons)}", text):
         if (match := _VERSION.match(text, hit.start())) and (mention := _plain(text, match)):
             yield mention
+
+
+def numeric_tests(text: str) -> Iterator[Mention]:
+    """Versions in tests that spell them as one number. These are only ever read."""
+    for test in _NUMERIC_TEST.finditer(text) if any(word in text for word in NUMERIC_TEST_WORDS) else ():
+        if test["hex"]:
+            python, patch = Python(3, int(test["minor"], 16)), f".{int(test['patch'], 16)}"
+            yield Mention(*test.span("hex"), python, "", named=True, patch=patch)
+        else:
+            yield Mention(*test.span("decimal"), Python(3, int(test["decimal"])), "", named=True)
 
 
 def needle(pythons: Iterable[Python]) -> re.Pattern[bytes]:

@@ -8,10 +8,17 @@ _TOKEN = re.compile(r"[A-Za-z_][\w-]*")
 # Links, and earlier items of a list, say nothing of this item.
 _NOISE = re.compile(r"https?://[^\s>)]*[>)]|(?<![\w.-])(?:(?:pypy|graalpy)-?)?\d[\w.-]*")
 _PYTHON = re.compile(
-    r"(?<![a-z])(?:c?python|py(?:v|vers?(?:ions?)?|env|py)?(?![a-z])|cp\d|tox(?:env)?$|nox$|interpreters?$)"
-    r"|versionspec|env_?list|requirements_(?:lock_)?(?:\d|$)",
-    re.IGNORECASE,
+    r"""(?<![a-z\d]) (?:                          # Not in numpy or h5py.
+        c?python | interpreters?$ | cp\d
+        | py(?:v|vers?(?:ions?)?|env|py)?(?![a-z])  # py, PY_VER, pyver, pyenv; not pytest.
+        | tox(?:env)?$ | nox$
+    )
+    | versionspec                                   # Azure's UsePythonVersion.
+    | env_?list                                     # tox.
+    | requirements_(?:lock_)?(?:\d|$)               # Bazel's locks and their targets.""",
+    re.IGNORECASE | re.VERBOSE,
 )
+# Words that name no other product, so the search goes on past them: "Python, at least version 3.9".
 _FILLER = re.compile(
     r"""a|all|and|at|are|be|between|build|case|choices|currently|defaults?|description|do|echo|else|export|fallback
     |for|from|fromjson|full|global|higher|in|install|is|latest|least|list|local|lower|lowest|main|max|maximum|min|minimum

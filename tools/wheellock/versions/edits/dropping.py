@@ -3,25 +3,25 @@
 import re
 from collections.abc import Collection, Sequence
 
-from wheellock.core.errors import UsageError
 from wheellock.core.python import Python
-from wheellock.versions.document import Use
-from wheellock.versions.followers import FOLLOWERS, Leaders, exclusion
+from wheellock.versions.edits.followers import FOLLOWERS, Leaders, exclusion
+from wheellock.versions.edits.redundancy import Redundancy
+from wheellock.versions.edits.revision import DEAD, EDITED, LEFT, LOOK, Revision
 from wheellock.versions.formats.tree import Kind
-from wheellock.versions.redundancy import Redundancy
-from wheellock.versions.revision import DEAD, EDITED, LEFT, LOOK, Revision
-from wheellock.versions.series import Series
-from wheellock.versions.sites import CLASSIFIERS, PIN, REQUIRES_PYTHON, TOOL_TARGET, TOX, Role
+from wheellock.versions.sites.document import Use
+from wheellock.versions.sites.model import Role
+from wheellock.versions.sites.series import Series
+from wheellock.versions.sites.spellings import NUMERIC_TEST_WORDS
+from wheellock.versions.sites.table import CLASSIFIERS, PIN, REQUIRES_PYTHON, TOOL_TARGET, TOX
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
 
 
 class Removal:
+    words: Sequence[str] = NUMERIC_TEST_WORDS
+
     def __init__(self, python: Python, supported: Sequence[Python], files: Collection[str]) -> None:
         remaining = [other for other in supported if other != python]
-        if supported and not remaining:
-            message = f"{python} is the project's only Python"
-            raise UsageError("last-python", message, fix="Add its successor first, with `wheellock python add`.")
         self.python = python
         self._file_names = {name.rpartition("/")[2] for name in files}
         versions = sorted({other.version for other in remaining} - {python.version})
@@ -45,9 +45,10 @@ class Removal:
         for use in filter(revision.is_open, own):
             if use.site.role not in FOLLOWERS:
                 self._settle(revision, use)
-        leaders = Leaders(revision, own)
-        for use in filter(revision.is_open, own):
-            self._settle_follower(revision, use, leaders)
+        if followers := list(filter(revision.is_open, own)):
+            leaders = Leaders(revision, own)
+            for use in filter(revision.is_open, followers):
+                self._settle_follower(revision, use, leaders)
         for use in uses:
             self._account_for(revision, use)
 
@@ -55,7 +56,7 @@ class Removal:
         if use.python.version == self.python.version and revision.is_removed(use):
             revision.say(use, EDITED, f"{use.site.name}: removed {self.python}")
         elif use.site.role is Role.GATE and self._is_decided(use):
-            message = f"{use.site.name} that has one outcome now that {self.successor.dotted} is the oldest Python"
+            message = f"{use.site.name} that has one outcome now that {self.python.dotted} is dropped"
             revision.say(use, DEAD, message, "Remove the test, and the branch that can no longer run.")
         elif use.python.version == self.python.version and use not in revision.verdicts:
             self._settle_twin(revision, use)
@@ -63,7 +64,7 @@ class Removal:
     def _is_dropped(self, use: Use) -> bool:
         if use.site.name == TOOL_TARGET and use.site.role is Role.FLOOR and use.python < self.python:
             return self.raises_floor
-        if use.site is CLASSIFIERS or use.site.role in (Role.FLOOR, Role.CEILING):
+        if use.site.name == CLASSIFIERS or use.site.role in (Role.FLOOR, Role.CEILING):
             return use.python.version == self.python.version and self.line_ends
         return use.python == self.python
 
@@ -74,7 +75,7 @@ class Removal:
         return use.site.role is Role.LIST or not (twins - {use.python}).isdisjoint(series.members)
 
     def _shorten(self, revision: Revision, use: Use, redundancy: Redundancy) -> None:
-        series, item, is_vague = use.series, use.item, use.site.role is Role.CASE or use.site is PIN
+        series, item, is_vague = use.series, use.item, use.site.role is Role.CASE or use.site.name == PIN
         if not series or not item:
             if use.site.name == TOX and (covered := redundancy.covered_environment(use, self.successor)):
                 revision.remove(*covered)
@@ -82,8 +83,11 @@ class Removal:
             # It may be an example, or name the Pythons that the project works upon.
             revision.say(use, LOOK, f"{use.site.name}: names {self.python} among still older Pythons")
         elif use.site.role in _LISTS and self._has_twin(use, series):
-            is_special = use.python in series.odd and redundancy.is_one_of_a_kind(series, item)
-            if not is_special:
+            if series.is_default(use.python, revision.document.text):
+                # It moves, and takes the place of its successor.
+                if self.successor in series.members:
+                    revision.remove(series.parent, series.members[self.successor])
+            elif not (use.python in series.odd and redundancy.is_one_of_a_kind(series, item)):
                 revision.remove(series.parent, item)
 
     def _settle(self, revision: Revision, use: Use) -> None:
@@ -128,10 +132,13 @@ class Removal:
             revision.remove(records, record, otherwise=(matrix, entry))
 
     def _is_decided(self, use: Use) -> bool:
-        if not self.raises_floor or use.python.version != self.successor.version:
-            return self.raises_floor and use.python.version == self.python.version
+        """Whether a test of the running Python comes out the same on all that remain."""
+        comparison = _comparison(use)
+        if use.python.version == self.python.version:
+            return self.raises_floor or (self.line_ends and comparison in ("==", "!="))
         patched = use.mention.patch not in ("", ".0") or re.match(r", ?[1-9]", use.context.after)
-        return not patched and use.context.before.rstrip(" \\\"'(").endswith(("<", ">="))
+        is_floor = self.raises_floor and use.python.version == self.successor.version and not patched
+        return is_floor and comparison in ("<", ">=")
 
     def _settle_twin(self, revision: Revision, use: Use) -> None:
         if self.line_ends and use.python.free_threaded and use.site.role in _LISTS:
@@ -139,3 +146,12 @@ class Removal:
             revision.say(use, LOOK, f"{use.site.name}: {use.python} is a Python of its own", fix)
         else:
             revision.say(use, LEFT, f"{use.site.name}: the other build of {use.python.dotted} stays")
+
+
+def _comparison(use: Use) -> str:
+    """The operator of a test, with the running Python on its left."""
+    if written := re.search(r"(version_info\s*)?([<>]=?|[=!]=)[\s\\\"'(]*$", use.context.before):
+        # The whole of sys.version_info is longer than (3, 10), and so never equal to it.
+        return {">": ">=", "<=": "<"}.get(written[2], written[2]) if written[1] else written[2]
+    mirrored = re.match(r"\)\s*([<>]=?|[=!]=)", use.context.after)
+    return mirrored[1].translate(str.maketrans("<>", "><")) if mirrored else ""

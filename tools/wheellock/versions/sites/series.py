@@ -9,11 +9,13 @@ from functools import cache
 
 from wheellock.core.python import Python
 from wheellock.versions.formats.tree import Kind, Node, fields
-from wheellock.versions.spellings import Mention, find_mentions, masked
+from wheellock.versions.sites.spellings import Mention, find_mentions, masked
 
+# What two siblings may differ in and still be alike: comments, block scalars, spaces, quotes and a last comma.
 _LAYOUT = re.compile(r"(?<=\s)#.*|[>|]-|[\s'\"]|,(?=\s*[])}])")
-# For tox, py312{,-extra} is py312 with a side job.
-_WITH_VARIANTS = re.compile(r"(py3\d+)(?:\{,[^{}]*\})?")
+# Items that stand for their Python whatever else they hold: tox's py312{,-extra}, and a toolchain of rules_python.
+_STANDS_FOR = re.compile(r"""(py3\d+)(?:\{,[^{}]*\})?|python\.toolchain\([^()]*(python_version = "3\.\d+")[^()]*\)""")
+_DEFAULT = re.compile(r"\bis_default\s*=\s*True\b")
 _WORD = re.compile(r"[\w.\0-]+")
 # Keeps the work linear in a list of thousands of unlike records.
 _MOST_TRIED = 20
@@ -36,6 +38,10 @@ class Series:
     def is_convincing(self) -> bool:
         """Two unlike records may stand side by side by chance."""
         return len(self.members) > (2 if self.is_irregular and not self.keyed else 1)
+
+    def is_default(self, python: Python, text: str) -> bool:
+        """Whether the member is the one toolchain that rules_python uses unless told otherwise."""
+        return bool(_DEFAULT.search(text, self.members[python].start, self.members[python].end))
 
     @property
     def longest_run(self) -> int:
@@ -94,8 +100,8 @@ class SeriesIndex:
         """The name of an entry or a record, with a placeholder, if it is named after the Python."""
         label = fields(item).get("name")
         name = self._text[label.start : label.end].strip("'\"") if label else item.name
-        if environment := _WITH_VARIANTS.fullmatch(self._text, item.start, item.end):
-            name = environment[1]
+        if known := _STANDS_FOR.fullmatch(self._text, item.start, item.end):
+            name = known[1] or known[2]
         mentions = [mention for mention in find_mentions(name) if mention.python == python]
         return masked(name, 0, len(name), mentions) if mentions and " " not in item.name else None
 

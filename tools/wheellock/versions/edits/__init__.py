@@ -1,0 +1,1 @@
+"""What adding or dropping a Python does to each mention of it."""
