@@ -1,5 +1,6 @@
 """The ``wheellock`` command."""
 
+import atexit
 import gc
 import os
 import signal
@@ -39,6 +40,7 @@ def wheellock(folder: Path | None) -> None:
 def main() -> None:
     # A run is short and makes few cycles, so the collector's default pace costs up to a fifth of it for nothing.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Being told to stop is an interrupt: temporary files and child processes go either way.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
