@@ -30,6 +30,9 @@ def matrix(*minors):
         ("ci.yml", matrix(*range(8, 14)), ["error"]),
         ("update.sh", 'SUPPORTED_VERSIONS=("3_11" "3_12" "3_13")', ["error"]),
         ("update.sh", 'SUPPORTED_VERSIONS=("3_10" "3_11" "3_13")', ["error"]),
+        ("tox.ini", "[tox]\nenvlist = py3{10-12}", ["error"]),
+        ("tox.ini", "[tox]\nenvlist = py3{9-13}", ["error"]),
+        ("tox.ini", "[tox]\nenvlist = py3{10-13}, py3{11-12}-old", ["warning"]),
         ("ci.yml", matrix(9, 13), ["error"]),
         ("ci.yml", "with:\n  python-version: '3.9'\n", ["error"]),
         ("ci.yml", matrix(10) + "[", ["warning"]),
@@ -53,6 +56,13 @@ def test_what_is_drift(name, text, severities):
 def test_files_for_each_python_that_stop_short(folder, severity):
     files = {f"{folder}/py3{minor}": f"PYTHON=3.{minor}\n" for minor in (11, 12)}
     assert [found.severity for found in check(PROJECT | files).findings] == [severity]
+
+
+@pytest.mark.parametrize(("minors", "ok"), [((12, 13), True), ((12,), False), ((11, 12, 13), False)])
+def test_a_nested_package_may_start_later(minors, ok):
+    floor = "python_requires = '>=3.{}'\n".format
+    files = {"setup.py": floor(10), "plugin/setup.py": floor(12) + classifiers(*minors)}
+    assert check(PROJECT | files).ok == ok
 
 
 def test_the_command_fails_on_drift_and_shows_the_grid(tmp_path, wheellock):

@@ -197,3 +197,9 @@ def test_a_floor_a_pin_or_a_sample_moves_by_one_where_nothing_states_the_pythons
 def test_the_one_environment_of_a_project_with_one_python_is_a_list():
     after, _ = edit(settings("3.12") | {"tox.ini": "[tox]\nenvlist = py312, lint\n"}, "add 3.13")
     assert after["tox.ini"] == "[tox]\nenvlist = py312, py313, lint\n"
+
+
+def test_a_lone_classifier_is_a_list():
+    line = '  "Programming Language :: Python :: 3.{}",\n'.format
+    after, _ = edit(PROJECT | {"plugin/setup.py": f"classifiers = [\n{line(12)}]\n"}, "add 3.13")
+    assert after["plugin/setup.py"] == f"classifiers = [\n{line(12)}{line(13)}]\n"

@@ -14,7 +14,7 @@ from wheellock.versions.edits.version_files import VersionFiles
 from wheellock.versions.repository import Repository
 from wheellock.versions.sites.document import Document
 from wheellock.versions.sites.model import Role, Site
-from wheellock.versions.sites.table import ARRAY, CLASSIFIERS
+from wheellock.versions.sites.table import ARRAY, CLASSIFIERS, RANGE, REQUIRES_PYTHON
 
 _FILES = Site("a file for each Python", Role.CHOICE, binding=True)
 _MOST_FORGOTTEN = 2
@@ -50,8 +50,9 @@ def check_sites(config: Config, pythons: Sequence[Python]) -> Report:
     for family in files.regular_families():
         newest = family[max(family)]
         rows.append(_Row(_FILES, config.root / newest, 1, frozenset(family), loose=bool(_SIDE_PROJECT.search(newest))))
+    narrower = _narrower_packages(rows, pythons)
     for row in rows:
-        report.judge(row.site.name, row.place, _judge(row, pythons))
+        report.judge(row.site.name, row.place, _judge(row, narrower.get(row.path, pythons)))
     for name, problem in repository.problems.items():
         report.findings.append(problem)
         report.skip("sites", name, problem.message)
@@ -80,15 +81,30 @@ def _rows(document: Document) -> Iterator[_Row]:
                 yield _Row(use.site, document.file.path, use.line, named, elsewhere, loose, use.is_exclusive)
 
 
+def _narrower_packages(rows: Sequence[_Row], pythons: Sequence[Python]) -> dict[Path, list[Python]]:
+    """Where one package starts at the oldest Python, those in folders below it may start later."""
+    floors = {
+        row.path: min(row.named) for row in rows if (row.site.name, row.site.role) == (REQUIRES_PYTHON, Role.FLOOR)
+    }
+    homes = {path.parent for path, floor in floors.items() if floor.version == pythons[0].version}
+    return {
+        path: later
+        for path, floor in floors.items()
+        if not homes.isdisjoint(path.parent.parents) and (later := [one for one in pythons if not one < floor])
+    }
+
+
 def _judge(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
     python, oldest, newest = min(row.named), pythons[0], pythons[-1]
     if row.site.role is Role.FLOOR:
-        if python.version < oldest.version or (python.version > oldest.version and row.site.binding):
+        is_exact = row.site.binding and row.site.name != RANGE
+        if python.version < oldest.version or (python.version > oldest.version and is_exact):
             message = f"starts at {python}, but the oldest Python is {oldest.dotted}"
             yield row.drift(message, f"Change it to {oldest.dotted}.")
     elif row.site.role is Role.CEILING:
         if python.minor - row.exclusive < newest.minor:
-            yield row.drift(f"leaves out {newest.dotted}", _advice("add", [newest]))
+            binding = row.site.name != RANGE or Python(*newest.version) not in row.elsewhere
+            yield row.drift(f"leaves out {newest.dotted}", _advice("add", [newest]), binding)
     else:
         yield from _judge_list(row, pythons)
 

@@ -51,7 +51,7 @@ def plan_drop(config: Config, python: Python, progress: Progress) -> tuple[Repor
 
 def _revise(repository: Repository, change: Addition | Removal, spared: set[str], plan: Plan) -> Iterator[Finding]:
     names = [name for name in repository.names if name not in spared]
-    for document in repository.documents(names, change.concerns, change.words):
+    for document in repository.documents(names, change.concerns, tests=isinstance(change, Removal)):
         if not document.kind.parse and document.kind is not SOURCE:
             yield from _never_edited(document, change)
             continue

@@ -20,7 +20,7 @@ from wheellock.versions.files import list_files, matcher
 from wheellock.versions.formats.tree import FormatError
 from wheellock.versions.sites.document import Document
 from wheellock.versions.sites.model import Role, Site
-from wheellock.versions.sites.spellings import needle
+from wheellock.versions.sites.spellings import may_test_minor, needle
 
 LARGEST_FILE = 4 << 20
 # A file with a zero byte this near its start is binary, by the same rule as git has.
@@ -43,17 +43,18 @@ class Repository:
         return list(filterfalse(matcher(excluded), names)) if excluded else names
 
     def documents(
-        self, names: Iterable[str], pythons: Sequence[Python] = (), words: Sequence[str] = ()
+        self, names: Iterable[str], pythons: Sequence[Python] = (), tests: bool = False
     ) -> Iterator[Document]:
-        """The sound files that may mention one of the Pythons, or any Python. Those with one of the words may too."""
-        search, marks = needle(pythons).search, [word.encode() for word in words]
+        """The sound files that may mention one of the Pythons, or any. ``tests`` adds those that test a minor alone."""
+        may_mention = needle(pythons).search
         for name in names:
             data = self.read(name)
-            data = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
-            is_wanted = data.find(b"\0", 0, _SNIFFED) < 0 and (search(data) or any(mark in data for mark in marks))
-            if is_wanted and (document := self.document(name)):
+            plain = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
+            is_text = plain.find(b"\0", 0, _SNIFFED) < 0
+            if is_text and (may_mention(plain) or (tests and may_test_minor(name, plain))):
                 try:
-                    if not document.kind.parse or (document.candidates(pythons) and document.root):
+                    document = self.document(name)
+                    if document and (not document.kind.parse or (document.candidates(*pythons) and document.root)):
                         yield document
                 except FormatError as problem:
                     self._report(name, str(problem), problem.line)
@@ -70,7 +71,7 @@ class Repository:
                 return b""
             if status.st_size <= LARGEST_FILE:
                 with open(path, "rb", buffering=0) as file:
-                    return file.read()
+                    return file.read(status.st_size)
             self._report(name, f"it is over the limit of {human_size(LARGEST_FILE)}")
         except (FileNotFoundError, NotADirectoryError):
             pass

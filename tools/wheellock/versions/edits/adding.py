@@ -10,7 +10,7 @@ from wheellock.versions.sites.document import Use
 from wheellock.versions.sites.model import Role
 from wheellock.versions.sites.series import Series
 from wheellock.versions.sites.spellings import find_mentions
-from wheellock.versions.sites.table import BRANCH, SETTINGS, TOX
+from wheellock.versions.sites.table import BRANCH, CLASSIFIERS, SETTINGS, TOX
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
 # Another version or a checksum, which nothing tells for the new Python.
@@ -19,8 +19,6 @@ _OTHER_INTERPRETER = re.compile(r"(pypy|graalpy)-?\d+\.")
 
 
 class Addition:
-    words: Sequence[str] = ()
-
     def __init__(self, python: Python, supported: Sequence[Python]) -> None:
         self.python = python
         self.others = [other for other in supported if other != python]
@@ -70,7 +68,7 @@ class Addition:
 
     def _list_of_one(self, revision: Revision, use: Use) -> Series | None:
         """A list with no sibling to show that it is one: the project has one Python, or PyPy is all else it names."""
-        alone = len({python.version for python in self.others}) == 1 or use.site.name == SETTINGS
+        alone = len({python.version for python in self.others}) == 1 or use.site.name in (SETTINGS, CLASSIFIERS)
         for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
             if use.site.role is Role.LIST:
                 keyed = parent.kind is Kind.RECORD and find_mentions(item.name)

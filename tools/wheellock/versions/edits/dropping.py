@@ -7,19 +7,17 @@ from wheellock.core.python import Python
 from wheellock.versions.edits.followers import FOLLOWERS, Leaders, exclusion
 from wheellock.versions.edits.redundancy import Redundancy
 from wheellock.versions.edits.revision import DEAD, EDITED, LEFT, LOOK, Revision
-from wheellock.versions.formats.tree import Kind
+from wheellock.versions.formats.tree import Kind, innermost_record
 from wheellock.versions.sites.document import Use
 from wheellock.versions.sites.model import Role
 from wheellock.versions.sites.series import Series
-from wheellock.versions.sites.spellings import NUMERIC_TEST_WORDS
 from wheellock.versions.sites.table import CLASSIFIERS, PIN, REQUIRES_PYTHON, TOOL_TARGET, TOX
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
+_NOT_IN_NAMES = re.compile(r"[^\w.-]")
 
 
 class Removal:
-    words: Sequence[str] = NUMERIC_TEST_WORDS
-
     def __init__(self, python: Python, supported: Sequence[Python], files: Collection[str]) -> None:
         remaining = [other for other in supported if other != python]
         self.python = python
@@ -55,6 +53,9 @@ class Removal:
     def _account_for(self, revision: Revision, use: Use) -> None:
         if use.python.version == self.python.version and revision.is_removed(use):
             revision.say(use, EDITED, f"{use.site.name}: removed {self.python}")
+            if _had_side_job(use):
+                message = f"{use.site.name}: removed {self.python}, and with it what only that line ran"
+                revision.say(use, LOOK, message, "Give that job to another Python.")
         elif use.site.role is Role.GATE and self._is_decided(use):
             message = f"{use.site.name} that has one outcome now that {self.python.dotted} is dropped"
             revision.say(use, DEAD, message, "Remove the test, and the branch that can no longer run.")
@@ -104,20 +105,27 @@ class Removal:
             revision.say(use, LOOK, f"still names {self.python}: {name}")
 
     def _move_pin(self, revision: Revision, use: Use) -> None:
-        lead = re.split(r"[^\w.-]", use.context.before)[-1]
-        rest = re.split(r"[^\w.-]", use.context.after)[0]
-        old, new = (f"{lead}{use.mention.spell(python)}{rest}" for python in (use.python, self.successor))
-        if not self._can_move:
-            revision.say(use, LOOK, f"{use.site.name}: no other free-threaded Python can take over from {self.python}")
-        elif use.mention.patch:
-            fix = f"Choose a release of {self.successor}."
-            revision.say(use, LOOK, f"{use.site.name}: a patch release of {self.python} has no known successor", fix)
-        elif re.match(r"[^\s@]*@sha256:", use.context.after):
-            revision.say(use, LOOK, f"{use.site.name}: the image for {self.python} is pinned by its digest")
-        elif old in self._file_names and new not in self._file_names:
-            revision.say(use, LOOK, f"{use.site.name}: this names {old}, and there is no {new}")
+        if obstacle := self._obstacle(revision, use):
+            revision.say(use, LOOK, f"{use.site.name}: {obstacle}")
         else:
             revision.move(use, self.successor)
+
+    def _obstacle(self, revision: Revision, use: Use) -> str | None:
+        """Why a pin cannot simply name the successor."""
+        lead, rest = _NOT_IN_NAMES.split(use.context.before)[-1], _NOT_IN_NAMES.split(use.context.after)[0]
+        old, new = (f"{lead}{use.mention.spell(python)}{rest}" for python in (use.python, self.successor))
+        if not self._can_move:
+            return f"no other free-threaded Python can take over from {self.python}"
+        if use.mention.patch:
+            return f"a patch release of {self.python} has no known successor, so choose a release of {self.successor}"
+        if re.match(r"[^\s@]*@sha256:", use.context.after):
+            return f"the image for {self.python} is pinned by its digest"
+        if old in self._file_names and new not in self._file_names:
+            return f"this names {old}, and there is no {new}"
+        if "abi" in use.context.keys.lower() and (record := innermost_record(use.trail)):
+            is_minimum = any(mention.python > self.python for mention in revision.document.index.within(record))
+            return f"{old} is a stable ABI's minimum, built with a newer Python" if is_minimum else None
+        return None
 
     def _settle_follower(self, revision: Revision, use: Use, leaders: Leaders) -> None:
         place, siblings = exclusion(use), use.series.members if use.series else {}
@@ -146,6 +154,14 @@ class Removal:
             revision.say(use, LOOK, f"{use.site.name}: {use.python} is a Python of its own", fix)
         else:
             revision.say(use, LEFT, f"{use.site.name}: the other build of {use.python.dotted} stays")
+
+
+def _had_side_job(use: Use) -> bool:
+    """As in ``3.9: py39, lint`` above ``3.10: py310``."""
+    if not use.series or not use.item or use.python not in use.series.odd or use.context.kind != "ini":
+        return False
+    is_longest = all(other.length < use.item.length for other in use.series.members.values() if other is not use.item)
+    return is_longest and not use.item.children
 
 
 def _comparison(use: Use) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wheellock.versions.formats.tree import Node, line_end, line_start
 
+# What may follow an item on its line: a comma, a backslash and a comment.
 _TAIL = re.compile(r"(?P<link>[ \t]*+,?(?:[ \t]*+\\)?)[ \t]*+(?:#.*)?")
 _CONJUNCTION = re.compile(r",?\s+(?:and|or|&)\s+")
 _BRACED = re.compile(r"\{\w[\w.,\s]*\}")

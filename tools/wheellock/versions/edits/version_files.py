@@ -19,6 +19,7 @@ from wheellock.versions.sites.document import Document
 from wheellock.versions.sites.spellings import Mention, find_mentions, masked
 
 Family = dict[Python, str]
+# constraints-3.12.txt, python3.12/job.cfg
 _PYTHON_FILE = re.compile(r"(python|constraints|requirements)[^/]*/?[^/]*3[._]\d[^/]*$", re.IGNORECASE)
 _RESOLVED = re.compile(r"^[\w.-]+==\d", re.MULTILINE)
 _CHECKSUM = re.compile(r"[0-9a-f]{32}")

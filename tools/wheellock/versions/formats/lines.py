@@ -7,12 +7,16 @@ from itertools import groupby
 from wheellock.versions.formats.tree import Kind, Node, check_depth, line_end, line_start, spanning
 
 _LINE = re.compile(r"\S[^\r\n]*")
+# Those of shells, INI files, Groovy and batch files.
 _COMMENT = re.compile(r"(?:^|(?<=\s))#|^(?:;(?!;)|//\s|::|(?i:rem)\s)")
 _CLOSER = re.compile(r"(?:fi|done|esac|;;|[)}\]])(?:\W|$)")
 _ARM = re.compile(r"el(?:if|se)\b")
 _INI_KEY = re.compile(r"([^=:]*[^=:\s])\s*[=:]\s*")
 _KEYED_LINE = re.compile(r"[^\s=:]+(?=\s*[=:])")
+# py311, py312, lint
 _WORDS_AND_COMMAS = re.compile(r"[^\s,:=]+(?:, *[^\s,:=]+)*")
+_PARAGRAPH = re.compile(r"(?:\S[^\n]*(?:\n[ \t]*|\Z))+")
+_FENCE = "```"
 _BULLET = re.compile(r"[-*+] .{1,30}")
 
 
@@ -23,7 +27,7 @@ def parse_script(text: str) -> Node:
 
 def parse_string(text: str, start: int, end: int) -> Node:
     """A string of another format, which may hold a script or a list of lines."""
-    if text.find("\n", start, end) < 0:
+    if text.find("\n", start, end) < 0 or text.find("3", start, end) < 0:
         return Node(Kind.TEXT, start, end)
     first, *rest = _lines(text, start, end)
     return Node(Kind.FIXED, start, end, [first, _value(text, rest)] if rest else [first])
@@ -46,13 +50,24 @@ def parse_ini(text: str) -> Node:
 
 def parse_prose(text: str) -> Node:
     """Paragraphs, and lists of short bullets. Other lines are never copied or removed: they may be history."""
-    nodes = []
-    for paragraph in re.finditer(r"(?:\S[^\n]*(?:\n[ \t]*|\Z))+", text):
-        lines = [_trimmed(line, line[0].rstrip()) for line in _LINE.finditer(text, *paragraph.span())]
-        for bullets, group in groupby(lines, lambda line: bool(_BULLET.fullmatch(text, line.start, line.end))):
-            run = list(group)
-            nodes.append(spanning(Kind.BLOCK, run) if bullets else Node(Kind.TEXT, run[0].start, run[-1].end))
+    nodes, fences = [], 0
+    for paragraph in _PARAGRAPH.finditer(text):
+        # Without a 3 it names no version, so there is no need to look inside.
+        if "3" not in paragraph[0]:
+            nodes.append(Node(Kind.TEXT, *paragraph.span()))
+        elif fences % 2 or paragraph[0].startswith(_FENCE):
+            nodes.append(Node(Kind.TEXT, *paragraph.span(), name="code"))
+        else:
+            nodes += _sentences_and_bullets(text, paragraph)
+        fences += paragraph[0].count(_FENCE)
     return Node(Kind.FIXED, 0, len(text), nodes)
+
+
+def _sentences_and_bullets(text: str, paragraph: re.Match[str]) -> Iterator[Node]:
+    lines = [_trimmed(line, line[0].rstrip()) for line in _LINE.finditer(text, *paragraph.span())]
+    for bullets, group in groupby(lines, lambda line: bool(_BULLET.fullmatch(text, line.start, line.end))):
+        run = list(group)
+        yield spanning(Kind.BLOCK, run) if bullets else Node(Kind.TEXT, run[0].start, run[-1].end)
 
 
 def _lines(text: str, start: int, end: int) -> Iterator[Node]:

@@ -76,9 +76,9 @@ class _Reader:
 
     def _name(self, item: ast.AST) -> str:
         match item:
-            # nox.parametrize("python,django", [...]) names its columns in a string.
-            case ast.Call(ast.Attribute(attr="parametrize"), [ast.Constant(str(columns)), *_]):
-                return " ".join(reversed(columns.split(",")))
+            # These take their name from a string: parametrize("python,django", ...), add_argument("--python", ...).
+            case ast.Call(ast.Attribute(attr="parametrize" | "add_argument"), [ast.Constant(str(names)), *_]):
+                return " ".join(reversed(names.split(",")))
             case ast.Assign([target, *_]) | ast.AnnAssign(target) | ast.AugAssign(target) | ast.Call(target):
                 return self._source(target)
             case ast.keyword(name):

@@ -7,6 +7,7 @@ from collections import deque
 from wheellock.versions.formats.lines import parse_string
 from wheellock.versions.formats.tree import DEEPEST, FormatError, Kind, Node, check_depth, spanning
 
+# By line: a comment; the four kinds of string; punctuation, a date with a time, and any other word.
 _TOKEN = re.compile(
     r"""\#[^\n]*
     | "{3}(?:\\.|[^\\])*?"{3,5} | '{3}.*?'{3,5} | "(?:\\.|[^"\\])*+" | '[^']*'

@@ -1,6 +1,7 @@
 """The one shape that every format is read into: nested spans of the text."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -84,6 +85,10 @@ def fields(item: Node) -> dict[str, Node]:
     record = item.children[0] if len(item.children) == 1 and item.kind is Kind.FIXED else item
     flat = all(entry.name and entry.children and entry.children[-1].is_leaf for entry in record.children)
     return {entry.name: entry.children[-1] for entry in record.children} if record.kind is Kind.RECORD and flat else {}
+
+
+def innermost_record(trail: Sequence[Node]) -> Node | None:
+    return next((node for node in reversed(trail) if node.kind is Kind.RECORD), None)
 
 
 def check_depth(depth: int) -> None:

@@ -6,6 +6,7 @@ from itertools import islice, product
 
 from wheellock.versions.formats.tree import Kind, Node, spanning
 
+# A word may hold globs, dots, dashes and braces; _WORD allows it quotes or emphasis too.
 _BARE = r"(?<!\w)(?!(?:and|or)\s)(?:[\w*?]|(?<!\$)\{[\w.,\- ]*\})(?:[\w*?+/@-]|\.(?=[\w*{])|\{[\w.,\- ]*\})*+"
 _WORD = re.compile(rf"""(``|[`"']|\*\*){_BARE}\1|{_BARE}""")
 _BRACES = re.compile(r"\{([^{}]*)\}")

@@ -1,15 +1,16 @@
 """One file, with each Python that it mentions placed in the table of sites."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import accumulate, pairwise
+from functools import cache, cached_property, partial
+from itertools import pairwise
 
 from wheellock.core.python import Python
 from wheellock.core.text import TextFile
 from wheellock.versions.file_kinds import PROSE, SOURCE, FileKind
-from wheellock.versions.formats.tree import FormatError, Kind, Node
+from wheellock.versions.formats.tree import FormatError, Kind, Node, innermost_record
 from wheellock.versions.formats.words import split_words
 from wheellock.versions.sites.model import Context, Role, Site
 from wheellock.versions.sites.naming import Subject, subject_of
@@ -52,7 +53,7 @@ class Document:
     def __init__(self, name: str, file: TextFile, kind: FileKind, extra_sites: Sequence[Site] = ()) -> None:
         self.name, self.file, self.kind, self.text = name, file, kind, file.text
         self._sites = (*extra_sites, *SITES)
-        self._words: dict[Node, Node] = {}
+        self.candidates, self._words = cache(self._candidates), cache(self._split)
 
     @cached_property
     def root(self) -> Node:
@@ -71,7 +72,7 @@ class Document:
     def index(self) -> SeriesIndex:
         return SeriesIndex(self.text, self.mentions)
 
-    def candidates(self, pythons: Sequence[Python]) -> list[Mention]:
+    def _candidates(self, *pythons: Python) -> list[Mention]:
         """The mentions of these release lines, or of any, that may be of a Python. The file is not parsed for this."""
         is_free_text = not self.kind.parse or self.kind is PROSE
         spelt = filter(self._has_cue, search_mentions(self.text, pythons)) if is_free_text else self.mentions
@@ -86,7 +87,7 @@ class Document:
         return any(word in nearby for word in _CUES)
 
     def uses(self, *pythons: Python) -> Iterator[Use]:
-        for use in map(self._use, self.candidates(pythons)):
+        for use in map(self._use, self.candidates(*pythons)):
             if use.site is not NOT_A_PYTHON or (use.mention.joint == "." and self.kind is not SOURCE):
                 yield use
 
@@ -95,7 +96,7 @@ class Document:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return list(accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
+        return [0, *map(re.Match.end, re.finditer("\n", self.text))]
 
     @cached_property
     def _speaks_of_python(self) -> bool:
@@ -116,14 +117,12 @@ class Document:
         def is_item(word: Node) -> bool:
             return bool(self.index.within(word)) or self._unquoted(word).startswith(("pypy", "pp3"))
 
-        if leaf not in self._words:
-            self._words[leaf] = split_words(self.text, leaf.start, leaf.end, is_item)
-        return self._words[leaf]
+        return split_words(self.text, leaf.start, leaf.end, is_item)
 
     def _use(self, mention: Mention) -> Use:
         nodes = self.root.trail(mention.start)
         leaf, context = nodes[-1], self._context(mention, nodes)
-        trail = [*nodes, *self._split(leaf).trail(mention.start)] if leaf.is_leaf else nodes
+        trail = [*nodes, *self._words(leaf).trail(mention.start)] if leaf.is_leaf else nodes
         place = partial(Use, mention, self.line_of(mention), context, trail)
         if not mention.cpython:
             return place(OTHER_INTERPRETER)
@@ -178,5 +177,5 @@ class Document:
 
 def _is_beside_pythons(nodes: Sequence[Node]) -> bool:
     """Whether another axis of the same matrix holds the Pythons."""
-    record = next((node for node in reversed(nodes) if node.kind is Kind.RECORD), None)
+    record = innermost_record(nodes)
     return bool(record and any(subject_of([entry.name]) is Subject.PYTHON for entry in record.children[:_MOST_AXES]))

@@ -15,8 +15,8 @@ _VERSION = re.compile(
     (?P<patch>\.\d+)?(?P<preview>-?(?:alpha|beta|rc|a|b)[.-]?\d+)?{_THREADING}(?P<dev>-dev\b)?""",
     re.VERBOSE | re.ASCII,
 )
-# In py3{11,12}: the braces, the stem py3 before them, and each item within them.
-_BRACES = re.compile(r"\{[\w.,\- ]{1,200}\}", re.ASCII)
+# In py3{11,12} and cp31[0-2]: the braces, the stem py3 before them, and each item within them.
+_BRACES = re.compile(r"\{[\w.,\- ]{1,200}\}|\[\d-\d\]", re.ASCII)
 _STEM = re.compile(r"(?<![\w.])(?P<prefix>[A-Za-z]*)(?P<digits>3\.?\d?|)$")
 _IN_BRACES = re.compile(rf"(?<![\w.])(?P<pypy>py)?(?P<digits>[\d.]+){_THREADING}(?!\w)")
 # What leads the digits in pypy-3.10, python:3.12, py312 and cp312, and not in numpy-3.12 or h5py-3.12.
@@ -27,7 +27,6 @@ _INTERPRETER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # PY_VERSION_HEX < 0x030C0000, PY_MINOR_VERSION < 12 and sys.version_info.minor < 12.
-NUMERIC_TEST_WORDS = ("PY_VERSION_HEX", "PY_MINOR_VERSION", "version_info")
 _NUMERIC_TEST = re.compile(
     r"""(?: PY_VERSION_HEX \s*[<>=!]=?\s* (?P<hex>0x0?3(?P<minor>[\da-fA-F]{2})(?P<patch>[\da-fA-F]{2})\w\w)
     | (?:PY_MINOR_VERSION|version_info\.minor|version_info\[1\]) \s*[<>=!]=?\s* (?P<decimal>\d\d?) )\b""",
@@ -78,7 +77,7 @@ def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
 
 def numeric_tests(text: str) -> Iterator[Mention]:
     """Versions in tests that spell them as one number. These are only ever read."""
-    for test in _NUMERIC_TEST.finditer(text) if any(word in text for word in NUMERIC_TEST_WORDS) else ():
+    for test in _NUMERIC_TEST.finditer(text) if "_VERSION" in text or "version_info" in text else ():
         if test["hex"]:
             python, patch = Python(3, int(test["minor"], 16)), f".{int(test['patch'], 16)}"
             yield Mention(*test.span("hex"), python, "", named=True, patch=patch)
@@ -88,7 +87,13 @@ def numeric_tests(text: str) -> Iterator[Mention]:
 
 def needle(pythons: Iterable[Python]) -> re.Pattern[bytes]:
     """A quick test that no file which mentions one of the Pythons fails."""
-    return re.compile(rf"3(?<!\d3)(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?\{{)".encode())
+    spelt, braced, in_hex = rf"(?:[._]|, ?|){_minors(pythons)}", r"\.?\d?\{|1\[", r"(?<=x3)|(?<=x03)"
+    return re.compile(rf"3(?=[._,{{\d])(?:(?<!\d3)(?:{spelt}|{braced})|{in_hex})".encode())
+
+
+def may_test_minor(name: str, data: bytes) -> bool:
+    """A quick test for what the needle cannot find, as it holds no 3: a test of the minor version alone."""
+    return (b"version_info" if ".py" in name else b"PY_MINOR_VERSION") in data
 
 
 def _minors(pythons: Iterable[Python]) -> str:

@@ -128,6 +128,10 @@ _DOCUMENTS_AND_SOURCE = (
     Site("documented range", Role.CEILING, "prose", _FRONT_PAGE, before=rf"3\.\d+{_TO}$"),
     # README.md: tox -e py39
     Site("a command in a document", Role.LOOK, "prose", before=r"(\bpy|\bcp|python)$"),
+    # README.md: ```\nPYTHONS = 3.9 3.10\n```
+    Site("code in a document", Role.LOOK, "prose", keys="code"),
+    # README.rst: PYTHONS = ["3.9", "3.10"]
+    Site("code in a document", Role.LOOK, "prose", before="[\"']$"),
     # README.md: Python 3.9, 3.10 and 3.11
     Site("a document", Role.CASE, "prose", _FRONT_PAGE),
     # docs/tutorial.md: Python 3.9
@@ -198,9 +202,9 @@ _BOUNDS = (
     # environment.yml: dependencies: [python >=3.9]
     Site("floor", Role.FLOOR, before=r">=\s*$"),
     # tox.ini: envlist = py3{9-12}
-    Site(RANGE, Role.FLOOR, before=r"\{[^}]*$", after=r"^(-|\.\.)\d+[,}]"),
-    # tox.ini: envlist = py3{9-12}
-    Site(RANGE, Role.CEILING, before=r"\{([^}]*,)?\d+(-|\.\.)$", after="^[,}]"),
+    Site(RANGE, Role.FLOOR, before=r"(\{[^}]*|31\[)$", after=r"^(-|\.\.)\d+[],}]", binding=True),
+    # ci.yml: CIBW_BUILD: cp31[0-2]-*
+    Site(RANGE, Role.CEILING, before=r"(\{([^}]*,)?|31\[)\d+(-|\.\.)$", after="^[],}]", binding=True),
 )
 
 _LISTS_AND_PINS = (
