@@ -203,3 +203,16 @@ def test_a_lone_classifier_is_a_list():
     line = '  "Programming Language :: Python :: 3.{}",\n'.format
     after, _ = edit(PROJECT | {"plugin/setup.py": f"classifiers = [\n{line(12)}]\n"}, "add 3.13")
     assert after["plugin/setup.py"] == f"classifiers = [\n{line(12)}{line(13)}]\n"
+
+
+def test_a_large_project_in_a_folder_of_a_git_repository(tmp_path, wheellock):
+    """Git's search spares us reading most files, and must hide none that matters."""
+    root, filler = tmp_path / "project", {f"src/{number}.py": "x = 1\n" for number in range(300)}
+    tracked = {"changed.yml": "", "ignored.yml": MATRIX, "é.yml": MATRIX, "wide.yml": MATRIX.encode("utf-16")}
+    write(root, PROJECT | filler | tracked | {".gitignore": "ignored.yml\n", "a.c": "#if PY_MINOR_VERSION < 12\n"})
+    git(tmp_path, "init")
+    git(tmp_path, "add", "-f", ".")
+    write(root, {"changed.yml": MATRIX, "untracked.yml": MATRIX})
+    result = wheellock("python", "drop", "3.11", "--no-lock", "--format", "json", cwd=root)
+    assert {os.path.basename(file["path"]) for file in result.json["files"]} == {*PROJECT, *tracked, "untracked.yml"}
+    assert "dead-branch" in result.codes

@@ -19,4 +19,4 @@ EXAMPLES = re.findall(r"^    # (\S+): (.*)\n    Site\(", Path(table.__file__).re
 def test_the_example_is_of_its_row(tmp_path, example, site):
     name, text = example
     write(tmp_path, {name: text.replace(r"\n", "\n") + "\n"})
-    assert site in [use.site for use in Repository(Config(tmp_path)).document(name).uses()]
+    assert site in [use.site for use in Repository(Config(tmp_path), dead_code=True).document(name).uses()]

@@ -39,7 +39,7 @@ def plan_add(config: Config, python: Python, progress: Progress) -> tuple[Report
 
 def plan_drop(config: Config, python: Python, progress: Progress) -> tuple[Report, Plan]:
     with progress.task(f"finding where to drop {python}"):
-        repository, plan = Repository(config), Plan()
+        repository, plan = Repository(config, dead_code=True), Plan()
         supported = declared_pythons(repository)
         if supported == [python] and stated_pythons(repository):
             message = f"{python} is the project's only Python"
@@ -51,7 +51,7 @@ def plan_drop(config: Config, python: Python, progress: Progress) -> tuple[Repor
 
 def _revise(repository: Repository, change: Addition | Removal, spared: set[str], plan: Plan) -> Iterator[Finding]:
     names = [name for name in repository.names if name not in spared]
-    for document in repository.documents(names, change.concerns, tests=isinstance(change, Removal)):
+    for document in repository.documents(names, change.concerns):
         if not document.kind.parse and document.kind is not SOURCE:
             yield from _never_edited(document, change)
             continue

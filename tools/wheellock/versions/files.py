@@ -7,12 +7,20 @@ from pathlib import Path
 
 from wheellock.system.process import run
 
+# A repository's configuration can name a program as its file system monitor, and make paths start at its top.
+_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "grep.fullName=false")
 _TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", ".tox", ".nox", ".eggs", "__pycache__", "node_modules"})
 
 
 def list_files(root: Path) -> list[str]:
     """Tracked and unignored files, as sorted paths relative to ``root``. Git lists deleted files and submodules too."""
-    return sorted(set(_known_to_git(root) or _walk(root)))
+    return sorted(set(_ask_git(root, "ls-files", "-zco", "--exclude-standard") or _walk(root)))
+
+
+def tracked_without(root: Path, patterns: Iterable[str]) -> set[str]:
+    """Tracked files in which none of the regular expressions matches. Empty without git, or if it lacks PCRE."""
+    searches = (f"-e{pattern}" for pattern in patterns)
+    return set(_ask_git(root, "grep", "--files-without-match", "-z", "--text", "--no-color", "-P", *searches))
 
 
 def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
@@ -27,11 +35,11 @@ def _is_pattern(line: str) -> bool:
     return line.strip() != "!" and not line.rstrip().endswith("\\")
 
 
-def _known_to_git(root: Path) -> list[str]:
+def _ask_git(root: Path, *arguments: str) -> list[str]:
     if not shutil.which("git"):
         return []
-    # A repository's configuration can name a program as its file system monitor.
-    listed = run(["git", "-c", "core.fsmonitor=false", "ls-files", "-zco", "--exclude-standard"], cwd=root)
+    # The C locale makes patterns match bytes.
+    listed = run([*_GIT, *arguments], cwd=root, env={**os.environ, "LC_ALL": "C"})
     return listed.stdout.split("\0")[:-1] if listed.ok else []
 
 

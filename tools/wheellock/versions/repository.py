@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import filterfalse
@@ -16,24 +16,31 @@ from wheellock.core.python import Python
 from wheellock.core.sizes import human_size
 from wheellock.core.text import TextFile, decode
 from wheellock.versions.file_kinds import LOCK, SCRIPT, FileKind, kind_by_name, kind_of
-from wheellock.versions.files import list_files, matcher
+from wheellock.versions.files import list_files, matcher, tracked_without
 from wheellock.versions.formats.tree import FormatError
 from wheellock.versions.sites.document import Document
 from wheellock.versions.sites.model import Role, Site
-from wheellock.versions.sites.spellings import may_test_minor, needle
+from wheellock.versions.sites.spellings import needles
 
 LARGEST_FILE = 4 << 20
 # A file with a zero byte this near its start is binary, by the same rule as git has.
 _SNIFFED = 8000
 _ROLES = {"list": Role.LIST, "pin": Role.CHOICE, "floor": Role.FLOOR}
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Git cannot search UTF-16, which its zero bytes give away.
+_ZERO_BYTE = r"\x00"
+# So few are read sooner than git starts.
+_FEW_FILES = 200
 
 
 class Repository:
-    """``problems`` gathers the files that should have been read and could not be."""
+    """
+    ``problems`` gathers the files that should have been read and could not be.
+    With ``dead_code``, tests such as PY_VERSION_HEX < 0x030A0000 count as mentions too.
+    """
 
-    def __init__(self, config: Config) -> None:
-        self.config, self.root = config, config.root
+    def __init__(self, config: Config, dead_code: bool = False) -> None:
+        self.config, self.root, self._dead_code = config, config.root, dead_code
         self.problems: dict[str, Finding] = {}
         self._extra = [(matcher([extra.files]), extra) for extra in config.settings.sites.extra]
 
@@ -42,22 +49,25 @@ class Repository:
         names, excluded = list_files(self.root), self.config.settings.sites.exclude
         return list(filterfalse(matcher(excluded), names)) if excluded else names
 
-    def documents(
-        self, names: Iterable[str], pythons: Sequence[Python] = (), tests: bool = False
-    ) -> Iterator[Document]:
-        """The sound files that may mention one of the Pythons, or any. ``tests`` adds those that test a minor alone."""
-        may_mention = needle(pythons).search
-        for name in names:
+    def documents(self, names: Sequence[str], pythons: Sequence[Python] = ()) -> Iterator[Document]:
+        """The files that may mention one of the Pythons, or any Python, and that are sound."""
+        for name in self._matching(names, needles(pythons, self._dead_code)):
+            try:
+                document = self.document(name)
+                if document and (not document.kind.parse or (document.candidates(*pythons) and document.root)):
+                    yield document
+            except FormatError as problem:
+                self._report(name, str(problem), problem.line)
+
+    def _matching(self, names: Sequence[str], patterns: Sequence[str]) -> Iterator[str]:
+        """The text files that hold one of the patterns. Git rules most files out far faster than we can read them."""
+        ruled_out = tracked_without(self.root, [*patterns, _ZERO_BYTE]) if len(names) > _FEW_FILES else set()
+        searches = [re.compile(pattern.encode()).search for pattern in patterns]
+        for name in filterfalse(ruled_out.__contains__, names):
             data = self.read(name)
-            plain = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
-            is_text = plain.find(b"\0", 0, _SNIFFED) < 0
-            if is_text and (may_mention(plain) or (tests and may_test_minor(name, plain))):
-                try:
-                    document = self.document(name)
-                    if document and (not document.kind.parse or (document.candidates(*pythons) and document.root)):
-                        yield document
-                except FormatError as problem:
-                    self._report(name, str(problem), problem.line)
+            data = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
+            if data.find(b"\0", 0, _SNIFFED) < 0 and any(search(data) for search in searches):
+                yield name
 
     def editable_names(self) -> list[str]:
         return [name for name in self.names if kind_by_name(name).parse or self._extra_sites(name)]
@@ -82,7 +92,7 @@ class Repository:
     def document(self, name: str) -> Document | None:
         try:
             file = decode(self.root / name, self.read(name))
-            return Document(name, file, self._kind(name, file), self._extra_sites(name))
+            return Document(name, file, self._kind(name, file), self._extra_sites(name), self._dead_code)
         except InputError as problem:
             self._report(name, problem.finding.message, problem.finding.line)
             return None

@@ -1,6 +1,6 @@
 """The Pythons that a project says it supports."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from wheellock.core.config import Config
@@ -39,7 +39,7 @@ def stated_pythons(repository: Repository) -> set[Python]:
     return settings or _classified(_uses(repository, _METADATA)) or _nested_classifiers(repository)
 
 
-def _uses(repository: Repository, names: Iterable[str]) -> list[Use]:
+def _uses(repository: Repository, names: Sequence[str]) -> list[Use]:
     return [use for found in repository.documents(names) if found.kind.parse for use in found.uses()]
 
 

@@ -50,9 +50,9 @@ class Use:
 
 
 class Document:
-    def __init__(self, name: str, file: TextFile, kind: FileKind, extra_sites: Sequence[Site] = ()) -> None:
+    def __init__(self, name: str, file: TextFile, kind: FileKind, extra_sites: Sequence[Site], numeric: bool) -> None:
         self.name, self.file, self.kind, self.text = name, file, kind, file.text
-        self._sites = (*extra_sites, *SITES)
+        self._sites, self._numeric = (*extra_sites, *SITES), numeric
         self.candidates, self._words = cache(self._candidates), cache(self._split)
 
     @cached_property
@@ -77,7 +77,8 @@ class Document:
         is_free_text = not self.kind.parse or self.kind is PROSE
         spelt = filter(self._has_cue, search_mentions(self.text, pythons)) if is_free_text else self.mentions
         versions = {python.version for python in pythons}
-        return [one for one in (*spelt, *numeric_tests(self.text)) if not versions or one.python.version in versions]
+        found = (*spelt, *numeric_tests(self.text)) if self._numeric else spelt
+        return [one for one in found if not versions or one.python.version in versions]
 
     def _has_cue(self, mention: Mention) -> bool:
         """Most numbers in code and prose are no version at all."""

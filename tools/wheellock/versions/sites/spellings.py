@@ -77,7 +77,7 @@ def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
 
 def numeric_tests(text: str) -> Iterator[Mention]:
     """Versions in tests that spell them as one number. These are only ever read."""
-    for test in _NUMERIC_TEST.finditer(text) if "_VERSION" in text or "version_info" in text else ():
+    for test in _NUMERIC_TEST.finditer(text) if "PY_" in text or "version_info" in text else ():
         if test["hex"]:
             python, patch = Python(3, int(test["minor"], 16)), f".{int(test['patch'], 16)}"
             yield Mention(*test.span("hex"), python, "", named=True, patch=patch)
@@ -85,15 +85,10 @@ def numeric_tests(text: str) -> Iterator[Mention]:
             yield Mention(*test.span("decimal"), Python(3, int(test["decimal"])), "", named=True)
 
 
-def needle(pythons: Iterable[Python]) -> re.Pattern[bytes]:
-    """A quick test that no file which mentions one of the Pythons fails."""
-    spelt, braced, in_hex = rf"(?:[._]|, ?|){_minors(pythons)}", r"\.?\d?\{|1\[", r"(?<=x3)|(?<=x03)"
-    return re.compile(rf"3(?=[._,{{\d])(?:(?<!\d3)(?:{spelt}|{braced})|{in_hex})".encode())
-
-
-def may_test_minor(name: str, data: bytes) -> bool:
-    """A quick test for what the needle cannot find, as it holds no 3: a test of the minor version alone."""
-    return (b"version_info" if ".py" in name else b"PY_MINOR_VERSION") in data
+def needles(pythons: Iterable[Python], numeric: bool) -> list[str]:
+    """Quick patterns, of which any text that mentions one of the Pythons holds one. Each starts with a literal."""
+    spelt = rf"3(?<!\d3)(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?\{{|1\[\d-)"
+    return [spelt, "PY_(?:VERSION_HEX|MINOR_VERSION)", "version_info"] if numeric else [spelt]
 
 
 def _minors(pythons: Iterable[Python]) -> str:
