@@ -43,7 +43,6 @@ def example(tmp_path, index):
     files = {file.as_posix(): file.read_binary() for file in kept}
     files[f"setuptools-{setuptools.version}.dist-info/entry_points.txt"] = setuptools.read_text("entry_points.txt")
     index.add(build_wheel(tmp_path, "setuptools", setuptools.version, files=files))
-    index.metadata = False  # The test index would serve that of a package which setuptools vendors.
     index.wheel("termcolor", "3.0", files={"termcolor.py": "def cprint(text, colour): print(text)"})
     leftovers = shutil.ignore_patterns("requirements_lock_*", "build", "dist", "*.egg-info")
     return shutil.copytree(ROOT / "examples/checksum", tmp_path / "examples/checksum", ignore=leftovers)

@@ -33,8 +33,8 @@ def test_the_whole_of_requires_python(either, index):
     index.wheel("unlisted", "2.0", requires_python="<3").requires_python = None
     either.write("upper\nhole\npatch\nunlisted\n")
     result = either.lock()
-    assert either.pins() == {"upper": "1.0", "hole": "1.0", "patch": "2.0", "unlisted": "1.0"}
-    assert "patch 2.0" in said(result, "patch-level")
+    assert either.pins() == {"upper": "1.0", "hole": "1.0", "patch": "1.0", "unlisted": "1.0"}
+    assert "2.0 needs Python" in said(result, "patch-level")
 
 
 def test_yanks(either, index):

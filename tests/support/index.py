@@ -28,6 +28,7 @@ from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel
 from tests.support.dists import build_wheel, metadata_text
 
 JSON_TYPE = "application/vnd.pypi.simple.v1+json"
+METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 
 # An in-tree build backend, so that a source distribution builds with nothing from an index.
 BACKEND = """
@@ -66,7 +67,7 @@ class File:
     @property
     def metadata(self):
         with contextlib.suppress(zipfile.BadZipFile, StopIteration), zipfile.ZipFile(io.BytesIO(self.data)) as wheel:
-            return wheel.read(next(name for name in wheel.namelist() if name.endswith(".dist-info/METADATA")))
+            return wheel.read(next(name for name in wheel.namelist() if METADATA.fullmatch(name)))
         return None
 
 
@@ -82,7 +83,7 @@ class Index:
     ):
         self.json, self.metadata, self.digest, self.max_age = json, metadata, digest, max_age
         self.login, self.absent, self.ranges = login, absent, ranges
-        self.files, self.requests, self._faults = {}, [], []
+        self.files, self._by_filename, self.requests, self._faults = {}, {}, [], []
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.index = self
         if tls:
@@ -108,11 +109,11 @@ class Index:
         return self.publish(File(Path(path).name, Path(path).read_bytes(), **fields))
 
     def publish(self, file):
-        self.files.setdefault(file.project, {})[file.filename] = file
+        self.files.setdefault(file.project, {})[file.filename] = self._by_filename[file.filename] = file
         return file
 
     def remove(self, file):
-        del self.files[file.project][file.filename]
+        del self.files[file.project][file.filename], self._by_filename[file.filename]
 
     def wheel(self, name, version="1.0", tag="py3-none-any", *, yanked=False, uploaded=File.uploaded, **contents):
         """``contents`` are those of ``build_wheel``: files, requires, requires_python, headers."""
@@ -165,10 +166,9 @@ class Index:
             if self.json and JSON_TYPE in headers.get("Accept", ""):
                 return 200, JSON_TYPE, self._json_page(name, files).encode()
             return 200, "text/html", "\n".join(["<!DOCTYPE html>", *map(self._anchor, files)]).encode()
-        for files in self.files.values() if kind == "files" else ():
-            if file := files.get(name.removesuffix(".metadata")):
-                body = file.data if name == file.filename else self.metadata and file.metadata
-                return (200, "application/octet-stream", body) if body else (404, "text/plain", b"")
+        if kind == "files" and (file := self._by_filename.get(name.removesuffix(".metadata"))):
+            body = file.data if name == file.filename else self.metadata and file.metadata
+            return (200, "application/octet-stream", body) if body else (404, "text/plain", b"")
         return self.absent, "text/plain", b"not here"
 
     def _hashes(self, file):

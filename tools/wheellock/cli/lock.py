@@ -8,6 +8,7 @@ from typing import Any, get_args
 import click
 from msgspec.structs import replace
 
+from wheellock.cli.changes import dry_run_option
 from wheellock.cli.parameters import PLATFORM, PYTHON
 from wheellock.cli.running import reporting
 from wheellock.core.config import Config
@@ -47,7 +48,7 @@ from wheellock.system.transaction import apply_plan
 @click.option("-o", "--output-file", "output", metavar="NAME", help="The locks' name, such as 'pylock.{python}.toml'.")
 @click.option("--header", type=click.Choice(get_args(HeaderStyle)), help="The style of the opening comment.")
 @click.option("--no-header", "header", flag_value="none", hidden=True)
-@click.option("--dry-run", is_flag=True, help="Write nothing; print the diff.")
+@dry_run_option
 @click.option("--generate-hashes", "--allow-unsafe", "--strip-extras", is_flag=True, hidden=True, expose_value=False)
 @reporting
 def lock(config: Config, progress: Progress, dry_run: bool, **flags: Any) -> Report:

@@ -12,7 +12,8 @@ from wheellock.locks.inputs.entries import plain
 from wheellock.locks.job import Job
 from wheellock.locks.resolve.graph import Node, satisfies
 from wheellock.locks.resolve.offer import Offer
-from wheellock.locks.resolve.releases import BASE, Release, extras_where, split_marker
+from wheellock.locks.resolve.patches import needs_later_patch
+from wheellock.locks.resolve.releases import Release, early_extras, split_marker
 
 
 class Subject(msgspec.Struct, frozen=True):
@@ -93,16 +94,32 @@ def _unknown_extras(pin: Subject) -> Iterator[Finding]:
 
 
 def _patch_level(pin: Subject) -> Iterator[Finding]:
-    target, metadata = pin.job.target, pin.release.metadata
-    requires_python = pin.release.file.requires_python or metadata.requires_python
+    release, target = pin.release, pin.job.target
+    requires_python = pin.offer.requires_python(release.file)
     if not allows(requires_python, target.python, 0):
         message = f"{pin} needs Python {requires_python}, so not every {target.python.dotted}.x can install the lock"
-        fix = f"If you run an earlier one, add `{pin.release.name}<{pin.release.version}` to the input."
-        yield note("patch-level", message, fix=fix)
-    for requirement, marker in (split_marker(text) for text in metadata.requires if "_full_version" in text):
-        if BASE in extras_where(marker, target, 0) and BASE not in extras_where(marker, target):
-            message = f"{pin} also needs {requirement} where {marker}, but a lock is for the newest {target.python}"
-            yield note("patch-level", message, fix="If you run an earlier one, add that to the input.")
+        fix = f"If you run one that it rules out, add `{release.name}<{release.version}` to the input."
+        yield (warning if needs_later_patch(requires_python, target.python) else note)("patch-level", message, fix=fix)
+    for requirement, marker in map(split_marker, release.metadata.requires):
+        if any(
+            requirement not in release.needs.get(each, ())
+            for each in pin.node.extras.intersection(early_extras(marker, target))
+        ):
+            message = f"{pin} also needs {requirement} where {marker}, which the lock does not provide for"
+            yield warning("patch-level", message, fix=f"If you run such an early {target.python}, add it to the input.")
+
+
+def _passed_over(pin: Subject) -> Iterator[Finding]:
+    name, python = pin.release.name, pin.job.target.python
+    if pin.held or name not in pin.offer.patches.affected:
+        return
+    for version, files in pin.project.releases.items():
+        needed = pin.offer.requires_python(files[0])
+        eligible = version > pin.release.version and not version.is_prerelease and pin.node.allows(version)
+        if eligible and allows(needed, python) and needs_later_patch(needed, python):
+            message = f"the lock has {pin}, as {version} needs Python {needed} and not every {python.dotted}.x will do"
+            yield note("patch-level", message, fix=f"If yours do, run `wheellock lock -P '{name}>={version}'`.")
+            return
 
 
 def _held_back(pin: Subject) -> Iterator[Finding]:
@@ -121,5 +138,6 @@ PIN_CHECKS: tuple[Callable[[Subject], Iterator[Finding]], ...] = (
     _local_versions,
     _unknown_extras,
     _patch_level,
+    _passed_over,
     _held_back,
 )

@@ -25,6 +25,7 @@ from wheellock.locks.layout import existing_locks, nearest_lock
 from wheellock.locks.resolve.conflicts import explain
 from wheellock.locks.resolve.graph import Graph, Node
 from wheellock.locks.resolve.offer import Offer, parse_cutoff
+from wheellock.locks.resolve.patches import Patches
 from wheellock.locks.resolve.releases import Releases, parse_declared
 from wheellock.locks.resolve.resolvers import Conflict, make_resolver
 from wheellock.locks.resolve.solving import Solver
@@ -39,28 +40,32 @@ def relock(jobs: Sequence[Job], progress: Progress) -> list[Outcome]:
     sources = choose_sources(jobs[0].config, jobs[0].inputs, jobs[0].options)
     progress.say(f"Indexes, in order: {listing(sources.indexes) or 'none'}")
     with IndexClient(sources, progress) as index:
-        return map_parallel(lambda job: _Relock(job, index, progress).outcome(), jobs, _TARGETS_AT_ONCE)
+        return map_parallel(lambda job: _outcome(job, index, progress), jobs, _TARGETS_AT_ONCE)
+
+
+def _outcome(job: Job, index: IndexClient, progress: Progress) -> Outcome:
+    try:
+        with progress.task(f"locking for {job.target}"):
+            return _Relock(job, index, progress).outcome()
+    except InputError as problem:
+        return Outcome(job, [problem.finding])
+    except CannotRunError as problem:
+        return Outcome(job, obstacle=problem.finding)
 
 
 class _Relock:
     def __init__(self, job: Job, index: IndexClient, progress: Progress) -> None:
-        self._job, self._progress = job, progress
+        self._job = job
         cutoff = parse_cutoff(job.exclude_newer) if job.exclude_newer else None
-        self._offer = Offer(index, job.target, job.inputs, cutoff)
+        patches = Patches({name: pin.version for name, pin in job.old.pins.items()})
+        self._offer = Offer(index, job.target, job.inputs, cutoff, patches)
         declared = parse_declared(job.config.settings.dependencies)
-        self._releases = Releases(self._offer, Offer(index, job.target, Inputs(), cutoff), declared, progress)
+        self._releases = Releases(
+            self._offer, Offer(index, job.target, Inputs(), cutoff, Patches({}, wanted=False)), declared, progress
+        )
         self._asked = [_upgrade_entry(text) for text in job.options.upgrade_packages]
 
     def outcome(self) -> Outcome:
-        try:
-            with self._progress.task(f"locking for {self._job.target}"):
-                return self._lock()
-        except InputError as problem:
-            return Outcome(self._job, [problem.finding])
-        except CannotRunError as problem:
-            return Outcome(self._job, obstacle=problem.finding)
-
-    def _lock(self) -> Outcome:
         job, offer = self._job, self._offer
         resolver = make_resolver(job.options.resolver or job.config.settings.resolver, job.target, offer.index.sources)
         entries = [*job.entries, *self._asked]

@@ -102,7 +102,10 @@ class Project(msgspec.Struct, frozen=True):
 def best_file(files: Iterable[File], target: Target) -> File | None:
     """The one that an installer would take."""
     rank = ranking(target)
-    fitting = [file for file in files if rank(file.tag_text)]
+    return best_ranked([file for file in files if rank(file.tag_text)], rank)
+
+
+def best_ranked(fitting: Iterable[File], rank: Callable[[str], int]) -> File | None:
     return min(fitting, key=lambda file: (bool(file.yanked), rank(file.tag_text)), default=None)
 
 

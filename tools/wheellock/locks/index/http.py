@@ -6,10 +6,8 @@ import netrc
 import os
 import posixpath
 import ssl
-import threading
-from collections.abc import Callable, Container, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
-from typing import IO, Any, TypeVar
+from collections.abc import Container, Mapping
+from typing import IO
 
 import httpx2
 import msgspec
@@ -18,10 +16,8 @@ from wheellock.core.errors import CannotRunError, UsageError
 from wheellock.core.secrets import remember_secret
 from wheellock.locks.index.once import Once
 from wheellock.locks.index.sources import Sources
+from wheellock.locks.index.workers import Workers
 from wheellock.locks.urls import is_remote, without_user
-from wheellock.system.process import raise_if_stopping, stopping
-
-Result = TypeVar("Result")
 
 LARGEST_PAGE = 256 << 20
 _CONNECTIONS = 20
@@ -53,12 +49,10 @@ class Http:
         self._contexts: Once[ssl.SSLContext] = Once()
         # A client for each request under way: one shared pool spends its time looking through its connections.
         self._idle: dict[tuple[str, bytes], list[httpx2.Client]] = {}
-        self._slots = threading.Semaphore(_CONNECTIONS)
-        self._over: Future[None] = Future()
-        threading.Thread(target=self._end_on_interrupt, daemon=True).start()
+        self._workers = Workers(_CONNECTIONS)
 
     def close(self) -> None:
-        self._end()
+        self._workers.close()
         for clients in list(self._idle.values()):
             while clients:
                 clients.pop().close()
@@ -76,7 +70,7 @@ class Http:
         while True:
             status, asked = 0, ""
             try:
-                reply = self._abandonable(lambda: self._request(httpx2.URL(url), headers or {}, into))
+                reply = self._workers.run(lambda: self._request(httpx2.URL(url), headers or {}, into))
                 if 200 <= reply.status < 300 or reply.status in allow:
                     return reply
                 status, asked = reply.status, reply.headers.get("retry-after", "")
@@ -90,7 +84,7 @@ class Http:
                 code = "index-refused" if status in _FIXES else "index-down"
                 fix = _FIXES.get(status, "Check the address and the network, or try again later.")
                 raise CannotRunError(code, f"{without_user(url)} {cause}", fix=fix)
-            self._pause(min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
+            self._workers.pause(min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
 
     def _request(self, url: httpx2.URL, headers: Mapping[str, str], into: IO[bytes] | None) -> Reply:
         idle = self._idle.setdefault((url.scheme, url.netloc), [])
@@ -103,7 +97,8 @@ class Http:
         sink.seek(0)
         sink.truncate()
         try:
-            with client.stream("GET", url.copy_with(userinfo=b""), headers=headers, auth=self._login(url)) as response:
+            bare = url.copy_with(userinfo=b"") if url.userinfo else url
+            with client.stream("GET", bare, headers=headers, auth=self._login(url)) as response:
                 for chunk in response.iter_bytes():
                     sink.write(chunk)
                     if body.tell() > LARGEST_PAGE:
@@ -144,39 +139,6 @@ class Http:
             if not nearest or nearest.username == found[0]:
                 return found[0], found[2]
         return (nearest.username, "") if nearest else None
-
-    def _abandonable(self, work: Callable[[], Result]) -> Result:
-        """Run in a thread that nothing waits for, so that a silent server cannot hold up Ctrl-C or the exit."""
-        future: Future[Result] = Future()
-
-        def run() -> None:
-            try:
-                with self._slots:
-                    self._pause(0)
-                    future.set_result(work())
-            except BaseException as problem:
-                future.set_exception(problem)
-
-        threading.Thread(target=run, daemon=True).start()
-        either: list[Future[Any]] = [future, self._over]
-        wait(either, return_when=FIRST_COMPLETED)
-        self._pause(0)
-        return future.result()
-
-    def _pause(self, seconds: float) -> None:
-        if seconds:
-            wait([self._over], seconds)
-        raise_if_stopping()
-        if self._over.done():
-            raise CannotRunError("index-down", "the run is over")
-
-    def _end_on_interrupt(self) -> None:
-        stopping.wait()
-        self._end()
-
-    def _end(self) -> None:
-        with contextlib.suppress(InvalidStateError):
-            self._over.set_result(None)
 
 
 def _read_netrc() -> netrc.netrc | None:

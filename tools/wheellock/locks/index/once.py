@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 Result = TypeVar("Result")
@@ -10,18 +9,19 @@ Result = TypeVar("Result")
 
 class Once(Generic[Result]):
     def __init__(self) -> None:
-        self._results: dict[Hashable, Future[Result]] = {}
-        self._lock = threading.Lock()
+        self._results: dict[Hashable, Result] = {}
+        self._failures: dict[Hashable, BaseException] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
 
     def get(self, key: Hashable, work: Callable[[], Result]) -> Result:
         """The first caller does the work. The others wait, and get its result or its exception."""
-        if (future := self._results.get(key)) is None:
-            mine: Future[Result] = Future()
-            with self._lock:
-                future = self._results.setdefault(key, mine)
-            if future is mine:
-                try:
-                    future.set_result(work())
-                except BaseException as problem:
-                    future.set_exception(problem)
-        return future.result()
+        if key not in self._results:
+            with self._locks.setdefault(key, threading.Lock()):
+                if key not in self._results and key not in self._failures:
+                    try:
+                        self._results[key] = work()
+                    except BaseException as problem:
+                        self._failures[key] = problem
+            if key in self._failures:
+                raise self._failures[key]
+        return self._results[key]

@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import os
-import tempfile
+import threading
 from typing import Generic, TypeVar
 
 import msgspec
@@ -26,9 +26,15 @@ class Store(Generic[Kept]):
 
     def save(self, key: str, value: Kept) -> None:
         with contextlib.suppress(OSError):
-            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
+            path = self._path(key)
+            # Private: a page may list addresses that hold a token.
+            with open(f"{path}.{os.getpid()}.{threading.get_ident()}", "wb", opener=_private) as file:
                 file.write(msgspec.msgpack.encode(value))
-            os.replace(file.name, self._path(key))
+            os.replace(file.name, path)
 
     def _path(self, key: str) -> str:
         return os.path.join(self._folder, hashlib.sha256(key.encode()).hexdigest())
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

@@ -1,7 +1,7 @@
 """A set of versions, checked against everything that asks for them."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import msgspec
 from packaging.requirements import Requirement
@@ -37,31 +37,45 @@ def extras_of(requirement: Requirement) -> set[str]:
 
 def walk(entries: Sequence[Entry], versions: Mapping[str, Version], releases: Releases) -> Graph | None:
     """The packages that the entries lead to. None if ``versions`` lacks one, or does not meet every demand."""
+    # The entries first, so that nothing is built for versions that plainly will not do.
+    wanted = (entry for entry in entries if not entry.constraint)
+    if not all(entry.name in versions and satisfies(versions[entry.name], [entry]) for entry in wanted):
+        return None
+
+    def pick(name: str, demand: Entry) -> Version | None:
+        return versions.get(name)
+
+    return follow(entries, pick, releases.get)
+
+
+def follow(
+    entries: Sequence[Entry],
+    pick: Callable[[str, Entry], Version | None],
+    read: Callable[[str, Version], Release | None],
+) -> Graph | None:
+    """Pick a version for each demand. None unless each pick can be read, meets its demand and agrees with the rest."""
     graph: Graph = {}
     pending = deque(entry for entry in entries if not entry.constraint)
     by_url = {entry.name for entry in entries if entry.requirement.url}
-    if any(entry.name not in versions or not satisfies(versions[entry.name], [entry]) for entry in pending):
-        return None
     while pending:
         demand = pending.popleft()
         name = demand.name
         if demand.requirement.url and name not in by_url:
             fix = f"If you trust it, add `{name} @ {demand.requirement.url}` to the input."
             raise InputError("url-dependency", f"{demand.via} depends on {name} by URL", fix=fix)
-        if name not in versions or not satisfies(versions[name], [demand]):
+        if not (version := pick(name, demand)) or not satisfies(version, [demand]):
             return None
-        if name not in graph:
-            if not (release := releases.get(name, versions[name])):
-                return None
+        if name not in graph and (release := read(name, version)):
             graph[name] = Node(release)
-        node = graph[name]
+        if not (node := graph.get(name)) or node.release.version != version:
+            return None
         node.demands.append(demand)
         for extra in sorted(extras_of(demand.requirement) - node.extras):
             node.extras.add(extra)
             pending += (Entry(requirement, name) for requirement in node.release.requirements(extra))
     for entry in entries:
-        if entry.constraint and entry.name in graph:
-            graph[entry.name].demands.append(entry)
-            if not satisfies(versions[entry.name], [entry]):
+        if entry.constraint and (node := graph.get(entry.name)):
+            node.demands.append(entry)
+            if not satisfies(node.release.version, [entry]):
                 return None
     return graph

@@ -12,28 +12,34 @@ from wheellock.core.errors import UsageError
 from wheellock.core.target import Target
 from wheellock.core.wording import listing
 from wheellock.locks.index.client import IndexClient
-from wheellock.locks.index.files import File, Project, allows, best_file, ranking
+from wheellock.locks.index.files import File, Project, allows, best_file, best_ranked, ranking
 from wheellock.locks.inputs.lines import parse_version
 from wheellock.locks.inputs.model import Inputs
+from wheellock.locks.resolve.patches import Patches, needs_later_patch
 from wheellock.locks.urls import is_remote
 
 
 class Offer:
     """
-    ``direct`` are the projects that the input names by URL. ``despite_yank`` and ``rejected``, which has the reason
-    for each file whose metadata ruled it out, grow as the resolve goes on.
+    ``direct`` are the projects that the input names by URL. The rest grow as the resolve goes on: ``despite_yank``,
+    and by file name ``rejected``, with the reason why its metadata ruled it out, and ``stated``, its Requires-Python.
     """
 
-    def __init__(self, index: IndexClient, target: Target, inputs: Inputs, cutoff: datetime | None) -> None:
+    def __init__(
+        self, index: IndexClient, target: Target, inputs: Inputs, cutoff: datetime | None, patches: Patches
+    ) -> None:
         self.index, self.target, self._inputs, self._cutoff = index, target, inputs, cutoff
-        self._rank = ranking(target)
+        self.patches = patches
+        self._listed, self._rank = cache(index.project), ranking(target)
         self._allows = cache(lambda requires_python: allows(requires_python, target.python))
+        self._needs_later_patch = cache(lambda requires_python: needs_later_patch(requires_python, target.python))
         self.direct: dict[str, Project] = {}
         self.despite_yank: set[tuple[str, Version]] = set()
         self.rejected: dict[str, str] = {}
+        self.stated: dict[str, str | None] = {}
 
     def project(self, name: str) -> Project:
-        return self.direct.get(name) or self.index.project(name)
+        return self.direct.get(name) or self._listed(name)
 
     def versions(self, name: str) -> list[Version]:
         """Newest first."""
@@ -48,11 +54,14 @@ class Offer:
 
     def file(self, name: str, version: Version) -> File | None:
         """The one that an installer on the target would take."""
-        return best_file(self.usable(name, version), self.target)
+        return best_ranked(self.usable(name, version), self._rank)
 
     def usable(self, name: str, version: Version) -> list[File]:
         files = self.project(name).releases.get(version, ())
         return [each for each in files if self._rank(each.tag_text) and not self._obstacle(name, version, each)]
+
+    def requires_python(self, file: File) -> str | None:
+        return file.requires_python or self.stated.get(file.filename)
 
     def too_new(self, file: File) -> bool:
         if self._cutoff is None or not is_remote(file.page):
@@ -87,8 +96,11 @@ class Offer:
         return f"{name} {newest} {reason}" + (", and no older match will do" if len(matching) > 1 else "")
 
     def _obstacle(self, name: str, version: Version, file: File) -> str | None:
-        if not self._allows(file.requires_python):
-            return f"needs Python {file.requires_python}"
+        python = self.requires_python(file)
+        if not self._allows(python) or (
+            self._needs_later_patch(python) and self._must_serve_all_patches(name, version)
+        ):
+            return f"needs Python {python}"
         if file.yanked and (name, version) not in self.despite_yank:
             return "is yanked"
         if name not in self.direct and self._inputs.forbids(name, wheel=file.is_wheel):
@@ -96,6 +108,12 @@ class Offer:
         if self._cutoff and self.too_new(file):
             return "is newer than --exclude-newer"
         return self.rejected.get(file.filename)
+
+    def _must_serve_all_patches(self, name: str, version: Version) -> bool:
+        locked = self.patches.locked.get(name)
+        files = self.project(name).releases.get(locked, ()) if locked else ()
+        precedent = version == locked or any(self._needs_later_patch(self.requires_python(each)) for each in files)
+        return self.patches.insist(name, precedent=precedent)
 
 
 def parse_cutoff(text: str) -> datetime:

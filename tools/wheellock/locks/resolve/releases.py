@@ -21,7 +21,6 @@ from wheellock.locks.index.store import Store
 from wheellock.locks.inputs.entries import filename_in
 from wheellock.locks.inputs.lines import parse_requirement, parse_version
 from wheellock.locks.inputs.model import Entry, holds
-from wheellock.locks.resolve.building import build_metadata
 from wheellock.locks.resolve.offer import Offer
 from wheellock.locks.urls import expand
 
@@ -53,17 +52,19 @@ class Releases:
         self._offer, self._builds, self._declared, self._progress = offer, builds, declared, progress
         self._store = Store("builds", Metadata)
         self._built: Once[Metadata] = Once()
-        self._known: dict[str, Release] = {}
+        self._known: dict[tuple[str, bool], Release] = {}
 
     def get(self, name: str, version: Version, *, build: bool = True) -> Release | None:
         """None if the target cannot use the version or, without ``build``, if only a build could tell."""
         while file := self._offer.file(name, version):
-            if known := self._known.get(file.url):
+            key = file.url, name in self._offer.patches.waived
+            if known := self._known.get(key):
                 return known
             if (metadata := self._metadata(name, version, file, build)) is None:
                 break
+            self._offer.stated[file.filename] = metadata.requires_python
             try:
-                self._known[file.url] = Release(name, version, file, metadata, self._needs(version, file, metadata))
+                self._known[key] = Release(name, version, file, metadata, self._needs(name, version, file, metadata))
             except ValueError as problem:
                 self._offer.rejected[file.filename] = str(problem)
         return None
@@ -105,6 +106,8 @@ class Releases:
         key = f"{self._offer.index.downloads.sha256(file)} {file.subdirectory} {target.python} {target.platform.family}"
 
         def build() -> Metadata:
+            from wheellock.locks.resolve.building import build_metadata
+
             if not (metadata := self._store.load(key)):
                 with self._progress.task(f"building {file.filename} for {target.python}"):
                     metadata = build_metadata(name, file, self._builds)
@@ -113,9 +116,10 @@ class Releases:
 
         return self._built.get(key, build)
 
-    def _needs(self, version: Version, file: File, metadata: Metadata) -> dict[str, list[str]]:
+    def _needs(self, name: str, version: Version, file: File, metadata: Metadata) -> dict[str, list[str]]:
         """Raises ValueError, with the reason, where pip would pass the file over."""
-        if not allows(metadata.requires_python, self._offer.target.python):
+        target = self._offer.target
+        if not allows(metadata.requires_python, target.python):
             raise ValueError(f"needs Python {metadata.requires_python}")
         if file.is_wheel and parse_version(metadata.version) != version:
             raise ValueError(f"says in its metadata that it is version {metadata.version}")
@@ -123,13 +127,20 @@ class Releases:
         try:
             for text in metadata.requires:
                 requirement, marker = split_marker(text)
-                for extra in extras_where(marker, self._offer.target):
+                extras = extras_where(marker, target)
+                if (early := early_extras(marker, target)) and self._serves_early(name, version, requirement):
+                    extras = [*extras, *early]
+                for extra in extras:
                     needs.setdefault(extra, []).append(requirement)
             for text in needs[BASE]:
                 parse_requirement(text)
         except (ValueError, RecursionError) as problem:
             raise ValueError(f"has an invalid dependency, {text!r}") from problem
         return needs
+
+    def _serves_early(self, name: str, version: Version, requirement: str) -> bool:
+        patches, needed = self._offer.patches, canonicalize_name(parse_requirement(requirement).name)
+        return patches.insist(name, precedent=patches.locked.get(name) == version and needed not in patches.locked)
 
 
 def parse_declared(table: Mapping[str, tuple[str, ...]]) -> Declared:
@@ -148,6 +159,13 @@ def split_marker(text: str) -> tuple[str, str]:
     # In a URL, a semicolon starts the marker only after a space.
     requirement, *marker = re.split(r"\s;|;\s" if "@" in text else ";", text, maxsplit=1)
     return requirement.strip(), "".join(marker).strip()
+
+
+def early_extras(marker: str, target: Target) -> list[str]:
+    """The extras that make the marker hold on the target's first patch release, but not on its newest."""
+    if "python_full_version" not in marker and "implementation_version" not in marker:
+        return []
+    return [extra for extra in extras_where(marker, target, 0) if extra not in extras_where(marker, target)]
 
 
 @cache

@@ -1,15 +1,16 @@
 """Drives a resolver so that pins move only when asked or forced."""
 
+import contextlib
 from collections.abc import Container, Mapping, Sequence
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheellock.core.errors import CannotRunError, InputError
+from wheellock.core.errors import CannotRunError, InputError, WheellockError
 from wheellock.locks.inputs.model import Entry, Inputs
 from wheellock.locks.resolve.gateway import serve
-from wheellock.locks.resolve.graph import Graph, Node, extras_of, satisfies, walk
+from wheellock.locks.resolve.graph import Graph, Node, extras_of, follow, satisfies, walk
 from wheellock.locks.resolve.offer import Offer
 from wheellock.locks.resolve.releases import Releases
 from wheellock.locks.resolve.resolvers import Conflict, Resolver, choose
@@ -46,7 +47,7 @@ class Solver:
     def _relax(self, fixed: Versions, pins: Versions) -> Graph | Conflict:
         """Hold every pin; at each conflict let go of those that it names."""
         while isinstance(outcome := self._attempt({**pins, **fixed}), Conflict):
-            if self._allow_yanked(outcome):
+            if self._allow_yanked(outcome) or self._offer.patches.waive(outcome.names):
                 continue
             if not pins:
                 break
@@ -92,10 +93,10 @@ class Solver:
         return best
 
     def _attempt(self, held: Versions) -> Graph | Conflict:
-        """Versions that already answer every demand leave nothing to choose."""
         held = {**held, **{name: min(project.releases) for name, project in self._offer.direct.items()}}
-        tried: list[Versions] = [{}]
-        while (graph := walk(self._entries, {**held, **tried[-1]}, self._releases)) is None:
+        graph = walk(self._entries, held, self._releases) or self._undisputed(held)
+        tried: list[Versions] = []
+        while graph is None:
             with serve(StandIns(self._offer, self._releases, held)) as url:
                 chosen = choose(self._resolver, self._unsettled(held), url, pre=self._inputs.pre)
             if isinstance(chosen, Conflict):
@@ -104,10 +105,27 @@ class Solver:
                 message = "the resolver chose versions that do not meet the requirements"
                 raise CannotRunError("resolver-failed", message, fix="Try the other --resolver.")
             tried.append(chosen)
-            # Learn what the stand-ins left out. If that changes nothing, the next walk ends the loop.
+            # Learn what the stand-ins left out. If that changes nothing, the walk ends the loop.
             for name, version in chosen.items():
                 self._releases.get(name, version)
+            graph = walk(self._entries, {**held, **chosen}, self._releases)
         return graph
+
+    def _undisputed(self, held: Versions) -> Graph | None:
+        """
+        A resolver takes the newest version that the input and the demands that it has met so far allow. If every
+        demand alone leads to the same one, its order of search cannot matter, and there is no need to run it.
+        """
+
+        def pick(name: str, demand: Entry) -> Version | None:
+            if name in held and self._offer.file(name, held[name]):
+                return held[name]
+            return self._newest(name, [demand, *self._entries_of.get(name, ())])
+
+        # A fault in a version that a resolver may never choose must not stop the run.
+        with contextlib.suppress(WheellockError):
+            return follow(self._entries, pick, self._releases.guess)
+        return None
 
     def _unsettled(self, held: Versions) -> Sequence[Entry]:
         """Where the held versions answer all the entries for them, as after adding a line, those need no resolver."""
