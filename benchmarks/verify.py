@@ -33,7 +33,7 @@ MID_SIZED = (
 def cases() -> Iterator[Case]:
     yield beside_show("20 KB wheel", [generated("small", members=8)], "", runs=5)
     yield beside_show("15 mid-sized wheels", mid_sized(), "10x", runs=1)
-    yield beside_show("tensorflow 2.16.1", [published("tensorflow", "2.16.1")], "10x", runs=1)
+    yield beside_show("tensorflow 2.16.1", [published("tensorflow", "2.16.1")], "10x", runs=3)
     yield beside_release_script()
     yield alone("live checks, 20 KB wheel", generated("small", members=8))
     yield alone("live checks, numpy 2.1.3", published("numpy", "2.1.3"))
