@@ -47,9 +47,10 @@ def check_sites(config: Config, pythons: Sequence[Python]) -> Report:
     files = VersionFiles(repository)
     names = sorted(set(repository.editable_names()) - files.names())
     rows = [row for found in repository.documents(names) if found.kind.parse for row in _rows(found)]
-    for family in files.regular_families():
-        newest = family[max(family)]
-        rows.append(_Row(_FILES, config.root / newest, 1, frozenset(family), loose=bool(_SIDE_PROJECT.search(newest))))
+    for regular, family in files.regular_families():
+        newest = regular[max(regular)]
+        loose = bool(_SIDE_PROJECT.search(newest))
+        rows.append(_Row(_FILES, config.root / newest, 1, frozenset(regular), frozenset(family), loose))
     narrower = _narrower_packages(rows, pythons)
     for row in rows:
         report.judge(row.site.name, row.place, _judge(row, narrower.get(row.path, pythons)))

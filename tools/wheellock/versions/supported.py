@@ -72,7 +72,8 @@ def _listed(repository: Repository) -> set[Python]:
         return named
     # Pins, samples and ranges leave gaps.
     oldest = floor or min(named)
-    between = {Python(3, minor) for minor in range(oldest.minor, max(named).minor + 1)}
+    newest = max((python for python in named if not python.free_threaded), default=oldest)
+    between = {Python(3, minor) for minor in range(oldest.minor, newest.minor + 1)}
     return between | {python for python in named if python.version >= oldest.version}
 
 

@@ -47,7 +47,7 @@ class Revision:
         text, item = self.document.text, series.members[model]
         mentions = self.document.index.within(item, model)
         edits = [edit for mention in mentions if (edit := self._respell(mention, python, use.site.threading))]
-        if len(edits) < len(mentions) or any(mention.patch for mention in mentions):
+        if len(edits) < len(mentions) or any(mention.patch and not mention.preview for mention in mentions):
             self.say(use, LOOK, f"{use.site.name}: the entry for {python} cannot be derived from that for {model}")
             return
         shifted = [Edit(edit.start - item.start, edit.end - item.start, edit.text) for edit in edits]

@@ -11,6 +11,7 @@ from wheellock.versions.formats.tree import Node, line_end, line_start
 _TAIL = re.compile(r"(?P<link>[ \t]*+,?(?:[ \t]*+\\)?)[ \t]*+(?:#.*)?")
 _CONJUNCTION = re.compile(r",?\s+(?:and|or|&)\s+")
 _BRACED = re.compile(r"\{\w[\w.,\s]*\}")
+_COMMA = re.compile(r"\s*,")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
 
 
@@ -61,6 +62,13 @@ def remove_items(text: str, parent: Node, items: Collection[Node], keep_braces: 
             yield Edit(item.start, children[index + 1].start)
         else:
             yield Edit(children[index - 1].end, item.end)
+    yield from _mend_short_list(text, parent, kept, keep_braces)
+
+
+def _mend_short_list(text: str, parent: Node, kept: list[Node], keep_braces: bool) -> Iterator[Edit]:
+    """Lists of one or two items have punctuation of their own."""
+    if len(kept) == 1 and parent.is_tuple and not _COMMA.match(text, parent.children[-1].end):
+        yield Edit(kept[0].end, kept[0].end, ",")
     # tox reads py3{11} as py311, but a shell and cibuildwheel take it literally.
     is_braced = parent.separator == "," and _BRACED.fullmatch(text, parent.start - 1, parent.end + 1)
     if len(kept) == 1 and is_braced and not keep_braces:

@@ -39,13 +39,12 @@ class VersionFiles:
         """Their contents are about their own Python, whatever the project supports."""
         return {name for family in self._families.values() for name in family.values()}
 
-    def regular_families(self) -> list[Family]:
-        """The files that ``add`` would copy and ``drop`` would remove."""
-        regular = (
-            {python: name for python, name in family.items() if self._is_regular(family, python)}
-            for family in self._families.values()
-        )
-        return [family for family in regular if len(family) > 1]
+    def regular_families(self) -> Iterator[tuple[Family, Family]]:
+        """The files that ``add`` would copy and ``drop`` would remove, and the whole family that they are of."""
+        for family in self._families.values():
+            regular = {python: name for python, name in family.items() if self._is_regular(family, python)}
+            if len(regular) > 1:
+                yield regular, family
 
     def add(self, addition: Addition, plan: Plan) -> Iterator[Finding]:
         python = addition.python

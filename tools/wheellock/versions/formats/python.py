@@ -54,7 +54,7 @@ class _Reader:
             case ast.Tuple([ast.Constant(int()), *_]) | ast.List([ast.Constant(int()), *_]) | ast.Constant(int()):
                 yield Node(Kind.TEXT, start, end)
             case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-                yield Node(Kind.LIST, start, end, self.nodes(items, depth))
+                yield Node(Kind.LIST, start, end, self.nodes(items, depth), is_tuple=isinstance(item, ast.Tuple))
             case ast.Dict(keys, values):
                 entries = [(self.nodes(filter(None, pair), depth), pair[0]) for pair in zip(keys, values, strict=True)]
                 named = [spanning(Kind.FIXED, parts, self._source(key)) for parts, key in entries]

@@ -30,6 +30,7 @@ class Node:
     children: list["Node"] = field(default_factory=list)
     name: str = ""
     separator: str = ", "
+    is_tuple: bool = False
 
     @property
     def is_leaf(self) -> bool:

@@ -113,9 +113,12 @@ def _plain(text: str, match: re.Match[str]) -> Mention | None:
     prefix = _INTERPRETER.search(before) if "," not in match["joint"] else None
     if not prefix and not _stands_alone(match, before, after):
         return None
-    patch, preview, threading = match["patch"] or "", match["preview"] or match["dev"] or "", match["threading"] or ""
+    # 3.13-dev is a preview, but python3.13-dev is a package and py313-dev an environment.
+    dev = match["dev"] if match["joint"] == "." and not prefix else None
+    span = match.start(), match.start("dev") if match["dev"] and not dev else match.end()
+    patch, preview, threading = match["patch"] or "", match["preview"] or dev or "", match["threading"] or ""
     python, cpython = Python(3, int(match["minor"]), bool(threading)), not (prefix and prefix["other"])
-    return Mention(*match.span(), python, match["joint"], bool(prefix), cpython, "", patch, preview, threading)
+    return Mention(*span, python, match["joint"], bool(prefix), cpython, "", patch, preview, threading)
 
 
 def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:
