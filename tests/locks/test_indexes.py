@@ -179,3 +179,29 @@ def test_a_folder_that_the_input_names_as_its_index(project):
     project.write(f"{line}app\n")
     project.lock()
     assert project.body().startswith(f"{line}\napp==1.0")
+
+
+def test_a_custom_command_loses_its_password(project, index):
+    index.wheel("app")
+    project.write("app\n")
+    project.lock(env={"CUSTOM_COMPILE_COMMAND": f"relock --index={index.url_with(f'me:{PASSWORD}')} -q"})
+    assert f"#    relock --index={index.url} -q\n" in project.path().read_text()
+
+
+def test_a_token_in_the_path_is_not_cached(project, index):
+    index.max_age = 600
+    index.wheel("app")
+    project.write("app\n")
+    token, cache = "a1b2c3d4e5f6g7h8i9", project.root / "cache"
+    project.lock("--no-header", "-f", f"{index.url}/app/{token}", env={"WHEELLOCK_CACHE_DIR": cache})
+    kept = [path.read_bytes() for path in cache.rglob("*") if path.is_file()]
+    assert kept
+    assert not any(token.encode() in each for each in kept)
+
+
+def test_proxies(project, index, make_index):
+    project.write("app\n")
+    assert project.lock(env={"PIP_PROXY": "ftp://127.0.0.1"}, status=2).codes == ["proxy"]
+    proxy = make_index()
+    project.lock(env={"PIP_PROXY": proxy.base.removeprefix("http://")}, status=1)
+    assert proxy.requests == [f"{index.url}/app/"]

@@ -83,3 +83,17 @@ def test_a_span_in_pyproject():
 )
 def test_only_placeholders_survive_as_credentials(url, kept):
     assert without_password(url) == kept
+
+
+@pytest.mark.parametrize(("depth", "repeats"), [(40, 2), (2000, 1)])
+@pytest.mark.parametrize(
+    ("kind", "table", "include"),
+    [
+        ("groups", "dependency-groups", "{{include-group = 'a{}'}},"),
+        ("extras", "project.optional-dependencies", "'x[a{}]',"),
+    ],
+)
+def test_runaway_includes_are_refused(depth, repeats, kind, table, include):
+    rows = "".join(f"a{number} = [{include.format(number + 1) * repeats}]\n" for number in range(depth))
+    with pytest.raises(WheellockError, match="include each other more than"):
+        read(f"[project]\nname = 'x'\n[{table}]\n{rows}a{depth} = ['app']\n", "pyproject.toml", **{kind: ("a0",)})

@@ -52,3 +52,10 @@ def test_a_broken_patch_that_is_singled_out_holds_nothing_back(project, index):
     project.write("app\n")
     assert severities(project.lock()) == ["note"]
     assert project.pins() == {"app": "2.0"}
+
+
+def test_a_marker_for_later_patches_does_not_hide_a_pin_from_its_dependant(project, index):
+    index.wheel("app", requires=["lib"]), index.wheel("lib")
+    project.write(f"app\nlib ; {EARLY.replace('<', '>=')}\n")
+    project.lock()
+    project.install()

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 from collections.abc import Iterable
 from functools import cached_property
@@ -91,7 +92,7 @@ class Job:
     def _command(self) -> str:
         family = self.file.filled_family
         if custom := os.environ.get("CUSTOM_COMPILE_COMMAND") or family.command:
-            return fill(custom, self.target)
+            return re.sub(r"\S+", lambda word: without_password(word[0]), fill(custom, self.target))
         if family.header == "pip-compile":
             words = ["pip-compile", "--allow-unsafe", *_flags("constraint", family.constraints)]
             words += [*_flags("extra", family.extras), "--generate-hashes", "--no-emit-index-url"]

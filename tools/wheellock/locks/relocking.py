@@ -131,5 +131,7 @@ def _pin(node: Node, hashing: Hashing) -> Pin:
     name = node.release.name
     # As in pip-compile, a pin carries the marker of the last line of the input that has one.
     markers = [None, *(str(each.requirement.marker) for each in node.demands if each.path and each.requirement.marker)]
+    # Where an early patch release would skip the line, a dependant or another line must still find the pin.
+    marker = None if "_full_version" in (markers[-1] or "") and len(node.demands) > 1 else markers[-1]
     via = tuple(sorted({each.via for each in node.demands if each.via} - {name}))
-    return Pin(name, node.release.version, frozenset(hashing.files), hashing.url, markers[-1], via)
+    return Pin(name, node.release.version, frozenset(hashing.files), hashing.url, marker, via)

@@ -110,7 +110,14 @@ class Http:
     def _client(self, url: httpx2.URL) -> httpx2.Client:
         checked = {url.host, url.netloc.decode()}.isdisjoint(self._settings.trusted_hosts)
         context = self._contexts.get(checked, lambda: self._context(checked=checked))
-        return httpx2.Client(verify=context, proxy=self._settings.proxy, timeout=_TIMEOUT, follow_redirects=True)
+        proxy = self._settings.proxy
+        if proxy and "://" not in proxy:  # As pip reads it.
+            proxy = f"http://{proxy}"
+        try:
+            return httpx2.Client(verify=context, proxy=proxy, timeout=_TIMEOUT, follow_redirects=True)
+        except (ImportError, ValueError):
+            fix = "Give an http:// or https:// address in PIP_PROXY, HTTPS_PROXY or ALL_PROXY. SOCKS needs socksio."
+            raise UsageError("proxy", "the proxy's address is not of a kind that can be used", fix=fix) from None
 
     def _context(self, *, checked: bool) -> ssl.SSLContext:
         cert = self._settings.cert

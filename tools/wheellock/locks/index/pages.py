@@ -7,6 +7,7 @@ from urllib.parse import quote, urljoin
 import msgspec
 
 from wheellock.core.errors import CannotRunError
+from wheellock.core.secrets import redact
 from wheellock.locks.index.files import File, Hashes
 from wheellock.locks.index.http import Http
 from wheellock.locks.index.sources import Source
@@ -62,7 +63,7 @@ class Pages:
         if reply.status in absent:
             return None
         page = _Page(reply.url, reply.headers.get("content-type", ""), reply.body, reply.headers.get("etag"))
-        if page.etag:
+        if page.etag and redact(page.url) == page.url:
             self._store.save(url, page)
         return page
 

@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 from wheellock.core.target import Target
 
 ALL = ":all:"
+DEEPEST_INCLUDE = 50
 
 
 class Entry(msgspec.Struct, frozen=True):

@@ -16,8 +16,10 @@ from wheellock.core.toml import parse_toml
 from wheellock.core.wording import did_you_mean, listing
 from wheellock.locks.inputs.entries import make_entry
 from wheellock.locks.inputs.lines import parse_requirement
-from wheellock.locks.inputs.model import Entry
+from wheellock.locks.inputs.model import DEEPEST_INCLUDE, Entry
 from wheellock.locks.urls import relative
+
+MOST_INCLUDES = 2000
 
 
 class ProjectTable(msgspec.Struct, rename="kebab"):
@@ -50,6 +52,7 @@ class Pyproject:
         self._document = parse_pyproject(file)
         self._project = self._document.project or ProjectTable()
         self._name = canonicalize_name(self._project.name)
+        self._expansions = 0
 
     def dependencies(self, extras: Sequence[str]) -> Iterator[Entry]:
         dynamic = {"dependencies", *(["optional-dependencies"] if extras else [])} & set(self._project.dynamic)
@@ -63,6 +66,7 @@ class Pyproject:
 
     def group(self, name: str, above: tuple[str, ...] = ()) -> Iterator[Entry]:
         key = self._key("dependency group", name, self._document.dependency_groups)
+        self._count_expansion(above)
         if key in above:
             message = f"dependency groups include each other: {' -> '.join((*above, key))}"
             raise InputError("include-cycle", message, self._file.path, fix="Remove one of the includes.")
@@ -74,6 +78,7 @@ class Pyproject:
 
     def _extra(self, name: str, above: tuple[str, ...]) -> Iterator[Entry]:
         key = self._key("extra", name, self._project.optional_dependencies)
+        self._count_expansion(above)
         if key not in above:
             yield from self._entries(self._project.optional_dependencies[key], key, "", (*above, key))
 
@@ -91,6 +96,12 @@ class Pyproject:
             own += [each for extra in sorted(entry.requirement.extras) for each in self._extra(extra, above)]
             for each in own:
                 yield replace(each, requirement=only_where(each.requirement, entry.requirement.marker))
+
+    def _count_expansion(self, above: tuple[str, ...]) -> None:
+        self._expansions += 1
+        if len(above) >= DEEPEST_INCLUDE or self._expansions > MOST_INCLUDES:
+            message = f"groups or extras include each other more than {DEEPEST_INCLUDE} deep or {MOST_INCLUDES} times"
+            raise InputError("too-deep", message, self._file.path, fix="Include each one once, from the top one.")
 
     def _key(self, kind: str, name: str, table: dict[str, Any]) -> str:
         for key in table:

@@ -14,11 +14,10 @@ from wheellock.core.plan import Plan
 from wheellock.core.text import TextFile
 from wheellock.locks.inputs.entries import make_entry, unhashable
 from wheellock.locks.inputs.lines import Line, logical_lines, refuse_merge_markers
-from wheellock.locks.inputs.model import ALL, Inputs
+from wheellock.locks.inputs.model import ALL, DEEPEST_INCLUDE, Inputs
 from wheellock.locks.inputs.pyproject import Pyproject
 from wheellock.locks.urls import expand, is_local, is_path, local_path, relative
 
-DEEPEST_INCLUDE = 50
 _OPTION = re.compile(r"(--[\w-]+|-[a-zA-Z])[= ]*(.*)")
 _SHORT = {"-r": "--requirement", "-c": "--constraint", "-e": "--editable", "-i": "--index-url", "-f": "--find-links"}
 _FLAGS = ("--no-index", "--pre", "--prefer-binary", "--require-hashes")
