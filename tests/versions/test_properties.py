@@ -24,6 +24,8 @@ LAYOUTS = [
     ("BUILD", "", 'py_binary(\n    name = "py3{0}",\n    python_version = "3.{0}",\n)', "\n\n", "\n"),
     ("a.sh", 'PYTHONS="', "3.{}", " ", '"\n'),
     ("a.sh", "  if ", "[ $V = py3{0} ]; then\n    run python3.{0}", "\n  elif ", "\n  fi\n"),
+    ("a.sh", "", "python3.{} -m build", " && \\\n", "\nls dist\n"),
+    ("Dockerfile", "RUN apt update && \\\n", "  apt install python3.{}-dev", " && \\\n", "\n"),
     ("Makefile", "PYTHONS = \\\n", "\t3.{}", " \\\n", "\n"),
 ]
 PARSERS = {".yml": yaml.compose, ".toml": tomllib.loads, ".py": ast.parse}

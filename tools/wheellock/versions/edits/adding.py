@@ -87,8 +87,11 @@ class Addition:
 
     def _extend(self, revision: Revision, use: Use, series: Series, anchors: set[Node]) -> None:
         model = self._model(use, series)
-        details = revision.document.index.masked(series.members[model], model)
-        is_special = model in series.odd and (not series.keyed or _DETAIL.search(details))
+        if series.keyed:
+            odd = series.odd & {model, use.python}
+            is_special = any(_DETAIL.search(revision.document.index.masked(series.members[one], one)) for one in odd)
+        else:
+            is_special = model in series.odd
         if is_special or series.is_default(model, revision.document.text):
             revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
             return

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from wheellock.versions.formats.tree import Node, line_end, line_start
 
-# What may follow an item on its line: a comma, a backslash and a comment.
-_TAIL = re.compile(r"(?P<link>[ \t]*+,?(?:[ \t]*+\\)?)[ \t]*+(?:#.*)?")
+# What may follow an item on its line: a comma or &&, a backslash and a comment.
+_TAIL = re.compile(r"(?P<link>[ \t]*+(?:,|&&)?(?:[ \t]*+\\)?)[ \t]*+(?:#.*)?")
 _CONJUNCTION = re.compile(r",?\s+(?:and|or|&)\s+")
 _BRACED = re.compile(r"\{\w[\w.,\s]*\}")
 _COMMA = re.compile(r"\s*,")
@@ -50,14 +50,17 @@ def remove_items(text: str, parent: Node, items: Collection[Node], keep_braces: 
     if not kept:
         yield Edit(children[0].start, children[-1].end)
         return
+    above = None
     for index, item in enumerate(children):
         if item not in items:
+            above = item
             continue
         link = _link(text, item)
         if link is not None:
             yield _remove_lines(text, item, first=index == 0)
-            if item is children[-1] and (earlier := _link(text, kept[-1])) is not None:
-                yield Edit(kept[-1].end, kept[-1].end + len(earlier), link)
+            # The line above now ends the list, or the chain of commands, as this one did.
+            if above and (item is children[-1] or not link) and (earlier := _link(text, above)) is not None:
+                yield Edit(above.end, above.end + len(earlier), link)
         elif item.start < kept[-1].start and not (index and _ends_line(text, item)):
             yield Edit(item.start, children[index + 1].start)
         else:
@@ -87,7 +90,7 @@ def _ends_line(text: str, item: Node) -> re.Match[str] | None:
 
 
 def _link(text: str, item: Node) -> str | None:
-    """The comma or backslash after an item that has its lines to itself; None for any other item."""
+    """The comma, && or backslash after an item that has its lines to itself; None for any other item."""
     tail = _ends_line(text, item)
     return tail["link"].rstrip() if tail and not text[line_start(text, item.start) : item.start].strip() else None
 
@@ -99,9 +102,9 @@ def _insert_lines(text: str, parent: Node, index: int, new: str, before: bool) -
     if before:
         return [Edit(start, start, line + link + newline + _blank_after(text, end))]
     edits = [Edit(end, end, newline + text[_above_blank(text, start) : start] + line + link)]
-    if not link and item is parent.children[-1]:
+    missing = _link(text, parent.children[index - 1]) if index else None
+    if not link and (missing or item is parent.children[-1]):
         bracketed = text[parent.end - 1] in "]}" and parent.end > item.end
-        missing = _link(text, parent.children[index - 1]) if index else None
         edits.insert(0, Edit(item.end, item.end, "," if missing is None and bracketed else missing or ""))
     return edits
 

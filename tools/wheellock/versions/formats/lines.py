@@ -71,9 +71,9 @@ def _sentences_and_bullets(text: str, paragraph: re.Match[str]) -> Iterator[Node
 
 
 def _lines(text: str, start: int, end: int) -> Iterator[Node]:
-    """Each line without its indentation, its comment and the comma or backslash that leads to the next."""
+    """Each line without its indentation, its comment and the comma, && or backslash that leads to the next."""
     for line in _LINE.finditer(text, start, end):
-        if content := _COMMENT.split(line[0], 1)[0].rstrip(" \t,\\"):
+        if content := _COMMENT.split(line[0], 1)[0].rstrip(" \t,\\").removesuffix("&&").rstrip():
             yield _trimmed(line, content)
 
 
