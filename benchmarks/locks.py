@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from benchmarks.harness import DATA, SCRIPTS, WHEELLOCK, Case, Side, measure
@@ -68,8 +69,12 @@ def cases() -> Iterator[Case]:
     for size in (20, 200):
         with closing(generated_index(size)) as index:
             yield from against_uv(f"loopback, {size} pins", roots(size), "newcomer\n", index.url, 3)
+            # One disputed package is enough to need the resolver, which the plain tree does not.
+            disputed = f"{roots(size)}picky\n"
+            yield from islice(against_uv(f"loopback, {size} pins, disputed", disputed, "newcomer\n", index.url, 3), 2)
             if size == 20:
                 yield against_pip_compile(f"loopback, {size} pins", roots(size), index.url)
+                yield against_pip_compile(f"loopback, {size} pins, disputed", disputed, index.url)
     with closing(generated_index(2000)) as index:
         yield from at_scale(index)
 
@@ -114,6 +119,7 @@ def generated_index(size: int) -> Index:
     """A tree of packages, three versions each, with cache headers and PEP 658 metadata."""
     index = Index(max_age=600)
     index.wheel("newcomer")
+    index.wheel("picky", requires=[f"package{size - 1}<2"])
     for number in range(size):
         children = [f"package{child}>=1" for child in range(size // 10 + 3 * number, size)[:3]]
         for version in ("1.0", "1.1", "2.0"):

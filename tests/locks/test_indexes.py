@@ -205,3 +205,18 @@ def test_proxies(project, index, make_index):
     proxy = make_index()
     project.lock(env={"PIP_PROXY": proxy.base.removeprefix("http://")}, status=1)
     assert proxy.requests == [f"{index.url}/app/"]
+
+
+@pytest.mark.parametrize(
+    ("anchor", "status"),
+    [
+        ('<a href="http://[/app-2-py3-none-any.whl">', 3),
+        (f'<a href="app-{"9" * 5000}.tar.gz">', 0),
+        (f'<a href="app-0.1.tar.gz" data-requires-python="&gt;{"9" * 5000}">', 0),
+    ],
+    ids=["host", "version", "requires-python"],
+)
+def test_nonsense_on_a_page_is_passed_over_or_named(project, index, anchor, status):
+    index.wheel("app")
+    project.write("app\n"), project.write(anchor, "links.html")
+    assert project.lock("-f", "links.html", status=status).codes == ["index-down"] * bool(status)

@@ -59,3 +59,8 @@ def test_a_marker_for_later_patches_does_not_hide_a_pin_from_its_dependant(proje
     project.write(f"app\nlib ; {EARLY.replace('<', '>=')}\n")
     project.lock()
     project.install()
+
+
+def test_a_file_named_by_url_may_need_a_later_patch(either, index):
+    either.write(f"app @ {index.url_of(index.wheel('app', requires_python=LATE))}\n")
+    assert severities(either.lock()) == ["warning"]

@@ -99,12 +99,8 @@ def _families(
     known = lock_families(config)
     named = tuple(map(from_root, sources))
     chosen = [each for each in known if set(map(os.path.normpath, named)) <= set(map(os.path.normpath, each.sources))]
-    if (
-        not sources
-        and not config.settings.lock
-        and (extras or groups)
-        and not (config.root / known[0].sources[0]).exists()
-    ):
+    has_source = sources or config.settings.lock or (config.root / known[0].sources[0]).exists()
+    if (extras or groups) and not has_source:
         chosen = [LockFamily("pyproject.toml")]
     return [
         replace(

@@ -101,10 +101,8 @@ def _patch_level(pin: Subject) -> Iterator[Finding]:
         fix = f"If you run one that it rules out, add `{release.name}<{release.version}` to the input."
         yield (warning if needs_later_patch(requires_python, target.python) else note)("patch-level", message, fix=fix)
     for requirement, marker in map(split_marker, release.metadata.requires):
-        if any(
-            requirement not in release.needs.get(each, ())
-            for each in pin.node.extras.intersection(early_extras(marker, target))
-        ):
+        extras = pin.node.extras.intersection(early_extras(marker, target))
+        if any(requirement not in release.needs.get(extra, ()) for extra in extras):
             message = f"{pin} also needs {requirement} where {marker}, which the lock does not provide for"
             yield warning("patch-level", message, fix=f"If you run such an early {target.python}, add it to the input.")
 

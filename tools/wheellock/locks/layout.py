@@ -20,6 +20,7 @@ from wheellock.core.text import read_text
 from wheellock.core.wording import listing
 from wheellock.locks.formats.header import read_header
 from wheellock.locks.formats.model import is_pylock
+from wheellock.locks.urls import normal
 
 Choice = TypeVar("Choice", Python, Platform)
 # What each stands for in a name on the disk, and how a target spells it.
@@ -72,24 +73,26 @@ def lock_files(
     files: dict[Path, LockFile] = {}
     for family in families:
         existing = existing_locks(config, family)
-        for python in (
-            _narrow(pythons, family.pythons, [each.pythons for each in families])
-            if pythons
-            else family.pythons or config.settings.pythons or sorted({e.target.python for e in existing}) or fallback()
-        ):
-            recorded = [lock.target.platform for lock in existing if lock.target.python == python]
-            for platform in (
-                _narrow(platforms, family.platforms, [each.platforms for each in families])
-                if platforms
-                else family.platforms or config.settings.platforms or recorded or _recorded_platforms(family, existing)
-            ):
+        if pythons:
+            its_pythons: Sequence[Python] = _narrow(pythons, family.pythons, [each.pythons for each in families])
+        else:
+            locked = sorted({lock.target.python for lock in existing})
+            its_pythons = family.pythons or config.settings.pythons or locked or fallback()
+        for python in its_pythons:
+            if platforms:
+                its_platforms: Sequence[Platform] = _narrow(
+                    platforms, family.platforms, [f.platforms for f in families]
+                )
+            else:
+                its_platforms = family.platforms or config.settings.platforms or _recorded(family, existing, python)
+            for platform in its_platforms:
                 _add(files, _lock_file(config, family, Target(python, platform)), config)
     return list(files.values())
 
 
 def existing_locks(config: Config, family: LockFamily) -> list[LockFile]:
     """The family's locks on the disk, each for the target that its name, or else its header, gives."""
-    parts = _PLACEHOLDER.split(Path(os.path.normpath(config.root / family.output)).as_posix())
+    parts = _PLACEHOLDER.split(normal(config.root / family.output).as_posix())
     wildcard = "".join("*" if part in _PLACEHOLDERS else glob.escape(part) for part in parts)
     pattern = "".join(f"({_PLACEHOLDERS[part][0]})" if part in _PLACEHOLDERS else re.escape(part) for part in parts)
     kinds = ["platform" if part == "{platform}" else "python" for part in parts if part in _PLACEHOLDERS]
@@ -129,21 +132,23 @@ def _narrow(asked: Sequence[Choice], own: Sequence[Choice], of_all: list[tuple[C
     return [each for each in asked if not own or each in own or each not in covered]
 
 
-def _recorded_platforms(family: LockFamily, existing: list[LockFile]) -> list[Platform]:
-    """For a Python that has no lock yet: the platforms of its siblings."""
+def _recorded(family: LockFamily, existing: list[LockFile], python: Python) -> list[Platform]:
+    """The platforms of the Python's locks or, if it has none yet, of its siblings'."""
+    if own := [lock.target.platform for lock in existing if lock.target.python == python]:
+        return own
     platforms = list(dict.fromkeys(lock.target.platform for lock in existing)) or [host_platform()]
     return platforms if "{platform}" in family.output else platforms[:1]
 
 
 def _lock_file(config: Config, family: LockFamily, target: Target) -> LockFile:
-    path = Path(os.path.normpath(config.root / fill(family.output, target)))
+    path = normal(config.root / fill(family.output, target))
     if unknown := _PLACEHOLDER.search(path.name):
         fix = f"Use {listing(_PLACEHOLDERS, 'or')}."
         raise UsageError("settings", f"the output has an unknown placeholder, {unknown[0]}", config.file, fix=fix)
     if is_pylock(path) and not re.fullmatch(r"pylock\.([^.]+\.)?toml", path.name):
         fix = "Name it pylock.{python}.toml: installers take no other form."
         raise UsageError("settings", f"{path.name} is not a name for a pylock file", config.file, fix=fix)
-    if any(path == Path(os.path.normpath(config.root / source)) for source in family.sources):
+    if any(path == normal(config.root / source) for source in family.sources):
         raise UsageError("settings", "the lock would replace its own source", path, fix="Choose another output.")
     return LockFile(family, target, path)
 

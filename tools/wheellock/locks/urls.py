@@ -34,6 +34,11 @@ def local_path(location: str) -> Path:
     return Path(path[1:] if re.match(r"/[A-Za-z]:", path) else path)
 
 
+def normal(path: Path) -> Path:
+    """With no "..", and no link followed."""
+    return Path(os.path.normpath(path))
+
+
 def relative(path: Path, folder: Path) -> str:
     return Path(os.path.relpath(path, folder)).as_posix()
 

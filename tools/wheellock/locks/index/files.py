@@ -2,13 +2,14 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from functools import cache
 from urllib.parse import urljoin
 
 import msgspec
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.specifiers import Specifier, SpecifierSet
 from packaging.tags import Tag, parse_tag
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -124,19 +125,26 @@ def ranking(target: Target) -> Callable[[str], int]:
 @cache
 def allows(requires_python: str | None, python: Python, patch: int = NEWEST_PATCH) -> bool:
     """The whole specifier counts, upper bounds too. As in pip, one that cannot be read excludes nothing."""
+    return not objections(requires_python, python, patch)
+
+
+def objections(requires_python: str | None, python: Python, patch: int) -> list[Specifier]:
+    """The parts of a Requires-Python that rule out this patch release."""
     try:
-        return SpecifierSet(requires_python or "").contains(f"{python.dotted}.{patch}")
-    except InvalidSpecifier:
-        return True
+        return [each for each in SpecifierSet(requires_python or "") if not each.contains(f"{python.dotted}.{patch}")]
+    except ValueError:
+        return []
 
 
 def by_version(name: str, files: Iterable[File]) -> dict[Version, list[File]]:
     """The wheels and sdists of the project among ``files``."""
-    spelled: dict[tuple[str, str], list[File]] = {}
+    # A page may list thousands of wheels, so a name is parsed once for all that differ only in their tags.
+    alike: defaultdict[str, list[File]] = defaultdict(list)
     for file in files:
-        spelled.setdefault(split_filename(file.filename), []).append(file)
+        alike[file.filename.removesuffix(file.tag_text)].append(file)
     releases: dict[Version, list[File]] = {}
-    for (project, spelling), group in spelled.items():
+    for group in alike.values():
+        project, spelling = split_filename(group[0].filename)
         if canonicalize_name(project) == name and (version := parse_version(spelling)):
             releases.setdefault(version, []).extend(group)
     return releases

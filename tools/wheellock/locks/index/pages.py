@@ -2,7 +2,7 @@
 
 from html.parser import HTMLParser
 from pathlib import Path
-from urllib.parse import quote, urljoin
+from urllib.parse import quote, urljoin, urlsplit
 
 import msgspec
 
@@ -78,11 +78,13 @@ def _parse(page: _Page) -> list[File]:
             files, base = parser.files, urljoin(page.url, parser.base)
         else:
             raise ValueError(f"its type is {page.kind or 'not given'}")
-    except (msgspec.DecodeError, ValueError) as problem:
+        for file in files:
+            file.page = base
+            if "[" in file.url or "]" in file.url:  # A broken host is refused here, and not when it is followed.
+                urlsplit(file.url)
+    except (msgspec.DecodeError, ValueError, AssertionError) as problem:  # The last is html.parser's way.
         message = f"{page.url} is not a page of a package index: {problem}"
         raise CannotRunError("index-down", message, fix="Check the address, which often ends in /simple.") from None
-    for file in files:
-        file.page = base
     return files
 
 

@@ -15,7 +15,7 @@ from wheellock.core.errors import UsageError
 from wheellock.core.secrets import redact, remember_secret
 from wheellock.locks.inputs.model import Inputs
 from wheellock.locks.options import LockOptions
-from wheellock.locks.urls import expand, is_local, is_remote, local_path, without_user
+from wheellock.locks.urls import expand, is_local, is_remote, local_path, normal, without_user
 from wheellock.system.pip_settings import PipSettings, read_pip_settings, remember_credentials
 
 # Some indexes take a token as a part of the path.
@@ -92,7 +92,7 @@ def default_index() -> str:
 def _address(location: str, folder: Path) -> str:
     url = expand(location)
     if is_local(url):
-        return Path(os.path.normpath(folder / local_path(url))).as_uri()
+        return normal(folder / local_path(url)).as_uri()
     try:
         parts = urlsplit(url)
         valid = is_remote(url) and parts.hostname and parts.port != 0

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import msgspec
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from wheellock.core.errors import InputError
 from wheellock.core.text import TextFile
 
-LONGEST_REQUIREMENT = 8192
+# Under the 4,300 digits at which int() gives up, so that every version in a requirement can be compared.
+LONGEST_REQUIREMENT = 4096
 _PHYSICAL_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _COMMENT = re.compile(r"(?:^|(?<=\s))#")
 _OPTION = re.compile(r"(?<=\s)--(?=[a-z])")
@@ -90,10 +91,11 @@ def parse_requirement(text: str) -> Requirement:
         raise ValueError("its marker is nested too deeply") from None
 
 
+@lru_cache(maxsize=1 << 16)
 def parse_version(text: str) -> Version | None:
     try:
         return Version(text)
-    except InvalidVersion:
+    except ValueError:
         return None
 
 

@@ -16,7 +16,7 @@ from wheellock.locks.inputs.entries import make_entry, unhashable
 from wheellock.locks.inputs.lines import Line, logical_lines, refuse_merge_markers
 from wheellock.locks.inputs.model import ALL, DEEPEST_INCLUDE, Inputs
 from wheellock.locks.inputs.pyproject import Pyproject
-from wheellock.locks.urls import expand, is_local, is_path, local_path, relative
+from wheellock.locks.urls import expand, is_local, is_path, local_path, normal, relative
 
 _OPTION = re.compile(r"(--[\w-]+|-[a-zA-Z])[= ]*(.*)")
 _SHORT = {"-r": "--requirement", "-c": "--constraint", "-e": "--editable", "-i": "--index-url", "-f": "--find-links"}
@@ -26,7 +26,7 @@ _FLAGS = ("--no-index", "--pre", "--prefer-binary", "--require-hashes")
 def read_inputs(root: Path, family: LockFamily, overlay: Plan | None = None) -> Inputs:
     """``overlay`` holds edits that are not on the disk yet. ``family`` must have no placeholders in its constraints."""
     reader = _Reader(root, overlay or Plan())
-    paths = [_normal(root / source) for source in family.sources]
+    paths = [normal(root / source) for source in family.sources]
     projects = [path for path in paths if path.suffix == ".toml"]
     if family.extras and not projects:
         raise UsageError(
@@ -40,7 +40,7 @@ def read_inputs(root: Path, family: LockFamily, overlay: Plan | None = None) -> 
     for group in family.groups:
         reader.inputs.entries += reader.pyproject([*projects, root / "pyproject.toml"][0]).group(group)
     for name in family.constraints:
-        reader.requirements(_normal(root / name), constraint=True)
+        reader.requirements(normal(root / name), constraint=True)
     return reader.inputs
 
 
@@ -127,7 +127,7 @@ class _Reader:
 
     def _include(self, name: str, path: Path, line: int, constraint: bool) -> None:
         name = expand(name, secret=False)
-        included = _normal(path.parent / local_path(name))
+        included = normal(path.parent / local_path(name))
         if not is_local(name):
             message, fix = "a file that is included by URL could change unseen", "Keep a copy in the project."
             raise InputError("remote-include", message, path, line, fix)
@@ -147,7 +147,7 @@ class _Reader:
         if not is_path(value):
             return value
         beside = path.parent / local_path(value)
-        return str(_normal(beside if os.path.exists(beside) else self._root / local_path(value)))
+        return str(normal(beside if os.path.exists(beside) else self._root / local_path(value)))
 
 
 def _hashes(options: Iterable[str], path: Path, line: Line) -> Iterable[str]:
@@ -168,7 +168,3 @@ def _choose_format(value: str, chosen: set[str], other: set[str]) -> None:
         if name != ":none:":
             chosen.add(canonicalize_name(name))
             other.discard(canonicalize_name(name))
-
-
-def _normal(path: Path) -> Path:
-    return Path(os.path.normpath(path))

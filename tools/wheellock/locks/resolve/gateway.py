@@ -9,13 +9,13 @@ import socketserver
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler
 from typing import Any, Protocol
 from urllib.parse import unquote
 
 import msgspec
 
 NO_PROXY = {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+_LONGEST_LINE = 1 << 16
 
 
 class Shelf(Protocol):
@@ -63,29 +63,25 @@ class _Server(socketserver.ThreadingTCPServer):
         return None
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    wbufsize = -1
+class _Handler(socketserver.StreamRequestHandler):
+    """Its only clients are uv and pip, whose headers do not matter. Parsing those is most of http.server's work."""
 
-    def do_GET(self) -> None:
-        found = None
+    server: _Server
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        while request := self.rfile.readline(_LONGEST_LINE):
+            method, path, _ = request.decode().split()
+            while self.rfile.readline(_LONGEST_LINE).strip():
+                pass
+            found = ("text/plain", b"") if method == "HEAD" else self._answer(path)
+            kind, body = found or ("text/plain", b"")
+            head = f"HTTP/1.1 {'200 OK' if found else '404 Not Found'}\r\nContent-Type: {kind}\r\n"
+            self.wfile.write(f"{head}Content-Length: {len(body)}\r\nCache-Control: no-store\r\n\r\n".encode() + body)
+
+    def _answer(self, path: str) -> tuple[str, bytes] | None:
         try:
-            found = None if self.server.failures else self.server.answer(self.path)
+            return None if self.server.failures else self.server.answer(path)
         except BaseException as problem:
             self.server.failures.append(problem)
-        self._send(200 if found else 404, *found or ())
-
-    def do_HEAD(self) -> None:
-        self._send(200)
-
-    def _send(self, status: int, kind: str = "text/plain", body: bytes = b"") -> None:
-        self.send_response_only(status)
-        for name, value in (("Content-Type", kind), ("Content-Length", len(body)), ("Cache-Control", "no-store")):
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Nothing is logged."""
+            return None

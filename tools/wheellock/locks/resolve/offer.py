@@ -29,7 +29,7 @@ class Offer:
         self, index: IndexClient, target: Target, inputs: Inputs, cutoff: datetime | None, patches: Patches
     ) -> None:
         self.index, self.target, self._inputs, self._cutoff = index, target, inputs, cutoff
-        self.patches = patches
+        self.patches, self._limits_formats = patches, bool(inputs.only_binary or inputs.no_binary)
         self._listed, self._rank = cache(index.project), ranking(target)
         self._allows = cache(lambda requires_python: allows(requires_python, target.python))
         self._needs_later_patch = cache(lambda requires_python: needs_later_patch(requires_python, target.python))
@@ -103,7 +103,7 @@ class Offer:
             return f"needs Python {python}"
         if file.yanked and (name, version) not in self.despite_yank:
             return "is yanked"
-        if name not in self.direct and self._inputs.forbids(name, wheel=file.is_wheel):
+        if self._limits_formats and name not in self.direct and self._inputs.forbids(name, wheel=file.is_wheel):
             return "is ruled out by --no-binary" if file.is_wheel else "has no wheel, and --only-binary is set"
         if self._cutoff and self.too_new(file):
             return "is newer than --exclude-newer"

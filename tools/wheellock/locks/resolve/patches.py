@@ -8,10 +8,10 @@ a package that cannot be locked so, or that the lock already holds otherwise.
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 from wheellock.core.python import Python
+from wheellock.locks.index.files import objections
 
 
 class Patches:
@@ -37,8 +37,4 @@ class Patches:
 @cache
 def needs_later_patch(requires_python: str | None, python: Python) -> bool:
     """By its floor. A release that ``!=`` singles out is a broken one, and no reason to hold a package back."""
-    try:
-        specifiers = SpecifierSet(requires_python or "")
-    except InvalidSpecifier:
-        return False
-    return any(each.operator != "!=" and not each.contains(f"{python.dotted}.0") for each in specifiers)
+    return any(each.operator != "!=" for each in objections(requires_python, python, 0))

@@ -89,14 +89,8 @@ class _PipTools:
     def compile(self, folder: Path, index_url: str, options: Sequence[str]) -> Conflict | None:
         own = ["--allow-unsafe", "--strip-extras", "--no-config", "--cache-dir", "cache"]
         pip = {"PIP_INDEX_URL": index_url, "PIP_CONFIG_FILE": os.devnull, "PIP_NO_INPUT": "1", "PIP_TIMEOUT": "3600"}
-        command = [
-            pip_tools_python(self._interpreter, self._sources.of_the_machine()),
-            "-m",
-            "piptools",
-            "compile",
-            *options,
-            *own,
-        ]
+        python = pip_tools_python(self._interpreter, self._sources.of_the_machine())
+        command = [python, "-m", "piptools", "compile", *options, *own]
         done = run(command, cwd=folder, env=clean_environment() | NO_PROXY | pip)
         if done.ok:
             return None
