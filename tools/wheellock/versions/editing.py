@@ -15,7 +15,7 @@ from wheellock.versions.edits.adding import Addition
 from wheellock.versions.edits.dropping import Removal
 from wheellock.versions.edits.revision import LEFT, LOOK, Revision
 from wheellock.versions.edits.version_files import VersionFiles
-from wheellock.versions.file_kinds import GENERATED, LOCK, SOURCE, says_generated
+from wheellock.versions.file_kinds import GENERATED, LOCK, says_generated
 from wheellock.versions.repository import Repository
 from wheellock.versions.sites.document import Document
 from wheellock.versions.sites.spellings import search_mentions
@@ -52,7 +52,7 @@ def plan_drop(config: Config, python: Python, progress: Progress) -> tuple[Repor
 def _revise(repository: Repository, change: Addition | Removal, spared: set[str], plan: Plan) -> Iterator[Finding]:
     names = [name for name in repository.names if name not in spared]
     for document in repository.documents(names, change.concerns):
-        if not document.kind.parse and document.kind is not SOURCE:
+        if document.kind.is_spared:
             yield from _never_edited(document, change)
             continue
         revision = Revision(document)

@@ -19,6 +19,11 @@ class FileKind:
     path: str
     parse: Callable[[str], Node] | None = None
 
+    @property
+    def is_spared(self) -> bool:
+        """Whether its kind alone is the verdict on all that it mentions. Source code gets one for each mention."""
+        return not self.parse and self is not SOURCE
+
 
 _TEMPLATE = r"\.(?:tpl|tmpl|in|template|j2|jinja2?)"
 _PROSE = r"\.(?:md|mdx|markdown|rst|txt|adoc)"

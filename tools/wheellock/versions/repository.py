@@ -51,23 +51,23 @@ class Repository:
 
     def documents(self, names: Sequence[str], pythons: Sequence[Python] = ()) -> Iterator[Document]:
         """The files that may mention one of the Pythons, or any Python, and that are sound."""
-        for name in self._matching(names, needles(pythons, self._dead_code)):
+        for name, data in self._matching(names, needles(pythons, self._dead_code)):
             try:
-                document = self.document(name)
-                if document and (not document.kind.parse or (document.candidates(*pythons) and document.root)):
+                document = self.document(name, data)
+                if document and (document.kind.is_spared or (document.candidates(*pythons) and document.root)):
                     yield document
             except FormatError as problem:
                 self._report(name, str(problem), problem.line)
 
-    def _matching(self, names: Sequence[str], patterns: Sequence[str]) -> Iterator[str]:
+    def _matching(self, names: Sequence[str], patterns: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         """The text files that hold one of the patterns. Git rules most files out far faster than we can read them."""
         ruled_out = tracked_without(self.root, [*patterns, _ZERO_BYTE]) if len(names) > _FEW_FILES else set()
         searches = [re.compile(pattern.encode()).search for pattern in patterns]
         for name in filterfalse(ruled_out.__contains__, names):
             data = self.read(name)
-            data = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
-            if data.find(b"\0", 0, _SNIFFED) < 0 and any(search(data) for search in searches):
-                yield name
+            narrow = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
+            if narrow.find(b"\0", 0, _SNIFFED) < 0 and any(search(narrow) for search in searches):
+                yield name, data
 
     def editable_names(self) -> list[str]:
         return [name for name in self.names if kind_by_name(name).parse or self._extra_sites(name)]
@@ -89,9 +89,9 @@ class Repository:
             self._report(name, str(problem.strerror))
         return b""
 
-    def document(self, name: str) -> Document | None:
+    def document(self, name: str, data: bytes | None = None) -> Document | None:
         try:
-            file = decode(self.root / name, self.read(name))
+            file = decode(self.root / name, data or self.read(name))
             return Document(name, file, self._kind(name, file), self._extra_sites(name), self._dead_code)
         except InputError as problem:
             self._report(name, problem.finding.message, problem.finding.line)

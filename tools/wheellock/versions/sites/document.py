@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 from wheellock.core.python import Python
 from wheellock.core.text import TextFile
@@ -46,7 +46,8 @@ class Document:
     def __init__(self, name: str, file: TextFile, kind: FileKind, extra_sites: Sequence[Site], numeric: bool) -> None:
         self.name, self.file, self.kind, self.text = name, file, kind, file.text
         self._sites, self._numeric = (*extra_sites, *SITES), numeric
-        self.candidates, self._words = cache(self._candidates), cache(self._split)
+        self._candidates: dict[tuple[Python, ...], list[Mention]] = {}
+        self._words: dict[Node, Node] = {}
 
     @cached_property
     def root(self) -> Node:
@@ -65,8 +66,13 @@ class Document:
     def index(self) -> SeriesIndex:
         return SeriesIndex(self.text, self.mentions)
 
-    def _candidates(self, *pythons: Python) -> list[Mention]:
+    def candidates(self, *pythons: Python) -> list[Mention]:
         """The mentions of these release lines, or of any, that may be of a Python. The file is not parsed for this."""
+        if pythons not in self._candidates:
+            self._candidates[pythons] = self._search(pythons)
+        return self._candidates[pythons]
+
+    def _search(self, pythons: Sequence[Python]) -> list[Mention]:
         if self.kind.parse and self.kind is not PROSE:
             spelt = self.mentions
         else:
@@ -95,12 +101,14 @@ class Document:
         def is_item(word: Node) -> bool:
             return bool(self.index.within(word)) or self._evidence.unquoted(word).startswith(("pypy", "pp3"))
 
-        return split_words(self.text, leaf.start, leaf.end, is_item)
+        if leaf not in self._words:
+            self._words[leaf] = split_words(self.text, leaf.start, leaf.end, is_item)
+        return self._words[leaf]
 
     def _use(self, mention: Mention) -> Use:
         nodes = self.root.trail(mention.start)
         leaf, context = nodes[-1], self._context(mention, nodes)
-        trail = [*nodes, *self._words(leaf).trail(mention.start)] if leaf.is_leaf else nodes
+        trail = [*nodes, *self._split(leaf).trail(mention.start)] if leaf.is_leaf else nodes
         place = partial(Use, mention, self.line_of(mention), context, trail)
         if not mention.cpython:
             return place(OTHER_INTERPRETER)

@@ -77,7 +77,7 @@ def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
 
 def numeric_tests(text: str) -> Iterator[Mention]:
     """Versions in tests that spell them as one number. These are only ever read."""
-    for test in _NUMERIC_TEST.finditer(text) if "PY_" in text or "version_info" in text else ():
+    for test in _NUMERIC_TEST.finditer(text) if "_VERSION" in text or "version_info" in text else ():
         if test["hex"]:
             python, patch = Python(3, int(test["minor"], 16)), f".{int(test['patch'], 16)}"
             yield Mention(*test.span("hex"), python, "", named=True, patch=patch)
