@@ -116,6 +116,21 @@ def test_a_token_in_the_path_is_not_shown(project, index):
     assert "a1b2c3d4" not in project.lock("-i", f"{index.base}/a1b2c3d4e5f6g7h8i9/simple", status=3).output
 
 
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("Zk3x9Qw7Lm2p5RtY/simple", "${INDEX_TOKEN}/simple"),
+        ("links?api_key=opensesame&page=1", "links?api_key=${INDEX_TOKEN}&page=1"),
+        ("0123456789abcdef0123/nightly-cu121-py311", "0123456789abcdef0123/nightly-cu121-py311"),
+    ],
+)
+def test_a_token_in_the_inputs_own_line_stays_out_of_the_lock(project, index, written, kept):
+    index.wheel("app")
+    project.write(f"--extra-index-url {index.base}/{written}\napp\n")
+    project.lock()
+    assert project.body().startswith(f"--extra-index-url {index.base}/{kept}\n")
+
+
 def test_a_flag_beats_the_input(project, private, index):
     project.write(f"-i {private.url}\napp\n")
     project.lock("-i", index.url)

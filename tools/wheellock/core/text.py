@@ -1,5 +1,6 @@
 """Text files as users save them, read so that they can be written back the same way."""
 
+import codecs
 import json
 from pathlib import Path
 
@@ -24,6 +25,8 @@ class TextFile(msgspec.Struct, frozen=True):
         return "\r\n" if "\r\n" in self.text else "\n"
 
     def encode(self, text: str) -> bytes:
+        if self.data.startswith(codecs.BOM_UTF16_BE):  # "utf-16" writes the machine's byte order.
+            return codecs.BOM_UTF16_BE + text.encode("utf-16-be")
         return text.encode(self.encoding)
 
 

@@ -21,7 +21,7 @@ from wheellock.locks.formats.reading import parse_lock
 from wheellock.locks.inputs.model import ALL, Entry, Inputs
 from wheellock.locks.layout import LockFile, fill
 from wheellock.locks.options import LockOptions
-from wheellock.locks.urls import is_path, local_path, relative, without_password
+from wheellock.locks.urls import is_path, local_path, relative, without_password, without_token
 
 # Raise it when the same inputs would give another lock, so that old digests stop matching.
 _DIGEST_VERSION = 1
@@ -111,7 +111,7 @@ class Job:
 
     def _address(self, location: str, folder: Path) -> str:
         if not is_path(location):
-            return without_password(location)
+            return without_token(location)
         path = self.config.root / local_path(location)
         # A folder outside the project is no nearer by a relative path.
         spelled = relative(path, folder) if self.config.root.parent in path.parents else path.as_posix()

@@ -10,6 +10,10 @@ from wheellock.core.secrets import remember_secret
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _USER_INFO = re.compile(r"(?<=://)([^/\s]*)@")
+_QUERY_SECRET = re.compile(r"(?i)(?<=[?&])([\w-]*(?:token|secret|password|key|signature)=)(?!\$\{)[^&#\s]+")
+# Letters and digits in one long run. Hexadecimal is left out: indexes are also named for commits.
+_PATH_SECRET = re.compile(r"(?<=[^/]/)(?![0-9a-f]+(?:/|$))(?=(?:[A-Za-z]*\d){3})[A-Za-z0-9]{16,}(?=/|$)")
+_TOKEN_VARIABLE = "${INDEX_TOKEN}"
 
 
 def is_remote(location: str) -> bool:
@@ -60,5 +64,11 @@ def without_user(url: str) -> str:
 
 def without_password(url: str) -> str:
     """The address as a lock may hold it. A lone user name counts as a password: many indexes take a token so."""
+    url = _QUERY_SECRET.sub(rf"\1{_TOKEN_VARIABLE}", url)
     match = _USER_INFO.search(url)
     return url if match and VARIABLE.fullmatch(match[1].split(":", 1)[-1] or match[1][:-1]) else without_user(url)
+
+
+def without_token(index: str) -> str:
+    """An index's address as a lock may hold it: some take a token as a part of the path."""
+    return _PATH_SECRET.sub(_TOKEN_VARIABLE, without_password(index))
