@@ -8,6 +8,7 @@ from benchmarks.harness import DATA, SCRIPTS, WHEELLOCK, Case, Side
 from benchmarks.locks import INPUTS, Bench, generated_index, roots
 from benchmarks.versions import repository
 from tests.support.dists import build_wheel
+from wheellock.core.wording import count
 from wheellock.report.formats import FORMATS
 
 LOCK = [WHEELLOCK, "lock", "--python=3.12"]
@@ -47,7 +48,7 @@ def releasing(size: int, wheels: int, index: str) -> Iterator[Case]:
     for number in range(wheels):
         build_wheel(bench.folder / "dist", f"project{number}", requires=["package0"], requires_python=">=3.12")
     gate = bench.warm(commands=[[WHEELLOCK, "release", "check", "dist", "--static"]])
-    yield Case(f"release check --static, {size:,} pins and {wheels} wheels", gate, runs=3)
+    yield Case(f"release check --static, {size:,} pins and {count(wheels, 'wheel')}", gate, runs=3)
 
 
 def formats() -> Iterator[Case]:

@@ -25,7 +25,7 @@ def cases() -> Iterator[Case]:
     wheel, libraries = without_openblas()
     yield beside_auditwheel("numpy 2.1.3 with OpenBLAS to bundle", wheel, "3x", LD_LIBRARY_PATH=str(libraries))
     yield beside_auditwheel("jaxlib 0.4.35", unrepaired("jaxlib", "0.4.35"), "15x", runs=3)
-    yield beside_auditwheel("tensorflow 2.16.1", unrepaired("tensorflow", "2.16.1"), "25x, 300 MB", runs=1)
+    yield beside_auditwheel("tensorflow 2.16.1", unrepaired("tensorflow", "2.16.1"), "25x, 300 MB")
     for members in (25_000, 250_000):
         yield alone(f"a wheel of {members:,} members", generated(f"members{members}", members))
     for number in (10, 100):

@@ -21,8 +21,8 @@ class LockFamily(Section, frozen=True):
     output: Annotated[
         str,
         Meta(
-            description="The lock's name, with {python} (3_13), {python_dotted} (3.13), {python_compact} (313) and {platform}. "
-            "A name like pylock.*.toml selects PEP 751."
+            description="The lock's name, with {python} (3_13), {python_dotted} (3.13), "
+            "{python_compact} (313) and {platform}. A name like pylock.*.toml selects PEP 751."
         ),
     ] = "requirements_lock_{python}.txt"
     pythons: Annotated[tuple[Python, ...], Meta(description="This family's Pythons, if not the project's.")] = ()
