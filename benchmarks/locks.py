@@ -63,7 +63,7 @@ class Bench:
 
 
 def cases() -> Iterator[Case]:
-    for name, runs in (("ml", 3), ("web", 1), ("data", 1)):
+    for name, runs in (("ml", 3), ("web", 3), ("data", 3)):
         yield from against_uv(name, (INPUTS / f"{name}-requirements.in").read_text(), "iniconfig\n", None, runs)
     yield against_pip_compile("ml", (INPUTS / "ml-requirements.in").read_text(), None)
     for size in (20, 200):
