@@ -22,6 +22,7 @@ from wheellock.locks.inputs.model import ALL, Entry, Inputs
 from wheellock.locks.layout import LockFile, fill
 from wheellock.locks.options import LockOptions
 from wheellock.locks.urls import is_path, local_path, relative, without_password, without_token
+from wheellock.system.digests import file_sha256
 
 # Raise it when the same inputs would give another lock, so that old digests stop matching.
 _DIGEST_VERSION = 1
@@ -81,7 +82,7 @@ class Job:
     def _digest(self, body: str) -> str:
         """Indexes named by flags or by the machine are left out: a mirror does not make a lock stale."""
         entries = sorted(
-            (str(each.requirement), each.via, sorted(each.hashes), _file_digest(each.local) if each.local else "")
+            (str(each.requirement), each.via, sorted(each.hashes), file_sha256(each.local) if each.local else "")
             for each in self.inputs.entries
         )
         settings = self.config.settings
@@ -130,8 +131,3 @@ class Outcome(msgspec.Struct, frozen=True):
 
 def _flags(name: str, values: Iterable[str]) -> list[str]:
     return [f"--{name}={value}" for value in values]
-
-
-def _file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

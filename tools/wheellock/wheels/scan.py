@@ -19,6 +19,7 @@ import msgspec
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.findings import Finding
 from wheellock.core.sizes import human_size
+from wheellock.system.digests import file_sha256
 from wheellock.system.parallel import cpu_count, map_parallel
 from wheellock.wheels.archive.directory import read_directory
 from wheellock.wheels.archive.reader import chunks
@@ -114,11 +115,6 @@ def read_binary(buffer: bytes | mmap.mmap) -> Binary | None:
         return read(buffer) if read else None
     except ValueError as problem:
         return Unreadable(str(problem))
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def open_wheel(path: Path) -> BinaryIO:

@@ -10,10 +10,11 @@ from wheellock.core.errors import CannotRunError, InputError, UsageError
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
 from wheellock.core.wording import did_you_mean, shown
+from wheellock.system.digests import file_sha256
 from wheellock.wheels.checks.rule import Recorder, Rule, split_ignore
 from wheellock.wheels.checks.table import STATIC, faults_in, rules_in
 from wheellock.wheels.contents import Wheel
-from wheellock.wheels.scan import Scan, file_sha256, scan_wheel
+from wheellock.wheels.scan import Scan, scan_wheel
 
 Outcome = Literal["passed", "failed", "skipped", "unable", "not-run"]
 

@@ -19,9 +19,9 @@ from wheellock.locks.index.files import split_filename
 from wheellock.locks.index.metadata import reading, top_members
 from wheellock.locks.inputs.lines import parse_version
 from wheellock.locks.layout import LockFile
+from wheellock.system.digests import file_sha256
 from wheellock.wheels.contents import Wheel
 from wheellock.wheels.pythons import admitted_pythons
-from wheellock.wheels.scan import file_sha256
 
 ANY = "any"
 # A platform that wheellock does not know, such as Android's, stands as its tag.

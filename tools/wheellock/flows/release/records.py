@@ -11,7 +11,7 @@ from wheellock.flows.release.model import Dist
 from wheellock.locks.formats.model import Lock
 from wheellock.locks.layout import LockFile
 from wheellock.locks.urls import relative
-from wheellock.wheels.scan import file_sha256
+from wheellock.system.digests import file_sha256
 
 
 def checksums(files: Sequence[Dist]) -> bytes:

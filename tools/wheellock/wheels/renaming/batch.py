@@ -13,12 +13,13 @@ from wheellock.core.findings import error
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
 from wheellock.core.wording import listing, shown
+from wheellock.system.digests import file_sha256
 from wheellock.system.parallel import cpu_count, map_parallel
 from wheellock.wheels.paths import find_wheels
 from wheellock.wheels.renaming.job import Job
 from wheellock.wheels.renaming.options import RenameOptions
 from wheellock.wheels.renaming.outcome import Action, Outcome, Result, report_on
-from wheellock.wheels.scan import Scan, file_sha256
+from wheellock.wheels.scan import Scan
 
 _AT_ONCE = min(cpu_count(), 4)
 

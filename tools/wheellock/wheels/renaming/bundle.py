@@ -12,6 +12,7 @@ from pathlib import Path
 
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.findings import Finding, warning
+from wheellock.system.digests import file_sha256
 from wheellock.system.parallel import map_parallel
 from wheellock.system.process import run
 from wheellock.wheels.binaries.elf import Elf
@@ -20,7 +21,7 @@ from wheellock.wheels.linux.loader import Need
 from wheellock.wheels.places import SCRIPTS, SITE_PACKAGES, expanded, is_installed, location, way_to
 from wheellock.wheels.renaming.decision import Decision
 from wheellock.wheels.renaming.repack import Content
-from wheellock.wheels.scan import Scan, file_sha256
+from wheellock.wheels.scan import Scan
 
 _LIBRARY_MODE = stat.S_IFREG | 0o755
 _SBOM_SCRIPT = """\

@@ -12,6 +12,7 @@ from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.errors import CannotRunError
 from wheellock.core.findings import Finding, Severity, note, warning
 from wheellock.core.wording import shown
+from wheellock.system.digests import file_sha256
 from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE
 from wheellock.wheels.contents import Wheel
 from wheellock.wheels.distinfo import SIGNATURES, record_faults
@@ -22,7 +23,7 @@ from wheellock.wheels.renaming.outcome import Action
 from wheellock.wheels.renaming.platforms import decide
 from wheellock.wheels.renaming.publish import Draft
 from wheellock.wheels.renaming.repack import Changes, Content, repack
-from wheellock.wheels.scan import file_sha256, scan_wheel
+from wheellock.wheels.scan import scan_wheel
 
 
 class Job:

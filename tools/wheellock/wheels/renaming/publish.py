@@ -10,8 +10,8 @@ from typing import BinaryIO
 
 from wheellock.core.errors import InputError
 from wheellock.core.wording import shown
+from wheellock.system.digests import file_sha256
 from wheellock.system.transaction import sync_folder
-from wheellock.wheels.scan import file_sha256
 
 
 class Draft:
