@@ -6,6 +6,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.command import run_wheellock
 from tests.support.index import Index
+from tests.support.locking import OWN, Project
+from wheellock.core.python import Python
+from wheellock.system.interpreters import find_interpreter
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -47,3 +50,20 @@ def index(make_index, monkeypatch):
     index = make_index()
     monkeypatch.setenv("PIP_INDEX_URL", index.url)
     return index
+
+
+@pytest.fixture
+def project(tmp_path, index):
+    return Project(tmp_path)
+
+
+@pytest.fixture(params=["uv", "pip-tools"])
+def either(request, tmp_path, index):
+    """A project under each resolver."""
+    return Project(tmp_path, request.param)
+
+
+@pytest.fixture
+def other_python():
+    candidates = (Python(3, minor) for minor in range(9, 15) if minor != OWN.minor)
+    return next((each for each in candidates if find_interpreter(each)), None) or pytest.skip("needs a second Python")

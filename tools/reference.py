@@ -11,8 +11,8 @@ from wheellock.core.config import Settings
 from wheellock.core.platform import Platform
 from wheellock.core.python import Python
 from wheellock.core.sizes import Size
-from wheellock.wheels.checks.table import STATIC, rules_in
-from wheellock.wheels.live.table import LIVE
+from wheellock.wheels.verify.checks.table import STATIC, rules_in
+from wheellock.wheels.verify.live.table import LIVE
 
 DOCS = Path(__file__).parent.parent / "docs"
 MARK = "<!-- The rest of this page is written by tools/reference.py. -->\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.locks.conftest import OWN, said
+from tests.support.locking import OWN, said
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import tomllib
 import pytest
 from packaging.pylock import Pylock
 
-from tests.locks.conftest import OWN, said
 from tests.support.dists import build_wheel
+from tests.support.locking import OWN, said
 
 
 @pytest.fixture

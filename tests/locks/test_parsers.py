@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
+from wheellock.core.addresses import without_password
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import WheellockError
 from wheellock.core.plan import Change, Plan
@@ -14,7 +15,6 @@ from wheellock.locks.formats.model import Lock, Pin
 from wheellock.locks.formats.reading import parse_lock
 from wheellock.locks.formats.requirements import render_requirements_lock
 from wheellock.locks.inputs.reading import read_inputs
-from wheellock.locks.urls import without_password
 
 ROOT = Path("/no/such/project").absolute()
 PIECES = [
@@ -51,7 +51,7 @@ def test_any_text_is_read_or_refused(text):
 
 @given(st.lists(pins), st.sampled_from([(), ("--no-index",)]), st.sampled_from(["\n", "\r\n"]))
 def test_a_lock_reads_back_as_written(listed, options, newline):
-    text = render_requirements_lock(Lock({pin.name: pin for pin in listed}, options))
+    text = render_requirements_lock(Lock(tuple(listed), options))
     again = parse_lock(decode(ROOT / "lock.txt", text.replace("\n", newline).encode()))
     assert render_requirements_lock(again) == text
 

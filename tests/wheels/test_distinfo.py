@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.dists import record_digest
-from wheellock.wheels.distinfo import record_faults
-from wheellock.wheels.scan import scan_wheel
+from wheellock.wheels.model.distinfo import record_faults
+from wheellock.wheels.model.scan import scan_wheel
 
 INFO = "demo-1.0.dist-info"
 EMPTY = f"sha256={record_digest(b'')}"

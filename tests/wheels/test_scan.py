@@ -6,7 +6,7 @@ import pytest
 from tests.support.binaries import EXTENSION, extension, native_wheel
 from wheellock.core.errors import CannotRunError
 from wheellock.wheels.binaries.elf import read_elf
-from wheellock.wheels.scan import Unreadable, scan_wheel
+from wheellock.wheels.model.scan import Unreadable, scan_wheel
 
 
 def test_hashes_and_facts_whatever_the_size_or_name(tmp_path):

@@ -5,17 +5,17 @@ import click
 from wheellock.cli.changes import carry_out, dry_run_option
 from wheellock.cli.parameters import PYTHON
 from wheellock.cli.running import reporting
-from wheellock.core.config import Config
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
+from wheellock.project.project import Project
 
 
 @click.command()
 @click.option("--python", "pythons", type=PYTHON, multiple=True, help="A Python, in place of those found. Repeats.")
 @dry_run_option
 @reporting
-def init(config: Config, progress: Progress, pythons: tuple[Python, ...], dry_run: bool) -> Report:
+def init(project: Project, progress: Progress, pythons: tuple[Python, ...], dry_run: bool) -> Report:
     """Detect the project's layout, and write its settings.
 
     Finds the Pythons, inputs, locks, nightlies and bats suites. The settings go to pyproject.toml if there is one,
@@ -26,7 +26,7 @@ def init(config: Config, progress: Progress, pythons: tuple[Python, ...], dry_ru
       wheellock init --dry-run
       wheellock init --python 3.12 --python 3.13
     """
-    from wheellock.flows.init import plan_init
+    from wheellock.commands.init import plan_init
 
     with progress.task("reading the project's files"):
-        return carry_out(config, *plan_init(config, pythons), dry_run)
+        return carry_out(project, *plan_init(project, pythons), dry_run)

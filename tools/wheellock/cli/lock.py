@@ -1,26 +1,19 @@
 """``wheellock lock``."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, get_args
 
 import click
-from msgspec.structs import replace
 
 from wheellock.cli.changes import dry_run_option
 from wheellock.cli.parameters import PLATFORM, PYTHON
 from wheellock.cli.running import reporting
-from wheellock.core.config import Config
-from wheellock.core.config.locks import HeaderStyle, LockFamily, ResolverName
-from wheellock.core.errors import UsageError
+from wheellock.commands.lock import LockChoice, plan_lock
+from wheellock.core.config.locks import HeaderStyle, ResolverName
 from wheellock.core.progress import Progress
-from wheellock.core.python import Python
 from wheellock.core.report import Report
-from wheellock.locks.layout import lock_families
+from wheellock.index.policy import NamedIndexes
 from wheellock.locks.options import LockOptions
-from wheellock.locks.planning import plan_locks
-from wheellock.locks.urls import relative
+from wheellock.project.project import Project
 from wheellock.system.transaction import apply_plan
 
 
@@ -51,7 +44,7 @@ from wheellock.system.transaction import apply_plan
 @dry_run_option
 @click.option("--generate-hashes", "--allow-unsafe", "--strip-extras", is_flag=True, hidden=True, expose_value=False)
 @reporting
-def lock(config: Config, progress: Progress, dry_run: bool, **flags: Any) -> Report:
+def lock(project: Project, progress: Progress, dry_run: bool, **flags: Any) -> Report:
     """Write a hashed lockfile for each Python, from requirements.in or SRC.
 
     Pins stay where they are unless you move them or the input forces them. All locks are written, or none.
@@ -63,59 +56,15 @@ def lock(config: Config, progress: Progress, dry_run: bool, **flags: Any) -> Rep
       wheellock lock --check                  in CI
       wheellock lock pyproject.toml --extra cuda --group test
     """
-    families = _families(config, **{key: flags.pop(key) for key in _FAMILY_FLAGS})
-    options = LockOptions(families=families, fallback_pythons=lambda: _declared_pythons(config), **flags)
-    if options.offline and options.needs_index:
-        raise UsageError("usage", "--offline was given with a flag that needs the index", fix="Leave one out.")
-    report, plan = plan_locks(config, options, progress)
+    choice = LockChoice(**{key: flags.pop(key) for key in LockChoice.__struct_fields__})
+    indexes = NamedIndexes(**{key: flags.pop(key) for key in ("index_url", "extra_index_urls", "find_links")})
+    report, plan = plan_lock(project, choice, LockOptions(indexes=indexes, **flags), progress)
     if plan and not dry_run:
-        apply_plan(plan, config.root)
+        apply_plan(plan, project.root)
         report.summary += " Review and commit."
     elif plan:
         from wheellock.core.diff import unified_diff
 
-        report.diff = unified_diff(plan, config.root)
+        report.diff = unified_diff(plan, project.root)
         report.summary += " Nothing was written: this was a dry run."
     return report
-
-
-_FAMILY_FLAGS = ("sources", "constraints", "extras", "groups", "output", "header")
-
-
-def _families(
-    config: Config,
-    sources: Sequence[str],
-    constraints: Sequence[str],
-    extras: Sequence[str],
-    groups: Sequence[str],
-    output: str | None,
-    header: HeaderStyle | None,
-) -> list[LockFamily]:
-    """The families of the settings that SRC picks out, or else one for SRC, as the flags change them."""
-
-    def from_root(name: str) -> str:
-        return relative(Path(name).absolute(), config.root)
-
-    known = lock_families(config)
-    named = tuple(map(from_root, sources))
-    chosen = [each for each in known if set(map(os.path.normpath, named)) <= set(map(os.path.normpath, each.sources))]
-    has_source = sources or config.settings.lock or (config.root / known[0].sources[0]).exists()
-    if (extras or groups) and not has_source:
-        chosen = [LockFamily("pyproject.toml")]
-    return [
-        replace(
-            family,
-            constraints=(*family.constraints, *map(from_root, constraints)),
-            extras=(*family.extras, *(name.strip() for listed in extras for name in listed.split(","))),
-            groups=(*family.groups, *groups),
-            output=from_root(output) if output else family.output,
-            header=header or family.header,
-        )
-        for family in chosen or [replace(known[0] if len(known) == 1 else LockFamily(), source=named)]
-    ]
-
-
-def _declared_pythons(config: Config) -> Sequence[Python]:
-    from wheellock.versions.supported import classifier_pythons
-
-    return classifier_pythons(config.root)

@@ -7,11 +7,11 @@ import click
 from wheellock.cli.changes import carry_out, dry_run_option
 from wheellock.cli.parameters import PYTHON
 from wheellock.cli.running import reporting
-from wheellock.core.config import Config
 from wheellock.core.errors import UsageError
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
+from wheellock.project.project import Project
 
 _version_argument = click.argument("version", type=PYTHON, metavar="X.Y")
 _no_lock_option = click.option("--no-lock", is_flag=True, help="Edit files, and leave the locks alone.")
@@ -24,20 +24,20 @@ def python() -> None:
 
 @python.command("list")
 @reporting
-def list_pythons(config: Config, progress: Progress) -> Report:
+def list_pythons(project: Project, progress: Progress) -> Report:
     """Print the project's Pythons.
 
     \b
     Example, for a CI matrix:
       wheellock python list --format json | jq -c .pythons
     """
-    pythons = _pythons(config)
+    pythons = _pythons(project)
     return Report(lines=[str(each) for each in pythons], data={"pythons": pythons})
 
 
 @python.command()
 @reporting
-def check(config: Config, progress: Progress) -> Report:
+def check(project: Project, progress: Progress) -> Report:
     """Check that every file agrees with the project's Pythons.
 
     Shows a grid of sites against versions. A deliberate sample, such as the oldest and newest, is not drift.
@@ -46,16 +46,16 @@ def check(config: Config, progress: Progress) -> Report:
     Example:
       wheellock python check --format github
     """
-    from wheellock.versions.check import check_sites
+    from wheellock.pythons.check import check_sites
 
     with progress.task("reading the project's files"):
-        return check_sites(config, _pythons(config))
+        return check_sites(project.config, _pythons(project))
 
 
 @python.command()
 @_version_argument
 @reporting
-def ready(config: Config, progress: Progress, version: Python) -> Report:
+def ready(project: Project, progress: Progress, version: Python) -> Report:
     """Say which pins would block a new Python.
 
     Asks the index about each pin of the nearest lock. Nothing is built or changed.
@@ -64,9 +64,9 @@ def ready(config: Config, progress: Progress, version: Python) -> Report:
     Example:
       wheellock python ready 3.14
     """
-    from wheellock.flows.readiness import check_readiness
+    from wheellock.commands.readiness import check_readiness
 
-    return check_readiness(config, version, progress)
+    return check_readiness(project, version, progress)
 
 
 @python.command()
@@ -76,7 +76,7 @@ def ready(config: Config, progress: Progress, version: Python) -> Report:
 @click.option("--split-pins", is_flag=True, help="Give blocked pins the nearest versions that work, by markers.")
 @click.option("--allow-sdist", is_flag=True, help="Accept pins that would be built from source.")
 @reporting
-def add(config: Config, progress: Progress, version: Python, dry_run: bool, no_lock: bool, **choices: bool) -> Report:
+def add(project: Project, progress: Progress, version: Python, dry_run: bool, no_lock: bool, **choices: bool) -> Report:
     """Add a Python to every list of them, and lock it.
 
     The edits and the lock land together, or not at all.
@@ -87,11 +87,11 @@ def add(config: Config, progress: Progress, version: Python, dry_run: bool, no_l
       wheellock python add 3.14 --split-pins
       wheellock python add 3.14t
     """
-    from wheellock.flows.python_change import add_python
+    from wheellock.commands.python import add_python
 
     if no_lock and any(choices.values()):
         raise UsageError("usage", "--split-pins and --allow-sdist act on the lock", fix="Leave out --no-lock.")
-    return carry_out(config, *add_python(config, version, progress, lock=not no_lock, **choices), dry_run)
+    return carry_out(project, *add_python(project, version, progress, lock=not no_lock, **choices), dry_run)
 
 
 @python.command()
@@ -99,7 +99,7 @@ def add(config: Config, progress: Progress, version: Python, dry_run: bool, no_l
 @dry_run_option
 @_no_lock_option
 @reporting
-def drop(config: Config, progress: Progress, version: Python, dry_run: bool, no_lock: bool) -> Report:
+def drop(project: Project, progress: Progress, version: Python, dry_run: bool, no_lock: bool) -> Report:
     """Drop a Python from every list, and remove its lock.
 
     Floors and pins that name it move to the next one.
@@ -108,14 +108,12 @@ def drop(config: Config, progress: Progress, version: Python, dry_run: bool, no_
     Example:
       wheellock python drop 3.9 --dry-run
     """
-    from wheellock.flows.python_change import drop_python
+    from wheellock.commands.python import drop_python
 
-    return carry_out(config, *drop_python(config, version, progress, lock=not no_lock), dry_run)
+    return carry_out(project, *drop_python(project, version, progress, lock=not no_lock), dry_run)
 
 
-def _pythons(config: Config) -> Sequence[Python]:
-    from wheellock.flows.pythons import project_pythons
-
-    if pythons := project_pythons(config):
+def _pythons(project: Project) -> Sequence[Python]:
+    if pythons := project.pythons:
         return pythons
     raise UsageError("no-pythons", "found no list of supported Pythons", fix="Set `pythons` in the settings.")

@@ -6,10 +6,10 @@ import click
 
 from wheellock.cli.changes import carry_out, dry_run_option
 from wheellock.cli.running import reporting
-from wheellock.core.config import Config
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
 from wheellock.core.wording import shown
+from wheellock.project.project import Project
 from wheellock.system.transaction import write_files
 
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
@@ -23,7 +23,7 @@ def release() -> None:
 @release.command()
 @dry_run_option
 @reporting
-def pin(config: Config, progress: Progress, dry_run: bool) -> Report:
+def pin(project: Project, progress: Progress, dry_run: bool) -> Report:
     """Swap nightlies for their stable successors, and lock again.
 
     A nightly with no successor in the settings is frozen at its locked version. Every other pin is kept.
@@ -32,9 +32,9 @@ def pin(config: Config, progress: Progress, dry_run: bool) -> Report:
     Example:
       wheellock release pin --dry-run
     """
-    from wheellock.flows.release.pin import plan_pin
+    from wheellock.commands.release.pin import plan_pin
 
-    return carry_out(config, *plan_pin(config, progress), dry_run)
+    return carry_out(project, *plan_pin(project, progress), dry_run)
 
 
 @release.command()
@@ -52,7 +52,7 @@ def pin(config: Config, progress: Progress, dry_run: bool) -> Report:
 @click.option("--manifest", type=_OUTPUT, help="On success, write the files, locks and results as JSON.")
 @reporting
 def check(
-    config: Config,
+    project: Project,
     progress: Progress,
     dist: Path,
     static: bool,
@@ -72,16 +72,16 @@ def check(
       wheellock release check dist --strict --evidence macos.json
       wheellock release check dist --checksums SHA256SUMS
     """
-    from wheellock.flows.release import records
-    from wheellock.flows.release.evidence import Evidence
-    from wheellock.flows.release.gate import Gate
+    from wheellock.commands.release import records
+    from wheellock.commands.release.evidence import Evidence
+    from wheellock.commands.release.gate import Gate
 
-    gate = Gate(config, progress, Evidence(evidence), static=static, strict=strict)
+    gate = Gate(project, progress, Evidence(evidence), static=static, strict=strict)
     report, outputs = gate.run(dist), {}
     if report.ok and checksums:
         outputs[checksums.absolute()] = records.checksums(gate.files)
     if report.ok and manifest:
-        outputs[manifest.absolute()] = records.manifest(gate.files, gate.locks, report, config.root)
+        outputs[manifest.absolute()] = records.manifest(gate.files, gate.locks, report, project.root)
     if outputs:
         write_files(outputs)
         report.lines += [f"wrote {shown(path)}" for path in outputs]

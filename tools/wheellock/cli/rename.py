@@ -10,10 +10,10 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheellock.cli.running import reporting
-from wheellock.core.config import Config
 from wheellock.core.errors import UsageError
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
+from wheellock.project.project import Project
 
 
 def _project_name(name: str) -> str:
@@ -44,7 +44,7 @@ def _project_name(name: str) -> str:
 @click.option("--verify", is_flag=True, help="Run `wheellock verify` on each result.")
 @reporting
 def rename(
-    config: Config,
+    project: Project,
     progress: Progress,
     paths: tuple[Path, ...],
     plat: str | None,
@@ -63,10 +63,10 @@ def rename(
       wheellock rename dist --exclude 'libcuda.so.*' -w wheelhouse
       wheellock rename nightly --name tensorflow --version 2.16.1 -w release
     """
-    from wheellock.wheels.renaming.batch import rename_wheels
-    from wheellock.wheels.renaming.options import RenameOptions, requested_policy
+    from wheellock.wheels.rename.batch import rename_wheels
+    from wheellock.wheels.rename.options import RenameOptions, requested_policy
 
-    settings = replace(config.settings.wheels, exclude=(*config.settings.wheels.exclude, *exclude))
+    settings = replace(project.settings.wheels, exclude=(*project.settings.wheels.exclude, *exclude))
     options = RenameOptions(
         policy=requested_policy(plat or settings.plat),
         exclude=settings.exclude,
@@ -74,9 +74,9 @@ def rename(
         **flags,
     )
     if verify:
-        from wheellock.flows.rename import rename_and_verify
+        from wheellock.commands.rename import rename_and_verify
 
-        return rename_and_verify(config, progress, paths, options, settings)
+        return rename_and_verify(project, progress, paths, options, settings)
     return rename_wheels(paths, options, progress)[0]
 
 

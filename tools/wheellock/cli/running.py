@@ -16,6 +16,7 @@ from wheellock.core.config.loading import load_config
 from wheellock.core.errors import CannotRunError, UsageError, WheellockError
 from wheellock.core.findings import Finding, error
 from wheellock.core.report import Report
+from wheellock.project.project import Project
 from wheellock.report.formats import FORMATS
 from wheellock.report.progress import StderrProgress
 from wheellock.report.view import View
@@ -31,7 +32,7 @@ class Exit(IntEnum):
 
 
 def reporting(job: Callable[..., Report]) -> Callable[..., None]:
-    """Make ``job(config, progress, **options) -> Report`` the body of a click command. Put it nearest the function."""
+    """Make ``job(project, progress, **options) -> Report`` the body of a click command. Put it nearest the function."""
 
     @click.option(
         "--format", "format_name", type=click.Choice(FORMATS), default="text", help="How to print the result."
@@ -69,7 +70,7 @@ def _outcome(job: Callable[..., Report], view: View) -> tuple[Report, Exit]:
             config = load_config(Path.cwd())
             if recovered := recover(config.root):
                 config = load_config(Path.cwd())
-            report = job(config, progress)
+            report = job(Project(config), progress)
         status = Exit.COULD_NOT_RUN if report.incomplete else Exit.DONE if report.ok else Exit.PROBLEM
     except Exception as problem:
         finding, status = _explained(problem)

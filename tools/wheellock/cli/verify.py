@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from wheellock.cli.parameters import SIZE
 from wheellock.cli.running import reporting
-from wheellock.core.config import Config
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
 from wheellock.core.sizes import Size
+from wheellock.project.project import Project
 
 
 @click.command()
@@ -42,7 +42,7 @@ from wheellock.core.sizes import Size
 )
 @reporting
 def verify(
-    config: Config,
+    project: Project,
     progress: Progress,
     paths: tuple[Path, ...],
     static: bool,
@@ -66,10 +66,10 @@ def verify(
       wheellock verify dist --exclude 'libcuda.so.*' --bats ci/wheel.bats
       wheellock verify dist --ignore 'debug-sections:*/libvendor.so'
     """
-    from wheellock.flows.verify import verify_wheels
-    from wheellock.wheels.paths import find_wheels
+    from wheellock.commands.verify import verify_wheels
+    from wheellock.wheels.model.paths import find_wheels
 
-    saved = config.settings.wheels
+    saved = project.settings.wheels
     settings = replace(
         saved,
         max_size=saved.max_size if max_size is None else {"*": max_size},
@@ -79,4 +79,4 @@ def verify(
         bats=bats or saved.bats,
         timeout=timeout or saved.timeout,
     )
-    return verify_wheels(config, progress, find_wheels(paths), settings, strict=strict, live=lambda _: not static)[0]
+    return verify_wheels(project, progress, find_wheels(paths), settings, strict=strict, live=lambda _: not static)[0]

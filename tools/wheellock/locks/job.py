@@ -10,18 +10,19 @@ from pathlib import Path
 
 import msgspec
 
+from wheellock.core.addresses import is_path, local_path, without_password, without_token
 from wheellock.core.config import Config
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.findings import Finding
+from wheellock.core.paths import relative
 from wheellock.core.plan import Change
 from wheellock.core.text import read_text
+from wheellock.locks.files import LockFile, fill
 from wheellock.locks.formats.header import read_header, render_header
-from wheellock.locks.formats.model import Lock
+from wheellock.locks.formats.model import Lock, Pin
 from wheellock.locks.formats.reading import parse_lock
 from wheellock.locks.inputs.model import ALL, Entry, Inputs
-from wheellock.locks.layout import LockFile, fill
 from wheellock.locks.options import LockOptions
-from wheellock.locks.urls import is_path, local_path, relative, without_password, without_token
 from wheellock.system.digests import file_sha256
 
 # Raise it when the same inputs would give another lock, so that old digests stop matching.
@@ -38,6 +39,10 @@ class Job:
     @cached_property
     def old(self) -> Lock:
         return parse_lock(self.text) if self.text else Lock()
+
+    @cached_property
+    def pins(self) -> dict[str, Pin]:
+        return self.old.pins_for(self.target)
 
     @cached_property
     def entries(self) -> list[Entry]:

@@ -1,29 +1,25 @@
 """What one run of ``lock`` is asked to do."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from packaging.version import Version
 
-from wheellock.core.config.locks import LockFamily, ResolverName
+from wheellock.core.config.locks import ResolverName
 from wheellock.core.plan import Plan
-from wheellock.core.platform import Platform
 from wheellock.core.python import Python
+from wheellock.index.policy import NamedIndexes
 
 
 class LockOptions(msgspec.Struct, frozen=True, kw_only=True):
-    """
-    Most fields are the flags of the same name. ``families`` replace those of the settings. ``fallback_pythons`` is
-    asked only if neither the settings nor the locks name any. ``overlay`` holds edits to the inputs that are not on the
-    disk yet. ``prefer`` gives, for a Python, versions to start from in place of its own or its neighbour's.
-    """
+    """What to do with the locks. Most fields are the flags of the same name."""
 
-    families: Sequence[LockFamily] = ()
-    pythons: Sequence[Python] = ()
-    platforms: Sequence[Platform] = ()
-    fallback_pythons: Callable[[], Sequence[Python]] = tuple
+    # Edits to the inputs that are not on the disk yet.
     overlay: Plan = msgspec.field(default_factory=Plan)
+    # For a Python, versions to start from in place of its own or its neighbour's.
     prefer: Mapping[Python, Mapping[str, Version]] = {}
+    # False where nobody's code may run.
+    may_build: bool = True
     upgrade: bool = False
     upgrade_packages: Sequence[str] = ()
     nightlies: bool = False
@@ -35,9 +31,7 @@ class LockOptions(msgspec.Struct, frozen=True, kw_only=True):
     verify_downloads: bool = False
     resolver: ResolverName | None = None
     exclude_newer: str | None = None
-    index_url: str | None = None
-    extra_index_urls: Sequence[str] = ()
-    find_links: Sequence[str] = ()
+    indexes: NamedIndexes = NamedIndexes()
 
     @property
     def needs_index(self) -> bool:

@@ -1,45 +1,38 @@
 """The entry point of this package: works out what ``lock`` would write, and writes nothing."""
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import groupby
 
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
-from wheellock.core.config import Config
-from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import UsageError
 from wheellock.core.findings import error
 from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
+from wheellock.core.requirements import parse_requirement
 from wheellock.core.wording import did_you_mean
-from wheellock.locks.inputs.lines import parse_requirement
-from wheellock.locks.inputs.model import Inputs
-from wheellock.locks.inputs.reading import read_inputs
+from wheellock.locks.checks.staleness import differences, evident_faults, orphans
+from wheellock.locks.context import LockContext
+from wheellock.locks.files import LockFile
 from wheellock.locks.job import Job, Outcome
-from wheellock.locks.layout import LockFile, lock_families, lock_files
 from wheellock.locks.options import LockOptions
-from wheellock.locks.staleness import differences, evident_faults, orphans
 from wheellock.locks.summary import record, summarise
 
 
-def plan_locks(config: Config, options: LockOptions, progress: Progress) -> tuple[Report, Plan]:
+def plan_locks(
+    context: LockContext, files: Sequence[LockFile], options: LockOptions, progress: Progress
+) -> tuple[Report, Plan]:
     """The plan holds only locks. It is empty with ``check``, and unless every target succeeded."""
-    files = lock_files(config, options.pythons, options.platforms, options.families, options.fallback_pythons)
-    if not files:
-        for family in options.families or lock_families(config):
-            read_inputs(config.root, replace(family, constraints=()), options.overlay)
-        fix = "Give --python X.Y, or set `pythons` in the settings."
-        raise UsageError("no-pythons", "no setting, lock or classifier says which Pythons to lock for", fix=fix)
     report, plan, outcomes = Report(), Plan(), list[Outcome]()
     for _, group in groupby(files, lambda file: file.family):
         # A family's inputs may include the locks of an earlier one.
         overlay = Plan()
         overlay.extend(options.overlay)
         overlay.extend(plan)
-        for outcome in _outcomes(_jobs(config, options, list(group), overlay), progress):
+        jobs = [Job(context.config, options, file, context.inputs(file, overlay)) for file in group]
+        for outcome in _outcomes(context, jobs, progress):
             outcomes.append(outcome)
             record(report, outcome)
             if outcome.body is not None and not options.check:
@@ -53,20 +46,14 @@ def plan_locks(config: Config, options: LockOptions, progress: Progress) -> tupl
     return report, plan
 
 
-def _jobs(config: Config, options: LockOptions, files: Sequence[LockFile], overlay: Plan) -> list[Job]:
-    @cache
-    def inputs(family: LockFamily) -> Inputs:
-        return read_inputs(config.root, family, overlay)
-
-    return [Job(config, options, file, inputs(file.filled_family)) for file in files]
-
-
-def _outcomes(jobs: list[Job], progress: Progress) -> list[Outcome]:
+def _outcomes(context: LockContext, jobs: list[Job], progress: Progress) -> list[Outcome]:
     outcomes = {job: _without_index(job) for job in jobs}
     if open_jobs := [job for job, outcome in outcomes.items() if outcome is None]:
+        from wheellock.index.session import IndexSession
         from wheellock.locks.relocking import relock
 
-        outcomes |= {outcome.job: _judged(outcome) for outcome in relock(open_jobs, progress)}
+        with IndexSession(progress) as session:
+            outcomes |= {outcome.job: _judged(outcome) for outcome in relock(context, open_jobs, session)}
     return [outcome for outcome in outcomes.values() if outcome]
 
 
@@ -101,7 +88,7 @@ def _refuse_unknown_names(options: LockOptions, outcomes: list[Outcome]) -> None
     asked = [*(parse_requirement(text).name for text in options.upgrade_packages), *options.accept_hashes]
     known: set[str] = set()
     for outcome in outcomes if asked else ():
-        known.update(outcome.job.old.pins, outcome.lock.pins if outcome.lock else ())
+        known.update(outcome.job.old.names, outcome.lock.names if outcome.lock else ())
         known.update(entry.name for entry in outcome.job.inputs.entries if not entry.constraint)
     for name in asked:
         if canonicalize_name(name) not in known:

@@ -11,9 +11,9 @@ from wheellock.core.plan import Plan
 from wheellock.core.report import Report, Status, Table
 from wheellock.core.target import Target
 from wheellock.core.wording import count, listing, shown
-from wheellock.locks.changes import PinChange, change_table, difference_table, name_targets, pin_changes
+from wheellock.locks.checks.staleness import FIX
 from wheellock.locks.job import Job, Outcome
-from wheellock.locks.staleness import FIX
+from wheellock.locks.upgrade.changes import PinChange, change_table, difference_table, name_targets, pin_changes
 
 _TARGETS = "\0"
 
@@ -28,7 +28,10 @@ def record(report: Report, outcome: Outcome) -> None:
 
 def summarise(report: Report, outcomes: list[Outcome], plan: Plan) -> None:
     checking = outcomes[0].job.options.check
-    changes = {each.job: pin_changes(each.job.old, each.lock) if each.lock else [] for each in outcomes}
+    changes = {
+        each.job: pin_changes(each.job.pins, each.lock.pins_for(each.job.target)) if each.lock else []
+        for each in outcomes
+    }
     statuses = {
         each.job: _status(each.job, check.status, plan) for each, check in zip(outcomes, report.checks, strict=True)
     }

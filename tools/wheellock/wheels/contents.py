@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, cast
 from packaging.utils import canonicalize_name
 
 from wheellock.core.config.wheels import WheelSettings
-from wheellock.wheels.audits import AUDITS, Audit, Code, System, loadable, system_of, tied_system
-from wheellock.wheels.entry_points import EntryPoint, parse_entry_points
-from wheellock.wheels.installed import Installation
-from wheellock.wheels.scan import Scan
+from wheellock.wheels.model.entry_points import EntryPoint, parse_entry_points
+from wheellock.wheels.model.installed import Installation
+from wheellock.wheels.model.scan import Scan
+from wheellock.wheels.platforms.audits import AUDITS, Audit, Code, System, loadable, system_of, tied_system
 
 # These take longer to import than a small wheel takes to rename, which does without them.
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import msgspec
 
-from wheellock.core.config.locks import IndexSettings, LockFamily, ResolverName
+from wheellock.core.config.indexes import IndexSettings
+from wheellock.core.config.locks import LockFamily, ResolverName
+from wheellock.core.config.pythons import SiteSettings
 from wheellock.core.config.release import ReleaseSettings
 from wheellock.core.config.section import Section
-from wheellock.core.config.versions import SiteSettings
 from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.platform import Platform
 from wheellock.core.python import Python

@@ -9,6 +9,7 @@ from wheellock.core.platform import Platform
 from wheellock.core.python import Python
 
 ResolverName = Literal["uv", "pip-tools"]
+ResolutionMode = Literal["highest", "lowest-direct", "lowest"]
 HeaderStyle = Literal["wheellock", "pip-compile", "none"]
 
 
@@ -33,6 +34,14 @@ class LockFamily(Section, frozen=True):
     ] = ()
     extras: Annotated[tuple[str, ...], Meta(description="Extras to take from a pyproject.toml source.")] = ()
     groups: Annotated[tuple[str, ...], Meta(description="Dependency groups to take from pyproject.toml.")] = ()
+    all_extras: Annotated[bool, Meta(description="Take every extra of the source.")] = False
+    override: Annotated[
+        str | tuple[str, ...], Meta(description="Files of requirements that replace all others on the same packages.")
+    ] = ()
+    build_constraint: Annotated[
+        str | tuple[str, ...], Meta(description="Constraints files for what a build backend needs.")
+    ] = ()
+    resolution: Annotated[ResolutionMode, Meta(description="Which of the versions that fit to prefer.")] = "highest"
     header: Annotated[
         HeaderStyle, Meta(description="The opening comment. Only wheellock's has the digest that spares a resolve.")
     ] = "wheellock"
@@ -40,15 +49,16 @@ class LockFamily(Section, frozen=True):
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return (self.source,) if isinstance(self.source, str) else self.source
+        return _listed(self.source)
+
+    @property
+    def overrides(self) -> tuple[str, ...]:
+        return _listed(self.override)
+
+    @property
+    def build_constraints(self) -> tuple[str, ...]:
+        return _listed(self.build_constraint)
 
 
-class IndexSettings(Section, frozen=True):
-    """Where packages come from. Addresses may hold ${VARIABLES}."""
-
-    url: Annotated[str | None, Meta(description="The main index, if not pip's.")] = None
-    extra_urls: Annotated[tuple[str, ...], Meta(description="Indexes that are asked first, in this order.")] = ()
-    packages: Annotated[dict[str, str], Meta(description="For a package, the one index that it may come from.")] = {}
-    forbidden_means_absent: Annotated[
-        tuple[str, ...], Meta(description="Indexes that answer 403 for a name that they do not have.")
-    ] = ()
+def _listed(value: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value

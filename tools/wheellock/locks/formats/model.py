@@ -5,31 +5,48 @@ from pathlib import Path
 import msgspec
 from packaging.version import Version
 
+from wheellock.core.requirements import marker_holds
+from wheellock.core.target import Target
+
 
 class Pin(msgspec.Struct, frozen=True):
-    """
-    ``name`` is canonical. A pin by ``url`` has no ``version`` in a requirements file. ``hashes`` are bare sha256
-    digests: others are not read. ``via`` holds package names, and inputs as in "-r requirements.in".
-    """
+    """One requirement of a lock. A lock for several targets may pin a name more than once, under different markers."""
 
+    # Canonical.
     name: str
+    # None for a pin by ``url`` in a requirements file.
     version: Version | None
+    # Bare sha256 digests: others are not read.
     hashes: frozenset[str] = frozenset()
     url: str | None = None
+    # As the lock spells it.
     marker: str | None = None
+    # Package names, and inputs as in "-r requirements.in".
     via: tuple[str, ...] = ()
     line: int | None = None
+    extras: frozenset[str] = frozenset()
+    editable: bool = False
 
     def __str__(self) -> str:
         return f"{self.name} @ {self.url}" if self.url else f"{self.name}=={self.version}"
 
 
 class Lock(msgspec.Struct, frozen=True):
-    """``options`` are lines such as --extra-index-url. ``loose`` are the numbers of lines that are not exact pins."""
+    """The contents of a lock file."""
 
-    pins: dict[str, Pin] = {}
+    pins: tuple[Pin, ...] = ()
+    # Lines such as --extra-index-url.
     options: tuple[str, ...] = ()
+    # The numbers of lines that are not exact pins.
     loose: tuple[int, ...] = ()
+
+    def pins_for(self, target: Target) -> dict[str, Pin]:
+        """What the target installs, by name."""
+        return {pin.name: pin for pin in self.pins if marker_holds(pin.marker, target)}
+
+    @property
+    def names(self) -> set[str]:
+        return {pin.name for pin in self.pins}
 
 
 def is_pylock(path: Path) -> bool:

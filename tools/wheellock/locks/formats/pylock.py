@@ -9,14 +9,15 @@ import msgspec
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from wheellock.core.addresses import is_remote, local_path, without_user
 from wheellock.core.errors import InputError
+from wheellock.core.paths import relative
 from wheellock.core.secrets import redact
 from wheellock.core.target import Target
 from wheellock.core.text import TextFile
 from wheellock.core.toml import parse_toml
+from wheellock.index.files import File
 from wheellock.locks.formats.model import Lock, Pin
-from wheellock.locks.index.files import File
-from wheellock.locks.urls import is_remote, local_path, relative, without_user
 
 
 class _Artifact(msgspec.Struct):
@@ -51,7 +52,7 @@ def parse_pylock(file: TextFile) -> Lock:
     except (msgspec.ValidationError, ValueError) as problem:
         fix = "Correct the value, or delete the lock and lock again."
         raise InputError("invalid-lock", f"not a valid pylock file: {problem}", file.path, fix=fix) from None
-    return Lock({pin.name: pin for pin in pins})
+    return Lock(tuple(pins))
 
 
 def render_pylock(lock: Lock, files: Mapping[str, Mapping[str, File]], target: Target, path: Path) -> str:
@@ -65,8 +66,8 @@ def render_pylock(lock: Lock, files: Mapping[str, Mapping[str, File]], target: T
         'created-by = "wheellock"',
         *([] if lock.pins else ["packages = []"]),
     ]
-    for name in sorted(lock.pins):
-        lines += _package(lock.pins[name], files[name], path)
+    for pin in lock.pins:
+        lines += _package(pin, files[pin.name], path)
     return "".join(f"{line}\n" for line in lines)
 
 

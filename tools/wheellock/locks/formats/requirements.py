@@ -5,9 +5,10 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from wheellock.core.requirements import parse_version
 from wheellock.core.text import TextFile
 from wheellock.locks.formats.model import Lock, Pin
-from wheellock.locks.inputs.lines import Line, logical_lines, parse_version, requirement_at
+from wheellock.locks.inputs.lines import Line, logical_lines, requirement_at
 
 _TRAILING = ("distribute", "pip", "setuptools")
 _TRAILING_TITLE = "# The following packages are considered to be unsafe in a requirements file:"
@@ -15,19 +16,19 @@ _SHA256 = re.compile(r"hash[= ]+sha256:(\w+)")
 
 
 def parse_requirements_lock(file: TextFile) -> Lock:
-    pins, options, loose = {}, [], []
+    pins, options, loose = [], [], []
     for line in logical_lines(file):
         if line.text.startswith("-"):
             options.append(line.text)
         elif pin := _pin(line, file.path):
-            pins[pin.name] = pin
+            pins.append(pin)
         else:
             loose.append(line.number)
-    return Lock(pins, tuple(options), tuple(loose))
+    return Lock(tuple(pins), tuple(options), tuple(loose))
 
 
 def render_requirements_lock(lock: Lock) -> str:
-    pins = [lock.pins[name] for name in sorted(lock.pins)]
+    pins = lock.pins
     lines = [*lock.options, ""] if lock.options else []
     lines += [_render(pin) for pin in pins if pin.name not in _TRAILING]
     if trailing := [_render(pin) for pin in pins if pin.name in _TRAILING]:

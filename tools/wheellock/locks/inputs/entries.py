@@ -3,16 +3,15 @@
 import os
 import re
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
-from packaging.requirements import Requirement
-
+from wheellock.core.addresses import ARCHIVES, VARIABLE, expand, filename_in, is_local, is_remote, local_path
 from wheellock.core.errors import InputError
-from wheellock.locks.inputs.lines import LONGEST_REQUIREMENT, requirement_at
+from wheellock.core.paths import relative
+from wheellock.core.requirements import LONGEST_REQUIREMENT
+from wheellock.locks.inputs.lines import requirement_at
 from wheellock.locks.inputs.model import Entry
-from wheellock.locks.urls import VARIABLE, expand, is_local, is_remote, local_path, relative
 
-ARCHIVES = (".whl", ".tar.gz", ".zip", ".tar.bz2", ".tar.xz", ".tgz", ".tar")
 _LOCATION = re.compile(
     r"(?:(?P<name>[\w.-]+) *+(?P<extras>\[[^\]]*\])? *+@ *+)?(?P<location>.+?)(?P<after>\[[\w,. -]*\])?(?:; | ;|$)"
 )
@@ -52,16 +51,6 @@ def unhashable(kind: str, path: Path, line: int | None) -> InputError:
         "or take the line out, and install it after the lock with `pip install --no-deps`."
     )
     return InputError("unhashable", f"{kind} cannot be hashed, so pip would refuse the lock", path, line, fix)
-
-
-def filename_in(url: str) -> str:
-    return unquote(url.partition("#")[0].partition("?")[0].rpartition("/")[2])
-
-
-def plain(requirement: Requirement) -> str:
-    """The name, extras and versions, with no marker or URL."""
-    extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
-    return f"{requirement.name}{extras}{requirement.specifier}"
 
 
 def _is_location(text: str, parts: re.Match[str]) -> bool:

@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.version import Version
+from packaging.requirements import Requirement
 
 from wheellock.core.errors import InputError
+from wheellock.core.requirements import parse_requirement
 from wheellock.core.text import TextFile
 
-# Under the 4,300 digits at which int() gives up, so that every version in a requirement can be compared.
-LONGEST_REQUIREMENT = 4096
 _PHYSICAL_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _COMMENT = re.compile(r"(?:^|(?<=\s))#")
 _OPTION = re.compile(r"(?<=\s)--(?=[a-z])")
@@ -76,27 +73,6 @@ def refuse_merge_markers(file: TextFile, fix: str) -> None:
     if match := _MERGE_MARKER.search(file.text):
         line = file.text.count("\n", 0, match.start()) + 1
         raise InputError("merge-conflict", "the file holds merge conflict markers", file.path, line, fix)
-
-
-@lru_cache(maxsize=1 << 16)
-def parse_requirement(text: str) -> Requirement:
-    """Raises ValueError. The result is shared, so it must not be changed."""
-    if len(text) > LONGEST_REQUIREMENT:
-        raise ValueError(f"it is longer than the limit of {LONGEST_REQUIREMENT} characters")
-    try:
-        return Requirement(text)
-    except InvalidRequirement as problem:
-        raise ValueError(str(problem).partition("\n")[0]) from None
-    except RecursionError:
-        raise ValueError("its marker is nested too deeply") from None
-
-
-@lru_cache(maxsize=1 << 16)
-def parse_version(text: str) -> Version | None:
-    try:
-        return Version(text)
-    except ValueError:
-        return None
 
 
 def requirement_at(text: str, path: Path | None, line: int | None, fix: str) -> Requirement:

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import msgspec
-from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from wheellock.core.requirements import holds
 from wheellock.core.target import Target
+from wheellock.index.policy import NamedIndexes
 
 ALL = ":all:"
 DEEPEST_INCLUDE = 50
@@ -25,6 +26,8 @@ class Entry(msgspec.Struct, frozen=True):
     line: int | None = None
     span: tuple[int, int] | None = None
     constraint: bool = False
+    override: bool = False
+    editable: bool = False
     hashes: frozenset[str] = frozenset()
     local: Path | None = None
 
@@ -47,6 +50,16 @@ class Inputs(msgspec.Struct):
     pre: bool = False
     prefer_binary: bool = False
 
+    @property
+    def named_indexes(self) -> NamedIndexes:
+        return NamedIndexes(
+            index_url=self.index_url,
+            extra_index_urls=tuple(self.extra_index_urls),
+            find_links=tuple(self.find_links),
+            trusted_hosts=tuple(self.trusted_hosts),
+            no_index=self.no_index,
+        )
+
     def entries_for(self, target: Target) -> list[Entry]:
         markers = target.markers()
         return [entry for entry in self.entries if holds(entry.requirement.marker, markers)]
@@ -55,10 +68,3 @@ class Inputs(msgspec.Struct):
         """As in pip, a package's name beats :all:."""
         against, towards = (self.no_binary, self.only_binary) if wheel else (self.only_binary, self.no_binary)
         return name in against or (ALL in against and name not in towards)
-
-
-def holds(marker: Marker | None, markers: dict[str, str], extra: str = "") -> bool:
-    try:
-        return marker is None or marker.evaluate({**markers, "extra": extra})
-    except (UndefinedComparison, UndefinedEnvironmentName):
-        return False

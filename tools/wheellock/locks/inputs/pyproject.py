@@ -4,46 +4,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
-from packaging.markers import Marker
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import InputError, UsageError
+from wheellock.core.paths import relative
+from wheellock.core.pyproject import GroupInclude, ProjectTable, parse_pyproject
+from wheellock.core.requirements import only_where
 from wheellock.core.text import TextFile
-from wheellock.core.toml import parse_toml
 from wheellock.core.wording import did_you_mean, listing
 from wheellock.locks.inputs.entries import make_entry
-from wheellock.locks.inputs.lines import parse_requirement
 from wheellock.locks.inputs.model import DEEPEST_INCLUDE, Entry
-from wheellock.locks.urls import relative
 
 MOST_INCLUDES = 2000
-
-
-class ProjectTable(msgspec.Struct, rename="kebab"):
-    name: str = ""
-    requires_python: str | None = None
-    dependencies: list[str] = []
-    optional_dependencies: dict[str, list[str]] = {}
-    dynamic: list[str] = []
-
-
-class _Include(msgspec.Struct, rename="kebab"):
-    include_group: str
-
-
-class Document(msgspec.Struct, rename="kebab"):
-    project: ProjectTable | None = None
-    dependency_groups: dict[str, list[str | _Include]] = {}
-
-
-def parse_pyproject(file: TextFile) -> Document:
-    try:
-        return msgspec.convert(parse_toml(file), Document)
-    except msgspec.ValidationError as problem:
-        raise InputError("invalid-pyproject", str(problem), file.path, fix="Correct the value.") from None
 
 
 class Pyproject:
@@ -71,7 +44,7 @@ class Pyproject:
             message = f"dependency groups include each other: {' -> '.join((*above, key))}"
             raise InputError("include-cycle", message, self._file.path, fix="Remove one of the includes.")
         for item in self._document.dependency_groups[key]:
-            if isinstance(item, _Include):
+            if isinstance(item, GroupInclude):
                 yield from self.group(item.include_group, (*above, key))
             else:
                 yield from self._entries([item], key, f":{key}", ())
@@ -119,10 +92,3 @@ class Pyproject:
                 start, length = min(found)
                 return start + 1, start + length - 1
         return None
-
-
-def only_where(requirement: Requirement, marker: Marker | None) -> Requirement:
-    if marker is None:
-        return requirement
-    own = requirement.marker
-    return parse_requirement(f"{str(requirement).removesuffix(f'; {own}')} ; {marker & own if own else marker}")

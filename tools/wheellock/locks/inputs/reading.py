@@ -8,15 +8,16 @@ from pathlib import Path
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
+from wheellock.core.addresses import expand, is_local, is_path, local_path
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import InputError, UsageError
+from wheellock.core.paths import normal, relative
 from wheellock.core.plan import Plan
 from wheellock.core.text import TextFile
 from wheellock.locks.inputs.entries import make_entry, unhashable
 from wheellock.locks.inputs.lines import Line, logical_lines, refuse_merge_markers
 from wheellock.locks.inputs.model import ALL, DEEPEST_INCLUDE, Inputs
 from wheellock.locks.inputs.pyproject import Pyproject
-from wheellock.locks.urls import expand, is_local, is_path, local_path, normal, relative
 
 _OPTION = re.compile(r"(--[\w-]+|-[a-zA-Z])[= ]*(.*)")
 _SHORT = {"-r": "--requirement", "-c": "--constraint", "-e": "--editable", "-i": "--index-url", "-f": "--find-links"}

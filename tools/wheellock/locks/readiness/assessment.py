@@ -12,11 +12,10 @@ from wheellock.core.python import Python
 from wheellock.core.report import Report, Table
 from wheellock.core.target import Target
 from wheellock.core.wording import listing, shown
-from wheellock.locks.index.client import IndexClient
-from wheellock.locks.index.sources import choose_sources
+from wheellock.index.client import IndexClient
+from wheellock.index.policy import NamedIndexes, choose_policy
+from wheellock.locks.files import existing_locks, lock_files, nearest_lock
 from wheellock.locks.inputs.reading import read_inputs
-from wheellock.locks.layout import existing_locks, lock_files, nearest_lock
-from wheellock.locks.options import LockOptions
 from wheellock.locks.readiness.survey import Demand, Status, Survey, Verdict
 
 Assessment = list[tuple[Survey, list[Verdict]]]
@@ -36,7 +35,7 @@ def assess(
                 assert start, "there are locks"
                 inputs = read_inputs(config.root, start.filled_family, overlay)
                 index = index or clients.enter_context(
-                    IndexClient(choose_sources(config, inputs, LockOptions()), progress)
+                    IndexClient(choose_policy(config, inputs.named_indexes, NamedIndexes()), progress)
                 )
                 survey = Survey(start, Target(python, file.target.platform), inputs, index)
                 with progress.task(f"checking the pins of {shown(start.path)} for {survey.target}"):

@@ -9,14 +9,14 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from wheellock.core.requirements import holds, parse_requirement
 from wheellock.core.target import Target
+from wheellock.index.client import IndexClient
+from wheellock.index.files import File, Listing, Support, best_file
+from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.formats.reading import read_lock
-from wheellock.locks.index.client import IndexClient
-from wheellock.locks.index.files import File, Project, Support, best_file
-from wheellock.locks.inputs.lines import parse_requirement
-from wheellock.locks.inputs.model import Entry, Inputs, holds
-from wheellock.locks.layout import LockFile
+from wheellock.locks.inputs.model import Entry, Inputs
 from wheellock.system.parallel import map_parallel
 
 _PAGES_AT_ONCE = 32
@@ -58,7 +58,7 @@ class Verdict(msgspec.Struct, frozen=True):
 class Survey:
     def __init__(self, lock: LockFile, target: Target, inputs: Inputs, index: IndexClient) -> None:
         self.lock, self.target, self._index = lock, target, index
-        self.pins = read_lock(lock.path).pins
+        self.pins = read_lock(lock.path).pins_for(lock.target)
         self._entries: dict[str, list[Entry]] = {}
         for entry in inputs.entries_for(target):
             self._entries.setdefault(entry.name, []).append(entry)
@@ -102,7 +102,7 @@ class Survey:
         holders = tuple(demand for demand in demands if nearest and not demand.allows(nearest))
         return Verdict(pin, Status.BLOCKED, self._cause(project, version), support is Support.SDIST, nearest, holders)
 
-    def _cause(self, project: Project, version: Version) -> str:
+    def _cause(self, project: Listing, version: Version) -> str:
         if version not in project.releases:
             return "is on no index"
         file = best_file(project.releases[version], self.target)
@@ -110,12 +110,12 @@ class Survey:
             return f"needs Python {file.requires_python}"
         return f"has wheels for {self.lock.target.python}, but none for {self.target.python}"
 
-    def _project(self, pin: Pin) -> Project:
+    def _project(self, pin: Pin) -> Listing:
         if pin.url is None:
             return self._index.project(pin.name)
         # Only the file's name tells what a pin by URL is for.
         file = File(pin.url.partition("#")[0].rpartition("/")[2], pin.url)
-        return Project(pin.name, {pin.version or Version("0"): [file]})
+        return Listing(pin.name, {pin.version or Version("0"): [file]})
 
     def _onward(self, pin: Pin) -> Iterator[Version]:
         """The stable releases that work, nearest first: newer ones for a newer Python, older for an older."""

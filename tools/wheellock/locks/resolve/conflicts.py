@@ -8,8 +8,8 @@ from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import InputError
 from wheellock.core.findings import Finding, error
+from wheellock.core.requirements import plain
 from wheellock.core.wording import listing, shown
-from wheellock.locks.inputs.entries import plain
 from wheellock.locks.inputs.model import Entry
 from wheellock.locks.resolve.offer import Offer
 from wheellock.locks.resolve.releases import Releases

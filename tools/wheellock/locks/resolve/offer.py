@@ -8,15 +8,15 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from wheellock.core.addresses import is_remote
 from wheellock.core.errors import UsageError
+from wheellock.core.requirements import parse_version
 from wheellock.core.target import Target
 from wheellock.core.wording import listing
-from wheellock.locks.index.client import IndexClient
-from wheellock.locks.index.files import File, Project, allows, best_file, best_ranked, ranking
-from wheellock.locks.inputs.lines import parse_version
+from wheellock.index.client import IndexClient
+from wheellock.index.files import File, Listing, allows, best_file, best_ranked, ranking
 from wheellock.locks.inputs.model import Inputs
 from wheellock.locks.resolve.patches import Patches, needs_later_patch
-from wheellock.locks.urls import is_remote
 
 
 class Offer:
@@ -33,12 +33,12 @@ class Offer:
         self._listed, self._rank = cache(index.project), ranking(target)
         self._allows = cache(lambda requires_python: allows(requires_python, target.python))
         self._needs_later_patch = cache(lambda requires_python: needs_later_patch(requires_python, target.python))
-        self.direct: dict[str, Project] = {}
+        self.direct: dict[str, Listing] = {}
         self.despite_yank: set[tuple[str, Version]] = set()
         self.rejected: dict[str, str] = {}
         self.stated: dict[str, str | None] = {}
 
-    def project(self, name: str) -> Project:
+    def project(self, name: str) -> Listing:
         return self.direct.get(name) or self._listed(name)
 
     def versions(self, name: str) -> list[Version]:
@@ -84,7 +84,7 @@ class Offer:
         releases = self.project(name).releases
         matching = sorted(requirement.specifier.filter(releases, prereleases=True))
         if not releases:
-            return f"no index has {name} (asked: {listing(self.index.sources.of(name)) or 'none'})"
+            return f"no index has {name} (asked: {listing(self.index.policy.of(name)) or 'none'})"
         if not matching:
             source = self.project(name).source or "the files named"
             return f"{name} has no version {requirement.specifier} in {source}, where the newest is {max(releases)}"

@@ -11,7 +11,7 @@ from functools import cache
 from packaging.version import Version
 
 from wheellock.core.python import Python
-from wheellock.locks.index.files import objections
+from wheellock.index.files import objections
 
 
 class Patches:

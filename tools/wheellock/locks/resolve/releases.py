@@ -11,18 +11,17 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from wheellock.core.addresses import expand, filename_in
 from wheellock.core.errors import InputError, UsageError, WheellockError
 from wheellock.core.progress import Progress
+from wheellock.core.requirements import holds, parse_requirement, parse_version
 from wheellock.core.target import NEWEST_PATCH, Target
-from wheellock.locks.index.files import File, Hashes, Project, allows, split_filename
-from wheellock.locks.index.metadata import Metadata
-from wheellock.locks.index.once import Once
-from wheellock.locks.index.store import Store
-from wheellock.locks.inputs.entries import filename_in
-from wheellock.locks.inputs.lines import parse_requirement, parse_version
-from wheellock.locks.inputs.model import Entry, holds
+from wheellock.index.files import File, Hashes, Listing, allows, split_filename
+from wheellock.index.metadata import Metadata
+from wheellock.index.once import Once
+from wheellock.index.store import Store
+from wheellock.locks.inputs.model import Entry
 from wheellock.locks.resolve.offer import Offer
-from wheellock.locks.urls import expand
 
 BASE = ""
 Declared = Sequence[tuple[Requirement, tuple[str, ...]]]
@@ -79,7 +78,7 @@ class Releases:
         """Those of the named packages that have been read so far."""
         return [release for release in self._known.copy().values() if release.name in names]
 
-    def at_url(self, entry: Entry) -> Project:
+    def at_url(self, entry: Entry) -> Listing:
         url = entry.local.as_uri() if entry.local else expand(entry.requirement.url or "")
         file = File(filename_in(url), url, Hashes("".join(re.findall(r"[#&]sha256=(\w+)", url)[:1])))
         version = parse_version(split_filename(file.filename)[1]) if file.is_wheel else None
@@ -90,7 +89,7 @@ class Releases:
         if version is None or canonicalize_name(metadata.name) != entry.name:
             message = f"{file.filename} holds {metadata.name} {metadata.version}, not a version of {entry.name}"
             raise InputError("wrong-package", message, entry.path, entry.line, "Correct the name or the address.")
-        return Project(entry.name, {version: [file]})
+        return Listing(entry.name, {version: [file]})
 
     def _metadata(self, name: str, version: Version, file: File, build: bool) -> Metadata | None:
         for named, requires in () if file.is_wheel else self._declared:
@@ -106,7 +105,7 @@ class Releases:
         key = f"{self._offer.index.downloads.sha256(file)} {file.subdirectory} {target.python} {target.platform.family}"
 
         def build() -> Metadata:
-            from wheellock.locks.resolve.building import build_metadata
+            from wheellock.locks.builds.sdists import build_metadata
 
             if not (metadata := self._store.load(key)):
                 with self._progress.task(f"building {file.filename} for {target.python}"):

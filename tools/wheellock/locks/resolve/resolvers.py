@@ -15,11 +15,11 @@ from packaging.version import Version
 from wheellock.core.config.locks import ResolverName
 from wheellock.core.errors import CannotRunError, UsageError
 from wheellock.core.platform import host_platform
+from wheellock.core.requirements import plain
 from wheellock.core.target import Target
-from wheellock.locks.index.sources import Sources
-from wheellock.locks.inputs.entries import plain
+from wheellock.index.gateway import NO_PROXY
+from wheellock.index.policy import IndexPolicy
 from wheellock.locks.inputs.model import Entry
-from wheellock.locks.resolve.gateway import NO_PROXY
 from wheellock.system.environments import cached_environment
 from wheellock.system.interpreters import Interpreter, find_interpreter, how_to_get, own_interpreter
 from wheellock.system.pip_settings import PipSettings
@@ -59,7 +59,7 @@ def choose(resolver: Resolver, entries: Sequence[Entry], index_url: str, *, pre:
     return {canonicalize_name(name): Version(version) for name, version in chosen}
 
 
-def make_resolver(name: ResolverName, target: Target, sources: Sources) -> Resolver:
+def make_resolver(name: ResolverName, target: Target, sources: IndexPolicy) -> Resolver:
     return _Uv() if name == "uv" else _PipTools(target, sources)
 
 
@@ -77,7 +77,7 @@ class _Uv:
 
 
 class _PipTools:
-    def __init__(self, target: Target, sources: Sources) -> None:
+    def __init__(self, target: Target, sources: IndexPolicy) -> None:
         if target.platform.family != host_platform():
             message = f"pip-tools cannot lock for {target}: it serves only this machine's platform, {host_platform()}"
             raise UsageError("unserved-target", message, fix="Use --resolver uv, or run this on that platform.")

@@ -8,8 +8,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheellock.core.errors import CannotRunError, InputError, WheellockError
+from wheellock.index.gateway import serve
 from wheellock.locks.inputs.model import Entry, Inputs
-from wheellock.locks.resolve.gateway import serve
 from wheellock.locks.resolve.graph import Graph, Node, extras_of, follow, satisfies, walk
 from wheellock.locks.resolve.offer import Offer
 from wheellock.locks.resolve.releases import Releases

@@ -1,0 +1,99 @@
+import pytest
+
+from tests.pythons.trees import check, settings, write
+from wheellock.core.config import Config
+from wheellock.pythons.supported import classifier_pythons, supported_pythons
+
+PROJECT = settings("3.10", "3.11", "3.12", "3.13")
+
+
+def classifiers(*minors):
+    return f"setup(classifiers={[f'Programming Language :: Python :: 3.{minor}' for minor in minors]})\n"
+
+
+def matrix(*minors):
+    return f"matrix:\n  python: {[f'3.{minor}' for minor in minors]}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "severities"),
+    [
+        ("ci.yml", matrix(10, 11, 12, 13), []),
+        ("ci.yml", matrix(10, 13), []),
+        ("ci.yml", matrix(12, 13), []),
+        ("ci.yml", matrix(11), []),
+        ("ci.yml", matrix(10, 11, 12, 13, 14), []),
+        ("ci.yml", matrix(10, 11, 12), ["error"]),
+        ("ci.yml", matrix(10, 11, 12) + "  include: [{python: '3.13'}]\n", ["warning"]),
+        ("ci.yml", matrix(10, 11, 13), ["warning"]),
+        ("ci.yml", matrix(*range(6, 14)), ["warning"]),
+        ("ci.yml", matrix(*range(8, 14)), ["error"]),
+        ("update.sh", 'SUPPORTED_VERSIONS=("3_11" "3_12" "3_13")', ["error"]),
+        ("update.sh", 'SUPPORTED_VERSIONS=("3_10" "3_11" "3_13")', ["error"]),
+        ("tox.ini", "[tox]\nenvlist = py3{10-12}", ["error"]),
+        ("tox.ini", "[tox]\nenvlist = py3{9-13}", ["error"]),
+        ("tox.ini", "[tox]\nenvlist = py3{10-13}, py3{11-12}-old", ["warning"]),
+        ("ci.yml", matrix(9, 13), ["error"]),
+        ("ci.yml", "with:\n  python-version: '3.9'\n", ["error"]),
+        ("ci.yml", matrix(10) + "[", ["warning"]),
+        ("setup.py", classifiers(10, 11, 12, 13), []),
+        ("setup.py", classifiers(10, 13), ["error"]),
+        ("setup.py", classifiers(10, 11, 12, 13, 14), ["error"]),
+        ("sub/setup.py", "setup(python_requires='>=3.9')", ["error"]),
+        ("examples/setup.py", "setup(python_requires='>=3.9')", ["warning"]),
+        ("setup.py", "setup(python_requires='>=3.11')", ["error"]),
+        ("setup.py", "setup(python_requires='>=3.10,<3.13')", ["error"]),
+        ("setup.py", "setup(python_requires='>=3.10,<3.14')", []),
+        ("ruff.toml", 'target-version = "py39"', ["warning"]),
+        ("pyproject.toml", '[tool.cibuildwheel]\nbuild = "cp31*"\nskip = "cp38-* cp39-*"', []),
+    ],
+)
+def test_what_is_drift(name, text, severities):
+    assert [found.severity for found in check(PROJECT | {name: text}).findings] == severities
+
+
+@pytest.mark.parametrize(("folder", "severity"), [("ci/envs", "error"), ("ci/samples", "warning")])
+def test_files_for_each_python_that_stop_short(folder, severity):
+    files = {f"{folder}/py3{minor}": f"PYTHON=3.{minor}\n" for minor in (11, 12)}
+    assert [found.severity for found in check(PROJECT | files).findings] == [severity]
+
+
+@pytest.mark.parametrize(("minors", "ok"), [((12, 13), True), ((12,), False), ((11, 12, 13), False)])
+def test_a_nested_package_may_start_later(minors, ok):
+    floor = "python_requires = '>=3.{}'\n".format
+    files = {"setup.py": floor(10), "plugin/setup.py": floor(12) + classifiers(*minors)}
+    assert check(PROJECT | files).ok == ok
+
+
+def test_the_command_fails_on_drift_and_shows_the_grid(tmp_path, wheellock):
+    write(tmp_path, PROJECT | {"ci.yml": matrix(10, 11, 12)})
+    result = wheellock("python", "check")
+    assert result.status == 1
+    assert ["ci.yml:2", "yes", "yes", "yes", "NO"] in [
+        line.replace("|", " ").split() for line in result.stdout.splitlines()
+    ]
+    assert wheellock("python", "list", "--format", "json").json["pythons"] == ["3.10", "3.11", "3.12", "3.13"]
+
+
+@pytest.mark.parametrize(
+    ("files", "supported", "classified"),
+    [
+        ({}, "", ""),
+        ({"build.sh": "for python in 3.11 3.12; do :; done"}, "3.11 3.12", ""),
+        ({"tox.ini": "[tox]\nenvlist = py3{10-12}"}, "3.10 3.11 3.12", ""),
+        ({"ci.yml": matrix(9, 10, 12)}, "3.9 3.10 3.12", ""),
+        ({"ci.yml": matrix(12, 13, "14t"), "setup.py": "python_requires='>=3.12'"}, "3.12 3.13 3.14t", ""),
+        ({"setup.py": classifiers(11, 12), "ci.yml": matrix(11, 12, 13)}, "3.11 3.12", "3.11 3.12"),
+        ({"a/b/setup.py": classifiers(9), "pkg/setup.py": classifiers(11, 12)}, "3.11 3.12", ""),
+        ({"setup.py": "setup(python_requires='>=3.10')", "ci.yml": matrix(10, 12)}, "3.10 3.11 3.12", ""),
+        (
+            {"setup.py": classifiers(13), "WORKSPACE": 'python(requirements = {"3.13": "a", "3.13-ft": "b"})'},
+            "3.13 3.13t",
+            "3.13",
+        ),
+    ],
+)
+def test_the_pythons_of_a_project_without_settings(tmp_path, files, supported, classified):
+    write(tmp_path, files)
+    assert list(map(str, supported_pythons(Config(tmp_path)))) == supported.split()
+    assert list(map(str, classifier_pythons(tmp_path))) == classified.split()

@@ -1,0 +1,51 @@
+"""Projects as dictionaries of file names and texts, edited in this process."""
+
+import tempfile
+from pathlib import Path
+
+from wheellock.core.config.loading import load_config
+from wheellock.core.progress import Progress
+from wheellock.core.python import Python
+from wheellock.pythons.check import check_sites
+from wheellock.pythons.editing import plan_add, plan_drop
+from wheellock.pythons.supported import supported_pythons
+
+
+def settings(*versions):
+    return {"wheellock.toml": f"pythons = {list(versions)}\n".replace("'", '"')}
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def read(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes().decode() for path in files}
+
+
+def edit(files, command):
+    """The files after a command such as "add 3.13", and its report."""
+    verb, version = command.split()
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name)
+        write(root, files)
+        report, plan = {"add": plan_add, "drop": plan_drop}[verb](load_config(root), Python.parse(version), Progress())
+        changed = {change.path.relative_to(root).as_posix(): change.new for change in plan}
+    after = {**files, **{name: new if new is None else new.decode() for name, new in changed.items()}}
+    return {name: text for name, text in after.items() if text is not None}, report
+
+
+def check(files):
+    with tempfile.TemporaryDirectory() as name:
+        write(Path(name), files)
+        config = load_config(Path(name))
+        return check_sites(config, supported_pythons(config))
+
+
+def sides(diff):
+    """The texts before and after, from lines that start with a minus, a plus or a space."""
+    lines = diff.splitlines()
+    return tuple("".join(f"{line[2:]}\n" for line in lines if line[:1] != other) for other in "+-")

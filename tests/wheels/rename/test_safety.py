@@ -1,0 +1,123 @@
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.support.binaries import LINUX_TAG, native_wheel
+from tests.support.command import WHEELLOCK
+from tests.support.dists import build_wheel
+from tests.wheels.rename.inspection import contents, only_wheel, snapshot
+
+# Runs the command, and sends it a signal just before it makes a chosen call on a file in dist.
+SIGNALLED = """
+import os, signal, sys
+from wheellock.cli.main import main
+event, number = sys.argv.pop(), int(sys.argv.pop())
+pending = [number]
+def hook(name, arguments):
+    if name == event and "dist" in str(arguments[0]) and pending:
+        signal.raise_signal(pending.pop())
+sys.addaudithook(hook)
+main()
+"""
+
+
+def edit(wheel, changes):
+    """Change members and leave RECORD as it is. None removes one."""
+    members = {**contents(wheel), **changes}
+    with zipfile.ZipFile(wheel, "w") as archive:
+        for name, data in members.items():
+            if data is not None:
+                archive.writestr(name, data)
+
+
+@pytest.mark.parametrize(
+    ("changes", "code"),
+    [
+        ({"demo/__init__.py": "edited"}, "record-hash"),
+        ({"demo/extra.py": ""}, "record-unlisted"),
+        ({"demo/__init__.py": None}, "record-absent"),
+        ({"demo-1.0.dist-info/RECORD": b"\xff"}, "record-malformed"),
+        ({"demo-1.0.dist-info/WHEEL": None}, "dist-info"),
+        ({"../outside": ""}, "unsafe-path"),
+    ],
+)
+def test_a_bad_wheel_is_refused_and_the_rest_are_renamed(rename, dist, changes, code):
+    edit(bad := native_wheel(dist), changes)
+    before, good = bad.read_bytes(), native_wheel(dist, name="good")
+    result = rename("dist")
+    assert (result.status, result.codes, bad.read_bytes()) == (1, [code], before)
+    assert [entry["action"] for entry in result.json["wheels"]] == ["refused", "renamed"]
+    assert not good.exists()
+
+
+def test_files_that_are_not_wheels(rename, dist):
+    dist.mkdir()
+    assert rename("dist").codes == ["no-wheels"]
+    (dist / "notes.whl").write_text("x")
+    (dist / "demo-1.0-py3-none-any.whl").write_text("x")
+    assert rename("dist").codes == ["zip-damaged", "file-name"]
+
+
+def test_two_inputs_that_would_get_one_name(rename, dist):
+    native_wheel(dist)
+    native_wheel(dist, tag=LINUX_TAG.replace("linux_x86_64", "any"))
+    before, result = snapshot(dist), rename("dist")
+    assert (result.status, result.codes, snapshot(dist)) == (1, ["name-clash"] * 2, before)
+
+
+def test_one_input_named_twice_is_one_input(rename, dist):
+    assert len(rename("dist", native_wheel(dist)).json["wheels"]) == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["-w", "dist"]])
+def test_a_different_file_under_the_new_name_is_kept(rename, dist, flags):
+    native_wheel(dist, files={"demo/earlier.py": ""})
+    rename("dist")
+    native_wheel(dist)
+    before, result = snapshot(dist), rename("dist", *flags)
+    assert (result.status, result.codes, snapshot(dist)) == (1, ["name-taken"], before)
+
+
+def test_a_signature_that_no_longer_holds_is_dropped_aloud(rename, dist):
+    edit(native_wheel(dist), {"demo-1.0.dist-info/RECORD.jws": "{}"})
+    assert rename("dist").codes == ["signature-dropped"]
+    assert "demo-1.0.dist-info/RECORD.jws" not in contents(only_wheel(dist))
+
+
+@pytest.mark.parametrize("pure", [False, True])
+def test_a_full_disk_leaves_the_wheel_and_nothing_else(dist, pure):
+    (build_wheel if pure else native_wheel)(dist, files={"demo/noise": random.Random(0).randbytes(300_000)})
+    before = snapshot(dist)
+    command = [WHEELLOCK, "rename", dist, *(["-w", dist.parent] if pure else [])]
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))  # noqa: E731
+    done = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    assert (done.returncode, snapshot(dist), list(dist.parent.iterdir())) == (3, before, [dist])
+    assert "cannot-write" in done.stdout
+
+
+@pytest.mark.parametrize("event", ["os.link", "os.remove"])
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_after_a_kill_every_wheel_is_whole_and_the_next_run_finishes(rename, dist, tmp_path, event, number):
+    shutil.copy(native_wheel(tmp_path / "reference"), dist.mkdir() or dist)
+    rename("reference")
+    command = [sys.executable, "-c", SIGNALLED, "rename", "dist", str(int(number)), event]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode in (-signal.SIGKILL, 130)
+    assert [contents(wheel) for wheel in dist.glob("*.whl")]
+    assert rename("dist").status == 0
+    assert snapshot(dist) == snapshot(tmp_path / "reference")
+
+
+def test_a_link_to_the_original_is_not_taken_for_the_result(rename, dist):
+    wheel = native_wheel(dist)
+    rename("dist")
+    link = only_wheel(dist)
+    link.rename(wheel)
+    link.symlink_to(wheel)
+    assert rename(wheel).codes == ["name-taken"]
+    assert contents(link)

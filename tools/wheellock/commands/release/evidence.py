@@ -1,0 +1,74 @@
+"""Reports of ``verify`` from other machines, which stand in for the live checks of the same bytes."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from wheellock.core.errors import UsageError
+from wheellock.core.findings import error, note, warning
+from wheellock.core.report import SCHEMA, Report
+from wheellock.core.text import read_text
+from wheellock.core.wording import shown
+from wheellock.wheels.verify.static import Verified
+
+
+class _Entry(msgspec.Struct):
+    path: str
+    sha256: str | None = None
+    live: str = "not-run"
+
+
+class _Stored(msgspec.Struct):
+    schema: int
+    findings: list[object]
+    # A run that could not start has no wheels, and proves nothing.
+    wheels: list[_Entry] = []
+
+
+class Evidence:
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._outcomes: dict[tuple[str | None, str], Path] = {}
+        self._names: dict[str, Path] = {}
+        for file in (file for path in paths for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])):
+            for entry in _read(file).wheels:
+                if entry.sha256 and entry.live in ("passed", "failed"):
+                    self._outcomes[entry.sha256, entry.live] = file
+                    self._names[entry.path.replace("\\", "/").rpartition("/")[2]] = file
+
+    def covers(self, result: Verified) -> bool:
+        return any((result.sha256, outcome) in self._outcomes for outcome in ("passed", "failed"))
+
+    def passed_in(self, result: Verified) -> Path | None:
+        return self._outcomes.get((result.sha256, "passed"))
+
+    def judge(self, results: Sequence[Verified], report: Report, *, static: bool) -> None:
+        for result in filter(lambda each: each.wheel, results):
+            name, path = result.path.name, result.path
+            if not self.covers(result) and name in self._names:
+                message = f"the evidence in {shown(self._names[name])} is for other bytes, and does not count"
+                report.findings.append(note("evidence-stale", message, path))
+            if source := self._outcomes.get((result.sha256, "failed")):
+                message = f"the live checks failed for this wheel, as {shown(source)} shows"
+                report.judge("evidence", name, [error("evidence-failed", message, path, fix="Read that report.")])
+            elif source := self.passed_in(result):
+                report.judge("evidence", name, output=f"installed and imported, by {shown(source)}")
+            elif static:
+                report.skip("live checks", name, "--static was given")
+            elif result.live == "skipped":
+                fix = "Run `wheellock verify --format json` where it can load, and give that report as --evidence."
+                report.judge(
+                    "evidence", name, [warning("not-imported", "nobody has imported this wheel", path, fix=fix)]
+                )
+
+
+def _read(path: Path) -> _Stored:
+    fix = "Give the output of `wheellock verify --format json`."
+    try:
+        stored = msgspec.json.decode(read_text(path).text, type=_Stored)
+    except (msgspec.DecodeError, RecursionError) as problem:
+        raise UsageError("bad-evidence", f"not a wheellock report: {problem}", path, fix=fix) from None
+    if stored.schema > SCHEMA:
+        message = f"the report has schema {stored.schema}, and this wheellock reads up to {SCHEMA}"
+        raise UsageError("bad-evidence", message, path, fix="Upgrade wheellock here.")
+    return stored

@@ -1,0 +1,44 @@
+"""The gate's own rules, in one table."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from wheellock.commands.release import agreement, coverage, dependencies, history, notes
+from wheellock.commands.release.model import NotApplicable, Release
+from wheellock.core.errors import CannotRunError, InputError
+from wheellock.core.findings import Finding
+from wheellock.core.report import Report
+from wheellock.index.client import IndexClient
+
+
+def judge_release(release: Release, index: IndexClient, report: Report) -> None:
+    rules: dict[str, Callable[[Release], Iterable[Finding]]] = {
+        "a wheel for every target": coverage.missing_wheels,
+        "files agree": agreement.disagreements,
+        "Requires-Python": agreement.requires_python,
+        "classifiers": agreement.classifiers,
+        "locks meet dependencies": dependencies.against_locks,
+        "no pre-release dependencies": dependencies.prereleases,
+        "release notes": notes.release_notes,
+        "not yet published": partial(history.already_published, index=index),
+        "against the previous release": partial(history.against_previous, index=index),
+    }
+    for name, rule in rules.items():
+        with recorded(report, name, release.name):
+            report.judge(name, release.name, dict.fromkeys(rule(release)))
+    if release.pythons:
+        report.tables.append(coverage.grid(release))
+
+
+@contextlib.contextmanager
+def recorded(report: Report, name: str, subject: str) -> Iterator[None]:
+    """A check that cannot go on is noted as such, and does not stop the others."""
+    try:
+        yield
+    except NotApplicable as reason:
+        report.skip(name, subject, str(reason))
+    except InputError as problem:
+        report.judge(name, subject, [problem.finding])
+    except CannotRunError as problem:
+        report.unable(name, subject, problem.finding)

@@ -1,1 +1,0 @@
-"""Jobs that span locks, wheels and versions."""

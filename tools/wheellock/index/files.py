@@ -1,0 +1,164 @@
+"""The files that an index lists for a project, and which of them a target can install."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from functools import cache
+from urllib.parse import urljoin
+
+import msgspec
+from packaging.specifiers import Specifier, SpecifierSet
+from packaging.tags import Tag, parse_tag
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from wheellock.core.addresses import ARCHIVES
+from wheellock.core.python import Python
+from wheellock.core.requirements import parse_version
+from wheellock.core.target import NEWEST_PATCH, Target
+
+_WHEEL = re.compile(r"([^-]+)-([^-]+)-")
+_SDIST = re.compile(rf"(.+)-([^-]+?)(?:{'|'.join(map(re.escape, ARCHIVES))})$")
+_SHA256 = re.compile(r"[0-9a-f]{64}")
+
+
+class Hashes(msgspec.Struct, frozen=True, gc=False):
+    sha256: str | None = None
+
+
+class File(msgspec.Struct, rename="kebab", gc=False):
+    """An entry of a PEP 691 page. ``url`` may be relative to ``page``: ``link`` is the whole address."""
+
+    filename: str
+    url: str
+    hashes: Hashes = Hashes()
+    requires_python: str | None = None
+    yanked: bool | str | None = False
+    size: int | None = None
+    upload_time: str | None = None
+    core_metadata: bool | dict[str, str] | None = None
+    dist_info_metadata: bool | dict[str, str] | None = None
+    # Not on the page: ours, once it is read.
+    page: str = ""
+    tag_text: str = ""
+
+    def __post_init__(self) -> None:
+        self.tag_text = self.filename.split("-", 2)[-1] if self.filename.endswith(".whl") else ""
+
+    @property
+    def link(self) -> str:
+        return urljoin(self.page, self.url).partition("#")[0]
+
+    @property
+    def sha256(self) -> str | None:
+        digest = (self.hashes.sha256 or "").lower()
+        return digest if _SHA256.fullmatch(digest) else None
+
+    @property
+    def subdirectory(self) -> str:
+        """Where the project lies in an archive that the input names by URL."""
+        return "".join(re.findall(r"[#&]subdirectory=([^&]*)", self.url)[:1])
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.filename.endswith(".whl")
+
+    @property
+    def has_metadata(self) -> bool:
+        return any(each not in (None, False) for each in (self.core_metadata, self.dist_info_metadata))
+
+    @property
+    def tags(self) -> frozenset[Tag]:
+        return _tags(self.tag_text)
+
+
+class Support(StrEnum):
+    WHEEL = "wheel"
+    PURE = "pure"
+    SDIST = "sdist"
+    NONE = "none"
+
+
+class Listing(msgspec.Struct, frozen=True):
+    """
+    ``releases`` are newest first, and empty if no index has the name. ``source`` names the index that they came from,
+    and ``shadowed`` holds what later indexes list under the same name.
+    """
+
+    name: str
+    releases: dict[Version, list[File]]
+    source: str = ""
+    shadowed: tuple["Listing", ...] = ()
+
+    def support(self, version: Version, target: Target) -> Support:
+        """How the target would install the version, yanked or not."""
+        files = [each for each in self.releases.get(version, ()) if allows(each.requires_python, target.python)]
+        if (file := best_file(files, target)) is None:
+            return Support.NONE
+        return Support.PURE if file.filename.endswith("-any.whl") else Support.WHEEL if file.is_wheel else Support.SDIST
+
+
+def best_file(files: Iterable[File], target: Target) -> File | None:
+    """The one that an installer would take."""
+    rank = ranking(target)
+    return best_ranked([file for file in files if rank(file.tag_text)], rank)
+
+
+def best_ranked(fitting: Iterable[File], rank: Callable[[str], int]) -> File | None:
+    return min(fitting, key=lambda file: (bool(file.yanked), rank(file.tag_text)), default=None)
+
+
+@cache
+def ranking(target: Target) -> Callable[[str], int]:
+    """From a file's ``tag_text`` to an installer's order of choice: 1 is first, sdists are last, and 0 is never."""
+    ranks = target.tags()
+
+    @cache
+    def rank(text: str) -> int:
+        return min((ranks[tag] + 1 for tag in _tags(text) if tag in ranks), default=0) if text else sys.maxsize
+
+    return rank
+
+
+@cache
+def allows(requires_python: str | None, python: Python, patch: int = NEWEST_PATCH) -> bool:
+    """The whole specifier counts, upper bounds too. As in pip, one that cannot be read excludes nothing."""
+    return not objections(requires_python, python, patch)
+
+
+def objections(requires_python: str | None, python: Python, patch: int) -> list[Specifier]:
+    """The parts of a Requires-Python that rule out this patch release."""
+    try:
+        return [each for each in SpecifierSet(requires_python or "") if not each.contains(f"{python.dotted}.{patch}")]
+    except ValueError:
+        return []
+
+
+def by_version(name: str, files: Iterable[File]) -> dict[Version, list[File]]:
+    """The wheels and sdists of the project among ``files``."""
+    # A page may list thousands of wheels, so a name is parsed once for all that differ only in their tags.
+    alike: defaultdict[str, list[File]] = defaultdict(list)
+    for file in files:
+        alike[file.filename.removesuffix(file.tag_text)].append(file)
+    releases: dict[Version, list[File]] = {}
+    for group in alike.values():
+        project, spelling = split_filename(group[0].filename)
+        if canonicalize_name(project) == name and (version := parse_version(spelling)):
+            releases.setdefault(version, []).extend(group)
+    return releases
+
+
+def split_filename(filename: str) -> tuple[str, str]:
+    """The project and version as the name spells them; empty if it is not a wheel's or an sdist's."""
+    found = (_WHEEL if filename.endswith(".whl") else _SDIST).match(filename)
+    return (found[1], found[2]) if found else ("", "")
+
+
+@cache
+def _tags(text: str) -> frozenset[Tag]:
+    try:
+        return parse_tag("-".join(text.removesuffix(".whl").split("-")[-3:]))
+    except ValueError:
+        return frozenset()

@@ -1,0 +1,23 @@
+"""All that one run asks of indexes."""
+
+import contextlib
+
+from wheellock.core.progress import Progress
+from wheellock.index.client import IndexClient
+from wheellock.index.policy import IndexPolicy
+
+
+class IndexSession(contextlib.ExitStack):
+    """The clients of one run. Lock families with the same policy share one, and so share its work."""
+
+    def __init__(self, progress: Progress) -> None:
+        super().__init__()
+        self.progress = progress
+        self._clients: list[IndexClient] = []
+
+    def client(self, policy: IndexPolicy) -> IndexClient:
+        for client in self._clients:
+            if client.policy == policy:
+                return client
+        self._clients.append(self.enter_context(IndexClient(policy, self.progress)))
+        return self._clients[-1]

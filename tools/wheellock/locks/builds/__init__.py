@@ -1,0 +1,1 @@
+"""Asks a package's own build backend for its metadata."""

@@ -1,0 +1,1 @@
+"""Judges a lock against its inputs."""

@@ -1,0 +1,91 @@
+"""What is asked of the resolver for one target, and what it answers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+from packaging.version import Version
+
+from wheellock.core.config.locks import ResolutionMode, ResolverName
+from wheellock.core.findings import Finding
+from wheellock.core.target import Target
+from wheellock.index.files import File
+from wheellock.index.policy import IndexPolicy
+from wheellock.locks.formats.model import Pin
+from wheellock.locks.inputs.model import Entry, Inputs
+
+
+class Rules(msgspec.Struct, frozen=True, kw_only=True):
+    """How versions are chosen."""
+
+    resolver: ResolverName = "uv"
+    resolution: ResolutionMode = "highest"
+    exclude_newer: str | None = None
+    # The `dependencies` setting: what an sdist needs, so that it is not built.
+    declared: Mapping[str, tuple[str, ...]] = {}
+    # False where nobody's code may run.
+    may_build: bool = True
+
+
+class Upgrade(msgspec.Struct, frozen=True, kw_only=True):
+    """The pins that are asked to move."""
+
+    everything: bool = False
+    names: frozenset[str] = frozenset()
+    # Constraints for this run alone, such as the versions in `-P 'numpy<2'`.
+    limits: tuple[Entry, ...] = ()
+
+
+class HashRules(msgspec.Struct, frozen=True, kw_only=True):
+    """How the hashes of a lock follow the index."""
+
+    refresh: bool = False
+    accept: frozenset[str] = frozenset()
+    verify_downloads: bool = False
+
+
+class Request(msgspec.Struct, frozen=True, kw_only=True):
+    """One target to choose versions for."""
+
+    target: Target
+    inputs: Inputs
+    policy: IndexPolicy
+    # The lock that findings point to.
+    path: Path
+    # The lock's pins for the target. None for a new lock.
+    locked: Mapping[str, Pin] | None = None
+    # The pins that a new lock starts from, such as its neighbour's.
+    seed: Mapping[str, Pin] = {}
+    # Versions to keep in place of those pins.
+    prefer: Mapping[str, Version] = {}
+    rules: Rules = Rules()
+    upgrade: Upgrade = Upgrade()
+    # None for a lock without hashes.
+    hashes: HashRules | None = HashRules()
+
+    @property
+    def before(self) -> Mapping[str, Pin]:
+        return self.seed if self.locked is None else self.locked
+
+
+class Package(msgspec.Struct, frozen=True, kw_only=True):
+    """A chosen version, and why it is there."""
+
+    name: str
+    version: Version
+    # The address that the input gives, as a lock may hold it.
+    url: str | None = None
+    # The input's entries for it, and its dependants' requirements as entries with no path.
+    demands: tuple[Entry, ...] = ()
+    # The files that go in the lock, by sha256.
+    files: Mapping[str, File] = {}
+
+
+class Resolution(msgspec.Struct, frozen=True):
+    """The answer to a request. ``packages`` is None if there is none: see ``findings``, or else ``obstacle``."""
+
+    request: Request
+    packages: Mapping[str, Package] | None = None
+    findings: tuple[Finding, ...] = ()
+    # Why the work could not be done, such as an index that is down.
+    obstacle: Finding | None = None

@@ -1,0 +1,1 @@
+"""Moving pins: what changed, what could, and what must."""

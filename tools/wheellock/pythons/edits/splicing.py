@@ -1,0 +1,131 @@
+"""Adds an item to a list and takes items out, in the list's own layout. The same code serves every format."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from wheellock.pythons.syntax.tree import Node, line_end, line_start
+
+# What may follow an item on its line: a comma or &&, a backslash and a comment.
+_TAIL = re.compile(r"(?P<link>[ \t]*+(?:,|&&)?(?:[ \t]*+\\)?)[ \t]*+(?:#.*)?")
+_CONJUNCTION = re.compile(r",?\s+(?:and|or|&)\s+")
+_BRACED = re.compile(r"\{\w[\w.,\s]*\}")
+_COMMA = re.compile(r"\s*,")
+_BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str = ""
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Insertions at one place keep their order. Removals may overlap."""
+    pieces, position = [], 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        pieces += [text[position : edit.start], edit.text]
+        position = max(position, edit.end)
+    return "".join([*pieces, text[position:]])
+
+
+def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool) -> list[Edit]:
+    index = parent.index_at(beside.start)
+    if _link(text, beside) is not None:
+        return _insert_lines(text, parent, index, new, before)
+    gaps = _gaps(text, parent.children[max(index - 2, 0) : index + 2])
+    plain = [gap for gap in gaps if not re.search(r"[\n#]", gap) and not _CONJUNCTION.fullmatch(gap)]
+    separator = plain[-1] if plain else parent.separator
+    if before:
+        return [Edit(beside.start, beside.start, new + separator)]
+    if gaps and beside is parent.children[-1] and _CONJUNCTION.fullmatch(gaps[-1]):
+        return [Edit(parent.children[-2].end, beside.start, separator), Edit(beside.end, beside.end, gaps[-1] + new)]
+    return [Edit(beside.end, beside.end, separator + new)]
+
+
+def remove_items(text: str, parent: Node, items: Collection[Node], keep_braces: bool) -> Iterator[Edit]:
+    children = parent.children
+    kept = [child for child in children if child not in items]
+    if not kept:
+        yield Edit(children[0].start, children[-1].end)
+        return
+    above = None
+    for index, item in enumerate(children):
+        if item not in items:
+            above = item
+            continue
+        link = _link(text, item)
+        if link is not None:
+            yield _remove_lines(text, item, first=index == 0)
+            # The line above now ends the list, or the chain of commands, as this one did.
+            if above and (item is children[-1] or not link) and (earlier := _link(text, above)) is not None:
+                yield Edit(above.end, above.end + len(earlier), link)
+        elif item.start < kept[-1].start and not (index and _ends_line(text, item)):
+            yield Edit(item.start, children[index + 1].start)
+        else:
+            yield Edit(children[index - 1].end, item.end)
+    yield from _mend_short_list(text, parent, kept, keep_braces)
+
+
+def _mend_short_list(text: str, parent: Node, kept: list[Node], keep_braces: bool) -> Iterator[Edit]:
+    """Lists of one or two items have punctuation of their own."""
+    if len(kept) == 1 and parent.is_tuple and not _COMMA.match(text, parent.children[-1].end):
+        yield Edit(kept[0].end, kept[0].end, ",")
+    # tox reads py3{11} as py311, but a shell and cibuildwheel take it literally.
+    is_braced = parent.separator == "," and _BRACED.fullmatch(text, parent.start - 1, parent.end + 1)
+    if len(kept) == 1 and is_braced and not keep_braces:
+        yield from (Edit(parent.start - 1, parent.start), Edit(parent.end, parent.end + 1))
+    # "a, b, and c" becomes "b and c".
+    if len(kept) == 2 and (comma := re.compile(r",(?=\s+(?:and|or)\s+$)").match(text, kept[0].end, kept[1].start)):
+        yield Edit(*comma.span())
+
+
+def _gaps(text: str, items: list[Node]) -> list[str]:
+    return [text[left.end : right.start] for left, right in pairwise(items)]
+
+
+def _ends_line(text: str, item: Node) -> re.Match[str] | None:
+    return _TAIL.fullmatch(text, item.end, line_end(text, item.end))
+
+
+def _link(text: str, item: Node) -> str | None:
+    """The comma, && or backslash after an item that has its lines to itself; None for any other item."""
+    tail = _ends_line(text, item)
+    return tail["link"].rstrip() if tail and not text[line_start(text, item.start) : item.start].strip() else None
+
+
+def _insert_lines(text: str, parent: Node, index: int, new: str, before: bool) -> list[Edit]:
+    item, newline = parent.children[index], "\r\n" if "\r\n" in text else "\n"
+    start, end = line_start(text, item.start), line_end(text, item.end)
+    line, link = text[start : item.start] + new, _link(text, item) or ""
+    if before:
+        return [Edit(start, start, line + link + newline + _blank_after(text, end))]
+    edits = [Edit(end, end, newline + text[_above_blank(text, start) : start] + line + link)]
+    missing = _link(text, parent.children[index - 1]) if index else None
+    if not link and (missing or item is parent.children[-1]):
+        bracketed = text[parent.end - 1] in "]}" and parent.end > item.end
+        edits.insert(0, Edit(item.end, item.end, "," if missing is None and bracketed else missing or ""))
+    return edits
+
+
+def _remove_lines(text: str, item: Node, first: bool) -> Edit:
+    """Blank lines go too, where they would double up or lead."""
+    start, end = line_start(text, item.start), line_end(text, item.end)
+    if end == len(text):
+        return Edit(len(text[:start].rstrip("\r\n")), end)
+    after, blank = text.index("\n", end) + 1, _blank_after(text, end)
+    if first and _above_blank(text, start) == start:
+        return Edit(start, after + len(blank))
+    return Edit(_above_blank(text, start) if blank or after == len(text) else start, after)
+
+
+def _blank_after(text: str, end: int) -> str:
+    blank = _BLANK_LINES.match(text, text.find("\n", end) + 1 or len(text))
+    return blank[0] if blank else ""
+
+
+def _above_blank(text: str, start: int) -> int:
+    while start and not text[(above := line_start(text, start - 1)) : start].strip():
+        start = above
+    return start

@@ -1,0 +1,126 @@
+"""Siblings that differ only in the Python that they name: items of a list, lines, records, calls."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from wheellock.core.python import Python
+from wheellock.pythons.sites.spellings import Mention, find_mentions, masked
+from wheellock.pythons.syntax.tree import Kind, Node, fields
+
+# What two siblings may differ in and still be alike: comments, block scalars, spaces, quotes and a last comma.
+_LAYOUT = re.compile(r"(?<=\s)#.*|[>|]-|[\s'\"]|,(?=\s*[])}])")
+# Items that stand for their Python whatever else they hold: tox's py312{,-extra}, and a toolchain of rules_python.
+_STANDS_FOR = re.compile(r"""(py3\d+)(?:\{,[^{}]*\})?|python\.toolchain\([^()]*(python_version = "3\.\d+")[^()]*\)""")
+_DEFAULT = re.compile(r"\bis_default\s*=\s*True\b")
+_WORD = re.compile(r"[\w.\0-]+")
+# Keeps the work linear in a list of thousands of unlike records.
+_MOST_TRIED = 20
+
+
+@dataclass(eq=False)
+class Series:
+    """``odd`` members have details of their own, such as a side job, and make a poor model for a new one."""
+
+    parent: Node
+    members: dict[Python, Node] = field(default_factory=dict)
+    odd: set[Python] = field(default_factory=set)
+    keyed: bool = False
+
+    @property
+    def is_irregular(self) -> bool:
+        return len(self.odd) == len(self.members)
+
+    @property
+    def is_convincing(self) -> bool:
+        """Two unlike records may stand side by side by chance."""
+        return len(self.members) > (2 if self.is_irregular and not self.keyed else 1)
+
+    def is_default(self, python: Python, text: str) -> bool:
+        """Whether the member is the one toolchain that rules_python uses unless told otherwise."""
+        return bool(_DEFAULT.search(text, self.members[python].start, self.members[python].end))
+
+    @property
+    def longest_run(self) -> int:
+        minors = {python.minor for python in self.members}
+        return max(next(n for n in range(100) if minor + n not in minors) for minor in minors)
+
+
+class SeriesIndex:
+    def __init__(self, text: str, mentions: Sequence[Mention]) -> None:
+        self._text = text
+        self._mentions = [mention for mention in mentions if mention.cpython]
+        self._starts = [mention.start for mention in self._mentions]
+        self.among = cache(self._among)
+
+    def within(self, node: Node, python: Python | None = None) -> list[Mention]:
+        found = self._mentions[bisect_left(self._starts, node.start) : bisect_left(self._starts, node.end)]
+        return [mention for mention in found if python in (None, mention.python)]
+
+    def find(self, trail: Sequence[Node], python: Python) -> tuple[Node, Series] | None:
+        """The innermost node of the trail that has such siblings."""
+        for parent, item in zip(trail[-2::-1], trail[:0:-1], strict=True):
+            if parent.kind is not Kind.FIXED and len(parent.children) > 1:
+                series = self.among(parent).get((item, python))
+                if series and series.is_convincing:
+                    return item, series
+        return None
+
+    def _among(self, parent: Node) -> dict[tuple[Node, Python], Series]:
+        by_shape: dict[str, Series] = defaultdict(lambda: Series(parent))
+        found = {}
+        names = Counter(item.name for item in parent.children)
+        # An item with a name of its own, and no version in it, has no twin.
+        for item in (item for item in parent.children if not item.name or names[item.name] > 1 or "3" in item.name):
+            for python in sorted({mention.python for mention in self.within(item)}):
+                series = found[item, python] = by_shape[_LAYOUT.sub("", self.masked(item, python))]
+                series.members.setdefault(python, item)
+        families: dict[tuple[str, ...], list[Series]] = defaultdict(list)
+        for series in sorted(by_shape.values(), key=lambda series: len(series.members) == 1):
+            python, item = next(iter(series.members.items()))
+            if key := self._key(item, python):
+                found[item, python] = _join(families[key,], series, keyed=True)
+            elif fields(item):
+                family = (
+                    f"{name}: {word}"
+                    for name, value in fields(item).items()
+                    for word in _WORD.findall(self.masked(value, python))
+                    if "\0" in word
+                )
+                found[item, python] = _join(families["", *family], series, keyed=False)
+        return found
+
+    def masked(self, item: Node, python: Python) -> str:
+        return masked(self._text, item.start, item.end, self.within(item, python))
+
+    def _key(self, item: Node, python: Python) -> str | None:
+        """The name of an entry or a record, with a placeholder, if it is named after the Python."""
+        label = fields(item).get("name")
+        name = self._text[label.start : label.end].strip("'\"") if label else item.name
+        if known := _STANDS_FOR.fullmatch(self._text, item.start, item.end):
+            name = known[1] or known[2]
+        mentions = [mention for mention in find_mentions(name) if mention.python == python]
+        return masked(name, 0, len(name), mentions) if mentions and " " not in item.name else None
+
+
+def _join(family: list[Series], new: Series, keyed: bool) -> Series:
+    """An item with details of its own joins the series of its family that has a gap for it."""
+    python, item = next(iter(new.members.items()))
+    for series in family[-_MOST_TRIED:] if len(new.members) == 1 else ():
+        beside = min((other for other in series.members if abs(other.minor - python.minor) == 1), default=None)
+        if python in series.members or not beside:
+            continue
+        alike = fields(item).keys() == fields(series.members[beside]).keys()
+        # A record below a regular series is a job of its own, such as one for the oldest dependencies.
+        if keyed or (alike if series.is_irregular else python > beside):
+            series.members[python] = item
+            series.odd.add(python)
+            return series
+    if len(new.members) == 1:
+        new.odd.add(python)
+    new.keyed = keyed
+    family.append(new)
+    return new

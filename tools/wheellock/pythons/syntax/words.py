@@ -1,0 +1,45 @@
+"""Lists inside a line or a string, in any format: ``cp39-* cp310-*``, ``py3{9,10}``, ``3.9, 3.10 and 3.11``."""
+
+import re
+from collections.abc import Callable
+from itertools import islice, product
+
+from wheellock.pythons.syntax.tree import Kind, Node, spanning
+
+# A word may hold globs, dots, dashes and braces; _WORD allows it quotes or emphasis too.
+_BARE = r"(?<!\w)(?!(?:and|or)\s)(?:[\w*?]|(?<!\$)\{[\w.,\- ]*\})(?:[\w*?+/@-]|\.(?=[\w*{])|\{[\w.,\- ]*\})*+"
+_WORD = re.compile(rf"""(``|[`"']|\*\*){_BARE}\1|{_BARE}""")
+_BRACES = re.compile(r"\{([^{}]*)\}")
+_SEPARATOR = re.compile(r"\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
+_SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
+
+
+def split_words(text: str, start: int, end: int, is_item: Callable[[Node], bool]) -> Node:
+    """Words are in one list if a comma parts them, or if any separator does and both are items."""
+    chains: list[list[Node]] = []
+    for match in _WORD.finditer(text, start, end):
+        inner = [split_words(text, *braces.span(1), is_item) for braces in _BRACES.finditer(text, *match.span())]
+        word = Node(Kind.FIXED, *match.span(), inner)
+        gap = _SEPARATOR.fullmatch(text, chains[-1][-1].end, word.start) if chains else None
+        if gap and gap[0] and (gap[0].strip() == "," or (is_item(word) and is_item(chains[-1][-1]))):
+            chains[-1].append(word)
+        else:
+            chains.append([word])
+    return Node(Kind.FIXED, start, end, [_chain(text, words, start) for words in chains])
+
+
+def expand_braces(word: str) -> list[str]:
+    """The names that a word such as ``py{39,310}-lint`` stands for, or the first thousand of them."""
+    choices = [part.split(",") if index % 2 else [part] for index, part in enumerate(_BRACES.split(word))]
+    return ["".join(map(str.strip, parts)) for parts in islice(product(*choices), 1000)]
+
+
+def _chain(text: str, words: list[Node], start: int) -> Node:
+    """One word is a list only if it has brackets to itself."""
+    node = spanning(Kind.LIST, words)
+    opener, closer = text[node.start - 1 : node.start], text[node.end : node.end + 1]
+    if opener + closer == "{}" or (opener + closer in ("()", "[]") and node.start > start):
+        node.separator = _SEPARATOR_AFTER[opener]
+    elif len(words) == 1:
+        node.kind = Kind.FIXED
+    return node

@@ -1,0 +1,1 @@
+"""What a wheel holds, from one pass over it."""

@@ -1,0 +1,88 @@
+"""What a wheel puts in site-packages, and what of that Python can import."""
+
+from functools import cached_property
+
+from wheellock.wheels.binaries.roles import is_extension
+from wheellock.wheels.model.distinfo import dist_info, installed_path
+from wheellock.wheels.model.scan import Scan
+
+_LARGEST_SOURCE = 1 << 20
+
+
+class Installation:
+    """Raises InputError without a whole dist-info folder."""
+
+    def __init__(self, scan: Scan) -> None:
+        self.scan = scan
+        self.dist_info = dist_info(scan)
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The members that are neither folders nor metadata."""
+        info = f"{self.dist_info}/"
+        return [name for name in self.scan.members if not name.endswith("/") and not name.startswith(info)]
+
+    @cached_property
+    def installed(self) -> dict[str, str]:
+        """Members by their path below site-packages."""
+        paths = ((installed_path(name), name) for name in self.files)
+        data = f"{self.dist_info.removesuffix('.dist-info')}.data/"
+        return {path: name for path, name in paths if not path.startswith(data)}
+
+    @cached_property
+    def modules(self) -> dict[str, str]:
+        """Members by the dotted name that imports them. A package is its ``__init__``."""
+        found = {}
+        for path, member in self.installed.items():
+            folder, _, name = path.rpartition("/")
+            stem, _, suffix = name.partition(".")
+            if "." not in folder and (suffix in ("py", "pyc") or member in self.extensions):
+                found[f"{folder}/{stem}".removesuffix("/__init__").strip("/").replace("/", ".")] = member
+        return found
+
+    @cached_property
+    def extensions(self) -> frozenset[str]:
+        """Those that an import can reach, unlike the ones of a bundled lib/python3.12."""
+        return frozenset(
+            name
+            for path, name in self.installed.items()
+            if path.endswith((".so", ".pyd"))
+            and all(map(str.isidentifier, path.split("/")[:-1]))
+            and is_extension(name, self.scan.binaries.get(name))
+        )
+
+    def has_fallback(self, extension: str) -> bool:
+        """Whether Python source stands in where the extension is not found."""
+        folder, slash, name = extension.rpartition("/")
+        return f"{folder}{slash}{name.partition('.')[0]}.py" in self.scan.members
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        """Every folder below site-packages."""
+        found: set[str] = set()
+        for path in self.installed:
+            while (path := path.rpartition("/")[0]) and path not in found:
+                found.add(path)
+        return frozenset(found)
+
+    @cached_property
+    def top_level(self) -> list[str]:
+        """The outermost packages and modules. In a namespace these have dots, as google.protobuf does."""
+        outermost = [name for name in self.modules if not self.enclosing_package(name)]
+        return sorted(name for name in outermost if all(map(str.isidentifier, name.split("."))))
+
+    def enclosing_package(self, module: str) -> str | None:
+        """The nearest package of this wheel that the module would lie in."""
+        while module := module.rpartition(".")[0]:
+            if module in self.modules:
+                return module
+        return None
+
+    def supplies(self, module: str) -> bool:
+        return module in self.modules or module.replace(".", "/") in self.folders
+
+    def source(self, module: str) -> bytes | None:
+        """None for a module that is absent, compiled, or too large to be worth searching."""
+        member = self.modules.get(module, "")
+        readable = member.endswith(".py") and self.scan.members[member].size <= _LARGEST_SOURCE
+        return self.scan.read(member) if readable else None

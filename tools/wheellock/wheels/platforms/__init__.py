@@ -1,0 +1,1 @@
+"""Judges a wheel's binaries by the rules of Linux, macOS and Windows."""

@@ -1,0 +1,77 @@
+"""Edits WHEEL and METADATA, changing as little text as it can."""
+
+import re
+from itertools import product
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from wheellock.wheels.model.filename import WheelName
+
+_END_OF_HEADERS = re.compile(r"(?<=\n)\r?\n|\Z")
+_HEADER = re.compile(r"^(?P<key>[\w-]+)(?P<colon>:[ \t]*)(?P<value>[^\r\n]*(?:\r?\n[ \t][^\r\n]*)*)", re.MULTILINE)
+_REQUIREMENT = re.compile(r"(?P<name>[\w.-]*)(?P<specifiers>[^;@]*)")
+_SPECIFIED_VERSION = re.compile(r"(?:(?<===)|(?<=[<>~]=))(\s*)([\w.!+*-]+)")
+
+
+def states_tags(wheel: bytes, name: WheelName) -> bool:
+    """Whether an installer would read the file name's tags, and no others, from this WHEEL file."""
+    headers, _ = _split(wheel)
+    values = [each["value"].strip() for each in _HEADER.finditer(headers) if each["key"].lower() == "tag"]
+    stated = {tag for value in values for tag in product(*(part.split(".") for part in value.split("-")))}
+    return stated == set(product(name.pythons, name.abis, name.platforms))
+
+
+def retagged(wheel: bytes, name: WheelName, *, was_pure: bool) -> bytes:
+    """Blank lines go too: they hide what follows them from installers."""
+    stale = (b"tag:", b"root-is-purelib:") if was_pure else (b"tag:",)
+    lines = [line for line in wheel.splitlines() if line.strip() and not line.lower().startswith(stale)]
+    lines += [b"Root-Is-Purelib: false"] if was_pure else []
+    lines += [f"Tag: {'-'.join(tag)}".encode() for tag in product(name.pythons, name.abis, name.platforms)]
+    return b"".join(line + b"\n" for line in lines)
+
+
+def reidentified(metadata: bytes, old: WheelName, name: str | None, version: Version | None) -> bytes:
+    """METADATA with a new name or version, also where the project requires or provides itself."""
+
+    def new_version(match: re.Match[str]) -> str:
+        return f"{match[1]}{version}" if version and _same_version(match[2], old.version) else match[0]
+
+    def new_requirement(parts: re.Match[str]) -> str:
+        if canonicalize_name(parts["name"]) != canonicalize_name(old.project):
+            return parts[0]
+        return (name or parts["name"]) + _SPECIFIED_VERSION.sub(new_version, parts["specifiers"])
+
+    def new_header(header: re.Match[str]) -> str:
+        key, value = header["key"].lower(), header["value"]
+        if key in ("name", "version"):
+            value = str((name if key == "name" else version) or value)
+        elif key in ("requires-dist", "provides-dist"):
+            value = _REQUIREMENT.sub(new_requirement, value, count=1)
+        return header["key"] + header["colon"] + value
+
+    headers, description = _split(metadata)
+    return (_HEADER.sub(new_header, headers) + description).encode(errors="surrogateescape")
+
+
+def requirements_naming(metadata: bytes, version: str) -> list[str]:
+    """The requirements that are tied to a version, as those on a project's siblings often are."""
+    headers = _HEADER.finditer(_split(metadata)[0])
+    return [
+        value
+        for value in (header["value"] for header in headers if header["key"].lower() == "requires-dist")
+        if any(_same_version(found, version) for _, found in _SPECIFIED_VERSION.findall(value.partition(";")[0]))
+    ]
+
+
+def _split(document: bytes) -> tuple[str, str]:
+    text = document.decode(errors="surrogateescape")
+    end = next(_END_OF_HEADERS.finditer(text)).start()
+    return text[:end], text[end:]
+
+
+def _same_version(one: str, other: str) -> bool:
+    try:
+        return Version(one) == Version(other)
+    except InvalidVersion:
+        return False

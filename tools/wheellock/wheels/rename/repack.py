@@ -1,0 +1,89 @@
+"""Writes a changed wheel. Members that did not change are copied still compressed."""
+
+import csv
+import hashlib
+import io
+import stat
+from collections.abc import Callable, Iterator, Mapping
+from typing import BinaryIO
+
+import msgspec
+from msgspec.structs import replace
+
+from wheellock.wheels.archive.reader import packed_chunks
+from wheellock.wheels.archive.records import DEFLATED, UNIX, Member
+from wheellock.wheels.archive.writer import Deflated, ZipWriter, deflate, dos_time
+from wheellock.wheels.model.distinfo import SIGNATURES, dist_info, record_hash
+from wheellock.wheels.model.filename import WheelName
+from wheellock.wheels.model.scan import Binary, Scan, open_wheel, read_binary
+
+
+class Content(msgspec.Struct, frozen=True):
+    """A member's new bytes. ``mode`` applies where the wheel has no such member yet."""
+
+    deflated: Deflated
+    digest: bytes
+    facts: Binary | None
+    mode: int
+
+    @classmethod
+    def of(cls, data: bytes, mode: int = stat.S_IFREG | 0o644) -> "Content":
+        return cls(deflate(data), hashlib.sha256(data).digest(), read_binary(data), mode)
+
+
+class Changes(msgspec.Struct, frozen=True):
+    """``contents`` go by members' old names, and ``moved`` gives the new name for an old one."""
+
+    name: WheelName
+    contents: Mapping[str, Content]
+    moved: Callable[[str], str]
+    timestamp: int | None
+
+
+def repack(scan: Scan, changes: Changes, file: BinaryIO) -> Scan:
+    """Returns the facts of the new wheel, which need no second reading. Their path is still the old one."""
+    folder = dist_info(scan)
+    time = None if changes.timestamp is None else dos_time(changes.timestamp)
+    writer, digests = ZipWriter(file), {}
+
+    def header(name: str, content: Content | None) -> Member:
+        member = scan.members.get(name) or _new_member(name, content, scan.members[f"{folder}/WHEEL"].time)
+        return replace(member, name=changes.moved(name), time=time or member.time)
+
+    with open_wheel(scan.path) as source:
+        for name in _in_order(scan, changes, folder):
+            member = header(name, content := changes.contents.get(name))
+            if content:
+                writer.add_deflated(member, content.deflated)
+            else:
+                writer.add(member, packed_chunks(source, member))
+            digests[member.name] = content.digest if content else scan.digests[name]
+    member = header(f"{folder}/RECORD", None)
+    record = Content.of(_record(writer.members, digests, member.name))
+    writer.add_deflated(member, record.deflated)
+    digests[member.name] = record.digest
+    sha256 = writer.finish()
+    facts = {**scan.binaries, **{name: content.facts for name, content in changes.contents.items()}}
+    binaries = {changes.moved(name): each for name, each in sorted(facts.items()) if each}
+    return Scan(scan.path, changes.name, writer.size, sha256, writer.members, digests, binaries, flaws=[])
+
+
+def _in_order(scan: Scan, changes: Changes, folder: str) -> Iterator[str]:
+    """The old order, then what is new; dist-info goes last. RECORD is written anew, which voids its signatures."""
+    left_out = {f"{folder}/{name}" for name in ("RECORD", *SIGNATURES)}
+    names = [*scan.members, *sorted(name for name in changes.contents if name not in scan.members)]
+    names.sort(key=lambda name: name.startswith(f"{folder}/"))
+    return (name for name in names if name not in left_out)
+
+
+def _new_member(name: str, content: Content | None, time: int) -> Member:
+    return Member(name, 0, 0, 0, DEFLATED, time, UNIX, (content.mode if content else 0) << 16, 0)
+
+
+def _record(members: Mapping[str, Member], digests: Mapping[str, bytes], own_name: str) -> bytes:
+    text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
+    rows = csv.writer(text, lineterminator="\n")
+    files = (member for member in members.values() if not member.is_folder)
+    rows.writerows((file.name, f"sha256={record_hash(digests[file.name])}", file.size) for file in files)
+    rows.writerow((own_name, "", ""))
+    return text.detach().getvalue()

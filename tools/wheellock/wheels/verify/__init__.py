@@ -1,0 +1,1 @@
+"""The static and live checks of a distribution."""

@@ -1,0 +1,223 @@
+"""What PyPI refuses at upload, though installers accept it. `pypi = false` in the settings turns these off."""
+
+import io
+import re
+from collections.abc import Iterator
+from email.utils import getaddresses
+from typing import Any, cast
+
+from packaging.version import Version
+
+from wheellock.core.sizes import human_size
+from wheellock.wheels.archive.directory import REPACK
+from wheellock.wheels.contents import Wheel
+from wheellock.wheels.platforms.macos.audit import ARCHITECTURES
+from wheellock.wheels.verify.checks.archive import FATAL_FLAWS
+from wheellock.wheels.verify.checks.metadata import ESSENTIAL_FIELDS, field_errors
+from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Fault, Rule, relay, rule
+
+_LINUX_ARCHITECTURES = "x86_64|i686|aarch64|armv7l|ppc64le|s390x"
+_ACCEPTED_PLATFORMS = re.compile(
+    "|".join(
+        (
+            "any|win32|win_(?:amd64|arm64|ia64)|linux_armv[67]l",
+            f"manylinux(?:1|2010)_(?:x86_64|i686)|manylinux2014_(?:{_LINUX_ARCHITECTURES}|ppc64)",
+            rf"(?:many|musl)linux_\d+_\d+_(?:{_LINUX_ARCHITECTURES}|riscv64)|manylinux_\d+_\d+_ppc64",
+            # macOS went from 15 to 26.
+            rf"macosx_(?:10_\d+|(?:1[1-5]|2[6-9]|[3-9]\d)_0)_(?:{'|'.join(ARCHITECTURES)})",
+            r"ios_\d+_\d+_(?:arm64|x86_64)_iphone(?:os|simulator)",
+            r"android_\d+_(?:armeabi_v7a|arm64_v8a|x86|x86_64)|pyemscripten_\d+_\d+_wasm32",
+        )
+    )
+)
+_BOMB_SIZE, _BOMB_RATIO = 64 << 20, 50
+_LONGEST_SUMMARY, _LONGEST_LABEL = 512, 32
+_EMAIL = re.compile(r"[^@\s]+@(?:[\w-]+\.)+(?!(?:invalid|local|localhost|test)$)[\w-]+")
+_URL = re.compile(r"https?://[^/\s]+(?:[/?#].*)?", re.IGNORECASE)
+_CORRECT = "Correct it in pyproject.toml or setup.py, and build the wheel again."
+
+RELAYED = (
+    Rule("zip-data-descriptor", ERROR, "A member has a data descriptor, as when a zip is written to a pipe.", REPACK),
+    Rule("zip-name-encoding", ERROR, "A name is not stored and marked as UTF-8.", REPACK),
+    Rule("zip-comment", ERROR, "A member has a zip comment.", REPACK),
+    Rule("zip-extra-field", ERROR, "A member has a repeated or malformed extra field.", REPACK),
+    Rule("zip-stray-bytes", ERROR, "There are bytes before, between or after the zip's records.", REPACK),
+    Rule("zip-end-record", ERROR, "The end record has a wrong count or offset, or ZIP64 extensible data.", REPACK),
+)
+
+
+def relayed(wheel: Wheel) -> Iterator[tuple[Rule, Fault]]:
+    return relay(flaw for flaw in wheel.scan.flaws if flaw.code not in FATAL_FLAWS)
+
+
+@rule(
+    "compression-ratio",
+    ERROR,
+    "The wheel unpacks to over 64 MiB and over 50 times its size, which PyPI takes for a zip bomb.",
+    "Leave out the padding or repetitive data, or generate it on first use.",
+)
+def compression_ratio(wheel: Wheel) -> Iterator[Fault]:
+    members = wheel.scan.members.values()
+    if (unpacked := sum(member.size for member in members)) > max(_BOMB_SIZE, _BOMB_RATIO * wheel.scan.size):
+        largest, ratio = max(members, key=lambda member: member.size).name, unpacked // wheel.scan.size
+        yield Fault(f"it unpacks to {human_size(unpacked)}, a compression ratio of {ratio}; the largest is {largest}")
+
+
+@rule(
+    "name-not-normalised",
+    ERROR,
+    "The file name does not spell the project in lower case with underscores, or not as the dist-info folder does.",
+    "Build with a recent backend, such as setuptools 75.8.1 or later.",
+)
+def normalised_name(wheel: Wheel) -> Iterator[Fault]:
+    name = wheel.name
+    if name.project != (normal := wheel.project.replace("-", "_")):
+        yield Fault(f"the file name has {name.project}, and PyPI takes only the normalised name {normal}")
+    elif wheel.dist_info != (expected := f"{name.project}-{name.version}.dist-info"):
+        yield Fault(f"the metadata is in {wheel.dist_info}, and PyPI looks for it in {expected}")
+
+
+@rule(
+    "local-version",
+    ERROR,
+    "The version has a local part, such as `+dirty`.",
+    "Build from a clean, tagged checkout, or set the version with `wheellock rename --version`.",
+)
+def local_version(wheel: Wheel) -> Iterator[Fault]:
+    if Version(wheel.name.version).local:
+        yield Fault(f"{wheel.name.version} is a local version, which PyPI refuses")
+
+
+@rule(
+    "platform-refused",
+    ERROR,
+    "PyPI does not take a platform tag, such as `linux_x86_64`.",
+    "Run `wheellock rename` to give the wheel the tag that it earns.",
+)
+def platforms(wheel: Wheel) -> Iterator[Fault]:
+    for tag in wheel.name.platforms:
+        if not _ACCEPTED_PLATFORMS.fullmatch(tag):
+            yield Fault(f"PyPI refuses the platform tag {tag}")
+
+
+@rule(
+    "direct-dependency",
+    ERROR,
+    "A dependency is a URL, even if only behind an extra.",
+    "Depend on a published version, or move it to a dependency group.",
+)
+def direct_dependencies(wheel: Wheel) -> Iterator[Fault]:
+    others = (*wheel.metadata.get("provides_dist", ()), *wheel.metadata.get("obsoletes_dist", ()))
+    direct = [str(each) for each in wheel.requirements if each.url] + [line for line in others if "@" in line]
+    return (Fault(f"PyPI refuses the direct URL dependency {line}") for line in direct)
+
+
+@rule("classifier", ERROR, "A classifier is unknown to PyPI, deprecated, or `Private ::`.", _CORRECT)
+def classifiers(wheel: Wheel) -> Iterator[Fault]:
+    import trove_classifiers
+
+    for classifier in wheel.metadata.get("classifiers", ()):
+        if classifier in trove_classifiers.deprecated_classifiers:
+            yield Fault(f"the classifier {classifier!r} is deprecated")
+        elif classifier not in trove_classifiers.classifiers:
+            yield Fault(f"the classifier {classifier!r} is not one that PyPI knows")
+
+
+@rule(
+    "metadata-refused",
+    ERROR,
+    "A field is malformed or too long, an address is invalid, or there is both License and License-Expression.",
+    _CORRECT,
+)
+def refused_fields(wheel: Wheel) -> Iterator[Fault]:
+    fields = wheel.metadata
+    yield from map(Fault, field_errors(wheel, essential=False))
+    if fields.get("metadata_version") == "2.0":
+        yield Fault("METADATA: PyPI no longer takes Metadata-Version 2.0")
+    if (length := len(fields.get("summary", ""))) > _LONGEST_SUMMARY:
+        yield Fault(f"METADATA: Summary has {length} characters, and PyPI takes {_LONGEST_SUMMARY}")
+    if fields.get("license") and fields.get("license_expression"):
+        yield Fault("METADATA: License and License-Expression cannot both be given")
+    for field, value in (("Author", fields.get("author_email")), ("Maintainer", fields.get("maintainer_email"))):
+        # PyPI looks at a field only if it holds one address.
+        addresses = [address for _, address in getaddresses([value or ""])]
+        if len(addresses) == 1 and addresses[0] and not _EMAIL.fullmatch(addresses[0]):
+            yield Fault(f"METADATA: {field}-email {value!r} is not a valid email address")
+    yield from map(Fault, _url_errors(wheel))
+
+
+@rule(
+    "metadata-unrecognised",
+    WARNING,
+    "A field is unknown, repeated, or newer than Metadata-Version. Some upload tools refuse that.",
+    "Build with a recent version of the backend.",
+)
+def unrecognised_fields(wheel: Wheel) -> Iterator[Fault]:
+    from packaging.metadata import Metadata
+
+    for field in wheel.unparsed_metadata:
+        if field.replace("-", "_") not in ESSENTIAL_FIELDS:
+            yield Fault(f"METADATA: the field {field!r} is unknown, repeated or malformed")
+    # setuptools wrote License-File for years before it was a standard, and upload tools allow for that.
+    skipped = ("license_files", "requires_dist", "description")
+    try:
+        Metadata.from_raw(cast(Any, {key: value for key, value in wheel.metadata.items() if key not in skipped}))
+    except ExceptionGroup as group:
+        yield from (Fault(f"METADATA: {text}") for text in sorted(map(str, group.exceptions)) if "introduced" in text)
+    except RecursionError:
+        return
+
+
+@rule(
+    "license-file-missing",
+    ERROR,
+    "From Metadata-Version 2.4, a License-File is not in the `licenses` folder of dist-info.",
+    "Correct license-files, and check that the file is there when the wheel is built.",
+)
+def license_files(wheel: Wheel) -> Iterator[Fault]:
+    if wheel.has_standard_license_files:
+        for file in wheel.metadata.get("license_files", ()):
+            if (member := f"{wheel.dist_info}/licenses/{file}") not in wheel.scan.members:
+                yield Fault(f"License-File names {file}, and {member} is not in the wheel", member)
+
+
+@rule(
+    "description-unrenderable",
+    ERROR,
+    "The description is reStructuredText, as it is by default, and does not render.",
+    "Correct the README. If it is Markdown, give its content type as text/markdown.",
+)
+def description(wheel: Wheel) -> Iterator[Fault]:
+    text, kind = wheel.metadata.get("description", ""), wheel.metadata.get("description_content_type", "text/x-rst")
+    if not (text.strip() and kind.lower().startswith("text/x-rst")):
+        return
+    from readme_renderer.rst import render
+
+    complaints = io.StringIO()
+    try:
+        rendered = render(text, stream=complaints)
+    except RecursionError:
+        rendered, complaints = None, io.StringIO("it is nested too deeply")
+    if rendered is None:
+        cause = complaints.getvalue().strip().partition("\n")[0].replace("<string>:", "line ")
+        yield Fault(f"the description (README) does not render as reStructuredText: {cause}")
+
+
+@rule("script-name", ERROR, "A script's name has more than letters, digits, dots, dashes and underscores.", _CORRECT)
+def script_names(wheel: Wheel) -> Iterator[Fault]:
+    for entry in wheel.entry_points:
+        if entry.is_script and not re.fullmatch(r"[\w.-]+", entry.name):
+            yield Fault(f"PyPI refuses the script name {entry.name!r} in entry_points.txt")
+
+
+def _url_errors(wheel: Wheel) -> Iterator[str]:
+    fields = wheel.metadata
+    urls = {"Home-page": fields.get("home_page"), "Download-URL": fields.get("download_url")}
+    urls = {field: url for field, url in urls.items() if url}
+    for label, url in fields.get("project_urls", {}).items():
+        urls[f"Project-URL {label}"] = url
+        if not 0 < len(label) <= _LONGEST_LABEL:
+            yield f"METADATA: the Project-URL label {label!r} must have 1 to {_LONGEST_LABEL} characters"
+    for field, address in urls.items():
+        if not _URL.fullmatch(address or ""):
+            yield f"METADATA: {field} {address!r} is not a valid http or https URL"
