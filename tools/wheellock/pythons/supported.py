@@ -19,7 +19,16 @@ def supported_pythons(config: Config) -> list[Python]:
 
 def shipped_pythons(config: Config, supported: Sequence[Python]) -> list[Python]:
     """Those of the supported Pythons that a release needs wheels for."""
-    return list(supported)
+    if config.settings.pythons:
+        return list(supported)
+    repository = Repository(config)
+    uses = _uses(
+        repository, [name for name in repository.names if name in (*_METADATA, *_BAZEL_ROOTS) or ".github" in name]
+    )
+    built = {use.python for use in uses if use.site.name in ("cibuildwheel", "Bazel locks")}
+    classified = stated_pythons(repository)
+    promised = built | classified
+    return [python for python in supported if python in promised or not (promised or python.free_threaded)]
 
 
 def declared_pythons(repository: Repository) -> list[Python]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from wheellock.system.process import run
 
 # A repository's configuration can name a program as its file system monitor, and make paths start at its top.
-_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "grep.fullName=false")
+_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "grep.fullName=false", "--literal-pathspecs")
 _TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", ".tox", ".nox", ".eggs", "__pycache__", "node_modules"})
 
 
@@ -23,6 +23,23 @@ def tracked_without(root: Path, patterns: Iterable[str]) -> set[str]:
     return set(_ask_git(root, "grep", "--files-without-match", "-z", "--text", "--no-color", "-P", *searches))
 
 
+def uncommitted(root: Path, paths: Iterable[Path]) -> set[Path]:
+    """
+    Those of the files that git could not bring back: untracked, ignored, staged or modified.
+
+    Empty outside a git repository. Where there is one and git cannot read it, all of them.
+    """
+    names = {Path(os.path.relpath(path, root)).as_posix(): path for path in paths}
+    if not names or not any((folder / ".git").exists() for folder in (root, *root.parents)):
+        return set()
+    # Comparing contents, unlike `git status`, sees through assume-unchanged and writes nothing to the index.
+    entries = (entry.split(maxsplit=3) for entry in _ask_git(root, "ls-tree", "-z", "HEAD", "--", *names))
+    committed = {name: blob for _, _, blob, name in entries if name in names and names[name].is_file()}
+    hashed = _ask_git(root, "hash-object", "--", *committed, separator="\n") if committed else []
+    intact = {name for name, blob in zip(committed, hashed, strict=False) if committed[name] == blob}
+    return {path for name, path in names.items() if name not in intact}
+
+
 def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
     """Tells whether a relative path matches patterns in the syntax of .gitignore."""
     from pathspec import GitIgnoreSpec
@@ -35,12 +52,12 @@ def _is_pattern(line: str) -> bool:
     return line.strip() != "!" and not line.rstrip().endswith("\\")
 
 
-def _ask_git(root: Path, *arguments: str) -> list[str]:
+def _ask_git(root: Path, *arguments: str, separator: str = "\0") -> list[str]:
     if not shutil.which("git"):
         return []
     # The C locale makes patterns match bytes.
     listed = run([*_GIT, *arguments], cwd=root, env={**os.environ, "LC_ALL": "C"})
-    return listed.stdout.split("\0")[:-1] if listed.ok else []
+    return listed.stdout.split(separator)[:-1] if listed.ok else []
 
 
 def _walk(root: Path) -> Iterator[str]:

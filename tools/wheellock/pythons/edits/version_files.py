@@ -17,6 +17,7 @@ from wheellock.pythons.file_kinds import GENERATED, PROSE, SOURCE
 from wheellock.pythons.repository import Repository
 from wheellock.pythons.sites.document import Document
 from wheellock.pythons.sites.spellings import Mention, find_mentions, masked
+from wheellock.system.git import uncommitted
 
 Family = dict[Python, str]
 # constraints-3.12.txt, python3.12/job.cfg
@@ -64,11 +65,21 @@ class VersionFiles:
         for family in self._families.values():
             if python not in family or not (document := self._document(family[python])):
                 continue
-            if self._is_regular(family, python):
-                plan.add(Change(document.file.path, document.file.data, None))
-                yield note(EDITED, f"removed the file for {python}", document.file.path, 1)
+            path = document.file.path
+            if not self._is_regular(family, python) or not self._has_twin(family, python, document):
+                yield warning(LOOK, f"a file for {python}, which may be of no more use", path, 1)
+            elif uncommitted(self._repository.root, [path]):
+                yield warning(
+                    LOOK, f"the file for {python} was kept: it has uncommitted changes", path, 1, "Delete it."
+                )
             else:
-                yield warning(LOOK, f"a file for {python}, which may be of no more use", document.file.path, 1)
+                plan.add(Change(path, document.file.data, None))
+                yield note(EDITED, f"removed the file for {python}", path, 1)
+
+    def _has_twin(self, family: Family, python: Python, own: Document) -> bool:
+        """Whether a neighbour's file is the same once the version is swapped."""
+        twins = {other: self._document(name) for other, name in family.items() if abs(other.minor - python.minor) == 1}
+        return any(twin and _shape(own, python) == _shape(twin, other) for other, twin in twins.items())
 
     def _is_for_python(self, name: str, mention: Mention) -> bool:
         """Dockerfile.alpine-3.12 is not, and Dockerfile.3.12 is if it starts from Python 3.12."""
