@@ -18,9 +18,24 @@ UNIVERSAL = fat(
 def test_each_slice_of_a_fat_file_is_read():
     intel, arm = read_macho(UNIVERSAL).slices
     assert (intel.arch, intel.minimum_os, intel.needed) == ("x86_64", (10, 9), ("@rpath/liba.dylib",))
-    assert intel.rpaths == ("@loader_path",)
+    assert (intel.rpaths, intel.weakly_needed) == (("@loader_path",), ("/opt/libb.dylib",))
     assert (arm.arch, arm.minimum_os) == ("arm64", (12, 3))
     assert (arm.python_imports, arm.python_exports) == ({"PyList_New", "_Py_Dealloc"}, {"PyInit_m"})
+
+
+def test_a_signature_is_compared_with_every_page():
+    whole = macho(code=bytes(10_000) + b"last")
+    signatures = [read_macho(each).slices[0].signature for each in (whole, whole.replace(b"last", b"lost"))]
+    assert signatures == ["valid", "stale"]
+    assert [each.signature for each in read_macho(UNIVERSAL).slices] == ["absent", "valid"]
+    assert read_macho(whole.replace(b"\xfa\xde\x0c\xc0", bytes(4))).slices[0].signature == "stale"
+
+
+@pytest.mark.parametrize("machine", ["x86", "amd64"])
+def test_delay_imports_and_load_flags_are_read(machine):
+    facts = read_pe(pe(machine, needs=["a.dll"], delayed=["b.dll"], load_flags=0x800, linker=(14, 29)))
+    assert (facts.needed, facts.delay_needed) == (("a.dll",), ("b.dll",))
+    assert (facts.dependent_load_flags, facts.linker_version) == (0x800, (14, 29))
 
 
 def test_what_is_never_loaded_is_no_binary():
@@ -52,9 +67,15 @@ def test_macho_facts_survive_a_round_trip(minimum, needs, rpaths):
 
 
 @pytest.mark.parametrize(
-    ("read", "whole"), [(read_macho, UNIVERSAL), (read_pe, pe(needs=["python3.dll"]))], ids=["macho", "pe"]
+    ("read", "whole"),
+    [
+        (read_macho, UNIVERSAL),
+        (read_macho, macho()),
+        (read_pe, pe(needs=["python3.dll"], delayed=["a.dll"], load_flags=1)),
+    ],
+    ids=["fat", "thin", "pe"],
 )
-@given(changes=st.dictionaries(st.integers(4, 600), st.integers(0, 255), max_size=12))
+@given(changes=st.dictionaries(st.integers(4, 600) | st.integers(4096, 4200), st.integers(0, 255), max_size=12))
 def test_corruption_gives_facts_or_a_value_error(read, whole, changes):
     with contextlib.suppress(ValueError):
         facts = read(bytes(changes.get(at, byte) for at, byte in enumerate(whole)))

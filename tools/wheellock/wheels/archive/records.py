@@ -1,5 +1,6 @@
 """The records of the zip format, and what we keep of each member."""
 
+import stat
 from struct import Struct
 
 import msgspec
@@ -25,7 +26,7 @@ EXTRA = Struct("<2H")
 
 
 class Member(msgspec.Struct, frozen=True, gc=False):
-    """``time`` is the MS-DOS date and time. ``offset`` is that of the local header."""
+    """An entry of a zip file. ``time`` is the MS-DOS date and time. ``offset`` is that of the local header."""
 
     name: str
     size: int
@@ -44,3 +45,8 @@ class Member(msgspec.Struct, frozen=True, gc=False):
     @property
     def mode(self) -> int:
         return self.attributes >> 16
+
+    @property
+    def has_execute_bit(self) -> bool:
+        """Whether pip would install it as executable, which it does only where the mode also says "regular file"."""
+        return stat.S_ISREG(self.mode) and bool(self.mode & 0o111)

@@ -7,6 +7,8 @@ from mmap import mmap
 
 import msgspec
 
+from wheellock.wheels.binaries.signature import Signature, check_signature
+
 # By magic number: the byte order, and whether addresses have 64 bits.
 _THIN = {
     b"\xcf\xfa\xed\xfe": ("<", True),
@@ -26,6 +28,7 @@ _LC_SYMTAB, _LC_DYSYMTAB, _LC_ID_DYLIB, _LC_RPATH = 0x2, 0xB, 0xD, 0x8000001C
 _LC_VERSION_MIN_MACOSX, _LC_VERSION_MIN_IPHONEOS, _LC_BUILD_VERSION = 0x24, 0x25, 0x32
 # Plain, re-exported and upward libraries. A weak or a lazy one may be absent.
 _LC_REQUIRED_DYLIBS = (0xC, 0x8000001F, 0x80000023)
+_LC_LOAD_WEAK_DYLIB, _LC_CODE_SIGNATURE = 0x80000018, 0x1D
 _PLATFORM_MACOS = 1
 _N_WEAK_REF = 0x40
 _LONGEST_NAME = 4096
@@ -33,7 +36,10 @@ _PYTHON_PREFIXES = (b"_Py", b"__Py")
 
 
 class Slice(msgspec.Struct, frozen=True):
-    """The code for one architecture. ``minimum_os`` is () where the file does not say."""
+    """
+    The code for one architecture. ``minimum_os`` is () where the file does not say. ``weakly_needed`` are the
+    libraries that it loads if they are there, and runs without.
+    """
 
     arch: str
     is_executable: bool
@@ -44,6 +50,8 @@ class Slice(msgspec.Struct, frozen=True):
     rpaths: tuple[str, ...]
     python_imports: frozenset[str]
     python_exports: frozenset[str]
+    weakly_needed: tuple[str, ...]
+    signature: Signature
 
     def with_origin(self, path: str) -> str:
         """The path as ELF would spell it."""
@@ -118,6 +126,7 @@ def _read_slice(buffer: bytes | mmap, start: int) -> Slice | None:
     for fields in commands.fields("I", _LC_VERSION_MIN_MACOSX):
         builds[_PLATFORM_MACOS] = fields[0]
     version = builds.get(_PLATFORM_MACOS)
+    signatures = commands.fields("II", _LC_CODE_SIGNATURE)
     imports, exports = _python_symbols(commands, start, wide)
     return Slice(
         arch=_ARCHITECTURES.get(cpu, f"cpu {cpu:#x}"),
@@ -129,6 +138,8 @@ def _read_slice(buffer: bytes | mmap, start: int) -> Slice | None:
         rpaths=commands.names(_LC_RPATH),
         python_imports=imports,
         python_exports=exports,
+        weakly_needed=commands.names(_LC_LOAD_WEAK_DYLIB),
+        signature=check_signature(buffer, start, *signatures[0]) if signatures else "absent",
     )
 
 

@@ -57,8 +57,9 @@ _MAGIC = tuple(chain.from_iterable(_READERS))
 
 class Scan(msgspec.Struct, frozen=True):
     """
-    ``members`` has folder entries too; ``digests`` has the SHA-256 of each. ``flaws`` are the faults of zip structure
-    that PyPI refuses. ``sha256`` is that of the whole file.
+    What one reading of a wheel found. ``members`` has folder entries too; ``digests`` has the SHA-256 of each.
+    ``flaws`` are the faults of zip structure that PyPI refuses. ``sha256`` is that of the whole file. ``shebangs``
+    are the members that start with #!.
     """
 
     path: Path
@@ -69,6 +70,7 @@ class Scan(msgspec.Struct, frozen=True):
     digests: dict[str, bytes]
     binaries: dict[str, Binary]
     flaws: list[Finding]
+    shebangs: frozenset[str] = frozenset()
 
     def binaries_of(self, kind: type[Facts]) -> dict[str, Facts]:
         return {name: facts for name, facts in self.binaries.items() if isinstance(facts, kind)}
@@ -95,9 +97,10 @@ def scan_wheel(path: Path, *, hash_file: bool = True) -> Scan:
         size = file.seek(0, os.SEEK_END)
     digests: dict[str, bytes] = {}
     binaries: dict[str, Binary] = {}
+    shebangs: set[str] = set()
     sha256: list[str] = []
     jobs: list[Callable[[], None]] = [
-        partial(_scan_members, path, batch, digests, binaries) for batch in _batches(members.values())
+        partial(_scan_members, path, batch, digests, binaries, shebangs) for batch in _batches(members.values())
     ]
     if hash_file:
         jobs.insert(1, lambda: sha256.append(file_sha256(path)))
@@ -106,7 +109,8 @@ def scan_wheel(path: Path, *, hash_file: bool = True) -> Scan:
             job()
     else:
         map_parallel(lambda job: job(), jobs, _THREADS)
-    return Scan(path, name, size, "".join(sha256), members, digests, dict(sorted(binaries.items())), flaws)
+    binaries = dict(sorted(binaries.items()))
+    return Scan(path, name, size, "".join(sha256), members, digests, binaries, flaws, frozenset(shebangs))
 
 
 def read_binary(buffer: bytes | mmap.mmap) -> Binary | None:
@@ -140,7 +144,9 @@ def _batches(members: Iterable[Member]) -> list[list[Member]]:
     return sorted(batches, key=lambda batch: sum(member.size + 8192 for member in batch), reverse=True)
 
 
-def _scan_members(path: Path, batch: list[Member], digests: dict[str, bytes], binaries: dict[str, Binary]) -> None:
+def _scan_members(
+    path: Path, batch: list[Member], digests: dict[str, bytes], binaries: dict[str, Binary], shebangs: set[str]
+) -> None:
     with _turns, open_wheel(path) as file:
         for member in batch:
             digest = hashlib.sha256()
@@ -154,6 +160,8 @@ def _scan_members(path: Path, batch: list[Member], digests: dict[str, bytes], bi
                 with _seekable(chain([head], content), member.size) as buffer:
                     if facts := read_binary(buffer):
                         binaries[member.name] = facts
+            elif head.startswith(b"#!"):
+                shebangs.add(member.name)
             for _ in content:
                 pass
             digests[member.name] = digest.digest()

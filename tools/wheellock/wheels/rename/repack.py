@@ -25,10 +25,11 @@ class Content(msgspec.Struct, frozen=True):
     digest: bytes
     facts: Binary | None
     mode: int
+    has_shebang: bool
 
     @classmethod
     def of(cls, data: bytes, mode: int = stat.S_IFREG | 0o644) -> "Content":
-        return cls(deflate(data), hashlib.sha256(data).digest(), read_binary(data), mode)
+        return cls(deflate(data), hashlib.sha256(data).digest(), read_binary(data), mode, data.startswith(b"#!"))
 
 
 class Changes(msgspec.Struct, frozen=True):
@@ -65,7 +66,9 @@ def repack(scan: Scan, changes: Changes, file: BinaryIO) -> Scan:
     sha256 = writer.finish()
     facts = {**scan.binaries, **{name: content.facts for name, content in changes.contents.items()}}
     binaries = {changes.moved(name): each for name, each in sorted(facts.items()) if each}
-    return Scan(scan.path, changes.name, writer.size, sha256, writer.members, digests, binaries, flaws=[])
+    scripts = scan.shebangs | {name for name, content in changes.contents.items() if content.has_shebang}
+    shebangs = frozenset(map(changes.moved, scripts))
+    return Scan(scan.path, changes.name, writer.size, sha256, writer.members, digests, binaries, [], shebangs)
 
 
 def _in_order(scan: Scan, changes: Changes, folder: str) -> Iterator[str]:
