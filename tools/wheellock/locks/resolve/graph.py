@@ -11,6 +11,7 @@ from packaging.version import Version
 from wheellock.core.errors import InputError
 from wheellock.locks.inputs.model import Entry
 from wheellock.locks.resolve.releases import BASE, Release, Releases
+from wheellock.locks.resolve.request import Dependency
 
 
 class Node(msgspec.Struct):
@@ -19,6 +20,7 @@ class Node(msgspec.Struct):
     release: Release
     demands: list[Entry] = []
     extras: set[str] = set()
+    required_by: list[Dependency] = []
 
     def allows(self, version: Version) -> bool:
         return satisfies(version, self.demands)
@@ -55,6 +57,7 @@ def follow(
 ) -> Graph | None:
     """Pick a version for each demand. None unless each pick can be read, meets its demand and agrees with the rest."""
     graph: Graph = {}
+    edges: list[Dependency] = []
     pending = deque(entry for entry in entries if not entry.constraint)
     by_url = {entry.name for entry in entries if entry.requirement.url}
     while pending:
@@ -72,7 +75,11 @@ def follow(
         node.demands.append(demand)
         for extra in sorted(extras_of(demand.requirement) - node.extras):
             node.extras.add(extra)
-            pending += (Entry(requirement, name) for requirement in node.release.requirements(extra))
+            for requirement in node.release.requirements(extra):
+                pending.append(Entry(requirement, name))
+                edges.append(Dependency(pending[-1].name, requirement, name, extra))
+    for edge in edges:
+        graph[edge.name].required_by.append(edge)
     for entry in entries:
         if entry.constraint and (node := graph.get(entry.name)):
             node.demands.append(entry)

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from wheellock.core.config.locks import ResolutionMode, ResolverName
 from wheellock.core.findings import Finding
 from wheellock.core.target import Target
 from wheellock.index.files import File
+from wheellock.index.metadata import Metadata
 from wheellock.index.policy import IndexPolicy
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.inputs.model import Entry, Inputs
@@ -20,6 +22,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
 
     resolver: ResolverName = "uv"
     resolution: ResolutionMode = "highest"
+    # A date, a time, or a cooldown such as "7d", from which existing pins are exempt.
     exclude_newer: str | None = None
     # The `dependencies` setting: what an sdist needs, so that it is not built.
     declared: Mapping[str, tuple[str, ...]] = {}
@@ -34,6 +37,8 @@ class Upgrade(msgspec.Struct, frozen=True, kw_only=True):
     names: frozenset[str] = frozenset()
     # Constraints for this run alone, such as the versions in `-P 'numpy<2'`.
     limits: tuple[Entry, ...] = ()
+    # A pin that has to move takes the nearest version above it, and not the newest.
+    smallest: bool = False
 
 
 class HashRules(msgspec.Struct, frozen=True, kw_only=True):
@@ -56,6 +61,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     locked: Mapping[str, Pin] | None = None
     # The pins that a new lock starts from, such as its neighbour's.
     seed: Mapping[str, Pin] = {}
+    # Names that are resolved but not written, so that ``locked`` need not have them.
+    omitted: frozenset[str] = frozenset()
     # Versions to keep in place of those pins.
     prefer: Mapping[str, Version] = {}
     rules: Rules = Rules()
@@ -68,6 +75,20 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
         return self.seed if self.locked is None else self.locked
 
 
+class Dependency(msgspec.Struct, frozen=True):
+    """What one release requires of another package."""
+
+    # Canonical, as is ``dependant``.
+    name: str
+    # Without its marker.
+    requirement: Requirement
+    dependant: str
+    # The dependant's extra that brings it in, or "".
+    extra: str = ""
+    # As the metadata spells it, or "".
+    marker: str = ""
+
+
 class Package(msgspec.Struct, frozen=True, kw_only=True):
     """A chosen version, and why it is there."""
 
@@ -75,10 +96,21 @@ class Package(msgspec.Struct, frozen=True, kw_only=True):
     version: Version
     # The address that the input gives, as a lock may hold it.
     url: str | None = None
-    # The input's entries for it, and its dependants' requirements as entries with no path.
-    demands: tuple[Entry, ...] = ()
+    # Those that are asked for, canonical.
+    extras: frozenset[str] = frozenset()
+    # The input's requirements, constraints and overrides for it, and the upgrade's limits.
+    entries: tuple[Entry, ...] = ()
+    # What other packages require of it.
+    required_by: tuple[Dependency, ...] = ()
+    # None where it could not be read.
+    metadata: Metadata | None = None
     # The files that go in the lock, by sha256.
     files: Mapping[str, File] = {}
+
+    @property
+    def demands(self) -> tuple[Entry, ...]:
+        """The entries, then its dependants' requirements as entries with no path."""
+        return (*self.entries, *(Entry(each.requirement, each.dependant) for each in self.required_by))
 
 
 class Resolution(msgspec.Struct, frozen=True):

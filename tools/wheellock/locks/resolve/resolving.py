@@ -75,7 +75,10 @@ class _Resolving:
                 name=name,
                 version=node.release.version,
                 url=hashing[name].url,
-                demands=tuple(node.demands),
+                extras=frozenset(node.extras - {""}),
+                entries=tuple(each for each in node.demands if each.path or not each.via),
+                required_by=tuple(node.required_by),
+                metadata=node.release.metadata,
                 files=hashed[name].files if hashed else {},
             )
         return Resolution(request, packages, tuple(findings))
