@@ -2,7 +2,9 @@ name: wheellock
 description: Run a wheellock command, with annotations and a step summary.
 inputs:
   command:
-    description: The command line after "wheellock", such as "lock --check". It is split as a shell would, never run by one.
+    description: >-
+      The command line after "wheellock", such as "verify dist/*.whl". Quotes and wildcards work as in a shell, but
+      no shell runs it, and a backslash is an ordinary character.
     required: true
   working-directory:
     description: The project's folder.
@@ -21,7 +23,23 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         WHEELLOCK_COMMAND: ${{ inputs.command }}
       run: |
-        printf '%s' "$WHEELLOCK_COMMAND" | xargs printf '%s\0' >"$RUNNER_TEMP/wheellock-arguments"
-        arguments=()
-        while IFS= read -r -d '' word; do arguments+=("$word"); done <"$RUNNER_TEMP/wheellock-arguments"
+        # Quotes group words, and wildcards outside them are expanded. A backslash is kept, as Windows paths need.
+        piece="^(\"([^\"]*)\"|'([^']*)'|([^[:space:]\"']+)|[[:space:]]+)"
+        rest="${WHEELLOCK_COMMAND//$' \\\n'/ } " word='' pattern='' wild='' arguments=()
+        while [[ $rest =~ $piece ]]; do
+          found=${BASH_REMATCH[0]} quoted=${BASH_REMATCH[2]}${BASH_REMATCH[3]} bare=${BASH_REMATCH[4]}
+          rest=${rest:${#found}}
+          if [[ $found != [[:space:]]* ]]; then
+            word+=$quoted$bare
+            pattern+=$(printf '%s' "$quoted" | sed 's|\\|/|g; s|[[*?]|[&]|g')${bare//\\//}
+            [[ $bare != *[*?[]* ]] || wild=yes
+            continue
+          fi
+          matches=()
+          # shellcheck disable=SC2206 # With no IFS, this only expands wildcards.
+          if [ -n "$wild" ]; then IFS=''; shopt -s nullglob; matches=($pattern); unset IFS; fi
+          if [ ${#matches[@]} != 0 ]; then arguments+=("${matches[@]}"); elif [ -n "$word" ]; then arguments+=("$word"); fi
+          word='' pattern='' wild=''
+        done
+        if [ -n "$rest" ]; then echo "::error::The command has a quote that is never closed."; exit 2; fi
         bash "$GITHUB_ACTION_PATH/tools/run" "${arguments[@]}" --format github

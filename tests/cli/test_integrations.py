@@ -71,3 +71,29 @@ def test_bash_completes(tmp_path, words, offered):
     script = f"""eval "$(_WHEELLOCK_COMPLETE=bash_source wheellock)"
     COMP_WORDS=({words}); COMP_CWORD={words.count(" ")}; _wheellock_completion {WHEELLOCK}; echo "${{COMPREPLY[@]}}" """
     assert shell(script, tmp_path).stdout.strip() == offered
+
+
+@pytest.mark.parametrize(
+    ("command", "arguments"),
+    [
+        (r"verify D:\a\dist\ --static", ["verify", "D:\\a\\dist\\", "--static"]),
+        (r'verify "C:\my wheels"', ["verify", r"C:\my wheels"]),
+        ("verify dist/*.whl", ["verify", "dist/a b.whl", "dist/c.whl"]),
+        (r"verify dist\*.whl", ["verify", "dist/a b.whl", "dist/c.whl"]),
+        ("verify 'my [dist]'/*.whl", ["verify", "my [dist]/d.whl"]),
+        (
+            "rename none/*.whl \\\n  --exclude 'dist/*' $HOME\n",
+            ["rename", "none/*.whl", "--exclude", "dist/*", "$HOME"],
+        ),
+        ("verify 'dist", None),
+    ],
+)
+def test_the_action_expands_wildcards_and_keeps_backslashes(tmp_path, command, arguments):
+    script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
+    wheels = dict.fromkeys(["dist/a b.whl", "dist/c.whl", "my [dist]/d.whl"], "")
+    write_tree(tmp_path, {"tools/run": r"printf '%s\n' " + '"$@"', **wheels})
+    done = shell(script, tmp_path, WHEELLOCK_COMMAND=command, GITHUB_ACTION_PATH=tmp_path)
+    if arguments:
+        assert done.stdout.splitlines() == [*arguments, "--format", "github"]
+    else:
+        assert (done.returncode, "never closed" in done.stdout) == (2, True)

@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+import sys
 import threading
 
 import junitparser
@@ -74,3 +75,26 @@ def test_an_interrupt_leaves_nothing_behind(project, tmp_path, index, monkeypatc
             released.set()
     assert (child.returncode, b"Traceback" in errors) == (130, False)
     assert (contents(project), list(scratch.iterdir())) == (before, [])
+
+
+@pytest.mark.parametrize("module", ["signal", "click", "wheellock.cli.lock", "wheellock.cli.running"])
+def test_an_interrupt_during_start_up_gives_no_traceback(tmp_path, module):
+    script = f"""
+import sys
+def hook(event, arguments):
+    if event == "exec" and arguments[0].co_filename.removesuffix(".py").removesuffix("__init__").replace(
+        "\\\\", "/").rstrip("/").endswith("/{module.replace(".", "/")}"):
+        raise KeyboardInterrupt
+sys.addaudithook(hook)
+from wheellock.cli.main import main
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "lock"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.strip()) == (130, "Interrupted.")
+
+
+def test_bidi_controls_are_spelled_out(tmp_path, wheellock):
+    write_tree(tmp_path, {"requirements.in": "-r a\u202etxt.b\n"})
+    result = wheellock("lock", "--python", "3.12")
+    assert r"a\u202etxt.b" in result.stdout
+    assert "\u202e" not in result.output

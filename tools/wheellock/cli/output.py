@@ -1,5 +1,6 @@
 """Sends a rendered report to stdout, to files, and to GitHub's step summary."""
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ _LARGEST_SUMMARY = 1_000_000
 
 
 class _ReportFile(click.Path):
+    """The value of --report: a path whose suffix names a format."""
+
     def convert(self, value: str | os.PathLike[str], param: click.Parameter | None, ctx: click.Context | None) -> Path:
         if Path(value).suffix.lower() not in _FORMAT_OF_SUFFIX:
             self.fail(f"the name must end in {listing(_FORMAT_OF_SUFFIX, 'or')}, which sets the format", param, ctx)
@@ -30,19 +33,26 @@ REPORT_FILE = _ReportFile(dir_okay=False)
 
 def print_report(report: Report, format_name: str, view: View) -> bool:
     """Whether the report reached stdout, or a reader that had seen enough."""
-    if sys.stdout.isatty():
-        width = os.get_terminal_size(sys.stdout.fileno()).columns or 80
+    if width := _terminal_width():
         view = msgspec.structs.replace(view, width=width, colour=not os.environ.get("NO_COLOR"))
     try:
         # Not sys.stdout, so that a failed write is not tried again, noisily, at exit.
         with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
             stdout.write(_encoded(report, format_name, view))
-    except BrokenPipeError:
-        pass
     except OSError as problem:
-        click.echo(f"error: cannot print the report: {problem.strerror}", err=True)
-        return False
+        closed_pipe = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
+        if problem.errno not in closed_pipe:
+            click.echo(f"error: cannot print the report: {problem.strerror}", err=True)
+            return False
     return True
+
+
+def _terminal_width() -> int | None:
+    """Not isatty, which on Windows is true of NUL."""
+    try:
+        return os.get_terminal_size(sys.stdout.fileno()).columns or 80
+    except OSError:
+        return None
 
 
 def save_reports(report: Report, files: Sequence[Path], format_name: str, view: View) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import glob
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -20,15 +21,16 @@ from wheellock.project.project import Project
 from wheellock.report.formats import FORMATS
 from wheellock.report.progress import StderrProgress
 from wheellock.report.view import View
-from wheellock.system.transaction import recover
+from wheellock.system.transaction import recover, waiting_journals
 
 
 class Exit(IntEnum):
+    """The exit codes of a command that ran. An interrupt gives 130."""
+
     DONE = 0
     PROBLEM = 1
     USAGE = 2
     COULD_NOT_RUN = 3
-    INTERRUPTED = 130
 
 
 def reporting(job: Callable[..., Report]) -> Callable[..., None]:
@@ -48,11 +50,9 @@ def reporting(job: Callable[..., Report]) -> Callable[..., None]:
     @functools.wraps(job)
     def command(format_name: str, report_files: Sequence[Path], verbose: bool, **options: Any) -> None:
         view = View(click.get_current_context().command_path, verbose)
-        try:
-            report, status = _outcome(functools.partial(job, **options), view)
-        except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
-            sys.exit(Exit.INTERRUPTED)
+        if sys.platform == "win32" and "paths" in options:
+            options["paths"] = _expanded(options["paths"])
+        report, status = _outcome(functools.partial(job, **options), view, _edits_project(options))
         try:
             save_reports(report, report_files, format_name, view)
         except (WheellockError, OSError) as problem:
@@ -63,12 +63,26 @@ def reporting(job: Callable[..., Report]) -> Callable[..., None]:
     return command
 
 
-def _outcome(job: Callable[..., Report], view: View) -> tuple[Report, Exit]:
-    recovered = []
+def _expanded(paths: Sequence[Path]) -> tuple[Path, ...]:
+    """Windows' shells leave wildcards to the program. A pattern with no match stays, to be reported as missing."""
+    matches = ([path] if path.exists() else sorted(glob.glob(str(path))) or [path] for path in paths)
+    return tuple(Path(each) for found in matches for each in found)
+
+
+def _edits_project(options: dict[str, Any]) -> bool:
+    """Each command that edits the project has --dry-run. `lock --check`, and `audit` without --fix, only look."""
+    only_looks = options.get("check") or options.get("fix") is False
+    return options.get("dry_run") is False and not only_looks
+
+
+def _outcome(job: Callable[..., Report], view: View, edits_project: bool) -> tuple[Report, Exit]:
+    journals = []
     try:
         with contextlib.closing(StderrProgress()) as progress:
             config = load_config(Path.cwd())
-            if recovered := recover(config.root):
+            if not edits_project:
+                journals = waiting_journals(config.root)
+            elif journals := recover(config.root):
                 config = load_config(Path.cwd())
             report = job(Project(config), progress)
         status = Exit.COULD_NOT_RUN if report.incomplete else Exit.DONE if report.ok else Exit.PROBLEM
@@ -79,7 +93,7 @@ def _outcome(job: Callable[..., Report], view: View) -> tuple[Report, Exit]:
             report.unable(finding.code, view.command, finding)
         else:
             report.findings.append(finding)
-    report.findings += recovered
+    report.findings += journals
     return report, status
 
 
