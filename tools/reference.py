@@ -11,8 +11,9 @@ from wheellock.core.config import Settings
 from wheellock.core.platform import Platform
 from wheellock.core.python import Python
 from wheellock.core.sizes import Size
-from wheellock.wheels.verify.checks.table import STATIC, rules_in
-from wheellock.wheels.verify.live.table import LIVE
+from wheellock.wheels.verify.catalogue import LIVE
+from wheellock.wheels.verify.checks.rule import rules_in
+from wheellock.wheels.verify.checks.table import STATIC
 
 DOCS = Path(__file__).parent.parent / "docs"
 MARK = "<!-- The rest of this page is written by tools/reference.py. -->\n"
@@ -47,6 +48,8 @@ def settings_tables(definitions: dict[str, Any], name: str = "Settings", key: st
 def kind_of(facts: dict[str, Any]) -> str:
     if "anyOf" in facts:
         return ", or ".join(kind_of(each) for each in facts["anyOf"] if each.get("type") != "null")
+    if "$ref" in facts:
+        return f"{facts['$ref'].rpartition('/')[2].lower()} table"
     if "enum" in facts:
         return ", ".join(f"`{each}`" for each in facts["enum"])
     if inner := facts.get("items") or facts.get("additionalProperties"):

@@ -18,7 +18,7 @@ def test_a_nightly_becomes_a_release(rename, dist, tmp_path):
     files = {"tf/__init__.py": "", "tf_nightly-2.0rc1.data/scripts/tool": "#!python\n"}
     requires = ["TF.nightly[gpu] (==2.0.0-rc1) ; extra == 'all'", "tf-nightly-intel>=1", "numpy"]
     build_wheel(dist, "tf-nightly", "2.0rc1", files=files, requires=requires, headers=["", "Name: tf-nightly"])
-    assert rename("dist", "--name=Tensor.Flow", "--version=v2.0", "-w", "out").codes == []
+    assert rename("dist", "--name=Tensor.Flow", "--version=v2.0", "-w", "out").codes == ["nightly-dependency"]
     wheel = only_wheel(tmp_path / "out")
     assert wheel.name == "tensor_flow-2.0-py3-none-any.whl"
     members = contents(wheel)

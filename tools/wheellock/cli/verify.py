@@ -66,7 +66,7 @@ def verify(
       wheellock verify dist --exclude 'libcuda.so.*' --bats ci/wheel.bats
       wheellock verify dist --ignore 'debug-sections:*/libvendor.so'
     """
-    from wheellock.commands.verify import verify_wheels
+    from wheellock.commands.verify import check_settings, verify_files
     from wheellock.wheels.model.paths import find_wheels
 
     saved = project.settings.wheels
@@ -79,4 +79,6 @@ def verify(
         bats=bats or saved.bats,
         timeout=timeout or saved.timeout,
     )
-    return verify_wheels(project, progress, find_wheels(paths), settings, strict=strict, live=lambda _: not static)[0]
+    files = find_wheels(paths)
+    check_settings(settings)
+    return verify_files(project, progress, files, settings, strict=strict, live=lambda _: not static).report()

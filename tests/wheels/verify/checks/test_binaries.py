@@ -151,7 +151,7 @@ class TestMacos:
     )
     def test_the_earned_tag_is_true(self, verified, binary, earned):
         assert verified(mac(binary)).earned_tag == earned
-        assert verified(mac(binary, earned.removeprefix("macosx_"))).report.ok
+        assert verified(mac(binary, earned.removeprefix("macosx_"))).ok
 
     def test_architectures_and_minimum_version(self, expect):
         expect(mac(macho("x86_64", (10, 9)), "10_9_universal2"), "error wrong-architecture arm64")
@@ -225,5 +225,5 @@ class TestAcrossSystems:
 
     def test_binaries_that_cannot_be_judged_are_not_called_good(self, verified):
         result = verified(PURE.retag("py3-none-android_24_x86_64").add("demo_pkg/liba.so", library("liba.so")))
-        assert [check.name for check in result.report.checks if check.status == "skipped"] == ["platform", "extensions"]
+        assert [check.name for check in result.checks if check.status == "skipped"] == ["platform", "extensions"]
         assert result.earned_tag is None

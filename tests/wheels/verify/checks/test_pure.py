@@ -134,4 +134,4 @@ def test_garbled_metadata_gives_findings_and_no_exception(verified, member, at, 
     text = PURE.files[member]
     result = verified(PURE.add(member, text[: at % len(text)] + noise + text[at % len(text) + 2 :]))
     assert result.wheel is not None
-    assert all(finding.fix for finding in result.report.findings)
+    assert all(finding.fix for finding in result.findings)

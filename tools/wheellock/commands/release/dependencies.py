@@ -12,7 +12,7 @@ from wheellock.core.wording import few, shown
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock
 from wheellock.locks.upgrade.nightlies import asks_for_prerelease, is_nightly, may_be_prerelease
-from wheellock.wheels.contents import Wheel
+from wheellock.wheels.model.wheel import Wheel
 
 
 def against_locks(release: Release) -> Iterator[Finding]:

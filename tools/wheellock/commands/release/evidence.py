@@ -10,7 +10,7 @@ from wheellock.core.findings import error, note, warning
 from wheellock.core.report import SCHEMA, Report
 from wheellock.core.text import read_text
 from wheellock.core.wording import shown
-from wheellock.wheels.verify.static import Verified
+from wheellock.wheels.verify.results import VerifiedFile
 
 
 class _Entry(msgspec.Struct):
@@ -36,13 +36,13 @@ class Evidence:
                     self._outcomes[entry.sha256, entry.live] = file
                     self._names[entry.path.replace("\\", "/").rpartition("/")[2]] = file
 
-    def covers(self, result: Verified) -> bool:
+    def covers(self, result: VerifiedFile) -> bool:
         return any((result.sha256, outcome) in self._outcomes for outcome in ("passed", "failed"))
 
-    def passed_in(self, result: Verified) -> Path | None:
+    def passed_in(self, result: VerifiedFile) -> Path | None:
         return self._outcomes.get((result.sha256, "passed"))
 
-    def judge(self, results: Sequence[Verified], report: Report, *, static: bool) -> None:
+    def judge(self, results: Sequence[VerifiedFile], report: Report, *, static: bool) -> None:
         for result in filter(lambda each: each.wheel, results):
             name, path = result.path.name, result.path
             if not self.covers(result) and name in self._names:

@@ -8,7 +8,7 @@ from pathlib import Path
 from wheellock.commands.release.evidence import Evidence
 from wheellock.commands.release.model import Dist, NotApplicable, Release, read_sdist
 from wheellock.commands.release.rules import judge_release, recorded
-from wheellock.commands.verify import verify_wheels
+from wheellock.commands.verify import check_settings, verify_files
 from wheellock.core.errors import InputError
 from wheellock.core.findings import Severity, warning
 from wheellock.core.progress import Progress
@@ -24,7 +24,7 @@ from wheellock.project.project import Project
 from wheellock.pythons.check import check_sites
 from wheellock.system.parallel import map_parallel
 from wheellock.wheels.model.paths import find_wheels
-from wheellock.wheels.verify.static import Verified
+from wheellock.wheels.verify.results import VerifiedFile
 
 
 class Gate:
@@ -84,12 +84,14 @@ class Gate:
         return report
 
     def _check_files(self, folder: Path, wheels: Sequence[Path]) -> Report:
-        def needs_live_checks(result: Verified) -> bool:
+        def needs_live_checks(result: VerifiedFile) -> bool:
             return not self._static and not self._evidence.covers(result)
 
-        report, results = verify_wheels(
-            self._project, self._progress, wheels, strict=self._strict, live=needs_live_checks
+        check_settings(settings := self._project.settings.wheels)
+        verification = verify_files(
+            self._project, self._progress, wheels, settings, strict=self._strict, live=needs_live_checks
         )
+        report, results = verification.report(), verification.files
         self._evidence.judge(results, report, static=self._static)
         self.files = [Dist(r.path, r.sha256, r.wheel.metadata, r.wheel) for r in results if r.wheel and r.sha256]
         for path in sorted([*folder.glob("*.tar.gz"), *folder.glob("*-*.zip")]):

@@ -20,8 +20,8 @@ from wheellock.index.metadata import reading, top_members
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock
 from wheellock.system.digests import file_sha256
-from wheellock.wheels.contents import Wheel
 from wheellock.wheels.model.pythons import admitted_pythons
+from wheellock.wheels.platforms.audited import AuditedWheel
 
 ANY = "any"
 # A platform that wheellock does not know, such as Android's, stands as its tag.
@@ -35,7 +35,7 @@ class NotApplicable(Exception):
 class Dist:
     """A wheel or, where ``wheel`` is None, an sdist."""
 
-    def __init__(self, path: Path, sha256: str, metadata: RawMetadata, wheel: Wheel | None = None) -> None:
+    def __init__(self, path: Path, sha256: str, metadata: RawMetadata, wheel: AuditedWheel | None = None) -> None:
         self.path, self.sha256, self.metadata, self.wheel = path, sha256, metadata, wheel
         project, version = split_filename(path.name)
         self.project, self.version = canonicalize_name(project), parse_version(version) or Version("0")

@@ -1,6 +1,5 @@
 """Nightly packages: telling them, and taking a release branch's inputs off them."""
 
-import re
 from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
@@ -10,13 +9,13 @@ from packaging.version import Version
 
 from wheellock.core.config import Settings
 from wheellock.core.errors import InputError
+from wheellock.core.nightlies import has_nightly_name, stable_versions
 from wheellock.core.python import Python
 from wheellock.locks.inputs.editing import Spelling, spelling_of
 from wheellock.locks.inputs.model import Entry
 
 # Nightlies are often published under a short form of the project's name. No index records the link.
 _SHORT_FORMS = {"tb": "tensorboard", "tf": "tensorflow", "tfds": "tensorflow-datasets", "tfp": "tensorflow-probability"}
-_CLAUSE = re.compile(r"(?P<operator>===|[=~<>!]=|[<>])(?P<space>\s*)(?P<version>[^\s,;)]+)")
 
 
 def successors(settings: Settings) -> dict[str, str]:
@@ -24,8 +23,7 @@ def successors(settings: Settings) -> dict[str, str]:
 
 
 def is_nightly(name: str, settings: Settings) -> bool:
-    name = canonicalize_name(name)
-    return ("-" in name and "nightly" in name.split("-")) or name in successors(settings)
+    return has_nightly_name(name) or canonicalize_name(name) in successors(settings)
 
 
 def may_be_prerelease(name: str, settings: Settings) -> bool:
@@ -45,7 +43,7 @@ def likely_successor(name: str) -> str:
 def swapped(entry: Entry, successor: str) -> Spelling:
     """The same series of the stable package: ``a-nightly ~= 3.0.0.dev`` becomes ``a ~= 3.0.0``."""
     spelling = spelling_of(entry)
-    return replace(spelling, name=successor, versions=_CLAUSE.sub(_stable_clause, spelling.versions))
+    return replace(spelling, name=successor, versions=stable_versions(spelling.versions))
 
 
 def frozen(entry: Entry, locked: Mapping[Python, Iterable[Version]]) -> list[Spelling]:
@@ -65,10 +63,3 @@ def frozen(entry: Entry, locked: Mapping[Python, Iterable[Version]]) -> list[Spe
         spelling.at("==", version).where(" or ".join(f'python_version == "{each}"' for each in sorted(pythons)))
         for version, pythons in pythons_at.items()
     ]
-
-
-def _stable_clause(clause: re.Match[str]) -> str:
-    operator, text = clause["operator"], clause["version"]
-    if operator == "!=" or text.endswith("*") or not Version(text).is_prerelease:
-        return clause[0]
-    return f"{'>=' if operator == '>' else operator}{clause['space']}{Version(text).base_version}"

@@ -1,22 +1,5 @@
-"""A fault inside a wheel, as both `rename` and `verify` report it."""
+"""The old name of ``WheelProblem``, until `rename` has switched."""
 
-from pathlib import Path
+from wheellock.wheels.model.problem import WheelProblem
 
-import msgspec
-
-from wheellock.core.findings import Finding, Severity
-
-
-class Cause(msgspec.Struct, frozen=True):
-    """``library`` is the one that ``member`` cannot find. A ``tolerable`` fault is a warning."""
-
-    code: str
-    member: str | None
-    message: str
-    fix: str | None = None
-    library: str | None = None
-    tolerable: bool = False
-
-    def finding(self, wheel: Path) -> Finding:
-        severity = Severity.WARNING if self.tolerable else Severity.ERROR
-        return Finding(self.code, severity, self.message, wheel, fix=self.fix)
+Cause = WheelProblem

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from wheellock.core.errors import InputError
-from wheellock.wheels.model.cause import Cause
+from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan
 
 SIGNATURES = ("RECORD.jws", "RECORD.p7s")
@@ -42,7 +42,7 @@ def record_hash(digest: bytes) -> str:
     return base64.urlsafe_b64encode(digest).rstrip(b"=").decode()
 
 
-def record_faults(scan: Scan) -> Iterator[Cause]:
+def record_faults(scan: Scan) -> Iterator[WheelProblem]:
     """Every way in which RECORD and the archive disagree."""
     folder = dist_info(scan)
     record = f"{folder}/RECORD"
@@ -55,12 +55,12 @@ def record_faults(scan: Scan) -> Iterator[Cause]:
             name = row[0] if row[0] in scan.members else row[0].replace("\\", "/")
             unlisted.discard(name)
             if name not in exempt and (fault := _row_fault(scan, name, row)):
-                yield Cause(fault[0], name, fault[1], REBUILD)
+                yield WheelProblem(fault[0], name, fault[1], REBUILD)
     except (csv.Error, UnicodeDecodeError) as problem:
-        yield Cause("record-malformed", record, f"RECORD is not CSV in UTF-8: {problem}", REBUILD)
+        yield WheelProblem("record-malformed", record, f"RECORD is not CSV in UTF-8: {problem}", REBUILD)
         return
     for name in sorted(unlisted):
-        yield Cause("record-unlisted", name, f"{name} is in the wheel but not in RECORD", REBUILD)
+        yield WheelProblem("record-unlisted", name, f"{name} is in the wheel but not in RECORD", REBUILD)
 
 
 def _lines(content: Iterator[bytes]) -> Iterator[str]:

@@ -6,8 +6,8 @@ from functools import cache
 from packaging.tags import compatible_tags, cpython_tags
 
 from wheellock.core.python import Python
-from wheellock.wheels.contents import Wheel
 from wheellock.wheels.model.filename import WheelName
+from wheellock.wheels.model.wheel import Wheel
 
 # Decades ahead, so that no list of releases is needed.
 _MINORS = range(40)

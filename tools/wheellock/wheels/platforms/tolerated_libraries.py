@@ -8,15 +8,15 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from wheellock.wheels.contents import Wheel
-from wheellock.wheels.model.cause import Cause
 from wheellock.wheels.model.places import SITE_PACKAGES, expanded, location
+from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.sources import imported_names
+from wheellock.wheels.platforms.audited import AuditedWheel
 
 _SHORTEST_TELLING_WORD = 3
 
 
-def with_excuses(wheel: Wheel, causes: Iterable[Cause]) -> Iterator[Cause]:
+def with_tolerance(wheel: AuditedWheel, causes: Iterable[WheelProblem]) -> Iterator[WheelProblem]:
     """The same causes, with each that has an excuse marked as tolerable and saying why."""
     distinct = list(dict.fromkeys(causes))
     excuses = _Excuses(wheel, distinct)
@@ -25,15 +25,18 @@ def with_excuses(wheel: Wheel, causes: Iterable[Cause]) -> Iterator[Cause]:
         yield replace(cause, message=f"{cause.message}; {excuse}", tolerable=True) if excuse else cause
 
 
+with_excuses = with_tolerance
+
+
 class _Excuses:
-    def __init__(self, wheel: Wheel, causes: list[Cause]) -> None:
+    def __init__(self, wheel: AuditedWheel, causes: list[WheelProblem]) -> None:
         self._wheel = wheel
         self._unmet: dict[str, set[str]] = defaultdict(set)
         for cause in causes:
             if cause.member and cause.library:
                 self._unmet[cause.member].add(cause.library)
 
-    def find(self, cause: Cause) -> str | None:
+    def find(self, cause: WheelProblem) -> str | None:
         if not (cause.library and cause.member in self._wheel.code):
             return None
         if cause.code == "library-unreachable":
@@ -44,7 +47,7 @@ class _Excuses:
             return "the package carries on without that module"
         return None
 
-    def _is_loaded_first(self, cause: Cause) -> bool:
+    def _is_loaded_first(self, cause: WheelProblem) -> bool:
         """A loader does not search for a name that is loaded already. A program starts with nothing loaded."""
         return cause.library in self._loaded_by_others and not self._wheel.code[cause.member or ""].is_executable
 

@@ -13,7 +13,7 @@ from wheellock.wheels.archive.reader import chunks
 from wheellock.wheels.model.distinfo import dist_info
 from wheellock.wheels.model.filename import WheelName
 from wheellock.wheels.model.scan import Scan, open_wheel
-from wheellock.wheels.rename.metadata import requirements_naming
+from wheellock.wheels.rename.metadata import is_nightly_build, nightly_requirements, requirements_naming
 from wheellock.wheels.rename.options import RenameOptions
 
 # How far before a version the word "version" may stand.
@@ -55,6 +55,10 @@ def leftovers(scan: Scan, name: WheelName, metadata: bytes) -> Iterator[Finding]
         spellings = canonicalize_name(old.project).replace("-", "[-_.]+").encode()
         lookup = re.compile(rb"""(?:version|distribution|metadata)\(\s*["'](?i:%b)["']""" % spellings)
         tests["old-name", f"looks up its own metadata under the old name, {old.project}"] = lookup.search
+    if not is_nightly_build(name.project, Version(name.version)):
+        for requirement in nightly_requirements(metadata):
+            remedy = "Name its stable successor under [nightlies] in the settings, and rename the original again."
+            yield warning("nightly-dependency", f"METADATA still requires {requirement}", scan.path, fix=remedy)
     folder = f"{dist_info(scan)}/"
     with open_wheel(scan.path) as file:
         for member in scan.members.values():

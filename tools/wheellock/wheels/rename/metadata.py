@@ -1,11 +1,13 @@
 """Edits WHEEL and METADATA, changing as little text as it can."""
 
 import re
+from collections.abc import Mapping
 from itertools import product
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from wheellock.core.nightlies import has_nightly_name, with_successor
 from wheellock.wheels.model.filename import WheelName
 
 _END_OF_HEADERS = re.compile(r"(?<=\n)\r?\n|\Z")
@@ -31,8 +33,15 @@ def retagged(wheel: bytes, name: WheelName, *, was_pure: bool) -> bytes:
     return b"".join(line + b"\n" for line in lines)
 
 
-def reidentified(metadata: bytes, old: WheelName, name: str | None, version: Version | None) -> bytes:
-    """METADATA with a new name or version, also where the project requires or provides itself."""
+def reidentified(
+    metadata: bytes, old: WheelName, name: str | None, version: Version | None, successors: Mapping[str, str] = {}
+) -> bytes:
+    """
+    METADATA with a new name or version, also where the project requires or provides itself. A wheel that becomes a
+    release requires the ``successors`` of its nightlies, which are given by canonical name.
+    """
+    project = canonicalize_name(name or old.project)
+    stays_nightly = project in successors or is_nightly_build(project, version or Version(old.version))
 
     def new_version(match: re.Match[str]) -> str:
         return f"{match[1]}{version}" if version and _same_version(match[2], old.version) else match[0]
@@ -48,6 +57,8 @@ def reidentified(metadata: bytes, old: WheelName, name: str | None, version: Ver
             value = str((name if key == "name" else version) or value)
         elif key in ("requires-dist", "provides-dist"):
             value = _REQUIREMENT.sub(new_requirement, value, count=1)
+            if key == "requires-dist" and not stays_nightly:
+                value = with_successor(value, successors)
         return header["key"] + header["colon"] + value
 
     headers, description = _split(metadata)
@@ -56,12 +67,24 @@ def reidentified(metadata: bytes, old: WheelName, name: str | None, version: Ver
 
 def requirements_naming(metadata: bytes, version: str) -> list[str]:
     """The requirements that are tied to a version, as those on a project's siblings often are."""
-    headers = _HEADER.finditer(_split(metadata)[0])
     return [
         value
-        for value in (header["value"] for header in headers if header["key"].lower() == "requires-dist")
+        for value in _requirements(metadata)
         if any(_same_version(found, version) for _, found in _SPECIFIED_VERSION.findall(value.partition(";")[0]))
     ]
+
+
+def nightly_requirements(metadata: bytes) -> list[str]:
+    return [value for value in _requirements(metadata) if has_nightly_name(re.split(r"[^\w.-]", value)[0])]
+
+
+def is_nightly_build(project: str, version: Version) -> bool:
+    return has_nightly_name(project) or version.is_devrelease
+
+
+def _requirements(metadata: bytes) -> list[str]:
+    headers = _HEADER.finditer(_split(metadata)[0])
+    return [header["value"] for header in headers if header["key"].lower() == "requires-dist"]
 
 
 def _split(document: bytes) -> tuple[str, str]:

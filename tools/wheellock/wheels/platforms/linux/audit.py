@@ -10,8 +10,8 @@ from typing import TypeVar
 from wheellock.core.platform import host_platform
 from wheellock.wheels.binaries.elf import Elf, Libc, VersionNeed
 from wheellock.wheels.binaries.names import is_excluded
-from wheellock.wheels.model.cause import Cause
 from wheellock.wheels.model.places import location, way_to
+from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan
 from wheellock.wheels.platforms.linux.loader import Need, Resolution
 from wheellock.wheels.platforms.linux.policy import Policy, libc_of, linux_platform, policies, policy_for
@@ -61,14 +61,14 @@ class LinuxAudit:
         known = policies(self.libc, self.arch)
         return known[-1:] if self.libc == "musl" else known
 
-    def causes(self, tag: str) -> list[Cause]:
+    def causes(self, tag: str) -> list[WheelProblem]:
         """Why a Linux platform tag is false. Plain linux_x86_64 claims only an architecture."""
         if policy := policy_for(tag):
             return list(self.obstacles(policy))
         platform = linux_platform(tag)
         return list(self._foreign_files(tag, platform.arch, None)) if platform else []
 
-    def faults(self, tags: Sequence[str]) -> Iterator[Cause]:
+    def faults(self, tags: Sequence[str]) -> Iterator[WheelProblem]:
         """All that is wrong with a wheel that has these tags."""
         # Where the most portable tag of a kind is true, so are the later ones.
         platforms = sorted((platform, tag) for tag in tags if (platform := linux_platform(tag)))
@@ -81,7 +81,7 @@ class LinuxAudit:
     def meets(self, policy: Policy) -> bool:
         return next(self.obstacles(policy), None) is None
 
-    def obstacles(self, policy: Policy) -> Iterator[Cause]:
+    def obstacles(self, policy: Policy) -> Iterator[WheelProblem]:
         yield from self._foreign_files(policy.tag, policy.arch, policy.libc)
         for name, elf in self._native(policy).items():
             yield from self._too_demanding(name, elf, policy)
@@ -103,55 +103,59 @@ class LinuxAudit:
             n: elf for n, elf in self.binaries.items() if elf.arch == policy.arch and elf.libc in (policy.libc, None)
         }
 
-    def _foreign_files(self, tag: str, arch: str, libc: Libc | None) -> Iterator[Cause]:
+    def _foreign_files(self, tag: str, arch: str, libc: Libc | None) -> Iterator[WheelProblem]:
         for name, elf in self.binaries.items():
             excuse = f"If it is never loaded here, --exclude {posixpath.basename(name)}."
             fix = f"Build it for this platform or leave it out. {excuse}"
             if elf.arch != arch:
                 built_for = elf.arch or "an unknown architecture"
-                yield Cause("wrong-architecture", name, f"{name} is built for {built_for}, not for {tag}", fix)
+                yield WheelProblem("wrong-architecture", name, f"{name} is built for {built_for}, not for {tag}", fix)
             elif libc and elf.libc not in (libc, None):
-                yield Cause("wrong-libc", name, f"{name} is linked against {elf.libc}, and {tag} means {libc}", fix)
+                yield WheelProblem(
+                    "wrong-libc", name, f"{name} is linked against {elf.libc}, and {tag} means {libc}", fix
+                )
 
-    def _too_demanding(self, name: str, elf: Elf, policy: Policy) -> Iterator[Cause]:
+    def _too_demanding(self, name: str, elf: Elf, policy: Policy) -> Iterator[WheelProblem]:
         refused = [need for need in elf.versions if not (policy.allows_version(need.version) or _from_loader(need))]
         for need in {need.version.partition("_")[0]: need for need in sorted(refused, key=_age)}.values():
             what = f"{need.symbol}@{need.version}" if need.symbol else need.version
             message = f"{name} needs {what} from {need.library}, which {policy.tag} does not have"
-            yield Cause("symbol-too-new", name, message, _OLDER_SYSTEM)
+            yield WheelProblem("symbol-too-new", name, message, _OLDER_SYSTEM)
         for library in elf.needed:
             for symbol in sorted(policy.forbidden.get(library, frozenset()) & elf.undefined):
                 message = f"{name} needs {symbol} from {library}, which not every {policy.tag} system has"
-                yield Cause("symbol-forbidden", name, message, "Do without it, link it statically, or use a later tag.")
+                yield WheelProblem(
+                    "symbol-forbidden", name, message, "Do without it, link it statically, or use a later tag."
+                )
         for symbol in sorted(filter(_REMOVED_FROM_PYTHON.fullmatch, elf.undefined)):
             message = f"{name} needs {symbol}, which only specially configured Pythons have"
-            yield Cause("symbol-forbidden", name, message, "Build it against a standard Python.")
+            yield WheelProblem("symbol-forbidden", name, message, "Build it against a standard Python.")
         if elf.isa_level > 1:
             message = f"{name} needs the x86-64-v{elf.isa_level} instruction set (ISA level), which no tag promises"
-            yield Cause("isa-level", name, message, "Compile it with -march=x86-64.")
+            yield WheelProblem("isa-level", name, message, "Compile it with -march=x86-64.")
 
-    def _unmet(self, need: Need, policy: Policy) -> Cause | None:
+    def _unmet(self, need: Need, policy: Policy) -> WheelProblem | None:
         start, library = f"{need.file} needs {need.library}", posixpath.basename(need.library)
         if need.is_libpython:
             # An extension gets Python's symbols from the process that loads it; a program has no such source.
             if self._bundling and not (need.file in self.binaries and self.binaries[need.file].is_executable):
                 return None
             fix = "Do not link against libpython; `wheellock rename` removes the link from libraries."
-            return Cause("links-libpython", need.file, f"{start}, which many Pythons do not have", fix)
+            return WheelProblem("links-libpython", need.file, f"{start}, which many Pythons do not have", fix)
         if need.source:
             return None
         if member := self._members_by_file_name.get(library):
             message = f"{start}, which is in the wheel as {member} but not on that file's search path"
             entry = way_to(posixpath.dirname(location(member)), location(need.file))
             fix = f"Link it with -Wl,-rpath,'{entry}'. A RUNPATH serves only the file that has it."
-            return Cause("library-unreachable", need.file, message, fix, need.library)
+            return WheelProblem("library-unreachable", need.file, message, fix, need.library)
         if self._bundling:
             outside, remedy = "on this machine", "Add its folder to LD_LIBRARY_PATH."
         else:
             outside, remedy = f"part of {policy.tag}", "Bundle it with `wheellock rename`."
         message = f"{start}, which is neither in the wheel nor {outside}"
         fix = f"{remedy} If users supply it, --exclude {library}."
-        return Cause("library-missing", need.file, message, fix, need.library)
+        return WheelProblem("library-missing", need.file, message, fix, need.library)
 
     @cached_property
     def _members_by_file_name(self) -> dict[str, str]:

@@ -8,8 +8,8 @@ from wheellock.core.wording import listing
 from wheellock.wheels.binaries.macho import MachO, Slice
 from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.binaries.roles import is_extension, without_variants
-from wheellock.wheels.model.cause import Cause
 from wheellock.wheels.model.places import expanded, location
+from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan
 
 MACOS_TAG = re.compile(r"macosx_(\d+)_(\d+)_(\w+)")
@@ -26,8 +26,8 @@ ARCHITECTURES = {
 _FIRST_WITH_ARM64 = (11, 0)
 # For a binary too old to say what it needs.
 _ASSUMED_MINIMUM = (10, 9)
-_SYSTEM_FOLDERS = ("/usr/lib/", "/System/Library/")
-_PYTHON_LIBRARY = re.compile(r".*(?:Python\w*\.framework/.*|libpython\d[^/]*\.dylib)")
+SYSTEM_FOLDERS = ("/usr/lib/", "/System/Library/")
+PYTHON_LIBRARY = re.compile(r".*(?:Python\w*\.framework/.*|libpython\d[^/]*\.dylib)")
 
 Version = tuple[int, ...]
 
@@ -63,33 +63,33 @@ class MacosAudit:
                 return f"macosx_{major}_{minor}_{label}"
         return None
 
-    def causes(self, tag: str) -> list[Cause]:
+    def causes(self, tag: str) -> list[WheelProblem]:
         """Why a macOS platform tag is false. Libraries are another matter: no tag would mend those."""
         return [cause for name in self.binaries for cause in self._shortfalls(name, tag)]
 
-    def faults(self, tags: Sequence[str]) -> list[Cause]:
+    def faults(self, tags: Sequence[str]) -> list[WheelProblem]:
         """All that is wrong with a wheel that has these tags."""
         return [*(cause for tag in tags for cause in self.causes(tag)), *self.missing_libraries()]
 
-    def missing_libraries(self) -> list[Cause]:
+    def missing_libraries(self) -> list[WheelProblem]:
         archs = sorted(self._claimed or {arch for macho in self.binaries.values() for arch in _slices(macho)})
         return list(dict.fromkeys(cause for arch in archs for cause in self._unresolved(arch)))
 
-    def _shortfalls(self, name: str, tag: str) -> Iterator[Cause]:
+    def _shortfalls(self, name: str, tag: str) -> Iterator[WheelProblem]:
         (version, archs), slices = _claim(tag), _slices(self.binaries[name])
         if lacking := [arch for arch in archs if arch not in slices]:
             built_for = listing(slices) or "iOS"
             message = f"{name} has no {listing(lacking, 'or')} code for {tag}; it is built for {built_for}"
             fix = "Build it for each architecture of the tag, or let `wheellock rename` give the tag that it earns."
-            yield Cause("wrong-architecture", name, message, fix)
+            yield WheelProblem("wrong-architecture", name, message, fix)
         for arch in (arch for arch in archs if arch in slices):
             promised = max(version, _FIRST_WITH_ARM64) if arch == "arm64" else version
             if _as_in_tags(needs := slices[arch].minimum_os) > promised:
                 message = f"{name} needs macOS {needs[0]}.{needs[1]} on {arch}, which is newer than {tag} allows"
                 fix = "Build it and its libraries with a lower MACOSX_DEPLOYMENT_TARGET, or run `wheellock rename`."
-                yield Cause("macos-too-new", name, message, fix)
+                yield WheelProblem("macos-too-new", name, message, fix)
 
-    def _unresolved(self, arch: str) -> Iterator[Cause]:
+    def _unresolved(self, arch: str) -> Iterator[WheelProblem]:
         slices = {name: found for name, macho in self.binaries.items() if (found := _slices(macho).get(arch))}
         places = {location(name) for name in self._scan.binaries_of(MachO)}
         by_file_name = {posixpath.basename(name): name for name in slices}
@@ -100,7 +100,7 @@ class MacosAudit:
                     # The system has Swift's libraries in a folder that only a search path leads to.
                     supplied = any(place.startswith(("/usr/lib/swift/", "/System/Library/")) for place in tried)
                 else:
-                    tried, supplied = _places([library], name, slices[name]), library.startswith(_SYSTEM_FOLDERS)
+                    tried, supplied = _places([library], name, slices[name]), library.startswith(SYSTEM_FOLDERS)
                 if not (supplied or places.intersection(tried) or is_excluded(library, self._exclude)):
                     yield self._unmet(name, library, by_file_name.get(posixpath.basename(library)))
 
@@ -117,18 +117,19 @@ class MacosAudit:
                     pending.append(name)
         return paths
 
-    def _unmet(self, name: str, library: str, member: str | None) -> Cause:
+    def _unmet(self, name: str, library: str, member: str | None) -> WheelProblem:
         start = f"{name} needs {library}"
         if member:
             message = f"{start}, which is in the wheel as {member} but not where that name leads"
             fix = "Run delocate-wheel, or link it by @loader_path."
-            return Cause("library-unreachable", name, message, fix, library)
-        if _PYTHON_LIBRARY.fullmatch(library):
+            return WheelProblem("library-unreachable", name, message, fix, library)
+        if PYTHON_LIBRARY.fullmatch(library):
             message = f"{start}, which ties it to one installation of Python"
-            return Cause("links-libpython", name, message, "Link with -undefined dynamic_lookup, not to Python.")
-        fix = f"Bundle it with delocate. If users supply it, --exclude {posixpath.basename(library)}."
+            return WheelProblem("links-libpython", name, message, "Link with -undefined dynamic_lookup, not to Python.")
+        file_name = posixpath.basename(library)
+        fix = f"Bundle it with `wheellock rename --lib-dir DIR`. If users supply it, --exclude {file_name}."
         message = f"{start}, which is neither in the wheel nor part of macOS"
-        return Cause("library-missing", name, message, fix, library)
+        return WheelProblem("library-missing", name, message, fix, library)
 
 
 def _claim(tag: str) -> tuple[Version, tuple[str, ...]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.binaries.pe import Pe
 from wheellock.wheels.binaries.roles import without_variants
-from wheellock.wheels.model.cause import Cause
+from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan
 from wheellock.wheels.platforms.windows.dlls import is_redistributable, is_supplied
 
@@ -39,23 +39,23 @@ class WindowsAudit:
             (tag for tag in (*self._scan.name.platforms, *MACHINES) if tag in MACHINES and not self.causes(tag)), None
         )
 
-    def causes(self, tag: str) -> list[Cause]:
+    def causes(self, tag: str) -> list[WheelProblem]:
         """Why a Windows platform tag is false. Libraries are another matter: no tag would mend those."""
         fix = "Build it for this machine type or leave it out. If it is never loaded there, name it in --exclude."
         return [
-            Cause("wrong-architecture", name, f"{name} is built for {pe.machine}, not for {tag}", fix)
+            WheelProblem("wrong-architecture", name, f"{name} is built for {pe.machine}, not for {tag}", fix)
             for name, pe in self.binaries.items()
             if tag in MACHINES and not _runs_on(pe, MACHINES[tag])
         ]
 
-    def faults(self, tags: Sequence[str]) -> Iterator[Cause]:
+    def faults(self, tags: Sequence[str]) -> Iterator[WheelProblem]:
         """All that is wrong with a wheel that has these tags."""
         yield from (cause for tag in tags for cause in self.causes(tag))
-        fix = "Bundle it with delvewheel. If users supply it, name it in --exclude."
+        fix = "Bundle it with `wheellock rename --lib-dir DIR`. If users supply it, name it in --exclude."
         for name, dll in self.outside_libraries():
             if not is_redistributable(dll.lower()):
                 message = f"{name} needs {dll}, which is not in the wheel, Windows or Python"
-                yield Cause("library-missing", name, message, fix, dll)
+                yield WheelProblem("library-missing", name, message, fix, dll)
 
     def outside_libraries(self) -> Iterator[tuple[str, str]]:
         """Each binary with each DLL that it needs and that a fresh machine lacks."""

@@ -2,11 +2,13 @@
 
 import stat
 from collections.abc import Iterator
+from itertools import chain
 
 from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE, REPACK
-from wheellock.wheels.contents import Wheel
 from wheellock.wheels.model.distinfo import REBUILD, record_faults
-from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Fault, Rule, relay, rule
+from wheellock.wheels.model.problem import WheelProblem
+from wheellock.wheels.model.wheel import Wheel
+from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Rule, as_problem, defect, rule
 
 # Installers refuse these too. The other flaws of a zip file matter only to PyPI.
 FATAL_FLAWS = (DUPLICATE, CONTROL_CHARACTER, "zip-header-mismatch")
@@ -35,9 +37,9 @@ RELAYED = (
 )
 
 
-def relayed(wheel: Wheel) -> Iterator[tuple[Rule, Fault]]:
+def relayed(wheel: Wheel) -> Iterator[WheelProblem]:
     flaws = (flaw for flaw in wheel.scan.flaws if flaw.code in FATAL_FLAWS)
-    return relay((*flaws, *record_faults(wheel.scan)))
+    return chain(map(as_problem, flaws), record_faults(wheel.scan))
 
 
 @rule(
@@ -46,7 +48,7 @@ def relayed(wheel: Wheel) -> Iterator[tuple[Rule, Fault]]:
     "A member is a symbolic link, which installers write as a file that holds the link's text.",
     "Pack the file that the link points to.",
 )
-def symbolic_links(wheel: Wheel) -> Iterator[Fault]:
+def symbolic_links(wheel: Wheel) -> Iterator[WheelProblem]:
     for name, member in wheel.scan.members.items():
         if stat.S_ISLNK(member.mode):
-            yield Fault(f"{name} is a symbolic link, which installers do not keep", name)
+            yield defect(f"{name} is a symbolic link, which installers do not keep", name)

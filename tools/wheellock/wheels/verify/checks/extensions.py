@@ -9,12 +9,13 @@ from functools import cache
 from wheellock.core.python import Python
 from wheellock.core.wording import few
 from wheellock.wheels.binaries.pe import PYTHON_DLL, Pe
-from wheellock.wheels.contents import Wheel
+from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.pythons import abi_of, admitted_pythons
+from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.platforms.audits import system_of
 from wheellock.wheels.platforms.linux.policy import linux_platform
 from wheellock.wheels.verify.checks.platform import false_claims
-from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Fault, rule
+from wheellock.wheels.verify.checks.rule import ERROR, WARNING, defect, rule
 
 _C_API = re.compile(r"_?Py[A-Z_]\w*")
 _FOR_ONE_PYTHON = re.compile(r"\.(?:cpython-|cp)3\d")
@@ -31,7 +32,7 @@ _LISTED_SYMBOLS = 10
     "the module has another file that is, or a word before the right suffix marks one of several builds.",
     "Build each wheel with its own Python in a clean tree. Where you cross-compile, set the target's EXT_SUFFIX.",
 )
-def suffixes(wheel: Wheel) -> Iterator[Fault]:
+def suffixes(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     variants = defaultdict(list)
     for member in sorted(wheel.extensions):
         folder, name = posixpath.split(member)
@@ -45,7 +46,7 @@ def suffixes(wheel: Wheel) -> Iterator[Fault]:
         chosen_by_package = len(members) > 1 and all(_is_found(_without_infix(m), python, tag) for m in members)
         tolerable = not unserved or len(used) > 1 or chosen_by_package or wheel.has_fallback(members[0])
         for member in members if unserved else [member for member in members if member not in used]:
-            yield Fault(f"{member} has a suffix that Python {python} on {tag} does not look for", member, tolerable)
+            yield defect(f"{member} has a suffix that Python {python} on {tag} does not look for", member, tolerable)
 
 
 @rule(
@@ -54,13 +55,13 @@ def suffixes(wheel: Wheel) -> Iterator[Fault]:
     "An extension has the init function of another module, so it cannot be imported under its own name.",
     "Give the file and its PyInit function the same name.",
 )
-def init_functions(wheel: Wheel) -> Iterator[Fault]:
+def init_functions(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     for member in sorted(wheel.extensions & wheel.code.keys()):
         folder, name = posixpath.split(member)
         module = posixpath.basename(folder) if name.startswith("__init__.") else name.partition(".")[0]
         found = sorted(each for each in wheel.code[member].python_exports if each.startswith("PyInit_"))
         if found and module.isascii() and f"PyInit_{module}" not in found:
-            yield Fault(f"{member} defines {found[0]}, and importing it needs PyInit_{module}", member)
+            yield defect(f"{member} defines {found[0]}, and importing it needs PyInit_{module}", member)
 
 
 @rule(
@@ -69,14 +70,14 @@ def init_functions(wheel: Wheel) -> Iterator[Fault]:
     "A Windows extension links the DLL of another Python than the tag's, or of one Python under abi3.",
     "Build with the tag's Python. For abi3, define Py_LIMITED_API, which links python3.dll.",
 )
-def python_dlls(wheel: Wheel) -> Iterator[Fault]:
+def python_dlls(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     extensions = {member: pe for member, pe in wheel.scan.binaries_of(Pe).items() if member in wheel.extensions}
     targets = _targets(wheel) if extensions else []
     for member, pe in extensions.items():
         loaders = [python for python, tag in targets if _is_found(member, python, tag)]
         for dll in filter(PYTHON_DLL.fullmatch, pe.needed):
             if python := next((each for each in loaders if dll.lower() not in _dlls_of(each)), None):
-                yield Fault(f"{member} links {dll}, which Python {python} does not have", member)
+                yield defect(f"{member} links {dll}, which Python {python} does not have", member)
 
 
 @rule(
@@ -85,7 +86,7 @@ def python_dlls(wheel: Wheel) -> Iterator[Fault]:
     "A binary in an abi3 wheel uses a symbol outside the stable ABI, or one that joined it after the tag's Python.",
     "Define Py_LIMITED_API as the oldest Python that you support, and tag the wheel for that Python.",
 )
-def stable_abi(wheel: Wheel) -> Iterator[Fault]:
+def stable_abi(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     oldest = next(admitted_pythons(wheel), None)
     if not (oldest and any(abi.startswith("abi3") for abi in wheel.name.abis)):
         return
@@ -102,14 +103,14 @@ def stable_abi(wheel: Wheel) -> Iterator[Fault]:
         symbols = sorted(filter(_C_API.fullmatch, facts.python_imports - own))
         if outside := [symbol for symbol in symbols if symbol not in stable]:
             message = f"{member} uses {few(outside, _LISTED_SYMBOLS)}, outside the stable ABI (abi3)"
-            yield Fault(message, member, tolerable=member in unsure)
+            yield defect(message, member, tolerable=member in unsure)
         added = {symbol: stable[symbol] for symbol in symbols if symbol in stable}
         if late := [f"{symbol} ({since})" for symbol, since in added.items() if since.minor > oldest.minor]:
             named = few(late, _LISTED_SYMBOLS)
-            yield Fault(f"{member} uses {named}, not yet in the stable ABI (abi3) of Python {oldest}", member)
+            yield defect(f"{member} uses {named}, not yet in the stable ABI (abi3) of Python {oldest}", member)
 
 
-def _targets(wheel: Wheel) -> list[tuple[Python, str]]:
+def _targets(wheel: AuditedWheel) -> list[tuple[Python, str]]:
     """Each Python with each platform tag. A free-threaded one counts only if a tag names it, as py3-none does not."""
     named = any(abi.endswith("t") for abi in wheel.name.abis)
     tags = [tag for tag in wheel.name.platforms if system_of(tag) in ("macOS", "Windows") or linux_platform(tag)]

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from wheellock.core.sizes import human_size
 from wheellock.core.wording import few
 from wheellock.wheels.binaries.names import is_library_name
-from wheellock.wheels.contents import Wheel
 from wheellock.wheels.model.distinfo import installed_path
-from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Fault, rule
+from wheellock.wheels.model.problem import WheelProblem
+from wheellock.wheels.model.wheel import Wheel
+from wheellock.wheels.verify.checks.rule import ERROR, WARNING, defect, rule
 
 # Folders and modules of a source tree that many projects have, so that in site-packages they overwrite each other.
 _STRAY_NAMES = frozenset(
@@ -42,12 +43,12 @@ def is_stray(wheel: Wheel, top_level_name: str) -> bool:
     "The wheel installs no module, stub, binary or .data folder.",
     "Correct the backend's package discovery. For a package that only has dependencies or data, ignore this code.",
 )
-def no_code(wheel: Wheel) -> Iterator[Fault]:
+def no_code(wheel: Wheel) -> Iterator[WheelProblem]:
     has_sources = any(name.endswith(_CODE_SUFFIXES) or ".data/" in name for name in wheel.files)
     if not wheel.files:
-        yield Fault(f"the wheel is empty: it has no code, no module or package, only {wheel.dist_info}")
+        yield defect(f"the wheel is empty: it has no code, no module or package, only {wheel.dist_info}")
     elif not (wheel.scan.binaries or wheel.extensions or has_sources):
-        yield Fault(f"the wheel has no code, no module or package, only {few(wheel.files)}")
+        yield defect(f"the wheel has no code, no module or package, only {few(wheel.files)}")
 
 
 @rule(
@@ -56,21 +57,21 @@ def no_code(wheel: Wheel) -> Iterator[Fault]:
     "A member of the .data folder is not under purelib, platlib, scripts, headers or data.",
     "Move it under one of those five.",
 )
-def data_folder(wheel: Wheel) -> Iterator[Fault]:
+def data_folder(wheel: Wheel) -> Iterator[WheelProblem]:
     for name in wheel.files:
         top, *below = name.split("/", 2)
         if below and top.endswith(".data") and (len(below) < 2 or below[0] not in _SCHEMES):
-            yield Fault(f"{name} is in no folder of .data that installers know", name)
+            yield defect(f"{name} is in no folder of .data that installers know", name)
 
 
 @rule("path-collision", ERROR, "Two members install to one path, or a file has a folder's name.", "Keep one of them.")
-def path_collisions(wheel: Wheel) -> Iterator[Fault]:
+def path_collisions(wheel: Wheel) -> Iterator[WheelProblem]:
     for name in wheel.files:
         path = installed_path(name)
         if (other := wheel.installed.get(path, name)) != name:
-            yield Fault(f"{name} and {other} both install as {path}", name)
+            yield defect(f"{name} and {other} both install as {path}", name)
         elif path in wheel.folders:
-            yield Fault(f"{name} is both a file and a folder", name)
+            yield defect(f"{name} is both a file and a folder", name)
 
 
 @rule(
@@ -79,14 +80,14 @@ def path_collisions(wheel: Wheel) -> Iterator[Fault]:
     "Two paths differ only in case, which macOS and Windows ignore. A warning for folders, and in a Linux wheel.",
     "Rename or remove one of them. A stale build folder can hold a file's old spelling.",
 )
-def case_collisions(wheel: Wheel) -> Iterator[Fault]:
+def case_collisions(wheel: Wheel) -> Iterator[WheelProblem]:
     linux = all("linux" in tag for tag in wheel.name.platforms)
     first: dict[str, str] = {}
     files = (installed_path(name) for name in wheel.scan.members if not name.endswith("/"))
     for path in (*sorted(wheel.folders), *files):
         if (other := first.setdefault(unicodedata.normalize("NFC", path).lower(), path)) != path:
             message = f"{other} and {path} differ only in case, and collide on macOS and Windows"
-            yield Fault(message, path, tolerable=linux or path in wheel.folders)
+            yield defect(message, path, tolerable=linux or path in wheel.folders)
 
 
 @rule(
@@ -95,13 +96,13 @@ def case_collisions(wheel: Wheel) -> Iterator[Fault]:
     "Windows cannot create a path. A warning in a pure wheel, and for a path that is only long.",
     "Rename the file.",
 )
-def unportable_paths(wheel: Wheel) -> Iterator[Fault]:
+def unportable_paths(wheel: Wheel) -> Iterator[WheelProblem]:
     windows = any(tag.startswith("win") for tag in wheel.name.platforms)
     for name in wheel.files if windows or "any" in wheel.name.platforms else ():
         if any(map(_NOT_ON_WINDOWS.search, name.split("/"))):
-            yield Fault(f"{name} is not a valid path on Windows", name, tolerable=not windows)
+            yield defect(f"{name} is not a valid path on Windows", name, tolerable=not windows)
         elif len(name) > _LONGEST_PATH:
-            yield Fault(f"{name} is too long a path for Windows in its default set-up", name, tolerable=True)
+            yield defect(f"{name} is too long a path for Windows in its default set-up", name, tolerable=True)
 
 
 @rule(
@@ -110,31 +111,31 @@ def unportable_paths(wheel: Wheel) -> Iterator[Fault]:
     "Tests, docs, a README or the like install straight into site-packages, where projects overwrite each other.",
     _LEAVE_OUT,
 )
-def top_level_strays(wheel: Wheel) -> Iterator[Fault]:
+def top_level_strays(wheel: Wheel) -> Iterator[WheelProblem]:
     first_members = {path.partition("/")[0]: member for path, member in reversed(wheel.installed.items())}
     for top, member in sorted(first_members.items()):
         if is_stray(wheel, top.removesuffix(".py")):
-            yield Fault(f"{top} installs at the top level of site-packages ({member})", member)
+            yield defect(f"{top} installs at the top level of site-packages ({member})", member)
         elif top not in wheel.folders and not (top.endswith(_CODE_SUFFIXES) or is_library_name(top)):
-            yield Fault(f"{top} is no module, and installs at the top level of site-packages", member)
+            yield defect(f"{top} is no module, and installs at the top level of site-packages", member)
 
 
 @rule("bytecode", WARNING, "Compiled bytecode from the build tree is packed.", _LEAVE_OUT)
-def bytecode(wheel: Wheel) -> Iterator[Fault]:
+def bytecode(wheel: Wheel) -> Iterator[WheelProblem]:
     for name in wheel.files:
         if name.endswith((".pyc", ".pyo")) or "__pycache__/" in name:
-            yield Fault(f"{name} is bytecode, which installers make for themselves", name)
+            yield defect(f"{name} is bytecode, which installers make for themselves", name)
 
 
 @rule("litter", WARNING, "A file of an editor, a desktop, a tool's cache or version control is packed.", _LEAVE_OUT)
-def litter(wheel: Wheel) -> Iterator[Fault]:
+def litter(wheel: Wheel) -> Iterator[WheelProblem]:
     for name in wheel.scan.members:
         parts = name.lower().split("/")
         file = parts[-1]
         if file and (
             not _LITTER_NAMES.isdisjoint(parts) or file.startswith(_LITTER_STARTS) or file.endswith(_LITTER_ENDS)
         ):
-            yield Fault(f"{name} is litter from the machine that built the wheel", name)
+            yield defect(f"{name} is litter from the machine that built the wheel", name)
 
 
 @rule(
@@ -143,8 +144,8 @@ def litter(wheel: Wheel) -> Iterator[Fault]:
     "Two members of 1 MiB or more have the same bytes, as when the links to a library are packed as copies.",
     "Pack one of them; for a library, the one with its SONAME.",
 )
-def duplicate_content(wheel: Wheel) -> Iterator[Fault]:
+def duplicate_content(wheel: Wheel) -> Iterator[WheelProblem]:
     first: dict[bytes, str] = {}
     for name, member in wheel.scan.members.items():
         if member.size >= _WORTH_SHARING and (other := first.setdefault(wheel.scan.digests[name], name)) != name:
-            yield Fault(f"{name} is a copy of {other} ({human_size(member.size)})", name)
+            yield defect(f"{name} is a copy of {other} ({human_size(member.size)})", name)

@@ -7,11 +7,12 @@ from packaging.tags import Tag, parse_tag
 from packaging.utils import canonicalize_name, canonicalize_version
 
 from wheellock.core.wording import listing
-from wheellock.wheels.contents import Wheel
+from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.pythons import excludes_every_python, tagged_pythons
+from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.platforms.linux.policy import linux_platform
 from wheellock.wheels.platforms.macos.audit import MACOS_TAG
-from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Fault, rule
+from wheellock.wheels.verify.checks.rule import ERROR, WARNING, defect, rule
 
 # The fields that installers read. A fault in any other matters only to PyPI.
 ESSENTIAL_FIELDS = ("metadata_version", "name", "version", "requires_dist", "requires_python")
@@ -44,37 +45,37 @@ def field_errors(wheel: Wheel, *, essential: bool) -> Iterator[str]:
     "A field that installers read is missing, repeated or malformed, or METADATA is not UTF-8.",
     "Correct the field in pyproject.toml or setup.py, and build the wheel again.",
 )
-def essential_fields(wheel: Wheel) -> Iterator[Fault]:
-    yield from map(Fault, field_errors(wheel, essential=True))
+def essential_fields(wheel: Wheel) -> Iterator[WheelProblem]:
+    yield from map(defect, field_errors(wheel, essential=True))
     for field, values in wheel.unparsed_metadata.items():
         if field.replace("-", "_") in ESSENTIAL_FIELDS:
-            yield Fault(f"METADATA: {field!r} is repeated or malformed: {listing(values)}")
+            yield defect(f"METADATA: {field!r} is repeated or malformed: {listing(values)}")
     try:
         if wheel.scan.read(f"{wheel.dist_info}/METADATA").decode().startswith("\ufeff"):
-            yield Fault("METADATA starts with a byte order mark, which hides its fields from installers")
+            yield defect("METADATA starts with a byte order mark, which hides its fields from installers")
     except UnicodeDecodeError as problem:
-        yield Fault(f"METADATA is not UTF-8: it has the byte {problem.object[problem.start]:#04x}")
+        yield defect(f"METADATA is not UTF-8: it has the byte {problem.object[problem.start]:#04x}")
 
 
 @rule("name-mismatch", ERROR, "The file name, the dist-info folder and METADATA name different projects.", _REBUILD)
-def names(wheel: Wheel) -> Iterator[Fault]:
+def names(wheel: Wheel) -> Iterator[WheelProblem]:
     for place, name in (("METADATA", wheel.metadata.get("name")), (wheel.dist_info, _folder_parts(wheel)[0])):
         if name and canonicalize_name(name) != wheel.project:
-            yield Fault(f"the file name has the project name {wheel.name.project}, and {place} has {name}")
+            yield defect(f"the file name has the project name {wheel.name.project}, and {place} has {name}")
 
 
 @rule("version-mismatch", ERROR, "The file name, the dist-info folder and METADATA give different versions.", _REBUILD)
-def versions(wheel: Wheel) -> Iterator[Fault]:
+def versions(wheel: Wheel) -> Iterator[WheelProblem]:
     for place, version in (("METADATA", wheel.metadata.get("version")), (wheel.dist_info, _folder_parts(wheel)[1])):
         if version and canonicalize_version(version) != canonicalize_version(wheel.name.version):
-            yield Fault(f"the file name has the version {wheel.name.version}, and {place} has {version}")
+            yield defect(f"the file name has the version {wheel.name.version}, and {place} has {version}")
 
 
 @rule("wheel-version", ERROR, "WHEEL has no Wheel-Version, or one that installers do not know.", _REBUILD)
-def wheel_version(wheel: Wheel) -> Iterator[Fault]:
+def wheel_version(wheel: Wheel) -> Iterator[WheelProblem]:
     version = wheel.header("Wheel-Version")
     if not re.fullmatch(r"1\.\d+", version):
-        yield Fault(f"WHEEL has Wheel-Version {version}, not 1.0" if version else "WHEEL has no Wheel-Version")
+        yield defect(f"WHEEL has Wheel-Version {version}, not 1.0" if version else "WHEEL has no Wheel-Version")
 
 
 @rule(
@@ -84,27 +85,27 @@ def wheel_version(wheel: Wheel) -> Iterator[Fault]:
     "suits the same machines, so that `pip check` passes.",
     "Change tags with `wheellock rename`, which keeps WHEEL in step with the file name.",
 )
-def wheel_tags(wheel: Wheel) -> Iterator[Fault]:
+def wheel_tags(wheel: Wheel) -> Iterator[WheelProblem]:
     member = f"{wheel.dist_info}/WHEEL"
     stated: set[Tag] = set()
     for line in wheel.headers.get_all("Tag", ()):
         try:
             stated |= parse_tag(str(line).strip())
         except ValueError:
-            yield Fault(f"WHEEL has the malformed Tag {line}", member)
+            yield defect(f"WHEEL has the malformed Tag {line}", member)
     if re.search(r"(?im)^Tag:", str(wheel.headers.get_payload())):
-        yield Fault("a blank line in WHEEL hides the Tag lines after it from installers", member)
+        yield defect("a blank line in WHEEL hides the Tag lines after it from installers", member)
     elif stated != wheel.name.tags:
         found, named = (listing(sorted(map(str, tags))) for tags in (stated, wheel.name.tags))
         message = f"WHEEL has {f'the tag {found}' if found else 'no Tag line'}, and the file name has {named}"
-        yield Fault(message, member, tolerable=any(_suits(one, other) for one in stated for other in wheel.name.tags))
+        yield defect(message, member, tolerable=any(_suits(one, other) for one in stated for other in wheel.name.tags))
 
 
 @rule("build-tag", WARNING, "The build number in WHEEL is not the file name's.", _REBUILD)
-def build_tag(wheel: Wheel) -> Iterator[Fault]:
+def build_tag(wheel: Wheel) -> Iterator[WheelProblem]:
     stated = wheel.header("Build")
     if stated != (wheel.name.build or ""):
-        yield Fault(f"WHEEL has the build number {stated or 'none'}, and the file name {wheel.name.build or 'none'}")
+        yield defect(f"WHEEL has the build number {stated or 'none'}, and the file name {wheel.name.build or 'none'}")
 
 
 @rule(
@@ -113,17 +114,17 @@ def build_tag(wheel: Wheel) -> Iterator[Fault]:
     "No installer matches a tag, such as `macosx_11_1_arm64`, `cp312-cp311` or `cp312-cp312-any`.",
     "Use a tag that `pip debug --verbose` lists. From macOS 11 the minor version is always 0.",
 )
-def unusable_tags(wheel: Wheel) -> Iterator[Fault]:
+def unusable_tags(wheel: Wheel) -> Iterator[WheelProblem]:
     name = wheel.name
     for tag in name.platforms:
         if (match := MACOS_TAG.fullmatch(tag)) and int(match[1]) > 10 and int(match[2]):
-            yield Fault(f"no installer matches {tag}; it would be macosx_{match[1]}_0_{match[3]}")
+            yield defect(f"no installer matches {tag}; it would be macosx_{match[1]}_0_{match[3]}")
     pair = f"{'.'.join(name.pythons)}-{'.'.join(name.abis)}"
     if name.platforms == ("any",) and "none" not in name.abis:
-        yield Fault(f"no installer matches {pair}-any, because an ABI needs a platform")
+        yield defect(f"no installer matches {pair}-any, because an ABI needs a platform")
     elif all(python.startswith(("cp3", "py3")) for python in name.pythons) and not tagged_pythons(name):
         # The d of a debug build is real, though no index serves those.
-        yield Fault(f"no released Python matches the tags {pair}", tolerable=name.abis[0].endswith("d"))
+        yield defect(f"no released Python matches the tags {pair}", tolerable=name.abis[0].endswith("d"))
 
 
 @rule(
@@ -132,10 +133,12 @@ def unusable_tags(wheel: Wheel) -> Iterator[Fault]:
     "Requires-Python rules out every Python that the tags allow.",
     "Correct requires-python, or stop building for this Python.",
 )
-def requires_python(wheel: Wheel) -> Iterator[Fault]:
+def requires_python(wheel: Wheel) -> Iterator[WheelProblem]:
     if excludes_every_python(wheel):
         tags, first = ".".join(wheel.name.pythons), tagged_pythons(wheel.name)[0]
-        yield Fault(f"Requires-Python {wheel.requires_python} excludes every Python of the tag {tags}, such as {first}")
+        yield defect(
+            f"Requires-Python {wheel.requires_python} excludes every Python of the tag {tags}, such as {first}"
+        )
 
 
 @rule(
@@ -144,11 +147,11 @@ def requires_python(wheel: Wheel) -> Iterator[Fault]:
     "A dependency belongs to an extra that Provides-Extra does not list, so pip will not install it.",
     "Declare the extra, or correct its spelling in the marker.",
 )
-def undeclared_extras(wheel: Wheel) -> Iterator[Fault]:
+def undeclared_extras(wheel: Wheel) -> Iterator[WheelProblem]:
     for requirement in wheel.requirements:
         for extra in re.findall(r'extra == "([^"]+)"', str(requirement.marker)):
             if canonicalize_name(extra) not in wheel.extras:
-                yield Fault(f"{requirement.name} is for the extra {extra}, which Provides-Extra does not list")
+                yield defect(f"{requirement.name} is for the extra {extra}, which Provides-Extra does not list")
 
 
 def _suits(stated: Tag, named: Tag) -> bool:

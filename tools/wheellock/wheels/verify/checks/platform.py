@@ -6,19 +6,19 @@ from wheellock.core.sizes import human_size
 from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.binaries.macho import MachO
 from wheellock.wheels.binaries.names import is_library_name
-from wheellock.wheels.contents import Wheel
-from wheellock.wheels.model.cause import Cause
 from wheellock.wheels.model.distinfo import installed_path
+from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Unreadable
+from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.platforms.audits import FORMATS, system_of, system_that_loads
 from wheellock.wheels.platforms.linux.audit import LinuxAudit
-from wheellock.wheels.platforms.tolerated_libraries import with_excuses
+from wheellock.wheels.platforms.tolerated_libraries import with_tolerance
 from wheellock.wheels.platforms.windows.audit import WindowsAudit
 from wheellock.wheels.platforms.windows.dlls import is_redistributable
-from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Fault, Rule, relay, rule
+from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Rule, defect, rule
 
 _OLDER = "Build on an older system, or let `wheellock rename` give the tag that the wheel earns."
-_BUNDLE = "Bundle it with `wheellock rename`, delocate or delvewheel. If users supply it, name it in --exclude."
+_BUNDLE = "Bundle it with `wheellock rename --lib-dir DIR`. If users supply it, name it in --exclude."
 
 RELAYED = (
     Rule("wrong-architecture", ERROR, "A binary is not built for an architecture of the tag.", "Build it for that."),
@@ -44,11 +44,11 @@ RELAYED = (
 )
 
 
-def relayed(wheel: Wheel) -> Iterator[tuple[Rule, Fault]]:
-    return relay(with_excuses(wheel, false_claims(wheel)))
+def relayed(wheel: AuditedWheel) -> Iterator[WheelProblem]:
+    return with_tolerance(wheel, false_claims(wheel))
 
 
-def false_claims(wheel: Wheel) -> Iterable[Cause]:
+def false_claims(wheel: AuditedWheel) -> Iterable[WheelProblem]:
     tags = [tag for tag in wheel.name.platforms if system_of(tag) == wheel.system]
     return wheel.audit.faults(tags) if wheel.audit and tags else ()
 
@@ -60,7 +60,7 @@ def false_claims(wheel: Wheel) -> Iterable[Cause]:
     "a library or program that the package may choose when it runs.",
     "Tell the backend that the wheel is not pure, and build each system's wheel from a clean tree.",
 )
-def wrong_system(wheel: Wheel) -> Iterator[Fault]:
+def wrong_system(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     claimed = {tag: system_of(tag) for tag in wheel.name.platforms if system_of(tag) or tag == "any"}
     for tag, system in claimed.items():
         foreign = {name: other for name, facts in wheel.code.items() if (other := system_that_loads(facts)) != system}
@@ -71,7 +71,7 @@ def wrong_system(wheel: Wheel) -> Iterator[Fault]:
             if lone_extension or nothing_native:
                 needed = lone_extension and wheel.system is not None and not wheel.has_fallback(name)
                 message = f"{name} is a binary for {other} ({FORMATS[other]}), and the platform tag is {tag}"
-                yield Fault(message, name, tolerable=not (needed or (nothing_native and tag != "any")))
+                yield defect(message, name, tolerable=not (needed or (nothing_native and tag != "any")))
 
 
 @rule(
@@ -80,11 +80,11 @@ def wrong_system(wheel: Wheel) -> Iterator[Fault]:
     "A library is truncated or corrupt, or an extension is no binary at all. A warning for a file of another name.",
     "Build it again, and check each step that patches, strips or copies it.",
 )
-def damaged_binaries(wheel: Wheel) -> Iterator[Fault]:
+def damaged_binaries(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     for name, facts in wheel.scan.binaries_of(Unreadable).items():
-        yield Fault(f"{name} cannot be loaded: {facts.reason}", name, tolerable=not is_library_name(name))
+        yield defect(f"{name} cannot be loaded: {facts.reason}", name, tolerable=not is_library_name(name))
     for name in wheel.extensions.difference(wheel.scan.binaries) if any(map(system_of, wheel.name.platforms)) else ():
-        yield Fault(f"{name} is named as an extension, and is not a shared library", name)
+        yield defect(f"{name} is named as an extension, and is not a shared library", name)
 
 
 @rule(
@@ -93,13 +93,13 @@ def damaged_binaries(wheel: Wheel) -> Iterator[Fault]:
     "A binary installs among pure modules, which some systems share between architectures. auditwheel refuses it.",
     "Tell the backend that the package has extensions, so that it goes to platlib.",
 )
-def purelib(wheel: Wheel) -> Iterator[Fault]:
+def purelib(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     root = wheel.header("Root-Is-Purelib").lower()
     for name in wheel.code if "any" not in wheel.name.platforms else ():
         if ".data/purelib/" in name:
-            yield Fault(f"{name} is a binary under purelib", name)
+            yield defect(f"{name} is a binary under purelib", name)
         elif root == "true" and name in wheel.extensions and name == installed_path(name):
-            yield Fault(f"{name} is an extension, and WHEEL says Root-Is-Purelib: true", name)
+            yield defect(f"{name} is an extension, and WHEEL says Root-Is-Purelib: true", name)
 
 
 @rule(
@@ -108,11 +108,11 @@ def purelib(wheel: Wheel) -> Iterator[Fault]:
     "A library asks for an executable stack, which glibc refuses from 2.41. A warning for a program, and on musl.",
     "Link it with -Wl,-z,noexecstack. The cause is usually assembly with no .note.GNU-stack section.",
 )
-def executable_stacks(wheel: Wheel) -> Iterator[Fault]:
+def executable_stacks(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     musl = all(tag.startswith("musllinux") for tag in wheel.name.platforms)
     for name, elf in _elf_files(wheel).items():
         if elf.executable_stack:
-            yield Fault(f"{name} asks for an executable stack", name, tolerable=musl or elf.is_executable)
+            yield defect(f"{name} asks for an executable stack", name, tolerable=musl or elf.is_executable)
 
 
 @rule(
@@ -121,10 +121,10 @@ def executable_stacks(wheel: Wheel) -> Iterator[Fault]:
     "A loadable segment's address and offset are not aligned alike, which some loaders refuse.",
     "Strip before patchelf runs, not after, and use a recent patchelf. `wheellock rename --strip` does both.",
 )
-def alignment(wheel: Wheel) -> Iterator[Fault]:
+def alignment(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     for name, elf in _elf_files(wheel).items():
         if elf.misaligned:
-            yield Fault(f"{name} has a misaligned segment: its address and file offset break their alignment", name)
+            yield defect(f"{name} has a misaligned segment: its address and file offset break their alignment", name)
 
 
 @rule(
@@ -133,10 +133,10 @@ def alignment(wheel: Wheel) -> Iterator[Fault]:
     "An ELF file still has its debug sections.",
     "Build without -g, or run `wheellock rename --strip -w DIR`.",
 )
-def debug_sections(wheel: Wheel) -> Iterator[Fault]:
+def debug_sections(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     for name, elf in _elf_files(wheel).items():
         if elf.debug_size:
-            yield Fault(f"{name} has {human_size(elf.debug_size)} of debug sections", name)
+            yield defect(f"{name} has {human_size(elf.debug_size)} of debug sections", name)
 
 
 @rule(
@@ -145,24 +145,24 @@ def debug_sections(wheel: Wheel) -> Iterator[Fault]:
     "A binary needs a later update of macOS than the tag can say, such as 13.5 under `macosx_13_0`.",
     "Set MACOSX_DEPLOYMENT_TARGET to a whole version.",
 )
-def macos_minor_versions(wheel: Wheel) -> Iterator[Fault]:
+def macos_minor_versions(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     for name, macho in wheel.scan.binaries_of(MachO).items():
         for major, minor in {each.minimum_os for each in macho.slices if each.minimum_os > (11, 0)}:
             if minor and any(tag.startswith(f"macosx_{major}_") for tag in wheel.name.platforms):
-                yield Fault(f"{name} needs macOS {major}.{minor}, and the tag admits {major}.0", name)
+                yield defect(f"{name} needs macOS {major}.{minor}, and the tag admits {major}.0", name)
 
 
 @rule(
     "msvc-runtime",
     WARNING,
     "A binary needs a DLL of the Visual C++ runtime that Python does not bring, such as msvcp140.dll.",
-    "Bundle it with delvewheel. If users supply it, name it in --exclude.",
+    _BUNDLE,
 )
-def msvc_runtime(wheel: Wheel) -> Iterator[Fault]:
+def msvc_runtime(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     for name, dll in wheel.audit.outside_libraries() if isinstance(wheel.audit, WindowsAudit) else ():
         if is_redistributable(dll.lower()):
-            yield Fault(f"{name} needs {dll}, which is there only where the Visual C++ runtime is installed", name)
+            yield defect(f"{name} needs {dll}, which is there only where the Visual C++ runtime is installed", name)
 
 
-def _elf_files(wheel: Wheel) -> dict[str, Elf]:
+def _elf_files(wheel: AuditedWheel) -> dict[str, Elf]:
     return wheel.audit.binaries if isinstance(wheel.audit, LinuxAudit) else {}

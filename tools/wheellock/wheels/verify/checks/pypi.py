@@ -10,11 +10,12 @@ from packaging.version import Version
 
 from wheellock.core.sizes import human_size
 from wheellock.wheels.archive.directory import REPACK
-from wheellock.wheels.contents import Wheel
+from wheellock.wheels.model.problem import WheelProblem
+from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.platforms.macos.audit import ARCHITECTURES
 from wheellock.wheels.verify.checks.archive import FATAL_FLAWS
 from wheellock.wheels.verify.checks.metadata import ESSENTIAL_FIELDS, field_errors
-from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Fault, Rule, relay, rule
+from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Rule, as_problem, defect, rule
 
 _LINUX_ARCHITECTURES = "x86_64|i686|aarch64|armv7l|ppc64le|s390x"
 _ACCEPTED_PLATFORMS = re.compile(
@@ -46,8 +47,8 @@ RELAYED = (
 )
 
 
-def relayed(wheel: Wheel) -> Iterator[tuple[Rule, Fault]]:
-    return relay(flaw for flaw in wheel.scan.flaws if flaw.code not in FATAL_FLAWS)
+def relayed(wheel: Wheel) -> Iterator[WheelProblem]:
+    return (as_problem(flaw) for flaw in wheel.scan.flaws if flaw.code not in FATAL_FLAWS)
 
 
 @rule(
@@ -56,11 +57,11 @@ def relayed(wheel: Wheel) -> Iterator[tuple[Rule, Fault]]:
     "The wheel unpacks to over 64 MiB and over 50 times its size, which PyPI takes for a zip bomb.",
     "Leave out the padding or repetitive data, or generate it on first use.",
 )
-def compression_ratio(wheel: Wheel) -> Iterator[Fault]:
+def compression_ratio(wheel: Wheel) -> Iterator[WheelProblem]:
     members = wheel.scan.members.values()
     if (unpacked := sum(member.size for member in members)) > max(_BOMB_SIZE, _BOMB_RATIO * wheel.scan.size):
         largest, ratio = max(members, key=lambda member: member.size).name, unpacked // wheel.scan.size
-        yield Fault(f"it unpacks to {human_size(unpacked)}, a compression ratio of {ratio}; the largest is {largest}")
+        yield defect(f"it unpacks to {human_size(unpacked)}, a compression ratio of {ratio}; the largest is {largest}")
 
 
 @rule(
@@ -69,12 +70,12 @@ def compression_ratio(wheel: Wheel) -> Iterator[Fault]:
     "The file name does not spell the project in lower case with underscores, or not as the dist-info folder does.",
     "Build with a recent backend, such as setuptools 75.8.1 or later.",
 )
-def normalised_name(wheel: Wheel) -> Iterator[Fault]:
+def normalised_name(wheel: Wheel) -> Iterator[WheelProblem]:
     name = wheel.name
     if name.project != (normal := wheel.project.replace("-", "_")):
-        yield Fault(f"the file name has {name.project}, and PyPI takes only the normalised name {normal}")
+        yield defect(f"the file name has {name.project}, and PyPI takes only the normalised name {normal}")
     elif wheel.dist_info != (expected := f"{name.project}-{name.version}.dist-info"):
-        yield Fault(f"the metadata is in {wheel.dist_info}, and PyPI looks for it in {expected}")
+        yield defect(f"the metadata is in {wheel.dist_info}, and PyPI looks for it in {expected}")
 
 
 @rule(
@@ -83,9 +84,9 @@ def normalised_name(wheel: Wheel) -> Iterator[Fault]:
     "The version has a local part, such as `+dirty`.",
     "Build from a clean, tagged checkout, or set the version with `wheellock rename --version`.",
 )
-def local_version(wheel: Wheel) -> Iterator[Fault]:
+def local_version(wheel: Wheel) -> Iterator[WheelProblem]:
     if Version(wheel.name.version).local:
-        yield Fault(f"{wheel.name.version} is a local version, which PyPI refuses")
+        yield defect(f"{wheel.name.version} is a local version, which PyPI refuses")
 
 
 @rule(
@@ -94,10 +95,10 @@ def local_version(wheel: Wheel) -> Iterator[Fault]:
     "PyPI does not take a platform tag, such as `linux_x86_64`.",
     "Run `wheellock rename` to give the wheel the tag that it earns.",
 )
-def platforms(wheel: Wheel) -> Iterator[Fault]:
+def platforms(wheel: Wheel) -> Iterator[WheelProblem]:
     for tag in wheel.name.platforms:
         if not _ACCEPTED_PLATFORMS.fullmatch(tag):
-            yield Fault(f"PyPI refuses the platform tag {tag}")
+            yield defect(f"PyPI refuses the platform tag {tag}")
 
 
 @rule(
@@ -106,21 +107,21 @@ def platforms(wheel: Wheel) -> Iterator[Fault]:
     "A dependency is a URL, even if only behind an extra.",
     "Depend on a published version, or move it to a dependency group.",
 )
-def direct_dependencies(wheel: Wheel) -> Iterator[Fault]:
+def direct_dependencies(wheel: Wheel) -> Iterator[WheelProblem]:
     others = (*wheel.metadata.get("provides_dist", ()), *wheel.metadata.get("obsoletes_dist", ()))
     direct = [str(each) for each in wheel.requirements if each.url] + [line for line in others if "@" in line]
-    return (Fault(f"PyPI refuses the direct URL dependency {line}") for line in direct)
+    return (defect(f"PyPI refuses the direct URL dependency {line}") for line in direct)
 
 
 @rule("classifier", ERROR, "A classifier is unknown to PyPI, deprecated, or `Private ::`.", _CORRECT)
-def classifiers(wheel: Wheel) -> Iterator[Fault]:
+def classifiers(wheel: Wheel) -> Iterator[WheelProblem]:
     import trove_classifiers
 
     for classifier in wheel.metadata.get("classifiers", ()):
         if classifier in trove_classifiers.deprecated_classifiers:
-            yield Fault(f"the classifier {classifier!r} is deprecated")
+            yield defect(f"the classifier {classifier!r} is deprecated")
         elif classifier not in trove_classifiers.classifiers:
-            yield Fault(f"the classifier {classifier!r} is not one that PyPI knows")
+            yield defect(f"the classifier {classifier!r} is not one that PyPI knows")
 
 
 @rule(
@@ -129,21 +130,21 @@ def classifiers(wheel: Wheel) -> Iterator[Fault]:
     "A field is malformed or too long, an address is invalid, or there is both License and License-Expression.",
     _CORRECT,
 )
-def refused_fields(wheel: Wheel) -> Iterator[Fault]:
+def refused_fields(wheel: Wheel) -> Iterator[WheelProblem]:
     fields = wheel.metadata
-    yield from map(Fault, field_errors(wheel, essential=False))
+    yield from map(defect, field_errors(wheel, essential=False))
     if fields.get("metadata_version") == "2.0":
-        yield Fault("METADATA: PyPI no longer takes Metadata-Version 2.0")
+        yield defect("METADATA: PyPI no longer takes Metadata-Version 2.0")
     if (length := len(fields.get("summary", ""))) > _LONGEST_SUMMARY:
-        yield Fault(f"METADATA: Summary has {length} characters, and PyPI takes {_LONGEST_SUMMARY}")
+        yield defect(f"METADATA: Summary has {length} characters, and PyPI takes {_LONGEST_SUMMARY}")
     if fields.get("license") and fields.get("license_expression"):
-        yield Fault("METADATA: License and License-Expression cannot both be given")
+        yield defect("METADATA: License and License-Expression cannot both be given")
     for field, value in (("Author", fields.get("author_email")), ("Maintainer", fields.get("maintainer_email"))):
         # PyPI looks at a field only if it holds one address.
         addresses = [address for _, address in getaddresses([value or ""])]
         if len(addresses) == 1 and addresses[0] and not _EMAIL.fullmatch(addresses[0]):
-            yield Fault(f"METADATA: {field}-email {value!r} is not a valid email address")
-    yield from map(Fault, _url_errors(wheel))
+            yield defect(f"METADATA: {field}-email {value!r} is not a valid email address")
+    yield from map(defect, _url_errors(wheel))
 
 
 @rule(
@@ -152,18 +153,18 @@ def refused_fields(wheel: Wheel) -> Iterator[Fault]:
     "A field is unknown, repeated, or newer than Metadata-Version. Some upload tools refuse that.",
     "Build with a recent version of the backend.",
 )
-def unrecognised_fields(wheel: Wheel) -> Iterator[Fault]:
+def unrecognised_fields(wheel: Wheel) -> Iterator[WheelProblem]:
     from packaging.metadata import Metadata
 
     for field in wheel.unparsed_metadata:
         if field.replace("-", "_") not in ESSENTIAL_FIELDS:
-            yield Fault(f"METADATA: the field {field!r} is unknown, repeated or malformed")
+            yield defect(f"METADATA: the field {field!r} is unknown, repeated or malformed")
     # setuptools wrote License-File for years before it was a standard, and upload tools allow for that.
     skipped = ("license_files", "requires_dist", "description")
     try:
         Metadata.from_raw(cast(Any, {key: value for key, value in wheel.metadata.items() if key not in skipped}))
     except ExceptionGroup as group:
-        yield from (Fault(f"METADATA: {text}") for text in sorted(map(str, group.exceptions)) if "introduced" in text)
+        yield from (defect(f"METADATA: {text}") for text in sorted(map(str, group.exceptions)) if "introduced" in text)
     except RecursionError:
         return
 
@@ -174,11 +175,11 @@ def unrecognised_fields(wheel: Wheel) -> Iterator[Fault]:
     "From Metadata-Version 2.4, a License-File is not in the `licenses` folder of dist-info.",
     "Correct license-files, and check that the file is there when the wheel is built.",
 )
-def license_files(wheel: Wheel) -> Iterator[Fault]:
+def license_files(wheel: Wheel) -> Iterator[WheelProblem]:
     if wheel.has_standard_license_files:
         for file in wheel.metadata.get("license_files", ()):
             if (member := f"{wheel.dist_info}/licenses/{file}") not in wheel.scan.members:
-                yield Fault(f"License-File names {file}, and {member} is not in the wheel", member)
+                yield defect(f"License-File names {file}, and {member} is not in the wheel", member)
 
 
 @rule(
@@ -187,7 +188,7 @@ def license_files(wheel: Wheel) -> Iterator[Fault]:
     "The description is reStructuredText, as it is by default, and does not render.",
     "Correct the README. If it is Markdown, give its content type as text/markdown.",
 )
-def description(wheel: Wheel) -> Iterator[Fault]:
+def description(wheel: Wheel) -> Iterator[WheelProblem]:
     text, kind = wheel.metadata.get("description", ""), wheel.metadata.get("description_content_type", "text/x-rst")
     if not (text.strip() and kind.lower().startswith("text/x-rst")):
         return
@@ -200,14 +201,14 @@ def description(wheel: Wheel) -> Iterator[Fault]:
         rendered, complaints = None, io.StringIO("it is nested too deeply")
     if rendered is None:
         cause = complaints.getvalue().strip().partition("\n")[0].replace("<string>:", "line ")
-        yield Fault(f"the description (README) does not render as reStructuredText: {cause}")
+        yield defect(f"the description (README) does not render as reStructuredText: {cause}")
 
 
 @rule("script-name", ERROR, "A script's name has more than letters, digits, dots, dashes and underscores.", _CORRECT)
-def script_names(wheel: Wheel) -> Iterator[Fault]:
+def script_names(wheel: Wheel) -> Iterator[WheelProblem]:
     for entry in wheel.entry_points:
         if entry.is_script and not re.fullmatch(r"[\w.-]+", entry.name):
-            yield Fault(f"PyPI refuses the script name {entry.name!r} in entry_points.txt")
+            yield defect(f"PyPI refuses the script name {entry.name!r} in entry_points.txt")
 
 
 def _url_errors(wheel: Wheel) -> Iterator[str]:

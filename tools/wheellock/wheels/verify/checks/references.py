@@ -5,10 +5,11 @@ import sys
 from collections.abc import Iterator
 from functools import cache, partial
 
-from wheellock.wheels.contents import Wheel
 from wheellock.wheels.model.entry_points import EntryPoint
+from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.sources import defined_names, unconditional_imports
-from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Fault, rule
+from wheellock.wheels.model.wheel import Wheel
+from wheellock.wheels.verify.checks.rule import ERROR, WARNING, defect, rule
 
 # With any of these, a module can have names or submodules that its text does not show.
 _DYNAMIC_NAMES = re.compile(rb"import\s*\*|__getattr__|globals\(|locals\(|vars\(|setattr\(|exec\(|sys\.modules|lazy")
@@ -21,15 +22,15 @@ _DYNAMIC_MODULES = re.compile(rb"__path__|sys\.modules|meta_path|declare_namespa
     "entry_points.txt is not INI in UTF-8, or a script is not of the form `name = module:function`.",
     "Correct the scripts and entry points in pyproject.toml or setup.py.",
 )
-def entry_point_syntax(wheel: Wheel) -> Iterator[Fault]:
+def entry_point_syntax(wheel: Wheel) -> Iterator[WheelProblem]:
     try:
         for entry in wheel.read_entry_points():
             if entry.is_script and not (entry.module and entry.attribute):
-                yield Fault(f"the script {entry.name} = {entry.value} in entry_points.txt names no module:function")
+                yield defect(f"the script {entry.name} = {entry.value} in entry_points.txt names no module:function")
             elif entry.is_script and re.search(r"[/\\]", entry.name):
-                yield Fault(f"the script {entry.name} in entry_points.txt has a path for a name")
+                yield defect(f"the script {entry.name} in entry_points.txt has a path for a name")
     except ValueError as problem:
-        yield Fault(f"entry_points.txt cannot be read: {problem}")
+        yield defect(f"entry_points.txt cannot be read: {problem}")
 
 
 @rule(
@@ -38,7 +39,7 @@ def entry_point_syntax(wheel: Wheel) -> Iterator[Fault]:
     "An entry point names a module or function that is not there. A warning where a dependency may supply it.",
     "Correct the entry point, or pack the module.",
 )
-def entry_point_targets(wheel: Wheel) -> Iterator[Fault]:
+def entry_point_targets(wheel: Wheel) -> Iterator[WheelProblem]:
     names_in = cache(partial(_names_in, wheel))
     for entry in wheel.entry_points:
         if not entry.module or entry.module.partition(".")[0] in sys.stdlib_module_names:
@@ -47,12 +48,12 @@ def entry_point_targets(wheel: Wheel) -> Iterator[Fault]:
         if wheel.supplies(entry.module):
             if name := _absent_attribute(wheel, entry, names_in(entry.module)):
                 member = wheel.modules[entry.module]
-                yield Fault(f"{start}: {member} does not define {name}", member)
+                yield defect(f"{start}: {member} does not define {name}", member)
         # Without a colon, a plug-in's value may mean anything to the program that reads it.
         elif _should_hold(wheel, entry.module) or (entry.attribute and not (entry.extras or _reaches_further(wheel))):
             path = entry.module.replace(".", "/") + ".py"
             shared = not entry.is_script and (wheel.has_dependencies or not entry.attribute)
-            yield Fault(f"{start}: the wheel has no module {entry.module} ({path})", path, tolerable=shared)
+            yield defect(f"{start}: the wheel has no module {entry.module} ({path})", path, tolerable=shared)
 
 
 @rule(
@@ -61,13 +62,13 @@ def entry_point_targets(wheel: Wheel) -> Iterator[Fault]:
     "A top-level package always imports a module of its own that is not in the wheel.",
     "Correct the backend's package discovery, so that it finds every subpackage.",
 )
-def own_imports(wheel: Wheel) -> Iterator[Fault]:
+def own_imports(wheel: Wheel) -> Iterator[WheelProblem]:
     for package in wheel.top_level:
         member = wheel.modules[package]
         if member.endswith("/__init__.py"):
             for module in dict.fromkeys(unconditional_imports(package, wheel.source(package) or b"")):
                 if module.startswith(f"{package}.") and not wheel.supplies(module) and _should_hold(wheel, module):
-                    yield Fault(f"{member} imports {module}, which is not in the wheel", member)
+                    yield defect(f"{member} imports {module}, which is not in the wheel", member)
 
 
 def _reaches_further(wheel: Wheel) -> bool:

@@ -1,92 +1,65 @@
-"""What a check is, and how what it finds reaches the report."""
+"""What a rule is: one row of the table of checks."""
 
 from collections.abc import Callable, Iterable, Iterator
-from fnmatch import fnmatchcase
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Generic, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from wheellock.core.findings import Finding, Severity
-from wheellock.core.report import Report
-from wheellock.wheels.contents import Wheel
-from wheellock.wheels.model.cause import Cause
+from wheellock.wheels.model.problem import WheelProblem
 
 ERROR, WARNING = Severity.ERROR, Severity.WARNING
 
-
-class Fault(NamedTuple):
-    """``tolerable`` marks a case of an error that may be meant, or that does no harm. It becomes a warning."""
-
-    message: str
-    member: str | None = None
-    tolerable: bool = False
-
-
-Finder = Callable[[Wheel], Iterable[Fault]]
+Checked_contra = TypeVar("Checked_contra", contravariant=True)
 
 
 class Rule(msgspec.Struct, frozen=True):
-    """One row of the table of checks. A rule with no ``find`` is applied by the scan or by a live check."""
+    """A kind of problem, as docs/checks.md lists it. The scan, an audit or a live check applies a plain one."""
 
     code: str
     severity: Severity
     meaning: str
     fix: str
-    find: Finder | None = None
 
-    def errors(self, wheel: Wheel) -> list[Cause]:
-        """The faults for which `rename` refuses a wheel."""
-        faults = self.find(wheel) if self.find else ()
-        return [Cause(self.code, fault.member, fault.message, self.fix) for fault in faults if not fault.tolerable]
+    def problem(self, message: str, member: str | None = None, *, tolerable: bool = False) -> WheelProblem:
+        return self._own(defect(message, member, tolerable))
 
-
-def rule(code: str, severity: Severity, meaning: str, fix: str) -> Callable[[Finder], Rule]:
-    """Make a function that yields faults into a row of the table."""
-    return lambda find: Rule(code, severity, meaning, fix, find)
+    def _own(self, found: WheelProblem) -> WheelProblem:
+        tolerable = found.tolerable or self.severity is WARNING
+        return replace(found, code=self.code, fix=self.fix, tolerable=tolerable)
 
 
-def relay(causes: Iterable[Cause | Finding]) -> Iterator[tuple[Rule, Fault]]:
-    """Errors that the scan or an audit has found, with their own more exact fixes. `rename` reports these too."""
-    for cause in causes:
-        where = (cause.member, cause.tolerable) if isinstance(cause, Cause) else (None, False)
-        yield Rule(cause.code, ERROR, "", cause.fix or ""), Fault(cause.message, *where)
+class StaticRule(Rule, Generic[Checked_contra], frozen=True):
+    """A rule with a function that finds its problems in a wheel or an sdist."""
+
+    find: Callable[[Checked_contra], Iterable[WheelProblem]]
+
+    def problems(self, file: Checked_contra) -> Iterator[WheelProblem]:
+        return map(self._own, self.find(file))
+
+    def errors(self, file: Checked_contra) -> list[WheelProblem]:
+        """The problems for which `rename` refuses a wheel."""
+        return [problem for problem in self.problems(file) if not problem.tolerable]
 
 
-class Recorder:
-    """Writes the checks of one wheel into a report, without the findings that the user has chosen to ignore."""
-
-    def __init__(self, report: Report, path: Path, ignore: Iterable[str]) -> None:
-        self.report, self._path = report, path
-        self._ignore = [split_ignore(entry) for entry in ignore]
-
-    def judge(
-        self,
-        name: str,
-        faults: Iterable[tuple[Rule, Fault]] = (),
-        *,
-        seconds: float | None = None,
-        output: str | None = None,
-    ) -> None:
-        findings = [
-            Finding(rule.code, WARNING if fault.tolerable else rule.severity, fault.message, self._path, fix=rule.fix)
-            for rule, fault in faults
-            if not self._ignored(rule, fault)
-        ]
-        self.report.judge(name, self._path.name, findings, seconds=seconds, output=output or None)
-
-    def skip(self, name: str, reason: str) -> None:
-        self.report.skip(name, self._path.name, reason)
-
-    def unable(self, name: str, cause: Finding) -> None:
-        self.report.unable(name, self._path.name, msgspec.structs.replace(cause, path=cause.path or self._path))
-
-    def _ignored(self, rule: Rule, fault: Fault) -> bool:
-        names = (self._path.name, fault.member or "")
-        return any(code == rule.code and fnmatchcase(name, pattern) for code, pattern in self._ignore for name in names)
+def rule(
+    code: str, severity: Severity, meaning: str, fix: str
+) -> Callable[[Callable[[Checked_contra], Iterable[WheelProblem]]], StaticRule[Checked_contra]]:
+    """Make a function that yields defects into a row of the table."""
+    return lambda find: StaticRule(code, severity, meaning, fix, find)
 
 
-def split_ignore(entry: str) -> tuple[str, str]:
-    """The code and the pattern of CODE or CODE:PATTERN."""
-    code, _, pattern = entry.partition(":")
-    return code.strip().lower(), pattern.strip() or "*"
+def defect(message: str, member: str | None = None, tolerable: bool = False) -> WheelProblem:
+    """What a rule's function yields. The rule adds its code and its fix."""
+    return WheelProblem("", member, message, tolerable=tolerable)
+
+
+def as_problem(flaw: Finding) -> WheelProblem:
+    return WheelProblem(flaw.code, None, flaw.message, flaw.fix)
+
+
+def rules_in(module: Any) -> list[Rule]:
+    """A rule joins the table by being defined in a module, alone or in a tuple."""
+    values = (each for value in vars(module).values() for each in (value if isinstance(value, tuple) else [value]))
+    return [value for value in values if isinstance(value, Rule)]

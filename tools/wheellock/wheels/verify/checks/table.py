@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from types import ModuleType
 
-from wheellock.wheels.contents import Wheel
+from wheellock.wheels.model.distribution import Distribution
+from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.verify.checks import archive, extensions, layout, metadata, platform, pypi, references, size
-from wheellock.wheels.verify.checks.rule import Fault, Rule
+from wheellock.wheels.verify.checks.rule import StaticRule, rules_in
 
 # By the name that the check has in reports.
 STATIC = {
@@ -20,14 +21,10 @@ STATIC = {
 }
 
 
-def rules_in(module: ModuleType) -> list[Rule]:
-    values = (each for value in vars(module).values() for each in (value if isinstance(value, tuple) else [value]))
-    return [value for value in values if isinstance(value, Rule)]
-
-
-def faults_in(module: ModuleType, wheel: Wheel) -> Iterator[tuple[Rule, Fault]]:
+def problems_in(module: ModuleType, file: Distribution) -> Iterator[WheelProblem]:
     """A module's ``relayed`` passes on what the scan or an audit has found already."""
     if relayed := getattr(module, "relayed", None):
-        yield from relayed(wheel)
+        yield from relayed(file)
     for row in rules_in(module):
-        yield from ((row, fault) for fault in (row.find(wheel) if row.find else ()))
+        if isinstance(row, StaticRule):
+            yield from row.problems(file)

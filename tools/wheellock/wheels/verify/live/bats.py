@@ -11,7 +11,8 @@ from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.errors import CannotRunError
 from wheellock.core.wording import shown
 from wheellock.system.process import Completed, run
-from wheellock.wheels.verify.checks.rule import ERROR, Fault, Recorder, Rule
+from wheellock.wheels.verify.checks.rule import ERROR, Rule
+from wheellock.wheels.verify.recorder import Recorder
 
 TEST_FAILED = Rule("bats-failed", ERROR, "A bats test fails.", "Read the test's output; correct the wheel or the test.")
 SUITE_BROKEN = Rule(
@@ -69,11 +70,11 @@ def run_suite(
             recorder.skip(name, test.skip_reason or "the test gives no reason")
             continue
         output = "\n".join(test.output)
-        fault = Fault(f'the test "{test.name}" of {shown(suite)} failed')
-        recorder.judge(name, [(TEST_FAILED, fault)] * test.failed, seconds=test.seconds, output=output)
+        problems = [TEST_FAILED.problem(f'the test "{test.name}" of {shown(suite)} failed')] if test.failed else []
+        recorder.judge(name, problems, seconds=test.seconds, output=output)
     if trouble := _trouble(done, tests, timeout):
         rule, cause = trouble
-        faults = [(rule, Fault(f"the suite {shown(suite)} {cause}"))]
+        faults = [rule.problem(f"the suite {shown(suite)} {cause}")]
         recorder.judge(f"bats {suite.name}", faults, seconds=done.seconds, output=done.output)
 
 

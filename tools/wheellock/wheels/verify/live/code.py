@@ -10,10 +10,12 @@ from packaging.utils import canonicalize_name
 from wheellock.system.environments import Environment
 from wheellock.system.process import Completed, run
 from wheellock.wheels.binaries.names import is_excluded
-from wheellock.wheels.contents import Wheel, is_optional
+from wheellock.wheels.model.distribution import is_optional
 from wheellock.wheels.model.sources import imported_names
+from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.layout import is_stray
-from wheellock.wheels.verify.checks.rule import ERROR, Fault, Recorder, Rule
+from wheellock.wheels.verify.checks.rule import ERROR, Rule
+from wheellock.wheels.verify.recorder import Recorder
 
 IMPORT_FAILED = Rule(
     "import-failed",
@@ -81,7 +83,7 @@ class Runner:
     def run_snippets(self, recorder: Recorder) -> None:
         for number, snippet in enumerate(self._wheel.settings.snippets, 1):
             done = self._python(snippet)
-            faults = [] if done.ok else [(SNIPPET_FAILED, Fault(f"snippet {number} {self._ending(done)}"))]
+            faults = [] if done.ok else [SNIPPET_FAILED.problem(f"snippet {number} {self._ending(done)}")]
             recorder.judge(f"snippet {number}", faults, seconds=done.seconds, output=done.output)
 
     def _load(self, recorder: Recorder, rule: Rule, name: str, target: list[str], *, secondary: bool) -> None:
@@ -98,8 +100,10 @@ class Runner:
             recorder.skip(name, f"it needs {library}, which is excluded on purpose and is not on this machine")
         else:
             member = self._wheel.modules.get(target[0])
-            fault = Fault(f"{name} {self._ending(done)}", member, secondary and self._lacks_extra(target[0], done))
-            recorder.judge(name, [(rule, fault)], seconds=done.seconds, output=output)
+            fault = rule.problem(
+                f"{name} {self._ending(done)}", member, tolerable=secondary and self._lacks_extra(target[0], done)
+            )
+            recorder.judge(name, [fault], seconds=done.seconds, output=output)
 
     def _python(self, code: str, *arguments: str) -> Completed:
         command = [str(self._environment.python), "-I", "-X", "faulthandler", "-X", "utf8", "-c", code, *arguments]

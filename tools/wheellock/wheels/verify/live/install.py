@@ -11,8 +11,9 @@ from wheellock.core.wording import shown
 from wheellock.system.environments import Environment
 from wheellock.system.pip_settings import PipSettings
 from wheellock.system.process import Completed, run
-from wheellock.wheels.contents import Wheel
-from wheellock.wheels.verify.checks.rule import ERROR, Fault, Recorder, Rule
+from wheellock.wheels.model.wheel import Wheel
+from wheellock.wheels.verify.checks.rule import ERROR, Rule
+from wheellock.wheels.verify.recorder import Recorder
 
 INSTALL_FAILED = Rule(
     "install-failed",
@@ -84,13 +85,17 @@ class Installer:
     def _record(self, recorder: Recorder, extra: str, steps: Sequence[Completed]) -> bool:
         last = steps[-1]
         pinned = f" with the pins of {shown(self._lock)}" if self._lock and (extra or len(steps) > 1) else ""
-        faults = [] if last.ok else [Fault(f"{self._wheel.project}{extra} does not install{pinned}: {_cause(last)}")]
+        faults = (
+            []
+            if last.ok
+            else [INSTALL_FAILED.problem(f"{self._wheel.project}{extra} does not install{pinned}: {_cause(last)}")]
+        )
         seconds = sum(step.seconds for step in steps)
-        recorder.judge(f"install {extra}".strip(), [(INSTALL_FAILED, fault) for fault in faults], seconds=seconds)
+        recorder.judge(f"install {extra}".strip(), faults, seconds=seconds)
         if last.ok:
             done = self._environment.check()
             # uv also remarks on the WHEEL files of other projects, which are not the user's to mend.
-            clashes = [(INCONSISTENT, Fault(line)) for line in done.stderr.splitlines() if "` requires " in line]
+            clashes = [INCONSISTENT.problem(line) for line in done.stderr.splitlines() if "` requires " in line]
             if not done.ok and "incompatibilit" not in done.stderr:
                 raise CannotRunError("install-unable", f"the dependencies could not be checked: {_cause(done)}")
             recorder.judge(f"dependencies {extra}".strip(), clashes, seconds=done.seconds)

@@ -8,8 +8,8 @@ from packaging.tags import platform_tags
 from wheellock.core.errors import CannotRunError
 from wheellock.core.python import Python
 from wheellock.system.interpreters import Interpreter, find_interpreter, how_to_get, own_interpreter
-from wheellock.wheels.contents import Wheel
 from wheellock.wheels.model.pythons import admitted_pythons
+from wheellock.wheels.model.wheel import Wheel
 
 # Each search takes a moment, and a pure wheel admits dozens of Pythons that do not exist yet.
 _MOST_SEARCHES = 12

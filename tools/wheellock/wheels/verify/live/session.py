@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import CannotRunError, InputError
@@ -15,14 +16,15 @@ from wheellock.core.report import Status
 from wheellock.system.environments import Environment, create_environment
 from wheellock.system.interpreters import Interpreter
 from wheellock.system.parallel import map_parallel
-from wheellock.wheels.contents import Wheel
 from wheellock.wheels.model.pythons import excludes_every_python
-from wheellock.wheels.verify.checks.rule import WARNING, Fault, Recorder, Rule
+from wheellock.wheels.model.wheel import Wheel
+from wheellock.wheels.verify.checks.rule import WARNING, Rule
 from wheellock.wheels.verify.live.bats import find_bats, run_suite, tools_for
 from wheellock.wheels.verify.live.code import Runner
 from wheellock.wheels.verify.live.install import Dependencies, Installer
 from wheellock.wheels.verify.live.interpreter import choose_interpreter, runs_here
-from wheellock.wheels.verify.static import Outcome, Verified
+from wheellock.wheels.verify.recorder import Recorder
+from wheellock.wheels.verify.results import LiveStatus, VerifiedFile
 
 EXTRA_UNKNOWN = Rule(
     "extra-unknown",
@@ -49,30 +51,32 @@ class LiveContext(msgspec.Struct, frozen=True):
 
     pythons: Sequence[Python]
     sources_for: Callable[[Python], Dependencies]
+    strict: bool
     release: Sequence[tuple[str, Path]] = ()
 
 
-def verify_live(results: Sequence[Verified], project: LiveContext, progress: Progress) -> None:
-    def run(result: Verified) -> None:
-        if result.wheel is None:
-            result.live = "skipped"
-            return
-        with progress.task(f"installing and trying {result.path.name}"):
-            recorder = Recorder(result.report, result.path, result.wheel.settings.ignore)
-            result.live = _run_live_checks(result.wheel, project, recorder)
+def verify_live(files: Sequence[VerifiedFile], context: LiveContext, progress: Progress) -> list[VerifiedFile]:
+    """The same files, with their live checks added."""
+
+    def run(file: VerifiedFile) -> VerifiedFile:
+        if file.wheel is None:
+            return replace(file, live="skipped")
+        with progress.task(f"installing and trying {file.path.name}"):
+            recorder = Recorder(file.path, file.wheel.settings.waivers, strict=context.strict)
+            status = _run_live_checks(file.wheel, context, recorder)
+        return replace(file, checks=file.checks + recorder.checks, waived=(*file.waived, *recorder.waived), live=status)
 
     # A suite may well use a fixed path or port, as TensorFlow's does, so no two run at once.
-    map_parallel(run, results, 1 if any(each.wheel and each.wheel.settings.bats for each in results) else None)
+    return map_parallel(run, files, 1 if any(each.wheel and each.wheel.settings.bats for each in files) else None)
 
 
-def _run_live_checks(wheel: Wheel, project: LiveContext, recorder: Recorder) -> Outcome:
+def _run_live_checks(wheel: Wheel, project: LiveContext, recorder: Recorder) -> LiveStatus:
     if not runs_here(wheel):
         recorder.skip("live checks", f"this machine cannot load {'.'.join(wheel.name.platforms)}")
         return "skipped"
     if excludes_every_python(wheel):
         recorder.skip("live checks", "no Python suits both the tags and Requires-Python")
         return "skipped"
-    earlier = len(recorder.report.checks)
     try:
         interpreter = choose_interpreter(wheel, project.pythons)
         with tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True) as scratch:
@@ -81,8 +85,8 @@ def _run_live_checks(wheel: Wheel, project: LiveContext, recorder: Recorder) -> 
         recorder.unable("live checks", problem.finding)
         return "unable"
     except InputError as problem:
-        recorder.report.judge("lock", wheel.path.name, [problem.finding])
-    if any(check.status is Status.FAILED for check in recorder.report.checks[earlier:]):
+        recorder.refuse("lock", problem.finding)
+    if any(check.status is Status.FAILED for check in recorder.checks):
         return "failed"
     return "passed" if imported else "skipped"
 
@@ -120,13 +124,13 @@ def _installer(wheel: Wheel, project: LiveContext, environment: Environment, pyt
     released = {wheel.project, *(name for name, _ in project.release)}
     pins = {name: line for name, line in sources.pins.items() if name not in released}
     links = sorted({folder for name, folder in project.release if name != wheel.project})
-    return Installer(wheel, environment, msgspec.structs.replace(sources, pins=pins), links)
+    return Installer(wheel, environment, replace(sources, pins=pins), links)
 
 
 def _provided_extras(wheel: Wheel, recorder: Recorder) -> list[str]:
     wanted = list(map(canonicalize_name, wheel.settings.extras))
     if unknown := [extra for extra in wanted if extra not in wheel.extras]:
-        recorder.judge("extras", [(EXTRA_UNKNOWN, Fault(f"the wheel has no extra {extra}")) for extra in unknown])
+        recorder.judge("extras", [EXTRA_UNKNOWN.problem(f"the wheel has no extra {extra}") for extra in unknown])
     return [extra for extra in wanted if extra in wheel.extras]
 
 

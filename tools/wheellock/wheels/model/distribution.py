@@ -1,0 +1,93 @@
+"""What wheels and sdists have in common: a name, a version and core metadata."""
+
+import contextlib
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from packaging.utils import canonicalize_name
+
+from wheellock.core.config.wheels import WheelSettings
+
+# These take longer to import than a small wheel takes to rename, which does without them.
+if TYPE_CHECKING:
+    from packaging.metadata import RawMetadata
+    from packaging.requirements import Requirement
+    from packaging.specifiers import SpecifierSet
+
+
+class Distribution(ABC):
+    """A file that an index takes. ``project`` is canonical, and ``version`` is as the file name spells it."""
+
+    # The name of the file that holds the core metadata.
+    metadata_file: str
+
+    def __init__(self, path: Path, project: str, version: str, size: int, settings: WheelSettings) -> None:
+        self.path, self.version, self.size, self.settings = path, version, size, settings
+        self.project = canonicalize_name(project)
+
+    @abstractmethod
+    def read_metadata(self) -> bytes: ...
+
+    @abstractmethod
+    def license_member(self, file: str) -> str:
+        """Where a License-File belongs in the archive."""
+
+    @abstractmethod
+    def packed_sizes(self) -> dict[str, int]:
+        """The room that each member takes, by its name."""
+
+    @cached_property
+    def metadata(self) -> "RawMetadata":
+        """As at an upload, an empty field is no field, and nor is the UNKNOWN that distutils wrote for one."""
+        return cast("RawMetadata", {key: text for key, text in self._fields[0].items() if text not in ("", "UNKNOWN")})
+
+    @property
+    def unparsed_metadata(self) -> dict[str, list[str]]:
+        return self._fields[1]
+
+    @cached_property
+    def _fields(self) -> "tuple[RawMetadata, dict[str, list[str]]]":
+        from packaging.metadata import parse_email
+
+        return parse_email(self.read_metadata())
+
+    @cached_property
+    def extras(self) -> frozenset[str]:
+        return frozenset(map(canonicalize_name, self.metadata.get("provides_extra", ())))
+
+    @cached_property
+    def requirements(self) -> "list[Requirement]":
+        """The valid lines of Requires-Dist."""
+        from packaging.requirements import InvalidRequirement, Requirement
+
+        found = []
+        for line in self.metadata.get("requires_dist", ()):
+            with contextlib.suppress(InvalidRequirement, RecursionError):
+                found.append(Requirement(line))
+        return found
+
+    @property
+    def has_standard_license_files(self) -> bool:
+        """Before Metadata-Version 2.4, each backend had its own idea of License-File."""
+        return self.metadata.get("metadata_version") not in (None, "1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "2.3")
+
+    @property
+    def has_dependencies(self) -> bool:
+        """Whether anything is installed with it when no extra is asked for."""
+        return not all(map(is_optional, self.requirements))
+
+    @cached_property
+    def requires_python(self) -> "SpecifierSet":
+        """Empty where the field is absent or invalid."""
+        from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+        try:
+            return SpecifierSet(self.metadata.get("requires_python", ""))
+        except InvalidSpecifier:
+            return SpecifierSet()
+
+
+def is_optional(requirement: "Requirement") -> bool:
+    return "extra ==" in str(requirement.marker)

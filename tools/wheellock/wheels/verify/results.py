@@ -1,0 +1,56 @@
+"""What `verify` found, as values."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from wheellock.core.findings import Finding
+from wheellock.core.report import Check, Status
+from wheellock.wheels.model.distribution import Distribution
+from wheellock.wheels.platforms.audited import AuditedWheel
+from wheellock.wheels.verify.waivers import Waived
+
+LiveStatus = Literal["passed", "failed", "skipped", "unable", "not-run"]
+
+
+class VerifiedFile(msgspec.Struct, frozen=True):
+    """One wheel or sdist with its checks. ``contents`` is None where the file could not be read."""
+
+    path: Path
+    sha256: str | None
+    contents: Distribution | None
+    checks: tuple[Check, ...]
+    waived: tuple[Waived, ...] = ()
+    live: LiveStatus = "not-run"
+
+    @property
+    def wheel(self) -> AuditedWheel | None:
+        return self.contents if isinstance(self.contents, AuditedWheel) else None
+
+    @property
+    def earned_tag(self) -> str | None:
+        return self.wheel.earned_tag if self.wheel else None
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for check in self.checks for finding in check.findings]
+
+    @property
+    def incomplete(self) -> bool:
+        return any(check.status is Status.UNABLE for check in self.checks)
+
+    @property
+    def ok(self) -> bool:
+        return all(check.status in (Status.PASSED, Status.SKIPPED) for check in self.checks)
+
+    def as_json(self) -> dict[str, object]:
+        """Its entry of ``wheels`` or ``sdists`` in the JSON report, which the gate reads back as evidence."""
+        return {
+            "path": self.path,
+            "sha256": self.sha256,
+            "size": self.contents.size if self.contents else None,
+            "earned_tag": self.earned_tag,
+            "ok": self.ok,
+            "live": self.live,
+        }
