@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from wheellock.core.errors import UsageError
-from wheellock.core.secrets import remember_secret
+from wheellock.core.secrets import remember_credentials, remember_secret
 
 ARCHIVES = (".whl", ".tar.gz", ".zip", ".tar.bz2", ".tar.xz", ".tgz", ".tar")
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -44,14 +44,31 @@ def filename_in(url: str) -> str:
 
 
 def expand(text: str, *, secret: bool = True) -> str:
+    """Fill in ${VARIABLES}. Whatever credentials the result holds are masked from then on."""
+
     def value(match: re.Match[str]) -> str:
         if not (found := os.environ.get(match[1])):
             raise UsageError("unset-variable", f"{match[0]} is not set", fix=f"Set {match[1]} in the environment.")
-        if secret and "://" not in found:
-            remember_secret(found)
+        if _stands_for_secret(match):
+            remember_secret(found, variable=match[1])
         return found
 
-    return VARIABLE.sub(value, text)
+    expanded = VARIABLE.sub(value, text)
+    remember_credentials(expanded)
+    return expanded
+
+
+def _stands_for_secret(variable: re.Match[str]) -> bool:
+    """By its place: in the login, a folder or the query of a remote address, and not in its host or file name."""
+    before, after = variable.string[: variable.start()], variable.string[variable.end() :]
+    _, is_address, since_scheme = re.split(r"\s", before)[-1].partition("://")
+    if not is_address or "file://" in before.lower():
+        return False
+    if "/" not in since_scheme:
+        return "@" in after.partition("/")[0]
+    in_file_name = "/" not in after and filename_in(re.split(r"\s", after)[0]).endswith(ARCHIVES)
+    is_version = re.fullmatch(r"v?\d+(?:\.\d+)+\w{0,8}", os.environ[variable[1]])
+    return "?" in since_scheme or not (in_file_name or is_version)
 
 
 def without_user(url: str) -> str:

@@ -1,8 +1,9 @@
 """The one policy on where a package comes from, and everything that is asked of indexes."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from operator import itemgetter
 from typing import Self
 from urllib.parse import urlsplit
@@ -14,6 +15,7 @@ from wheellock.core.addresses import is_remote
 from wheellock.core.progress import Progress
 from wheellock.index.downloads import Downloads
 from wheellock.index.files import File, Listing, by_version, split_filename
+from wheellock.index.gateway import Gateway
 from wheellock.index.http import Http
 from wheellock.index.metadata import Metadata, parse_metadata, sdist_metadata, wheel_metadata
 from wheellock.index.once import Once
@@ -28,8 +30,8 @@ _WORKERS = 32
 class IndexClient:
     """Use it in a ``with`` block, from any thread. Each thing is fetched once; an index that fails raises."""
 
-    def __init__(self, policy: IndexPolicy, progress: Progress) -> None:
-        self.policy = policy
+    def __init__(self, policy: IndexPolicy, progress: Progress, gateway: Gateway | None = None) -> None:
+        self.policy, self.progress, self.gateway = policy, progress, gateway or Gateway()
         self._http = Http(policy)
         self.downloads = Downloads(self._http, progress)
         self._pages = Pages(self._http)
@@ -53,6 +55,14 @@ class IndexClient:
         """Start work that will probably be needed. If it fails, whoever does need it will get the error."""
         with contextlib.suppress(RuntimeError):  # The client has closed.
             self._background.submit(work)
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        """Start fetching these projects' pages."""
+        for name in names:
+            self.ahead(partial(self.project, name))
+
+    def cached(self, name: str) -> Listing:
+        return self.project(name)
 
     def project(self, name: str) -> Listing:
         """A package comes from the first index that has it, together with any files from --find-links."""

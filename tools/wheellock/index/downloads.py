@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 from wheellock.core.addresses import is_remote, local_path
@@ -27,7 +28,7 @@ class Downloads:
     def __init__(self, http: Http, progress: Progress) -> None:
         self._http, self._progress = http, progress
         self._folder = tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True)
-        self._kept: Once[str] = Once()
+        self._kept: Once[Path] = Once()
         self._hashed: Once[None] = Once()
         self._measured: dict[str, str] = {}
 
@@ -47,20 +48,23 @@ class Downloads:
             self._hashed.get(file.link, measure)
         return self._measured[file.link]
 
+    def path(self, file: File) -> Path:
+        """Where the file lies, under its own name. It is downloaded once, and kept until the run ends."""
+
+        def keep() -> Path:
+            if not is_remote(file.link):
+                with _open_local(file) as stream:
+                    self._check(file, stream)
+                return local_path(file.link)
+            path = Path(tempfile.mkdtemp(dir=self._folder.name), re.sub(r"[^\w.+!-]|^\.*$", "_", file.filename))
+            with path.open("w+b") as stream:
+                self._fill(file, stream)
+            return path
+
+        return self._kept.get((file.link, file.sha256), keep)
+
     def whole(self, file: File) -> IO[bytes]:
-        """Downloaded once, and kept for the other targets until the run ends."""
-
-        def keep() -> str:
-            remote = is_remote(file.link)
-            with (
-                tempfile.NamedTemporaryFile(dir=self._folder.name, delete=False)
-                if remote
-                else _open_local(file) as kept
-            ):
-                self._fill(file, kept)
-                return kept.name
-
-        return open(self._kept.get(file.link, keep), "rb")
+        return self.path(file).open("rb")
 
     @contextmanager
     def parts(self, file: File) -> Iterator[IO[bytes]]:

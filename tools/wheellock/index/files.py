@@ -14,7 +14,7 @@ from packaging.tags import Tag, parse_tag
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheellock.core.addresses import ARCHIVES
+from wheellock.core.addresses import ARCHIVES, filename_in
 from wheellock.core.python import Python
 from wheellock.core.requirements import parse_version
 from wheellock.core.target import NEWEST_PATCH, Target
@@ -91,6 +91,9 @@ class Listing(msgspec.Struct, frozen=True):
     releases: dict[Version, list[File]]
     source: str = ""
     shadowed: tuple["Listing", ...] = ()
+    # PEP 792: active, archived, deprecated or quarantined.
+    status: str = "active"
+    status_reason: str = ""
 
     def support(self, version: Version, target: Target) -> Support:
         """How the target would install the version, yanked or not."""
@@ -98,6 +101,12 @@ class Listing(msgspec.Struct, frozen=True):
         if (file := best_file(files, target)) is None:
             return Support.NONE
         return Support.PURE if file.filename.endswith("-any.whl") else Support.WHEEL if file.is_wheel else Support.SDIST
+
+
+def file_at(url: str) -> File:
+    """The file that a requirement names by URL, with the hash that its fragment may give."""
+    stated = re.search(r"[#&]sha256=(\w+)", url)
+    return File(filename_in(url), url, Hashes(stated[1] if stated else None))
 
 
 def best_file(files: Iterable[File], target: Target) -> File | None:

@@ -34,6 +34,17 @@ class Metadata(msgspec.Struct, frozen=True):
     requires: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()
     static: bool = True
+    # Each a label and an address, from Project-URL and Home-page.
+    urls: tuple[tuple[str, str], ...] = ()
+
+    def render(self) -> bytes:
+        """A METADATA file with all that a resolver reads."""
+        lines = ["Metadata-Version: 2.1", f"Name: {self.name}", f"Version: {self.version}"]
+        if self.requires_python:
+            lines.append(f"Requires-Python: {self.requires_python}")
+        lines += [f"Provides-Extra: {extra}" for extra in self.extras]
+        lines += [f"Requires-Dist: {requirement}" for requirement in self.requires]
+        return "".join(f"{line}\n" for line in lines).encode()
 
 
 def parse_metadata(data: bytes) -> Metadata:
@@ -72,7 +83,7 @@ def sdist_metadata(stream: IO[bytes], filename: str) -> Metadata:
             ]
             requires, extras = (*project.dependencies, *optional), tuple(project.optional_dependencies)
             return msgspec.structs.replace(metadata, requires=requires, extras=extras)
-    return Metadata(metadata.name, metadata.version, metadata.requires_python, static=False)
+    return Metadata(metadata.name, metadata.version, metadata.requires_python, static=False, urls=metadata.urls)
 
 
 @contextlib.contextmanager
@@ -120,4 +131,7 @@ def _from_headers(headers: Message) -> Metadata:
         return tuple(" ".join(value.split()) for value in headers.get_all(name, ()))
 
     name, version, python = ("".join(values(each)[:1]) for each in ("Name", "Version", "Requires-Python"))
-    return Metadata(name, version, python or None, values("Requires-Dist"), values("Provides-Extra"))
+    labelled = (each.partition(",") for each in values("Project-URL"))
+    urls = [(label.strip(), url.strip()) for label, _, url in labelled]
+    urls += [("Homepage", url) for url in values("Home-page") if "://" in url]
+    return Metadata(name, version, python or None, values("Requires-Dist"), values("Provides-Extra"), urls=tuple(urls))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -31,6 +31,33 @@ class NamedIndexes(msgspec.Struct, frozen=True, kw_only=True):
     no_index: bool = False
     # Each a package's name, and the one index that it may come from.
     ties: tuple[tuple[str, str], ...] = ()
+    # Each the name that uv or Poetry knows an index by, and its address. Their variables give credentials by that name.
+    labels: tuple[tuple[str, str], ...] = ()
+
+
+def merge_named(places: Iterable[NamedIndexes]) -> NamedIndexes:
+    """
+    All that several families name, for a command that serves the whole project.
+
+    Of several main indexes the last stays main, and the others are asked before it. The first tie of a package wins.
+    """
+    named = [each for each in places if each != NamedIndexes()]
+    mains = _each_once(each.index_url for each in named if each.index_url)
+    extras = _each_once(url for each in named for url in each.extra_index_urls)
+    ties = {canonicalize_name(name): url for each in reversed(named) for name, url in each.ties}
+    return NamedIndexes(
+        index_url=mains[-1] if mains else None,
+        extra_index_urls=_each_once((*extras, *mains[:-1])),
+        find_links=_each_once(place for each in named for place in each.find_links),
+        trusted_hosts=_each_once(host for each in named for host in each.trusted_hosts),
+        no_index=bool(named) and all(each.no_index for each in named),
+        ties=tuple(sorted(ties.items())),
+        labels=tuple(dict.fromkeys(label for each in named for label in each.labels)),
+    )
+
+
+def _each_once(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(values))
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -61,6 +88,11 @@ class IndexPolicy(msgspec.Struct, frozen=True):
         own = {_identity(each.url) for each in self if not each.ambient}
         mirrors = tuple(url for url in [self.connection.index_url] if url and _identity(url) not in own)
         return replace(self.connection, index_url=None, extra_index_urls=mirrors, find_links=(), no_index=False)
+
+    def for_tools(self) -> "IndexPolicy":
+        """For installing wheellock's own tools, such as pip-tools."""
+        urls = (*self.of_the_machine().extra_index_urls, default_index())
+        return IndexPolicy((Source(urls[0], ambient=True),), (), {}, self.connection)
 
     def __iter__(self) -> Iterator[Source]:
         return iter((*self.indexes, *self.links, *self.overrides.values()))
@@ -95,9 +127,10 @@ def choose_policy(config: Config, inputs: NamedIndexes, options: NamedIndexes) -
 
 
 def default_index() -> str:
-    from unearth import PackageFinder
+    """The address that pip uses when nothing names another."""
+    from pip._internal.models.index import PyPI
 
-    return PackageFinder().sources[0]["url"]
+    return PyPI.simple_url
 
 
 def _address(location: str, folder: Path) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -28,8 +28,9 @@ class Environment(msgspec.Struct, frozen=True):
     def python(self) -> Path:
         return self.scripts / ("python.exe" if sys.platform == "win32" else "python")
 
-    def install(self, arguments: Sequence[str | Path], index: PipSettings) -> Completed:
-        """``uv pip install``, from the indexes that pip would use."""
+    def install(self, arguments: Sequence[str | Path], index: PipSettings | None = None) -> Completed:
+        """``uv pip install`` of local files. Whatever comes from an index goes through ``index.installer``."""
+        index = index or PipSettings(no_index=True)
         options = ["--no-index"] * index.no_index
         return run_uv(["pip", "install", "--python", self.python, *options, *arguments], env=uv_variables(index))
 
@@ -46,7 +47,9 @@ def create_environment(interpreter: Interpreter, root: Path) -> Environment:
     return Environment(root)
 
 
-def cached_environment(interpreter: Interpreter, requirements: Sequence[str], index: PipSettings) -> Environment:
+def cached_environment(
+    interpreter: Interpreter, requirements: Sequence[str], install: Callable[[Environment], Completed] | PipSettings
+) -> Environment:
     """An environment that holds ``requirements``, made once for all runs, threads and processes."""
     from filelock import FileLock
 
@@ -56,7 +59,8 @@ def cached_environment(interpreter: Interpreter, requirements: Sequence[str], in
     with FileLock(root.with_suffix(".lock")):
         if not (complete.exists() and environment.python.exists()):
             shutil.rmtree(root, ignore_errors=True)
-            done = create_environment(interpreter, root).install(requirements, index)
+            create_environment(interpreter, root)
+            done = install(environment) if callable(install) else environment.install(requirements, install)
             if not done.ok:
                 message = f"cannot install {' '.join(requirements)} for Python {interpreter.python}: {done.output}"
                 raise CannotRunError("environment", message, fix="Check that the index in pip's settings has them.")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from wheellock.core.secrets import is_credential
 from wheellock.system.process import Completed, run
 
 _AMBIENT_PREFIXES = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX", "FORCE_COLOR", "CLICOLOR_FORCE")
@@ -15,9 +16,17 @@ sysconfig.get_config_vars()
 
 
 def clean_environment() -> dict[str, str]:
-    """The environment without the variables that would steer uv, pip or Python behind our back."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(_AMBIENT_PREFIXES)}
-    return kept | {"NO_COLOR": "1", "PYTHONUTF8": "1"}
+    """
+    The variables for a child that may run other people's code: a build backend, an import, a test suite.
+
+    It has no credential of an index, and nothing that would steer uv, pip or Python. CFLAGS and the like stay.
+    """
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(_AMBIENT_PREFIXES) and not is_credential(name, value)
+    }
+    return kept | {"NO_COLOR": "1", "PYTHONUTF8": "1", "NETRC": os.devnull}
 
 
 @cache
