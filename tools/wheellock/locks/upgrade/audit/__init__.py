@@ -1,0 +1,1 @@
+"""Which pins have advisories (``auditing.py``), and the moves that clear them (``fixing.py``)."""

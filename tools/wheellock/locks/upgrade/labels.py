@@ -1,0 +1,90 @@
+"""Short names for some of a project's locks, for the columns and sentences that say where something holds."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from wheellock.core.target import Target
+from wheellock.core.wording import few, shown
+from wheellock.locks.files import LockFile
+
+
+class Place(msgspec.Struct, frozen=True, order=True):
+    """One target of one lock."""
+
+    path: Path
+    target: Target
+
+
+class LockNames:
+    """Names places in the fewest words that tell them from the rest of the given locks."""
+
+    def __init__(self, files: Sequence[LockFile]) -> None:
+        families: dict[str, list[Place]] = {}
+        for file in files:
+            families.setdefault(file.family.output, []).extend(places_of(file))
+        self._families = families
+        self._everywhere = {place for places in families.values() for place in places}
+        self._known: dict[frozenset[Place], str] = {}
+
+    def __call__(self, places: Iterable[Place]) -> str:
+        chosen = frozenset(places)
+        if chosen not in self._known:
+            self._known[chosen] = self._name(chosen)
+        return self._known[chosen]
+
+    def in_words(self, places: Iterable[Place]) -> str:
+        """To follow a statement: "in every lock", "for 3.10, 3.11" or "in docs.txt"."""
+        name = self(places)
+        if name == "all":
+            return "in every lock"
+        return f"for {name}" if self._by_targets(frozenset(places)) else f"in {name}"
+
+    def _name(self, chosen: frozenset[Place]) -> str:
+        if chosen == self._everywhere and len({place.path for place in chosen}) > 1:
+            return "all"
+        if self._by_targets(chosen):
+            return name_targets(_targets(chosen), _targets(self._everywhere))
+        return ", ".join(name for places in self._families.values() if (name := _in_family(chosen, places)))
+
+    def _by_targets(self, chosen: frozenset[Place]) -> bool:
+        """Whether naming the targets is enough: every lock for one of them is meant, and some other is not."""
+        targets = set(_targets(chosen))
+        implied = {place for place in self._everywhere if place.target in targets}
+        is_one_file_of_several = len(self._families) > 1 and len({place.path for place in chosen}) == 1
+        return implied == chosen != self._everywhere and not is_one_file_of_several
+
+
+def places_of(file: LockFile) -> list[Place]:
+    return [Place(file.path, target) for target in file.targets]
+
+
+def paths_of(places: Iterable[Place]) -> list[Path]:
+    return list(dict.fromkeys(place.path for place in places))
+
+
+def name_targets(some: Sequence[Target], among: Sequence[Target]) -> str:
+    """Pythons, with their platforms only where that tells them apart."""
+    platforms = {target.platform for target in some}
+    is_whole_platforms = set(some) == {target for target in among if target.platform in platforms} != set(among)
+    if is_whole_platforms and len({target.python for target in some}) > 1:
+        return ", ".join(map(str, sorted(platforms)))
+    names: list[object] = []
+    for python in sorted({target.python for target in some}):
+        chosen = {target for target in some if target.python == python}
+        whole = chosen >= {target for target in among if target.python == python}
+        names += [python] if whole else sorted(chosen)
+    return ", ".join(map(str, names))
+
+
+def _in_family(chosen: frozenset[Place], family: list[Place]) -> str:
+    own = [place for place in family if place in chosen]
+    paths = paths_of(own)
+    whole_files = own == [place for place in family if place.path in paths]
+    files = few([shown(path) for path in paths], 3)
+    return files if whole_files else f"{files} ({name_targets(_targets(own), _targets(family))})"
+
+
+def _targets(places: Iterable[Place]) -> list[Target]:
+    return sorted({place.target for place in places})

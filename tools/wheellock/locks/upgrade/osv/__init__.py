@@ -1,0 +1,1 @@
+"""Advisories in the OSV format. The entry point is ``database.py``."""
