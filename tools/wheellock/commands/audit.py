@@ -46,7 +46,8 @@ def audit_locks(project: Project, options: AuditOptions, progress: Progress) -> 
     database = open_database(location, project.index_policy, progress, offline=options.offline)
     ignores = {**dict.fromkeys(options.ignore, "--ignore"), **project.settings.audit.ignore}
     locks = [(file, read_lock(file.path)) for file in files]
-    with Auditor(database, ignores, project.root, project.index_policy_of, progress, offline=options.offline) as auditor:
+    auditor = Auditor(database, ignores, project.root, project.index_policy_of, progress, offline=options.offline)
+    with auditor:
         audit = auditor.audit(locks)
     return _report(audit, database, ignores, files), Plan()
 

@@ -64,7 +64,7 @@ class Audit(msgspec.Struct):
 
 
 class Auditor(contextlib.ExitStack):
-    """Audits locks against one database. It asks an index only about a name that a matching advisory has made public."""
+    """Audits locks against one database. It asks an index only about names that an advisory has made public."""
 
     def __init__(
         self,
