@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+from wheellock.core.config.audit import AuditSettings
 from wheellock.core.config.indexes import IndexSettings
 from wheellock.core.config.locks import LockFamily, ResolverName
 from wheellock.core.config.pythons import SiteSettings
@@ -38,6 +39,7 @@ class Settings(Section, frozen=True):
     index: IndexSettings = msgspec.field(default_factory=IndexSettings)
     wheels: WheelSettings = msgspec.field(default_factory=WheelSettings)
     sites: SiteSettings = SiteSettings()
+    audit: AuditSettings = msgspec.field(default_factory=AuditSettings)
     release: ReleaseSettings = ReleaseSettings()
 
 
