@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from wheellock.core.paths import relative
 from wheellock.core.plan import Change, Plan
 from wheellock.core.secrets import redact
 
@@ -24,7 +25,7 @@ def _file_diff(change: Change, root: Path) -> str:
 
 
 def _lines(change: Change, root: Path, context: int) -> Iterator[str]:
-    name = Path(os.path.relpath(change.path, root)).as_posix()
+    name = relative(change.path, root)
     yield f"diff --git a/{name} b/{name}\n"
     if change.old is None:
         yield f"new file mode {_git_mode(change.executable)}\n"

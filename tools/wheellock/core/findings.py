@@ -13,14 +13,19 @@ class Severity(StrEnum):
 
 
 class Finding(msgspec.Struct, frozen=True):
-    """``code`` is stable, so users may match on it. ``path`` is shown relative to the working folder."""
+    """A problem in the user's project, or a remark on it, with its place and its fix."""
 
+    # Stable, so users may match on it.
     code: str
     severity: Severity
     message: str
     path: Path | None = None
     line: int | None = None
     fix: str | None = None
+    # Findings with one code and one cause are shown to people as one. By default the message is the cause.
+    cause: str | None = None
+    # Shown to people only under -v.
+    minor: bool = False
 
 
 def error(
@@ -37,3 +42,7 @@ def warning(
 
 def note(code: str, message: str, path: Path | None = None, line: int | None = None, fix: str | None = None) -> Finding:
     return Finding(code, Severity.NOTE, message, path, line, fix)
+
+
+def minor_note(code: str, message: str, path: Path | None = None, line: int | None = None) -> Finding:
+    return Finding(code, Severity.NOTE, message, path, line, minor=True)

@@ -30,27 +30,39 @@ class Check(msgspec.Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
 
 
+class Link(msgspec.Struct, frozen=True):
+    """A cell of a table that Markdown shows as a link, and text as its address."""
+
+    text: str
+    url: str
+
+    def __str__(self) -> str:
+        return self.url
+
+
 class Table(msgspec.Struct, frozen=True):
     """For people only: programs get the same facts from ``Report.data``."""
 
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[str | Link]]
 
 
 class Report(msgspec.Struct):
-    """
-    ``summary`` is the last line: what happened and what to do next. ``lines`` are printed before the tables.
-    ``data`` joins the top level of the JSON output. With ``strict``, warnings fail.
-    """
+    """All that a command has to say."""
 
+    # The last line: what happened and what to do next.
     summary: str = ""
     findings: list[Finding] = []
     checks: list[Check] = []
+    # Printed first; ``details`` follow them under -v.
     lines: list[str] = []
+    details: list[str] = []
     tables: list[Table] = []
+    # Joins the top level of the JSON output.
     data: dict[str, object] = {}
     diff: str | None = None
+    # Whether warnings fail.
     strict: bool = False
 
     def fails(self, finding: Finding) -> bool:
@@ -84,6 +96,7 @@ class Report(msgspec.Struct):
         self.findings += other.findings
         self.checks += other.checks
         self.lines += other.lines
+        self.details += other.details
         self.tables += other.tables
         self.data |= other.data
 

@@ -19,7 +19,7 @@ def render(report: Report, view: View) -> str:
         # The runner would obey a command in the user's text. The text cannot contain its own hash.
         token = hashlib.sha256(body.encode(errors="replace")).hexdigest()
         body = f"::stop-commands::{token}\n{body}::{token}::\n"
-    return "".join(_annotation(report, finding) for finding, _ in folded(report.findings, view)) + body
+    return "".join(_annotation(report, each.finding) for each in folded(report.findings, view)) + body
 
 
 def _annotation(report: Report, finding: Finding) -> str:

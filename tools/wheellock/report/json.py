@@ -9,6 +9,8 @@ from wheellock.core.report import SCHEMA, Report
 from wheellock.core.wording import shown
 from wheellock.report.view import View
 
+_FINDING_FIELDS = ("code", "severity", "message", "path", "line", "fix")
+
 
 def render(report: Report, view: View) -> str:
     checks = [msgspec.structs.asdict(c) | {"findings": [found.code for found in c.findings]} for c in report.checks]
@@ -17,7 +19,7 @@ def render(report: Report, view: View) -> str:
         "ok": report.ok,
         "summary": report.summary,
         **report.data,
-        "findings": report.findings,
+        "findings": [{field: getattr(found, field) for field in _FINDING_FIELDS} for found in report.findings],
         "checks": checks,
         **({} if report.diff is None else {"diff": report.diff}),
     }

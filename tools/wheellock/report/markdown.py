@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from urllib.parse import quote
 
-from wheellock.core.report import Report, Table
-from wheellock.report.view import View, folded, sentence, skips, with_output
+from wheellock.core.report import Link, Report, Table
+from wheellock.report.view import View, folded, lines_of, sentence, skips, with_output
 
 # An underscore inside a word is no markup, and tags and file names are full of those.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$@!]|(?<![^\W_])_|_(?![^\W_])")
@@ -15,7 +16,7 @@ def render(report: Report, view: View) -> str:
     blocks = [
         f"### {_escaped(view.command)}: {outcome}",
         _escaped(report.summary),
-        "\n".join(f"- {_escaped(line)}" for line in report.lines),
+        "\n".join(map(_bullet, lines_of(report, view))),
         *map(_table, report.tables),
         "\n".join(_findings(report, view)),
         *(f"{_escaped(f'{c.subject}: {c.name}')}\n\n{_fenced(c.output or '')}" for c in with_output(report, view)),
@@ -24,9 +25,15 @@ def render(report: Report, view: View) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def _bullet(line: str) -> str:
+    """An indented line belongs under the one before."""
+    return f"{'  ' if line.startswith('  ') else ''}- {_escaped(line.lstrip())}"
+
+
 def _findings(report: Report, view: View) -> Iterator[str]:
-    for finding, hidden in reversed(list(folded(report.findings, view))):
-        more = f" (and {hidden:,} more like it)" if hidden else ""
+    for each in reversed(folded(report.findings, view)):
+        finding = each.finding
+        more = f" ({_escaped(each.others)})" if each.others else ""
         fix = f"<br>Fix: {_escaped(finding.fix)}" if finding.fix else ""
         yield f"- **{finding.severity}** `{finding.code}` {_escaped(sentence(finding))}{more}{fix}"
     for skip in skips(report, view):
@@ -38,8 +45,16 @@ def _table(table: Table) -> str:
     return f"**{_escaped(table.title)}**\n\n" + "\n".join(rows)
 
 
-def _row(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(map(_escaped, cells))} |"
+def _row(cells: Sequence[str | Link]) -> str:
+    return f"| {' | '.join(map(_cell, cells))} |"
+
+
+def _cell(cell: str | Link) -> str:
+    if isinstance(cell, str):
+        return _escaped(cell)
+    if not cell.url.startswith(("https://", "http://")):
+        return _escaped(cell.url)
+    return f"[{_escaped(cell.text)}]({quote(cell.url, safe=':/?#=&%+@')})"
 
 
 def _escaped(text: str) -> str:

@@ -1,33 +1,33 @@
 """What rich draws. It is slow to import, so this module is loaded only for a terminal."""
 
+from collections.abc import Sequence
+
 import rich.box
 import rich.table
 from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
-from wheellock.core.report import Table
-
 _NARROWEST_COLUMN = 12
 
 
-def fitted_table(table: Table, width: int) -> str:
+def fitted_table(header: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> str:
     """Cells wrap; where even that is too wide, the columns are dealt over several tables that repeat the first."""
-    lengths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    lengths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     needs = [min(length, _NARROWEST_COLUMN if position else width // 3) + 2 for position, length in enumerate(lengths)]
     parts = [[0]]
     for position in range(1, len(needs)):
         if len(parts[-1]) > 1 and sum(needs[taken] for taken in (*parts[-1], position)) > width:
             parts.append([0])
         parts[-1].append(position)
-    return "\n\n".join(_drawn(table, columns, width) for columns in parts)
+    return "\n\n".join(_drawn(header, rows, columns, width) for columns in parts)
 
 
-def _drawn(table: Table, columns: list[int], width: int) -> str:
+def _drawn(header: Sequence[str], rows: Sequence[Sequence[str]], columns: list[int], width: int) -> str:
     drawing = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in columns:
-        drawing.add_column(Text(table.header[column]), overflow="fold")
-    for row in table.rows:
+        drawing.add_column(Text(header[column]), overflow="fold")
+    for row in rows:
         drawing.add_row(*(Text(row[column]) for column in columns))
     console = Console(width=width, color_system=None)
     with console.capture() as capture:

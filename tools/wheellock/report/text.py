@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import click
 
 from wheellock.core.report import Report, Table
-from wheellock.report.view import View, folded, sentence, skips, with_output
+from wheellock.report.view import View, folded, lines_of, sentence, skips, with_output
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "skipped": "magenta"}
 
 
 def render(report: Report, view: View) -> str:
     blocks = [
-        "\n".join(_fit(line, view) for line in report.lines),
+        "\n".join(_fit(line, view) for line in lines_of(report, view)),
         *(_table(table, view) for table in report.tables),
         *(
             f"{check.subject}: {check.name}:\n" + textwrap.indent((check.output or "").rstrip(), "  | ", lambda _: True)
@@ -29,13 +29,14 @@ def render(report: Report, view: View) -> str:
 def _findings(report: Report, view: View) -> Iterator[str]:
     for skip in skips(report, view):
         yield _labelled("skipped", skip, view)
-    shown = list(folded(report.findings, view))
-    for position, (finding, hidden) in enumerate(shown, 1):
+    shown = folded(report.findings, view)
+    for position, each in enumerate(shown, 1):
+        finding = each.finding
         yield _labelled(finding.severity, f"{sentence(finding)} [{finding.code}]", view)
-        if hidden:
-            yield _fit(f"  and {hidden:,} more like it; -v shows them", view)
+        if each.others:
+            yield _fit(f"  {each.others}", view)
         # A run of findings with one fix gives it once, at the end.
-        if finding.fix and (position == len(shown) or shown[position][0].fix != finding.fix):
+        if finding.fix and (position == len(shown) or shown[position].finding.fix != finding.fix):
             yield _fit(f"  fix: {finding.fix}", view)
 
 
@@ -54,11 +55,12 @@ def _fit(text: str, view: View) -> str:
 
 
 def _table(table: Table, view: View) -> str:
+    cells = [list(map(str, row)) for row in table.rows]
     if view.width is not None:
         from wheellock.report.terminal import fitted_table
 
-        return f"{_fit(table.title, view)}\n{fitted_table(table, view.width)}"
+        return f"{_fit(table.title, view)}\n{fitted_table(table.header, cells, view.width)}"
     # With pipes, the table reads as well when it is pasted into a pull request.
-    widths = [max(3, *map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
-    rows = (table.header, ["-" * width for width in widths], *table.rows)
+    widths = [max(3, *map(len, column)) for column in zip(table.header, *cells, strict=True)]
+    rows = (table.header, ["-" * width for width in widths], *cells)
     return "\n".join([table.title, "", *(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)])

@@ -1,7 +1,7 @@
 """What a format needs to know beyond the report, and what the formats for people share."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
@@ -11,6 +11,7 @@ from wheellock.core.wording import few, shown
 from wheellock.report.cleaning import printable
 
 _SHOWN_REPEATS = 5
+_SHOWN_OUTPUT_LINES = 20
 _WORST_LAST = (Severity.NOTE, Severity.WARNING, Severity.ERROR)
 
 
@@ -31,22 +32,59 @@ def sentence(finding: Finding) -> str:
     return ": ".join(filter(None, (place(finding), finding.message)))
 
 
-def folded(findings: Sequence[Finding], view: View) -> Iterator[tuple[Finding, int]]:
-    """The findings to show, the worst last, each with the number of repeats that are left out after it."""
-    totals = Counter(map(_kind, findings))
+class Shown(msgspec.Struct, frozen=True):
+    """A finding to print, and a few words on those that it stands for."""
+
+    finding: Finding
+    others: str = ""
+
+
+def lines_of(report: Report, view: View) -> list[str]:
+    return [*report.lines, *report.details] if view.verbose else report.lines
+
+
+def folded(findings: Sequence[Finding], view: View) -> list[Shown]:
+    """The findings to show, the worst last. One cause is told once, and a long run of one kind is cut short."""
+    ordered = sorted(findings, key=lambda finding: _WORST_LAST.index(finding.severity))
+    if view.verbose:
+        return list(map(Shown, ordered))
+    by_cause: dict[object, list[Finding]] = {}
+    for finding in ordered:
+        if not finding.minor:
+            by_cause.setdefault(_cause(finding), []).append(finding)
+    totals = Counter(_kind(first) for first, *_ in by_cause.values())
     seen: Counter[object] = Counter()
-    for finding in sorted(findings, key=lambda finding: _WORST_LAST.index(finding.severity)):
-        kind = _kind(finding)
+    result = []
+    for first, *same in by_cause.values():
+        kind = _kind(first)
         seen[kind] += 1
-        if view.verbose or seen[kind] < _SHOWN_REPEATS or totals[kind] == _SHOWN_REPEATS + 1:
-            yield finding, 0
+        hidden = totals[kind] - _SHOWN_REPEATS
+        if seen[kind] < _SHOWN_REPEATS or hidden <= 1:
+            result.append(Shown(first, _also(first, same)))
         elif seen[kind] == _SHOWN_REPEATS:
-            yield finding, totals[kind] - _SHOWN_REPEATS
+            result.append(Shown(first, "; ".join(filter(None, (_also(first, same), _more(hidden))))))
+    return result
+
+
+def _cause(finding: Finding) -> object:
+    return finding.code, finding.severity, finding.cause or (finding.message, finding.fix)
 
 
 def _kind(finding: Finding) -> object:
     # Each line that needs attention is its own piece of work, so only notes fold across places.
     return finding.code if finding.severity is Severity.NOTE else (finding.code, finding.path, finding.line)
+
+
+def _also(first: Finding, same: Sequence[Finding]) -> str:
+    places = [each for each in dict.fromkeys(map(place, same)) if each and each != place(first)]
+    if places:
+        return f"also in {few(places, 3)}"
+    repeats = len(set(same) - {first})
+    return _more(repeats) if repeats else ""
+
+
+def _more(number: int) -> str:
+    return f"and {number:,} more like it; -v shows them"
 
 
 def skips(report: Report, view: View) -> list[str]:
@@ -62,4 +100,18 @@ def skips(report: Report, view: View) -> list[str]:
 
 
 def with_output(report: Report, view: View) -> list[Check]:
-    return [c for c in report.checks if c.output and (view.verbose or c.status in (Status.FAILED, Status.UNABLE))]
+    """The checks whose output to show. Without -v: the last lines of those that failed, once for each cause."""
+    if view.verbose:
+        return [check for check in report.checks if check.output]
+    once: dict[object, Check] = {}
+    for check in report.checks:
+        if check.output and check.status in (Status.FAILED, Status.UNABLE):
+            causes = frozenset(map(_cause, check.findings)) or check.output
+            once.setdefault((check.name, causes), msgspec.structs.replace(check, output=_last_lines(check.output)))
+    return list(once.values())
+
+
+def _last_lines(output: str) -> str:
+    lines = output.rstrip().split("\n")
+    earlier = len(lines) - _SHOWN_OUTPUT_LINES
+    return "\n".join([f"[{earlier:,} earlier lines; -v shows them]", *lines[earlier:]] if earlier > 1 else lines)
