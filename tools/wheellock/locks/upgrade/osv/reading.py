@@ -20,6 +20,7 @@ LARGEST_RECORD = 32 << 20
 LARGEST_DATABASE = 8 << 30
 DEEPEST_YAML = 50
 _RECORD_KEYS = {"id", "affected", "modified"}
+_DIRECTORY_ENTRY = b"PK\x01\x02"
 
 
 class DamagedDatabaseError(Exception):
@@ -46,12 +47,16 @@ def records_at(path: Path, names: Sequence[str]) -> Iterator[OsvRecord]:
 def records_in_zip(stream: IO[bytes]) -> Iterator[OsvRecord]:
     try:
         with zipfile.ZipFile(stream) as archive:
-            members = [each for each in archive.infolist() if may_hold_records(PurePosixPath(each.filename).parts)]
+            members = archive.infolist()
             if sum(member.file_size for member in members) > LARGEST_DATABASE:
                 raise DamagedDatabaseError(f"it unpacks to over the limit of {human_size(LARGEST_DATABASE)}")
             for member in members:
+                if _DIRECTORY_ENTRY in member.comment:
+                    raise zipfile.BadZipFile(f"the entry for {member.filename} runs into the next")
+                # Opening checks the name, so that damage to one cannot hide a record.
                 with archive.open(member) as file:
-                    yield from _records(member.filename, file)
+                    if may_hold_records(PurePosixPath(member.filename).parts):
+                        yield from _records(member.filename, file)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as problem:
         raise DamagedDatabaseError(f"it is not a sound zip file ({problem})") from None
 
