@@ -35,7 +35,9 @@ affected:
 @pytest.fixture
 def opened(tmp_path, monkeypatch):
     monkeypatch.setenv("WHEELLOCK_CACHE_DIR", str(tmp_path / "cache"))
-    return lambda location, **flags: open_database(location, Project(Config(tmp_path)).index_policy, Progress(), **flags)
+    return lambda location, **flags: open_database(
+        location, Project(Config(tmp_path)).index_policy, Progress(), **flags
+    )
 
 
 def fix_of(database):
