@@ -1,17 +1,32 @@
-"""How locks differ: from what they were, and from each other."""
+"""How locks differ from what they were, as one table for all of them."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from wheellock.core.report import Table
+from wheellock.core.report import Link, Table
 from wheellock.core.target import Target
-from wheellock.core.wording import count
+from wheellock.core.wording import count, few
+from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock, Pin
+from wheellock.locks.upgrade.labels import LockNames, Place, places_of
+from wheellock.locks.upgrade.labels import name_targets as name_targets
+
+if TYPE_CHECKING:
+    from wheellock.locks.resolve.request import Resolution
+    from wheellock.locks.upgrade.osv.database import Database
+
+# The labels that PEP 753 gives for release notes, then others in common use, without their punctuation.
+_RELEASE_NOTES = ("changelog", "changes", "whatsnew", "history", "releasenotes", "releases", "news")
+_WEB_ADDRESS = re.compile(r"https?://\S+")
 
 
 class PinChange(msgspec.Struct, frozen=True):
-    """``old`` is None for a pin that was added, and ``new`` for one that was removed."""
+    """What happened to one pin. ``old`` is None for one that was added, and ``new`` for one that was removed."""
 
     name: str
     old: str | None
@@ -25,9 +40,24 @@ class PinChange(msgspec.Struct, frozen=True):
         if self.old != self.new:
             return f"{self.old} -> {self.new}"
         counts = (("added", self.hashes_added), ("removed", self.hashes_removed))
-        return ", ".join(
-            [self.new, *(f"{count(number, 'hash', 'hashes')} {verb}" for verb, number in counts if number)]
-        )
+        hashes = (f"{count(number, 'hash', 'hashes')} {verb}" for verb, number in counts if number)
+        return ", ".join([self.new, *hashes])
+
+
+class LockUpdate(msgspec.Struct, frozen=True):
+    """One lock before and after a run. One that did not change has ``new`` equal to ``old``."""
+
+    file: LockFile
+    old: Lock
+    new: Lock
+    resolutions: Sequence[Resolution] = ()
+
+
+class _Row(msgspec.Struct, frozen=True):
+    """A change, and what a reviewer should know about it."""
+
+    change: PinChange
+    remarks: str
 
 
 def pin_changes(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> list[PinChange]:
@@ -41,6 +71,59 @@ def pin_changes(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> list[PinChang
             added, removed = len(after.hashes - before.hashes), len(before.hashes - after.hashes)
             changes.append(PinChange(name, _label(after), _label(after), added, removed))
     return changes
+
+
+def changes_table(title: str, updates: Sequence[LockUpdate], database: Database | None = None) -> Table:
+    """A row for each distinct change, with the locks that have it. A column with nothing to say is left out."""
+    places: dict[_Row, list[Place]] = {}
+    for update in updates:
+        for place in places_of(update.file):
+            old, new = update.old.pins_for(place.target), update.new.pins_for(place.target)
+            for change in pin_changes(old, new):
+                remarks = ", ".join(_remarks(old.get(change.name), new.get(change.name), database))
+                places.setdefault(_Row(change, remarks), []).append(place)
+    names, links = LockNames([update.file for update in updates]), _release_notes(updates)
+    cells: list[tuple[str | Link, ...]] = []
+    for row in sorted(places, key=lambda row: (row.change.name, min(place.target for place in places[row]))):
+        change = row.change
+        link = links.get((change.name, change.new)) if change.old not in (None, change.new) else None
+        cells.append((change.name, str(change), names(places[row]), row.remarks, link or ""))
+    header = ("package", "change", "locks", "notes", "release notes")
+    used = [at for at in range(len(header)) if any(row[at] for row in cells)]
+    return Table(title, [header[at] for at in used], [[row[at] for at in used] for row in cells])
+
+
+def _remarks(old: Pin | None, new: Pin | None, database: Database | None) -> Iterator[str]:
+    if old is None or old.version is None or (new and new.version in (None, old.version)):
+        return
+    version = new.version if new else None
+    if version and version < old.version:
+        yield "downgrade"
+    elif version and (version.epoch, version.major) != (old.version.epoch, old.version.major):
+        yield "major"
+    if database and not old.url:
+        standing = [advisory for advisory in database.advisories(old.name) if advisory.affects(old.version)]
+        if cleared := [advisory.id for advisory in standing if version is None or not advisory.affects(version)]:
+            yield f"clears {few(cleared, 3)}"
+
+
+def _release_notes(updates: Sequence[LockUpdate]) -> dict[tuple[str, str | None], Link]:
+    """By name and version."""
+    links: dict[tuple[str, str | None], Link] = {}
+    for resolution in (each for update in updates for each in update.resolutions):
+        for package in (resolution.packages or {}).values():
+            if package.metadata and (link := release_notes_link(package.metadata.urls)):
+                links[package.name, str(package.version)] = link
+    return links
+
+
+def release_notes_link(urls: Sequence[tuple[str, str]]) -> Link | None:
+    labelled = {re.sub(r"[\W_]", "", label).lower(): url for label, url in urls if _WEB_ADDRESS.fullmatch(url)}
+    return next((Link("changelog", labelled[label]) for label in _RELEASE_NOTES if label in labelled), None)
+
+
+def _label(pin: Pin | None) -> str | None:
+    return str(pin.version or "by URL") if pin else None
 
 
 def change_table(title: str, changes: Mapping[Target, Iterable[PinChange]]) -> Table:
@@ -62,23 +145,9 @@ def difference_table(title: str, locks: Mapping[Target, Lock], names: Container[
     return _grouped(title, "version", (pair for pair in pairs if len(versions[pair[1][0]]) > 1), list(locks))
 
 
-def name_targets(some: Sequence[Target], among: Sequence[Target]) -> str:
-    """Pythons, with their platforms only where that tells them apart."""
-    names: list[object] = []
-    for python in sorted({target.python for target in some}):
-        chosen = {target for target in some if target.python == python}
-        whole = chosen >= {target for target in among if target.python == python}
-        names += [python] if whole else sorted(chosen)
-    return ", ".join(map(str, names))
-
-
 def _grouped(title: str, heading: str, pairs: Iterable[tuple[Target, tuple[str, str]]], among: list[Target]) -> Table:
     targets: dict[tuple[str, str], list[Target]] = {}
     for target, row in pairs:
         targets.setdefault(row, []).append(target)
     rows = [(*row, name_targets(targets[row], among)) for row in sorted(targets, key=lambda r: (r[0], min(targets[r])))]
     return Table(title, ("package", heading, "Python"), rows)
-
-
-def _label(pin: Pin | None) -> str | None:
-    return str(pin.version or "by URL") if pin else None

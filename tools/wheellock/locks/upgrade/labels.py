@@ -6,8 +6,10 @@ from pathlib import Path
 import msgspec
 
 from wheellock.core.target import Target
-from wheellock.core.wording import few, shown
+from wheellock.core.wording import few, listing, shown
 from wheellock.locks.files import LockFile
+
+_MOST_NAMES = 4
 
 
 class Place(msgspec.Struct, frozen=True, order=True):
@@ -36,17 +38,17 @@ class LockNames:
 
     def in_words(self, places: Iterable[Place]) -> str:
         """To follow a statement: "in every lock", "for 3.10, 3.11" or "in docs.txt"."""
-        name = self(places)
-        if name == "all":
+        chosen = frozenset(places)
+        if (name := self(chosen)) == "all":
             return "in every lock"
-        return f"for {name}" if self._by_targets(frozenset(places)) else f"in {name}"
+        return f"for {name}" if self._by_targets(chosen) else f"in {name}"
 
     def _name(self, chosen: frozenset[Place]) -> str:
         if chosen == self._everywhere and len({place.path for place in chosen}) > 1:
             return "all"
         if self._by_targets(chosen):
             return name_targets(_targets(chosen), _targets(self._everywhere))
-        return ", ".join(name for places in self._families.values() if (name := _in_family(chosen, places)))
+        return few([name for each in self._families.items() for name in _in_family(chosen, *each)], _MOST_NAMES)
 
     def _by_targets(self, chosen: frozenset[Place]) -> bool:
         """Whether naming the targets is enough: every lock for one of them is meant, and some other is not."""
@@ -78,12 +80,13 @@ def name_targets(some: Sequence[Target], among: Sequence[Target]) -> str:
     return ", ".join(map(str, names))
 
 
-def _in_family(chosen: frozenset[Place], family: list[Place]) -> str:
+def _in_family(chosen: frozenset[Place], pattern: str, family: list[Place]) -> list[str]:
+    """One or two files go by their names, and more by the family's pattern."""
     own = [place for place in family if place in chosen]
     paths = paths_of(own)
-    whole_files = own == [place for place in family if place.path in paths]
-    files = few([shown(path) for path in paths], 3)
-    return files if whole_files else f"{files} ({name_targets(_targets(own), _targets(family))})"
+    names = [shown(path) for path in paths] if len(paths) <= 2 else [pattern]
+    implied = [place for place in family if place.path in paths or len(paths) > 2]
+    return names if own == implied else [f"{listing(names)} ({name_targets(_targets(own), _targets(family))})"]
 
 
 def _targets(places: Iterable[Place]) -> list[Target]:
