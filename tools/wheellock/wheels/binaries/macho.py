@@ -29,6 +29,7 @@ _LC_VERSION_MIN_MACOSX, _LC_VERSION_MIN_IPHONEOS, _LC_BUILD_VERSION = 0x24, 0x25
 # Plain, re-exported and upward libraries. A weak or a lazy one may be absent.
 _LC_REQUIRED_DYLIBS = (0xC, 0x8000001F, 0x80000023)
 _LC_LOAD_WEAK_DYLIB, _LC_CODE_SIGNATURE = 0x80000018, 0x1D
+_LC_SEGMENTS = (0x1, 0x19)
 _PLATFORM_MACOS = 1
 _N_WEAK_REF = 0x40
 _LONGEST_NAME = 4096
@@ -52,6 +53,7 @@ class Slice(msgspec.Struct, frozen=True):
     python_exports: frozenset[str]
     weakly_needed: tuple[str, ...]
     signature: Signature
+    has_segments: bool
 
     def with_origin(self, path: str) -> str:
         """The path as ELF would spell it."""
@@ -140,6 +142,7 @@ def _read_slice(buffer: bytes | mmap, start: int) -> Slice | None:
         python_exports=exports,
         weakly_needed=commands.names(_LC_LOAD_WEAK_DYLIB),
         signature=check_signature(buffer, start, *signatures[0]) if signatures else "absent",
+        has_segments=any(commands.fields("", command) for command in _LC_SEGMENTS),
     )
 
 
