@@ -45,7 +45,7 @@ def test_an_unreadable_encoding_is_named(project, encoding):
     ],
 )
 def test_a_line_that_cannot_be_locked_is_refused(project, line, code):
-    (project.root / "sub").mkdir()
+    project.write("[project]\nname = 'app'\n", "sub/pyproject.toml"), project.write("", "setup.py")
     project.write(f"lib\n{line}\n")
     assert said(project.lock(status=1), code).startswith("requirements.in:2:")
     assert not project.path().exists()

@@ -9,6 +9,7 @@ from wheellock.core.toml import parse_toml
 
 class ProjectTable(msgspec.Struct, rename="kebab"):
     name: str = ""
+    version: str | None = None
     requires_python: str | None = None
     dependencies: list[str] = []
     optional_dependencies: dict[str, list[str]] = {}

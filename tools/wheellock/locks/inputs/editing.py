@@ -1,4 +1,4 @@
-"""Rewrites requirements where they stand, in a requirements file or in pyproject.toml."""
+"""Rewrites requirements where they stand, in a requirements file, pyproject.toml, setup.cfg or setup.py."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -12,7 +12,15 @@ from wheellock.core.plan import Plan
 from wheellock.core.text import TextFile, read_text
 from wheellock.locks.inputs.model import Entry
 
-_PARTS = re.compile(r"(?P<name>[\w.-]+)(?P<extras>\s*\[[^\]]*\])?(?P<versions>[^;]*?)\s*(?:;\s*(?P<marker>.*))?", re.S)
+_PARTS = re.compile(
+    r"""
+    (?P<name>[\w.-]+)
+    (?P<extras>\s*\[[^\]]*\])?
+    (?P<versions>[^;]*?) \s*
+    (?: ;\s* (?P<marker>.*) )?
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 _REST_OF_LINE = re.compile(r"(?:[^\r\n#]*\\[ \t]*\r?\n)*[^\r\n]*")
 
 
@@ -37,12 +45,11 @@ class Spelling(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, versions=f"{space}{operator}{space}{version}")
 
 
-def spelling_of(entry: Entry, read: Callable[[Path], TextFile] = read_text) -> Spelling:
-    if entry.path is None or entry.span is None or entry.requirement.url:
+def spelling_of(entry: Entry, read: object = None) -> Spelling:
+    if entry.text is None or entry.span is None or entry.requirement.url:
         message = f"cannot rewrite the requirement on {entry.name}"
         raise InputError("cannot-rewrite", message, entry.path, entry.line, "Change it by hand.")
-    text = read(entry.path).text[slice(*entry.span)]
-    match = _PARTS.fullmatch(re.sub(r"\\\s*\n\s*", "", text).replace('\\"', '"').strip())
+    match = _PARTS.fullmatch(entry.text)
     assert match, "a requirement starts with its name"
     return Spelling(**match.groupdict(""))
 
@@ -58,7 +65,7 @@ def rewrite(
     plan = Plan()
     for path, spans in places.items():
         file = read(path)
-        text, splice = file.text, _in_toml if path.suffix == ".toml" else _in_requirements
+        text, splice = file.text, _in_list if path.suffix in (".toml", ".py") else _in_requirements
         for (start, end), spellings in sorted(spans.items(), key=lambda item: item[0], reverse=True):
             text = splice(file, text[:start], [str(each) for each in spellings], text[end:])
         plan.edit(file, text)
@@ -67,10 +74,11 @@ def rewrite(
 
 def _in_requirements(file: TextFile, before: str, texts: list[str], after: str) -> str:
     rest = next(_REST_OF_LINE.finditer(after))[0]
-    return before + file.newline.join([texts[0] + rest, *texts[1:]]) + after[len(rest) :]
+    indent = before.rpartition("\n")[2]
+    return before + (file.newline + indent).join([texts[0] + rest, *texts[1:]]) + after[len(rest) :]
 
 
-def _in_toml(file: TextFile, before: str, texts: list[str], after: str) -> str:
+def _in_list(file: TextFile, before: str, texts: list[str], after: str) -> str:
     quote, indent = before[-1], before[:-1].rpartition("\n")[2]
     gap = " " if indent.strip() else file.newline + indent
     inner = "'" if quote == '"' else '"'

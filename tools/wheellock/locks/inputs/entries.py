@@ -1,79 +1,165 @@
-"""Turns the text of one requirement into an entry that can be hashed, or refuses it."""
+"""Turns the text of one requirement into an entry: a name with versions, a file, a folder or a repository."""
 
 import os
 import re
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
+
+from msgspec.structs import replace
 
 from wheellock.core.addresses import ARCHIVES, VARIABLE, expand, filename_in, is_local, is_remote, local_path
 from wheellock.core.errors import InputError
-from wheellock.core.paths import relative
-from wheellock.core.requirements import LONGEST_REQUIREMENT
+from wheellock.core.paths import normal, relative
+from wheellock.core.requirements import LONGEST_REQUIREMENT, parse_requirement
 from wheellock.locks.inputs.lines import requirement_at
-from wheellock.locks.inputs.model import Entry
+from wheellock.locks.inputs.model import Entry, Repository, SourceTree
+
+# Stands in until the package's own metadata has been read.
+UNNAMED = "unnamed.by.the.input"
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 _LOCATION = re.compile(
-    r"(?:(?P<name>[\w.-]+) *+(?P<extras>\[[^\]]*\])? *+@ *+)?(?P<location>.+?)(?P<after>\[[\w,. -]*\])?(?:; | ;|$)"
+    r"""
+    (?: (?P<name>[\w.-]+) \ *+ (?P<extras>\[[^\]]*\])? \ *+ @ \ *+ )?  # name[extras] @
+    (?P<location>.+?)
+    (?P<after>\[[\w,.\ -]*\])?                                         # extras may also follow a path
+    (?: ;\  | \ ; | ;(?=[a-z_]+\ *[<>=!~]=?\ *["']) | $ )              # a marker follows, or nothing
+    """,
+    re.VERBOSE,
 )
-_NAMED = re.compile(r"[A-Za-z0-9][\w.-]* *+(?:\[[^\]]*\])? *+(?:$|[<>=!~;(])")
-_VERSION_CONTROL = re.compile(r"(?i)(?:git|hg|svn|bzr)[+:]")
+_PLAIN = re.compile(
+    r"""
+    [A-Za-z0-9][\w.-]* \ *+ (?:\[[^\]]*\])? \ *+  # name[extras]
+    (?: $ | [<>=!~;(] )                           # and then versions, a marker or nothing
+    """,
+    re.VERBOSE,
+)
+_PATH = re.compile(r"[/\\]|^\.|^file:")
+_EGG = re.compile(
+    r"""
+    [#&]egg= (?P<name>[\w.-]+?)
+    (?:-\d+\.[\w.]+|-dev)?       # the version that old pips allowed
+    (?P<extras>\[[^\]]*\])?
+    (?= $ | [&<>=!~] )
+    """,
+    re.VERBOSE,
+)
+_VERSION_CONTROL = re.compile(r"(?i)(git|hg|svn|bzr)(?:\+|(?=://))")
+_REPOSITORY = re.compile(
+    r"""
+    (?P<url> (?: [a-z]+:(?://[^/]*)? | [\w.-]+@[\w.-]+: ) [^#]+? )  # scheme://login@host/path, or login@host:path
+    (?: @ (?P<revision>[^@#-][^@#]*) )?
+    (?: \# .* )?
+    """,
+    re.VERBOSE,
+)
+# How uv and PDM, and Hatch, spell the project's own folder.
+_OWN_FOLDER = re.compile(r"file:/*\$\{PROJECT_ROOT\}|\{root:uri\}")
 _SYNTAX = "Write it as pip reads it, such as `name >= 1.0, < 2`."
 
 
-def make_entry(text: str, root: Path, path: Path, line: int | None) -> Entry:
-    parts = _LOCATION.match(text[:LONGEST_REQUIREMENT])
-    if not parts or not _is_location(text, parts):
-        requirement = requirement_at(expand(text, secret=False), path, line, _SYNTAX)
+def make_entry(text: str, folder: Path, path: Path | None, line: int | None, *, editable: bool = False) -> Entry:
+    """Paths start from ``folder``, or else from that of ``path``. A source tree's files are not read here."""
+    if not (parts := _location_parts(text, editable)):
+        requirement = requirement_at(expand(text), path, line, _SYNTAX)
         if requirement.url:
             fix = "Write it as `name @ ${VARIABLE}`."
             raise InputError("unnamed", "the variable's value would be written into the lock", path, line, fix)
         return Entry(requirement, path=path, line=line)
-    location, local = parts["location"].rstrip(), None
-    if _VERSION_CONTROL.match(location):
-        raise unhashable("a version control requirement", path, line)
-    if is_local(location):
-        local = _local_file(location, root, path, line)
-        location = "file:" + quote(relative(local, root), safe="/+")
-    elif not (is_remote(location) or VARIABLE.match(location)):
-        raise InputError("invalid-requirement", "the address is not http, https or file", path, line, _SYNTAX)
-    if not (name := parts["name"] or _name_in(location)):
-        raise InputError(
-            "unnamed", "the address does not name its package", path, line, "Write it as `name @ address`."
-        )
+    spelling = parts["location"].rstrip()
+    egg = _EGG.search(spelling)
+    url, local, tree = _located(spelling, folder, path, line)
+    if editable and not tree:
+        message = "only a folder or a repository can be editable"
+        raise InputError("invalid-requirement", message, path, line, "Take out the -e.")
+    name = parts["name"] or (egg and egg["name"]) or (None if tree else _name_of_archive(url)) or UNNAMED
+    extras = parts["extras"] or parts["after"] or (egg and egg["extras"]) or ""
     marker = text[parts.end() :]
-    named = f"{name}{parts['extras'] or parts['after'] or ''} @ {location}{marker and ' ; '}{marker}"
-    return Entry(requirement_at(named, path, line, _SYNTAX), path=path, line=line, local=local)
+    requirement = requirement_at(f"{name}{extras} @ {url}{marker and ' ; '}{marker}", path, line, _SYNTAX)
+    entry = Entry(requirement, path=path, line=line, editable=editable, local=local, tree=tree)
+    return replace(entry, spelling=spelling, named=bool(parts["name"]))
 
 
-def unhashable(kind: str, path: Path, line: int | None) -> InputError:
-    fix = (
-        "Build a wheel or an archive of it and name that, as `name @ address`; "
-        "or take the line out, and install it after the lock with `pip install --no-deps`."
-    )
-    return InputError("unhashable", f"{kind} cannot be hashed, so pip would refuse the lock", path, line, fix)
+def is_plain(text: str) -> bool:
+    """Whether the entry for this text depends on nothing else: no file and no variable."""
+    return "${" not in text and not _location_parts(text, editable=False)
 
 
-def _is_location(text: str, parts: re.Match[str]) -> bool:
+def location_in(text: str) -> str | None:
+    """The path or address in a requirement's text, with no name, extras or marker."""
+    parts = _location_parts(text, editable=True)
+    return parts["location"].rstrip() if parts else None
+
+
+def named(entry: Entry, name: str) -> Entry:
+    """With a name in place of the stand-in."""
+    return replace(entry, requirement=parse_requirement(str(entry.requirement).replace(UNNAMED, name, 1)))
+
+
+def parse_repository(location: str) -> Repository | None:
+    system = _VERSION_CONTROL.match(location)
+    if not (system and system[1].lower() == "git"):
+        return None
+    parts = _REPOSITORY.fullmatch(location.removeprefix(system[0]) if "+" in system[0] else location)
+    if not parts:
+        return None
+    # pip writes file:/path, which git would take for a host named "file".
+    url = re.sub(r"^file:/(?!/)", "file:///", parts["url"])
+    return Repository(url, parts["revision"] and unquote(parts["revision"]), _subdirectory(location))
+
+
+def _location_parts(text: str, editable: bool) -> re.Match[str] | None:
+    if not (parts := _LOCATION.match(text[:LONGEST_REQUIREMENT])):
+        return None
     location = parts["location"].rstrip()
-    if parts["name"] or location.endswith(ARCHIVES):
-        return True
-    return not _NAMED.match(text) and bool(re.search(r"[/\\]|^\.|^file:", location))
+    is_path = not _PLAIN.match(text) and _PATH.search(location)
+    return parts if editable or parts["name"] or location.endswith(ARCHIVES) or is_path else None
 
 
-def _local_file(location: str, root: Path, path: Path, line: int | None) -> Path:
-    named = local_path(expand(location, secret=False))
-    found = next((folder / named for folder in (root, path.parent) if os.path.exists(folder / named)), None)
-    if found is None:
-        fix = "Correct the path, which starts from the project's folder, or build the file first."
-        raise InputError("missing-file", f"there is no file {named.as_posix()}", path, line, fix)
-    if found.is_dir():
-        raise unhashable("a directory requirement", path, line)
-    return found
+def _located(
+    spelling: str, folder: Path, path: Path | None, line: int | None
+) -> tuple[str, Path | None, SourceTree | None]:
+    """The requirement's URL, and the local file or the source tree that it names."""
+    if _VERSION_CONTROL.match(spelling):
+        if repository := parse_repository(spelling):
+            return spelling, None, SourceTree(repository=repository)
+        fix = "Write it as `name @ git+https://host/path@revision`, or name a wheel or an archive of it."
+        raise InputError("invalid-requirement", "this is not the address of a git repository", path, line, fix)
+    own_folder = path.parent if path and path.suffix == ".toml" else folder
+    location = _OWN_FOLDER.sub(lambda _: own_folder.absolute().as_uri(), spelling)
+    if is_local(location):
+        found = _local_place(location, folder, path, line)
+        url = "file:" + quote(relative(found, folder), safe="/+:")
+        return (url, None, SourceTree(found)) if found.is_dir() else (url, found, None)
+    if not (is_remote(location) or VARIABLE.match(location)):
+        raise InputError("invalid-requirement", "the address is not http, https or file", path, line, _SYNTAX)
+    return location, None, None
 
 
-def _name_in(location: str) -> str | None:
-    if egg := re.search(r"[#&]egg=([\w.-]+)", location):
-        return egg[1]
-    filename = filename_in(location.replace("\\", "/")).removeprefix("file:")
-    named = re.match(r"([\w.-]+?)-\d", filename)
-    return named[1] if named and filename.endswith(ARCHIVES) else None
+def _local_place(location: str, folder: Path, path: Path | None, line: int | None) -> Path:
+    place = local_path(expand(re.sub(r"#(?:egg|subdirectory)=.*", "", location)))
+    candidates = [normal(start / place) for start in (folder, path.parent if path else folder)]
+    if file := next(filter(os.path.isfile, candidates), None):
+        return file
+    for candidate in (each / _subdirectory(location) for each in candidates):
+        if any(os.path.exists(candidate / name) for name in PROJECT_FILES):
+            return candidate
+    if any(map(os.path.isdir, candidates)):
+        message = f"the folder {place.as_posix()} has no pyproject.toml, setup.py or setup.cfg"
+        fix = "Correct the path. If it is a git submodule, run `git submodule update --init`."
+        raise InputError("not-a-project", message, path, line, fix)
+    fix = "Correct the path, which starts from the project's folder, or build the file first."
+    raise InputError("missing-file", f"there is no file {place.as_posix()}", path, line, fix)
+
+
+def _subdirectory(location: str) -> str:
+    found = re.search(r"[#&]subdirectory=([^&]+)", location)
+    return unquote(found[1]) if found else ""
+
+
+def _name_of_archive(url: str) -> str | None:
+    filename = filename_in(url).removeprefix("file:")
+    # A forge names an archive for its branch or tag, such as release-1.0.zip.
+    is_snapshot = is_remote(url) and "/archive/" in url and not filename.endswith(".whl")
+    found = re.match(r"([\w.-]+?)-\d", filename)
+    return found[1] if found and filename.endswith(ARCHIVES) and not is_snapshot else None

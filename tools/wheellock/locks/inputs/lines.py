@@ -9,12 +9,14 @@ from packaging.requirements import Requirement
 
 from wheellock.core.errors import InputError
 from wheellock.core.requirements import parse_requirement
+from wheellock.core.secrets import redact
 from wheellock.core.text import TextFile
 
 _PHYSICAL_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _COMMENT = re.compile(r"(?:^|(?<=\s))#")
 _OPTION = re.compile(r"(?<=\s)--(?=[a-z])")
 _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_LONGEST_QUOTATION = 200
 _ODD_SPACES = str.maketrans(dict.fromkeys("\t\u00a0\u2007\u202f\u3000\u200b\ufeff", " "))
 
 
@@ -79,6 +81,10 @@ def requirement_at(text: str, path: Path | None, line: int | None, fix: str) -> 
     try:
         return parse_requirement(text)
     except ValueError as problem:
-        raise InputError(
-            "invalid-requirement", f"{text[:200]!r} is not a requirement: {problem}", path, line, fix
-        ) from None
+        message = f"{quoted(text)} is not a requirement: {problem}"
+        raise InputError("invalid-requirement", message, path, line, fix) from None
+
+
+def quoted(text: str) -> str:
+    """The start of a line, for a message. Credentials are masked first, as a part of one would not be recognized."""
+    return repr(redact(text)[:_LONGEST_QUOTATION])

@@ -12,14 +12,14 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheellock.core.addresses import expand, filename_in
-from wheellock.core.errors import InputError, UsageError, WheellockError
+from wheellock.core.errors import CannotRunError, InputError, UsageError, WheellockError
+from wheellock.core.platform import host_platform
 from wheellock.core.progress import Progress
 from wheellock.core.requirements import holds, parse_requirement, parse_version
 from wheellock.core.target import NEWEST_PATCH, Target
 from wheellock.index.files import File, Hashes, Listing, allows, split_filename
 from wheellock.index.metadata import Metadata
-from wheellock.index.once import Once
-from wheellock.index.store import Store
+from wheellock.locks.builds.builder import Builder
 from wheellock.locks.inputs.model import Entry
 from wheellock.locks.resolve.offer import Offer
 
@@ -49,8 +49,6 @@ class Releases:
 
     def __init__(self, offer: Offer, builds: Offer, declared: Declared, progress: Progress) -> None:
         self._offer, self._builds, self._declared, self._progress = offer, builds, declared, progress
-        self._store = Store("builds", Metadata)
-        self._built: Once[Metadata] = Once()
         self._known: dict[tuple[str, bool], Release] = {}
 
     def get(self, name: str, version: Version, *, build: bool = True) -> Release | None:
@@ -102,18 +100,15 @@ class Releases:
 
     def _build(self, name: str, file: File) -> Metadata:
         target = self._offer.target
-        key = f"{self._offer.index.downloads.sha256(file)} {file.subdirectory} {target.python} {target.platform.family}"
-
-        def build() -> Metadata:
-            from wheellock.locks.builds.sdists import build_metadata
-
-            if not (metadata := self._store.load(key)):
-                with self._progress.task(f"building {file.filename} for {target.python}"):
-                    metadata = build_metadata(name, file, self._builds)
-                self._store.save(key, metadata)
-            return metadata
-
-        return self._built.get(key, build)
+        if target.platform.family != host_platform():
+            message = f"only a build under Python {target} can tell what {name} ({file.filename}) depends on"
+            fix = f"Lock this target on a {target.platform} machine. Or declare its dependencies in the settings, "
+            fix += f'under [tool.wheellock.dependencies], as "{name}=={split_filename(file.filename)[1]}" = [...].'
+            raise CannotRunError("no-interpreter", message, fix=fix)
+        builder = Builder(
+            self._offer.index, target.python, self._progress, allow=lambda each: not self._builds.too_new(each)
+        )
+        return builder.sdist_metadata(name, file)
 
     def _needs(self, name: str, version: Version, file: File, metadata: Metadata) -> dict[str, list[str]]:
         """Raises ValueError, with the reason, where pip would pass the file over."""

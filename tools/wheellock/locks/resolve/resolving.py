@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from packaging.version import Version
 
 from wheellock.core.errors import CannotRunError, InputError
@@ -9,7 +10,10 @@ from wheellock.core.findings import Finding
 from wheellock.core.progress import Progress
 from wheellock.index.client import IndexClient
 from wheellock.index.session import IndexSession
+from wheellock.locks.builds.builder import Builder
+from wheellock.locks.builds.completing import complete_inputs
 from wheellock.locks.inputs.model import Inputs
+from wheellock.locks.inputs.trees import refuse_unhashable
 from wheellock.locks.resolve.conflicts import explain
 from wheellock.locks.resolve.graph import Graph, Node
 from wheellock.locks.resolve.hashes import Hashing
@@ -35,6 +39,9 @@ def resolve(requests: Sequence[Request], session: IndexSession) -> list[Resoluti
 def _resolution(request: Request, index: IndexClient, progress: Progress) -> Resolution:
     try:
         with progress.task(f"locking for {request.target}"):
+            refuse_unhashable(request.inputs)
+            builder = Builder(index, request.target.python, progress)
+            request = replace(request, inputs=complete_inputs(request.inputs, request.target, builder, {}))
             return _Resolving(request, index, progress).resolution()
     except InputError as problem:
         return Resolution(request, findings=(problem.finding,))

@@ -1,0 +1,191 @@
+"""The entry point of this package: the metadata of sdists, folders and repositories, by a build where need be."""
+
+import contextlib
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+from packaging.utils import canonicalize_name
+
+from wheellock.core.addresses import expand, without_user
+from wheellock.core.errors import CannotRunError, InputError
+from wheellock.core.plan import Plan
+from wheellock.core.platform import host_platform
+from wheellock.core.progress import Progress
+from wheellock.core.python import Python
+from wheellock.core.requirements import parse_version
+from wheellock.core.wording import shown
+from wheellock.index.client import IndexClient
+from wheellock.index.files import File, split_filename
+from wheellock.index.installer import Installer
+from wheellock.index.metadata import Metadata
+from wheellock.index.once import Once
+from wheellock.index.store import Store
+from wheellock.locks.builds.backend import Backend, BuildError
+from wheellock.locks.builds.copies import LocalTree, unpack
+from wheellock.locks.builds.repositories import Remote
+from wheellock.locks.inputs.entries import UNNAMED
+from wheellock.locks.inputs.model import Entry, Repository, StatedMetadata
+from wheellock.system.environments import create_environment
+from wheellock.system.interpreters import Interpreter, find_interpreter, how_to_get, own_interpreter
+
+_STATE_THEM = "Or state the dependencies in its pyproject.toml, under [project]."
+_LOOKS_AT_PYTHON = re.compile(rb"version_info|sys\.(?:hex)?version|python_version(?:_tuple)?\(")
+# Targets ask side by side, each through a builder of its own.
+_this_run: Once[Metadata] = Once()
+
+
+class Builder:
+    """
+    Builds on this host, under ``python``. Each result is cached.
+
+    ``constraints`` and ``allow`` limit what a backend itself is given. Without ``may_build`` nobody's code is run.
+    """
+
+    def __init__(
+        self,
+        index: IndexClient,
+        python: Python,
+        progress: Progress,
+        *,
+        constraints: Sequence[Entry] = (),
+        allow: Callable[[File], bool] | None = None,
+        may_build: bool = True,
+    ) -> None:
+        self.index, self._python, self._progress = index, python, progress
+        self._constraints, self._allow, self._may_build = constraints, allow, may_build
+
+    def sdist_metadata(self, name: str, file: File) -> Metadata:
+        pin = "==".join(filter(None, (name, split_filename(file.filename)[1])))
+        declare = (
+            f'Or declare its dependencies in the settings, under [tool.wheellock.dependencies], as "{pin}" = [...].'
+        )
+
+        def build() -> Metadata:
+            self._permit(file.filename, declare)
+            interpreter = self._interpreter(f"{name} ({file.filename})", declare)
+            with self._building(file.filename, f"Choose a version that has a wheel. {declare}") as scratch:
+                source = unpack(self.index.downloads.path(file), scratch / "source") / file.subdirectory
+                return self._run_backend(source, interpreter, scratch)
+
+        return self._cached(f"{self.index.downloads.sha256(file)} {file.subdirectory}", build)
+
+    def tree_metadata(self, entry: Entry) -> Metadata:
+        """For a folder or a repository. Its name must be the entry's, unless that is yet to be named."""
+        assert entry.tree
+        if entry.tree.repository:
+            metadata = self._repository_metadata(entry, entry.tree.repository, entry.tree.commit)
+        else:
+            assert entry.tree.folder
+            stated = entry.tree.stated
+            metadata = _if_complete(stated) or self.folder_metadata(entry.tree.folder, entry.tree.fingerprint, stated)
+        is_namesake = entry.requirement.name == UNNAMED or canonicalize_name(metadata.name) == entry.name
+        if not (is_namesake and parse_version(metadata.version)):
+            place = without_user(entry.spelling or "")
+            message = f"{place} holds {metadata.name} {metadata.version}, not a version of {entry.name}"
+            raise InputError("wrong-package", message, entry.path, entry.line, "Correct the name or the address.")
+        return metadata
+
+    def folder_metadata(self, folder: Path, fingerprint: str, stated: StatedMetadata) -> Metadata:
+        """By a build, in a copy. Whatever is ``stated`` stands, as it includes edits that are not on the disk yet."""
+
+        def built() -> Metadata:
+            tree = LocalTree(folder)
+            what = "the project" if folder == Path.cwd() else shown(folder)
+            return self._cached(f"{tree.state()} {fingerprint}", lambda: self._build_tree(what, folder, stated, tree))
+
+        metadata = _this_run.get((self.index, self._python, folder, fingerprint), built)
+        if stated.requires is not None:
+            metadata = replace(metadata, requires=stated.requires, extras=stated.extras)
+        return replace(metadata, requires_python=stated.requires_python or metadata.requires_python)
+
+    def _repository_metadata(self, entry: Entry, repository: Repository, commit: str | None) -> Metadata:
+        from wheellock.locks.inputs.projects.declarations import read_declarations
+        from wheellock.locks.inputs.projects.metadata import stated_metadata
+        from wheellock.locks.inputs.projects.model import ProjectFiles
+
+        remote, what = Remote(entry, repository), without_user(repository.url)
+        commit = commit or remote.commit(None)
+        key = f"commit {commit} {repository.subdirectory}"
+
+        def read() -> Metadata:
+            with _scratch() as scratch, self._progress.task(f"fetching {what}"):
+                folder = remote.check_out(commit, scratch / "source")
+                stated = stated_metadata(read_declarations(ProjectFiles(folder, Plan())))
+                if metadata := _if_complete(stated):
+                    Store("builds", Metadata).save(key, metadata)  # It holds for every Python.
+                return metadata or self._build_tree(what, folder, stated, None)
+
+        return Store("builds", Metadata).load(key) or self._cached(key, read)
+
+    def _build_tree(self, what: str, folder: Path, stated: StatedMetadata, original: LocalTree | None) -> Metadata:
+        """With no ``original``, the folder is a scratch one already."""
+        self._permit(what, _STATE_THEM)
+        # Unlike a stranger's sdist, these files can be read first: most give the same under any Python.
+        scripts = (path.read_bytes() for path in folder.glob("*.py"))
+        if stated.requires is None and any(map(_LOOKS_AT_PYTHON.search, scripts)):
+            interpreter = self._interpreter(what, _STATE_THEM)
+        else:
+            interpreter = find_interpreter(self._python) or own_interpreter()
+        with self._building(what, f"Check that `pip install` can build it. {_STATE_THEM}") as scratch:
+            return self._run_backend(original.copy(scratch / "source") if original else folder, interpreter, scratch)
+
+    def _cached(self, source: str, build: Callable[[], Metadata]) -> Metadata:
+        limits = sorted(without_user(str(each.requirement)) for each in self._constraints)
+        key = " ".join([source, str(self._python), str(host_platform()), *limits])
+
+        def load_or_build() -> Metadata:
+            store = Store("builds", Metadata)
+            if not (metadata := store.load(key)):
+                store.save(key, metadata := build())
+            return metadata
+
+        return _this_run.get((self.index, key), load_or_build)
+
+    def _permit(self, what: str, other_way: str) -> None:
+        if not self._may_build:
+            message = f"only a build can tell what {what} depends on, and this command runs nobody's code"
+            raise CannotRunError("needs-build", message, fix=f"Run `wheellock lock --check` first. {other_way}")
+
+    def _interpreter(self, what: str, other_way: str) -> Interpreter:
+        if interpreter := find_interpreter(self._python):
+            return interpreter
+        message = f"only a build under Python {self._python} can tell what {what} depends on, and none is here"
+        raise CannotRunError("no-interpreter", message, fix=f"{how_to_get(self._python)} {other_way}")
+
+    @contextlib.contextmanager
+    def _building(self, what: str, fix: str) -> Iterator[Path]:
+        with _scratch() as scratch, self._progress.task(f"building {what} for {self._python}"):
+            try:
+                yield scratch
+            except BuildError as problem:
+                message = f"{what} does not build under Python {self._python}, so its dependencies are unknown:"
+                raise CannotRunError("build-failed", f"{message}\n{problem.last_lines(scratch)}", fix=fix) from None
+
+    def _run_backend(self, source: Path, interpreter: Interpreter, scratch: Path) -> Metadata:
+        installer = Installer(self.index, allow=self._allow)
+        constraints = [_constraint_line(each, installer) for each in self._constraints]
+        return Backend(create_environment(interpreter, scratch / "env"), installer, constraints).metadata_of(source)
+
+
+def _if_complete(stated: StatedMetadata) -> Metadata | None:
+    if not (stated.name and stated.version) or stated.requires is None:
+        return None
+    return Metadata(stated.name, stated.version, stated.requires_python, stated.requires, stated.extras)
+
+
+def _constraint_line(entry: Entry, installer: Installer) -> str:
+    """A file that it names is fetched by us, so that its credentials are not written down."""
+    if not (url := entry.requirement.url):
+        return str(entry.requirement)
+    place = entry.local or (entry.tree and entry.tree.folder)
+    address = place.as_uri() if place else url if entry.tree else installer.local_address(expand(url))
+    return str(entry.requirement).replace(url, address)
+
+
+@contextlib.contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)

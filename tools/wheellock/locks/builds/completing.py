@@ -1,0 +1,154 @@
+"""Finishes what reading the inputs had to leave open: whatever takes a download or a build."""
+
+import copy
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import asdict, replace
+
+from wheellock.core.addresses import expand, filename_in, is_local, without_password
+from wheellock.core.errors import InputError
+from wheellock.core.findings import warning
+from wheellock.core.plan import Plan
+from wheellock.core.platform import host_platform
+from wheellock.core.requirements import holds, parse_requirement
+from wheellock.core.sizes import human_size
+from wheellock.core.target import Target
+from wheellock.core.text import decode
+from wheellock.index.files import file_at
+from wheellock.index.once import Once
+from wheellock.locks.builds.repositories import Remote
+from wheellock.locks.inputs.entries import make_entry, named, parse_repository
+from wheellock.locks.inputs.model import DynamicProject, Entry, Inputs, Pending, RemoteFile, StatedMetadata
+from wheellock.locks.inputs.reader import InputReader
+from wheellock.locks.inputs.trees import repository_identity
+
+if TYPE_CHECKING:
+    from wheellock.locks.builds.builder import Builder
+
+MOST_REMOTE_FILES = 50
+LARGEST_REMOTE_FILE = 16 << 20
+_LOOKS_AT_SYSTEM = re.compile(rb"sys\.platform|os\.name|platform\.(?:system|machine)\(")
+# All the locks of a run get the same commit, even from a branch that moves meanwhile.
+_commits: Once[str] = Once()
+
+
+def complete_inputs(inputs: Inputs, target: Target, builder: "Builder", locked: Mapping[str, str | None]) -> Inputs:
+    """``locked`` has the URL, by name, of each pin that is not being upgraded: a commit in it is kept."""
+    if not inputs.pending and not any(entry.tree for entry in inputs.entries):
+        return inputs
+    own = Inputs(**{field: copy.copy(value) for field, value in asdict(inputs).items()})
+    return _Completion(own, target, builder, locked).finish()
+
+
+class _Completion:
+    """The work for one target, on its own copy of the inputs."""
+
+    def __init__(self, inputs: Inputs, target: Target, builder: "Builder", locked: Mapping[str, str | None]) -> None:
+        self._inputs, self._target, self._builder = inputs, target, builder
+        self._reader = InputReader(inputs, Plan())
+        self._locked = [each for url in locked.values() if url and (each := parse_repository(url))]
+
+    def finish(self) -> Inputs:
+        pending, entries = self._inputs.pending, self._inputs.entries
+        # Both lists grow as they are walked.
+        for each in pending:
+            self._settle(each)
+        pending.clear()
+        for at, entry in enumerate(entries):
+            if entry.tree and self._applies(entry):
+                entries[at] = self._with_commit(entry)
+                self._locate_dependencies(entries[at])
+        return self._inputs
+
+    def _settle(self, pending: Pending) -> None:
+        if isinstance(pending, RemoteFile):
+            self._fetch(pending)
+        elif isinstance(pending, DynamicProject):
+            self._build_project(pending)
+        elif self._applies(pending.entry):
+            entry = self._with_commit(pending.entry)
+            self._inputs.entries.append(named(entry, self._name_of(entry)))
+
+    def _applies(self, entry: Entry) -> bool:
+        return holds(entry.requirement.marker, self._target.markers())
+
+    def _fetch(self, remote: RemoteFile) -> None:
+        if sum(isinstance(each, RemoteFile) for each in self._inputs.pending) > MOST_REMOTE_FILES:
+            message = f"more than the limit of {MOST_REMOTE_FILES} files are included by URL"
+            raise InputError("too-deep", message, remote.path, remote.line, "Keep copies in the project.")
+        address = without_password(remote.url)
+        with self._builder.index.downloads.whole(file_at(expand(remote.url))) as stream:
+            data = stream.read(LARGEST_REMOTE_FILE + 1)
+        if len(data) > LARGEST_REMOTE_FILE:
+            message = f"{address} is over the limit of {human_size(LARGEST_REMOTE_FILE)} for a requirements file"
+            raise InputError("too-large", message, remote.path, remote.line, "Check that this is the file you meant.")
+        try:
+            self._reader.read_remote_file(remote, decode(Path(filename_in(address)), data))
+        except InputError as problem:
+            found = problem.finding
+            if found.path == remote.path:
+                raise
+            message = f"{address}{f', line {found.line}' if found.line else ''}: {found.message}"
+            raise InputError(found.code, message, remote.path, remote.line, found.fix) from None
+
+    def _build_project(self, project: DynamicProject) -> None:
+        from wheellock.locks.inputs.projects.metadata import built_declarations
+
+        metadata = self._builder.folder_metadata(project.path.parent, project.fingerprint, StatedMetadata())
+        built = built_declarations(metadata.name, metadata.requires, metadata.extras, project.path)
+        self._reader.projects.add_dependencies(project.path, project.extras, built)
+        self._warn_if_built_elsewhere(project.path.parent)
+
+    def _warn_if_built_elsewhere(self, folder: Path) -> None:
+        script = folder / "setup.py"
+        is_foreign = self._target.platform.family != host_platform()
+        if is_foreign and script.is_file() and _LOOKS_AT_SYSTEM.search(script.read_bytes()):
+            message = (
+                f"the script looks at the system, and told its dependencies on {host_platform()}, not on the target"
+            )
+            fix = "Give such dependencies markers, as in \"colorama; sys_platform == 'win32'\", or lock on the target."
+            self._inputs.warnings.append(warning("built-elsewhere", message, script, fix=fix))
+
+    def _name_of(self, entry: Entry) -> str:
+        if entry.tree:
+            return self._builder.tree_metadata(entry).name
+        file = file_at(entry.local.as_uri() if entry.local else expand(entry.requirement.url or ""))
+        return self._builder.index.metadata(file).name or self._builder.sdist_metadata("NAME", file).name
+
+    def _with_commit(self, entry: Entry) -> Entry:
+        if not (entry.tree and (repository := entry.tree.repository)) or entry.tree.commit:
+            return entry
+        same = (each for each in self._locked if repository_identity(each) == repository_identity(repository))
+        locked = next((each.revision for each in same), None)
+        key = self._builder.index, repository, locked
+        commit = _commits.get(key, lambda: Remote(entry, repository).commit(locked))
+        return replace(entry, tree=replace(entry.tree, commit=commit))
+
+    def _locate_dependencies(self, entry: Entry) -> None:
+        """A source tree that the input asks for may name its own dependencies by URL, as pip and uv allow."""
+        assert entry.tree
+        is_wanted = not (entry.constraint or entry.override) or entry.via is None
+        if not is_wanted or entry.tree.stated.requires is not None:  # Reading has located those.
+            return
+        if entry.tree.folder:
+            self._warn_if_built_elsewhere(entry.tree.folder)
+        located = {each.name for each in self._inputs.entries if each.requirement.url and self._applies(each)}
+        for text in self._builder.tree_metadata(entry).requires:
+            needed = parse_requirement(text) if "@" in text else None
+            if needed is None or needed.url is None or not _may_name(entry, needed.url):
+                continue
+            extras = ("", *entry.requirement.extras)
+            if any(holds(needed.marker, self._target.markers(), extra) for extra in extras):
+                text = f"{needed.name}[{','.join(sorted(needed.extras))}] @ {needed.url}"
+                found = make_entry(text, entry.tree.folder or self._inputs.conventions.folder, entry.path, entry.line)
+                if found.name not in located:
+                    self._reader.projects.add_entry(replace(found, constraint=True))
+
+
+def _may_name(dependant: Entry, url: str) -> bool:
+    """A variable is never filled in for a package's metadata, and only a local project may point to this disk."""
+    is_ours = dependant.tree is not None and dependant.tree.folder is not None
+    return "${" not in url and (is_ours or not is_local(url))

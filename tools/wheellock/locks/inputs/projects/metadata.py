@@ -1,0 +1,110 @@
+"""Turns a project's declarations into core metadata and back, and fingerprints what its metadata comes from."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from packaging.markers import Marker
+from packaging.utils import canonicalize_name
+
+from wheellock.core.errors import InputError
+from wheellock.core.paths import relative
+from wheellock.core.requirements import only_where, parse_version
+from wheellock.core.text import TextFile
+from wheellock.locks.inputs.entries import PROJECT_FILES
+from wheellock.locks.inputs.lines import requirement_at
+from wheellock.locks.inputs.model import StatedMetadata
+from wheellock.locks.inputs.projects.model import Declarations, Dependency, ProjectFiles, table
+from wheellock.locks.inputs.projects.selection import marker_at
+
+_MOST_FILES = 500
+_USUAL_LISTS = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "requirements/*.in")
+_WORD = re.compile(r"[\w./-]{1,200}")
+_LIST_SUFFIXES = (".txt", ".in", ".list", ".pip", ".py", ".cfg", ".toml", ".json", ".yaml", ".yml")
+# As backends write it: the test of the extra comes last.
+_EXTRA_TEST = re.compile(r"""(?: \s*;\s* | \s+and\s+ ) extra \s*==\s* ["'](?P<extra>[^"']+)["'] \s*$""", re.VERBOSE)
+
+
+def stated_metadata(declared: Declarations) -> StatedMetadata:
+    version = declared.version if parse_version(declared.version or "") else None
+    requires = None
+    if declared.dependencies is not None and declared.extras is not None:
+        lists = [(None, declared.dependencies), *declared.extras.items()]
+        requires = tuple(_requires_dist(each, extra) for extra, listed in lists for each in listed)
+    return StatedMetadata(
+        declared.name or "", version or "", declared.requires_python, requires, (*(declared.extras or ()),)
+    )
+
+
+def _requires_dist(dependency: Dependency, extra: str | None) -> str:
+    fix = "Write it as pip reads it, such as `name >= 1.0, < 2`."
+    requirement = requirement_at(dependency.text, dependency.path, dependency.line, fix)
+    requirement = only_where(requirement, marker_at(dependency.condition, dependency.path))
+    return str(only_where(requirement, marker_at(extra and f'extra == "{extra}"', dependency.path)))
+
+
+def built_declarations(name: str, requires: Iterable[str], extras: Iterable[str], path: Path) -> Declarations:
+    """From the metadata that a build backend gave for the project at ``path``."""
+    lists: dict[str, list[Dependency]] = {"": [], **{canonicalize_name(each): [] for each in extras}}
+    for text in requires:
+        requirement = requirement_at(text, path, None, "Correct it in the project's own files.")
+        for extra, each in _by_extra(str(requirement), requirement.marker):
+            lists.setdefault(canonicalize_name(extra), []).append(Dependency(each, path))
+    return Declarations(name=name, dependencies=lists.pop(""), extras=lists)
+
+
+def _by_extra(text: str, marker: Marker | None) -> Iterator[tuple[str, str]]:
+    """Each extra that has this requirement, with the requirement as it is once that extra is taken for granted."""
+    tests = re.findall(r'extra == "([^"]+)"', str(marker))
+    last = _EXTRA_TEST.search(text)
+    if not tests:
+        yield "", text
+    elif last and len(tests) == 1:
+        yield tests[0], text[: last.start()]
+    else:
+        always, never = 'python_version != "0"', 'python_version == "0"'
+        for extra in dict.fromkeys(tests):
+            yield extra, re.sub(r'extra == "[^"]+"', never, text.replace(f'extra == "{extra}"', always))
+
+
+def tree_fingerprint(files: ProjectFiles, stated: StatedMetadata) -> str:
+    """Of the metadata itself where that is known. Else of the files that a build is likely to take it from."""
+    digest = hashlib.sha256(repr(stated).encode())
+    if stated.requires is None or not stated.name:
+        for file in sorted(_metadata_files(files), key=lambda file: file.path.parts):
+            # Git may check a file out with either kind of line end.
+            digest.update(f"{relative(file.path, files.folder)}\0{file.text}\0".replace("\r\n", "\n").encode())
+    return digest.hexdigest()
+
+
+def _metadata_files(files: ProjectFiles) -> Iterator[TextFile]:
+    """The project's files, the usual lists of requirements, and the files and modules that those name in turn."""
+    backends = table(files.pyproject, "build-system.backend-path", list[str]) or []
+    patterns = [*_USUAL_LISTS, "hatch_build.py", "pdm_build.py"]
+    queue = [files.folder / name for name in PROJECT_FILES]
+    queue += sorted(path for pattern in patterns for path in files.folder.glob(pattern))
+    queue += sorted(path for each in backends for path in (files.folder / each).glob("*.py"))
+    seen: set[Path] = set()
+    for path in queue:
+        if len(seen) >= _MOST_FILES or not (file := _text_at(files, path)) or file.path in seen:
+            continue
+        seen.add(file.path)
+        # A lock is made from the fingerprint, and so cannot be a part of it.
+        if "autogenerated by wheellock" not in file.text[:200]:
+            yield file
+            if file.path.suffix != ".py" or file.path.parent == files.folder:
+                queue += [start / name for name in _names_in(file) for start in (files.folder, file.path.parent)]
+
+
+def _names_in(file: TextFile) -> list[str]:
+    modules = re.findall(r"(?m)^\s*(?:from|import) +([\w.]+)", file.text) if file.path.suffix == ".py" else []
+    names = {word for word in _WORD.findall(file.text) if word.endswith(_LIST_SUFFIXES) and not word.startswith("/")}
+    return sorted(names | {f"{module.replace('.', '/').lstrip('/')}.py" for module in modules})
+
+
+def _text_at(files: ProjectFiles, path: Path) -> TextFile | None:
+    try:
+        return files.get(path)
+    except InputError:  # Not text, so no list of requirements.
+        return None
