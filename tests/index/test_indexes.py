@@ -121,7 +121,7 @@ def test_a_token_in_the_path_is_not_shown(project, index):
     [
         ("Zk3x9Qw7Lm2p5RtY/simple", "${INDEX_TOKEN}/simple"),
         ("links?api_key=opensesame&page=1", "links?api_key=${INDEX_TOKEN}&page=1"),
-        ("0123456789abcdef0123/nightly-cu121-py311", "0123456789abcdef0123/nightly-cu121-py311"),
+        ("0123456789abcdef0123/nightly-cu121-py311", "${INDEX_TOKEN}/nightly-cu121-py311"),
     ],
 )
 def test_a_token_in_the_inputs_own_line_stays_out_of_the_lock(project, index, written, kept):

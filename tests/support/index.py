@@ -84,6 +84,7 @@ class Index:
         self.json, self.metadata, self.digest, self.max_age = json, metadata, digest, max_age
         self.login, self.absent, self.ranges = login, absent, ranges
         self.files, self._by_filename, self.requests, self._faults = {}, {}, [], []
+        self.statuses = {}  # PEP 792, by project.
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.index = self
         if tls:
@@ -165,7 +166,8 @@ class Index:
             files = list(self.files[name].values())
             if self.json and JSON_TYPE in headers.get("Accept", ""):
                 return 200, JSON_TYPE, self._json_page(name, files).encode()
-            return 200, "text/html", "\n".join(["<!DOCTYPE html>", *map(self._anchor, files)]).encode()
+            status = f'<meta name="pypi:project-status" content="{self.statuses.get(name, "active")}">'
+            return 200, "text/html", "\n".join(["<!DOCTYPE html>", status, *map(self._anchor, files)]).encode()
         if kind == "files" and (file := self._by_filename.get(name.removesuffix(".metadata"))):
             body = file.data if name == file.filename else self.metadata and file.metadata
             return (200, "application/octet-stream", body) if body else (404, "text/plain", b"")
@@ -191,7 +193,8 @@ class Index:
             }
             for file in files
         ]
-        return json.dumps({"meta": {"api-version": "1.1"}, "name": name, "files": entries})
+        status = {"status": self.statuses.get(name, "active")}
+        return json.dumps({"meta": {"api-version": "1.1"}, "name": name, "files": entries, "project-status": status})
 
     def _anchor(self, file):
         fragment = "".join(f"#{algorithm}={value}" for algorithm, value in self._hashes(file).items())

@@ -1,20 +1,22 @@
 """Addresses as inputs spell them: with ${VARIABLES}, credentials, or as local paths."""
 
+import contextlib
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
 from wheellock.core.errors import UsageError
-from wheellock.core.secrets import remember_credentials, remember_secret
+from wheellock.core.secrets import SECRET_PARAMETER, may_be_token, remember_credentials, remember_secret
 
 ARCHIVES = (".whl", ".tar.gz", ".zip", ".tar.bz2", ".tar.xz", ".tgz", ".tar")
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _USER_INFO = re.compile(r"(?<=://)([^/\s]*)@")
-_QUERY_SECRET = re.compile(r"(?i)(?<=[?&])([\w-]*(?:token|secret|password|key|signature)=)(?!\$\{)[^&#\s]+")
-# Letters and digits in one long run. Hexadecimal is left out: indexes are also named for commits.
-_PATH_SECRET = re.compile(r"(?<=[^/]/)(?![0-9a-f]+(?:/|$))(?=(?:[A-Za-z]*\d){3})[A-Za-z0-9]{16,}(?=/|$)")
-_TOKEN_VARIABLE = "${INDEX_TOKEN}"
+_SEPARATORS = re.compile(r"""[/?&#\s"']|=(?![=/]|$)""")
+# pip and uv leave any other variable as it is.
+_EXPANDED_NAME = re.compile(r"[A-Z0-9_]+")
+TOKEN_VARIABLE = "INDEX_TOKEN"
 
 
 def is_remote(location: str) -> bool:
@@ -47,6 +49,9 @@ def expand(text: str, *, secret: bool = True) -> str:
     """Fill in ${VARIABLES}. Whatever credentials the result holds are masked from then on."""
 
     def value(match: re.Match[str]) -> str:
+        if not _EXPANDED_NAME.fullmatch(match[1]):
+            message = f"pip would not expand {match[0]}: a variable's name must be in capitals"
+            raise UsageError("unset-variable", message, fix=f"Write ${{{match[1].upper()}}}, and set that.")
         if not (found := os.environ.get(match[1])):
             raise UsageError("unset-variable", f"{match[0]} is not set", fix=f"Set {match[1]} in the environment.")
         if _stands_for_secret(match):
@@ -55,7 +60,16 @@ def expand(text: str, *, secret: bool = True) -> str:
 
     expanded = VARIABLE.sub(value, text)
     remember_credentials(expanded)
+    if VARIABLE.fullmatch(text.strip().rpartition(" ")[2]):  # A whole address, kept out of the file for a reason.
+        for token in path_tokens(expanded.strip().rpartition(" ")[2]):
+            remember_secret(token)
     return expanded
+
+
+def remember_written_secrets(text: str) -> None:
+    """For text that this run may never use, and so must not stop it: its credentials are secret all the same."""
+    with contextlib.suppress(UsageError):
+        expand(text)
 
 
 def _stands_for_secret(variable: re.Match[str]) -> bool:
@@ -77,11 +91,27 @@ def without_user(url: str) -> str:
 
 def without_password(url: str) -> str:
     """The address as a lock may hold it. A lone user name counts as a password: many indexes take a token so."""
-    url = _QUERY_SECRET.sub(rf"\1{_TOKEN_VARIABLE}", url)
+    url = SECRET_PARAMETER.sub(rf"\g<name>${{{TOKEN_VARIABLE}}}", url)
     match = _USER_INFO.search(url)
     return url if match and VARIABLE.fullmatch(match[1].split(":", 1)[-1] or match[1][:-1]) else without_user(url)
 
 
+def path_tokens(url: str, public: Iterable[str] = ()) -> list[str]:
+    """
+    The parts of a remote address's path and query that may be tokens, as some indexes take one there.
+
+    A part that is also in one of the ``public`` texts is none, and neither is the name of a wheel or an sdist.
+    """
+    if not is_remote(url):
+        return []
+    known = {part for text in public for part in _SEPARATORS.split(text)}
+    _, _, past_host = without_user(url).partition("://")[2].partition("#")[0].partition("/")
+    parts = (part for part in _SEPARATORS.split(past_host) if not part.endswith((*ARCHIVES, ".html")))
+    return [part for part in parts if part not in known and "${" not in part and may_be_token(part)]
+
+
 def without_token(index: str) -> str:
     """An index's address as a lock may hold it: some take a token as a part of the path."""
-    return _PATH_SECRET.sub(_TOKEN_VARIABLE, without_password(index))
+    for token in path_tokens(index := without_password(index)):
+        index = index.replace(token, f"${{{TOKEN_VARIABLE}}}")
+    return index

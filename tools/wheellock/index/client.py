@@ -1,141 +1,162 @@
-"""The one policy on where a package comes from, and everything that is asked of indexes."""
+"""Everything that is asked of indexes, under one policy."""
 
-import contextlib
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from operator import itemgetter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Self
-from urllib.parse import urlsplit
 
+from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheellock.core.addresses import is_remote
 from wheellock.core.progress import Progress
 from wheellock.index.downloads import Downloads
-from wheellock.index.files import File, Listing, by_version, split_filename
+from wheellock.index.files import File, Listing
 from wheellock.index.gateway import Gateway
-from wheellock.index.http import Http
-from wheellock.index.metadata import Metadata, parse_metadata, sdist_metadata, wheel_metadata
+from wheellock.index.http.client import Http
+from wheellock.index.metadata import Metadata
 from wheellock.index.once import Once
-from wheellock.index.pages import Pages
 from wheellock.index.policy import IndexPolicy, Source
-from wheellock.index.store import Store
-from wheellock.system.process import stop_children
-
-_WORKERS = 32
+from wheellock.index.resources import RunResources
 
 
 class IndexClient:
-    """Use it in a ``with`` block, from any thread. Each thing is fetched once; an index that fails raises."""
+    """
+    Projects and files as one policy sees them. Get it from ``IndexSession.client``, and use it from any thread.
 
-    def __init__(self, policy: IndexPolicy, progress: Progress, gateway: Gateway | None = None) -> None:
-        self.policy, self.progress, self.gateway = policy, progress, gateway or Gateway()
-        self._http = Http(policy)
-        self.downloads = Downloads(self._http, progress)
-        self._pages = Pages(self._http)
-        self._projects: Once[Listing] = Once()
-        self._links: Once[dict[str, list[File]]] = Once()
-        self._metadata: Once[Metadata] = Once()
-        self._store = Store("metadata", Metadata)
-        self._background = ThreadPoolExecutor(_WORKERS)
+    Each thing is fetched once a run. An index that fails raises: it is never passed over.
+    """
+
+    def __init__(self, policy: IndexPolicy, run: RunResources | Progress, *, revalidate: bool = True) -> None:
+        run = RunResources(run) if isinstance(run, Progress) else run
+        self.policy, self.progress, self._run, self._revalidate = policy, run.progress, run, revalidate
+        self.http = Http(policy, run.connections)
+        self.downloads = Downloads(self.http, run.files, run.progress)
+        self._current: Once[Listing] = Once()
+        self._cached: Once[Listing] = Once()
+        self._by_pages: dict[tuple[object, ...], Listing] = {}
+        self._prefetched: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is KeyboardInterrupt:
-            stop_children()
-        self._http.close()
-        self._background.shutdown(cancel_futures=True)
-        self.downloads.close()
+    def __exit__(self, *_: object) -> None:
+        self._run.close()
 
-    def ahead(self, work: Callable[[], object]) -> None:
-        """Start work that will probably be needed. If it fails, whoever does need it will get the error."""
-        with contextlib.suppress(RuntimeError):  # The client has closed.
-            self._background.submit(work)
+    @property
+    def gateway(self) -> Gateway:
+        return self._run.gateway
 
-    def prefetch(self, names: Iterable[str]) -> None:
-        """Start fetching these projects' pages."""
-        for name in names:
-            self.ahead(partial(self.project, name))
-
-    def cached(self, name: str) -> Listing:
-        return self.project(name)
+    def under(self, policy: IndexPolicy) -> "IndexClient":
+        """A client of the same run, for another policy."""
+        return IndexClient(policy, self._run)
 
     def project(self, name: str) -> Listing:
-        """A package comes from the first index that has it, together with any files from --find-links."""
+        """A package comes from the first index that has its name, together with any files from --find-links."""
+        if listing := self._current.done.get(name):
+            return listing
+        if not self._revalidate:
+            return self.cached(name)
         name = canonicalize_name(name)
-        return self._projects.get(name, lambda: self._find(name))
+        return self._current.get(name, lambda: self._find(name, revalidate=True))
+
+    def cached(self, name: str) -> Listing:
+        """
+        As the last run saw it, with a request only for a page that is not in the cache.
+
+        If no page has changed, ``project`` gives the very same object. So work can go on while that is being checked.
+        """
+        name = canonicalize_name(name)
+        return self._cached.get(name, lambda: self._find(name, revalidate=False))
+
+    def listed_on(self, source: Source, name: str) -> Listing:
+        """What one index has under the name, whether or not the policy would take it from there."""
+        name = canonicalize_name(name)
+        return self._run.pages.listing(self.http, source, name, revalidate=self._revalidate) or Listing(name, {})
+
+    def linked_at(self, place: Source, name: str) -> Mapping[Version, list[File]]:
+        """What one place for --find-links has of the project."""
+        return self._run.pages.linked(self.http, place, canonicalize_name(name), revalidate=self._revalidate)
 
     def metadata(self, file: File) -> Metadata:
         """By PEP 658, else from the file itself. Nothing is built."""
-        return self._metadata.get((file.page, file.url), lambda: self._kept_metadata(file))
+        return self._run.metadata.of(file, self.http, self.downloads)
 
-    def _find(self, name: str) -> Listing:
-        listed = [(source, self._listed(source, name)) for source in self.policy.of(name)]
-        holders = [
-            project
-            for at, (source, project) in enumerate(listed)
-            if project.releases and not _is_local_copy(source, project, [later for _, later in listed[at + 1 :]])
+    def prefetch(self, names: Iterable[str]) -> None:
+        """Start to fetch these projects' pages, side by side."""
+        for name in names:
+            if name not in self._prefetched:
+                self._prefetched.add(name)
+                self.ahead(partial(self.project, name))
+
+    def ahead(self, work: Callable[[], object]) -> None:
+        """Start work that will probably be needed. If it fails, whoever does need it will get the error."""
+        self._run.background.submit(work)
+
+    def _find(self, name: str, *, revalidate: bool) -> Listing:
+        holders = self._holders(name, revalidate)
+        first, *later = holders or [Listing(name, {})]
+        places = () if name in self.policy.overrides else self.policy.links
+        linked = [self._run.pages.linked(self.http, place, name, revalidate=revalidate) for place in places]
+        releases = _Merged([*filter(None, linked), first.releases]) if any(linked) else first.releases
+        listing = replace(first, releases=releases, shadowed=tuple(each for each in later if each.releases))
+        pages = [*linked, *(each.releases for each in holders)]
+        return self._by_pages.setdefault((name, *map(id, pages)), listing)
+
+    def _holders(self, name: str, revalidate: bool) -> list[Listing]:
+        """What each index that has the name lists, in the policy's order. One with no files has the name too."""
+        sources = self.policy.of(name)
+        ask = partial(self._run.pages.listing, self.http, name=name, revalidate=revalidate)
+        if self.policy.finds_collisions and revalidate:
+            for source in [each for each in sources if is_remote(each.url)][1:]:
+                self.ahead(partial(ask, source))
+        found: list[tuple[Source, Listing]] = []
+        for source in sources:
+            if listing := ask(source):
+                found.append((source, listing))
+                if not self.policy.finds_collisions:
+                    break
+        return [
+            listing
+            for at, (source, listing) in enumerate(found)
+            if not _is_local_copy(source, listing, [later for _, later in found[at + 1 :]])
         ]
-        first, *others = holders or [Listing(name, {})]
-        releases = dict(first.releases)
-        if name not in self.policy.overrides:
-            for version, files in by_version(name, self._links.get(None, self._linked).get(name, ())).items():
-                releases[version] = files + releases.get(version, [])
-        newest_first = dict(sorted(releases.items(), key=itemgetter(0), reverse=True))
-        return Listing(name, newest_first, first.source, tuple(others))
-
-    def _listed(self, source: Source, name: str) -> Listing:
-        return Listing(name, by_version(name, self._pages.files(source, name)), str(source))
-
-    def _linked(self) -> dict[str, list[File]]:
-        linked: dict[str, list[File]] = {}
-        for source in self.policy.links:
-            for file in self._pages.files(source):
-                linked.setdefault(canonicalize_name(split_filename(file.filename)[0]), []).append(file)
-        return linked
-
-    def _kept_metadata(self, file: File) -> Metadata:
-        key = cache_key(file)
-        if key and (kept := self._store.load(key)):
-            return kept
-        metadata = self._read_metadata(file)
-        if key:
-            self._store.save(key, metadata)
-        return metadata
-
-    def _read_metadata(self, file: File) -> Metadata:
-        if file.subdirectory:
-            return Metadata(static=False)
-        if not file.is_wheel:
-            with self.downloads.whole(file) as stream:
-                return sdist_metadata(stream, file.filename)
-        if file.has_metadata and is_remote(file.link):
-            path, mark, query = file.link.partition("?")
-            reply = self._http.get(f"{path}.metadata{mark}{query}", allow=(403, 404))
-            if reply.status == 200 and (metadata := parse_metadata(reply.body)).name:
-                return metadata
-        with self.downloads.parts(file) as stream:
-            return wheel_metadata(stream, file.filename)
 
 
-def cache_key(file: File) -> str | None:
-    """None for a file with no hash, which may have changed. The host is in it: one index cannot speak for another."""
-    return file.sha256 and f"{urlsplit(file.link).netloc} {file.filename} {file.subdirectory} {file.sha256}"
+class _Merged(Mapping[Version, list[File]]):
+    """The releases of several places as one, newest first. Of a version's files, the first place's come first."""
+
+    def __init__(self, parts: Sequence[Mapping[Version, list[File]]]) -> None:
+        self._parts = parts
+
+    def __len__(self) -> int:
+        return len(self._versions)
+
+    def __iter__(self) -> Iterator[Version]:
+        return iter(self._versions)
+
+    def __contains__(self, version: object) -> bool:
+        return any(version in part for part in self._parts)
+
+    def __getitem__(self, version: Version) -> list[File]:
+        if version not in self:
+            raise KeyError(version)
+        return [file for part in self._parts for file in part.get(version, ())]
+
+    @cached_property
+    def _versions(self) -> list[Version]:
+        return sorted({version for part in self._parts for version in part}, reverse=True)
 
 
-def _is_local_copy(source: Source, project: Listing, later: list[Listing]) -> bool:
+def _is_local_copy(source: Source, listing: Listing, later: list[Listing]) -> bool:
     """
     A machine's pip settings often list a folder with a few files copied from a real index. It saves downloads, and
     must not hide the other versions. The same bytes on both show that it is one project, and no rival of the same name.
     """
     if not source.ambient or is_remote(source.url):
         return False
-    return any(_digests(project, each) & _digests(other, each) for other in later for each in project.releases)
+    return any(_digests(listing, each) & _digests(other, each) for other in later for each in listing.releases)
 
 
-def _digests(project: Listing, version: Version) -> set[str]:
-    return {file.sha256 for file in project.releases.get(version, ()) if file.sha256}
+def _digests(listing: Listing, version: Version) -> set[str]:
+    return {file.sha256 for file in listing.releases.get(version, ()) if file.sha256}

@@ -6,62 +6,80 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from wheellock.core.addresses import is_remote, local_path
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.progress import Progress
-from wheellock.index.files import File
-from wheellock.index.http import Http
+from wheellock.index.files import File, Hashes, cache_key
+from wheellock.index.http.client import Http
 from wheellock.index.once import Once
+from wheellock.index.store import Store
 
 # Most wheels have their directory and METADATA this near their end, so that one request is enough.
 _PART = 256 << 10
-_AS_STORED = {"Accept-Encoding": "identity"}
 _NO_RANGES = (400, 405, 416, 501)
 
 
-class Downloads:
-    """Whatever is read whole is checked against the hash that the index gives."""
+class DownloadedFiles:
+    """The files that one run has fetched whole, which are kept until it ends, and the sha256 of all that it read."""
 
-    def __init__(self, http: Http, progress: Progress) -> None:
-        self._http, self._progress = http, progress
-        self._folder = tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True)
-        self._kept: Once[Path] = Once()
-        self._hashed: Once[None] = Once()
-        self._measured: dict[str, str] = {}
+    def __init__(self) -> None:
+        self.paths: Once[Path] = Once()
+        self.hashing: Once[str] = Once()
+        self.sha256s: dict[tuple[str, Hashes], str] = {}
+        # By the md5 or other digest of an index that gives no sha256.
+        self.stored_sha256s = Store("sha256", str)
+        self._folder: Once[tempfile.TemporaryDirectory[str]] = Once()
+        self._closed = False
+
+    def new_path(self, filename: str) -> Path:
+        if self._closed:
+            raise CannotRunError("index-down", "the run is over")
+        create = partial(tempfile.TemporaryDirectory, prefix="wheellock-", ignore_cleanup_errors=True)
+        root = self._folder.get(None, create)
+        return Path(tempfile.mkdtemp(dir=root.name), re.sub(r"[^\w.+!-]|^\.*$", "_", filename))
 
     def close(self) -> None:
-        self._folder.cleanup()
+        self._closed = True
+        for folder in self._folder.done.values():
+            folder.cleanup()
+
+
+class Downloads:
+    """The bytes of files. Whatever is read whole is checked against the hash that the index gives."""
+
+    def __init__(self, http: Http, files: DownloadedFiles, progress: Progress) -> None:
+        self._http, self._files, self._progress = http, files, progress
 
     def sha256(self, file: File, *, verify: bool = False) -> str:
         """The index's word for it. Where it gives none, or with ``verify``, the file is read."""
         if file.sha256 and not verify:
             return file.sha256
+        if measured := self._files.sha256s.get((file.link, file.hashes)):
+            return measured
+        if not verify and (key := cache_key(file)) and (stored := self._files.stored_sha256s.load(key)):
+            return stored
 
-        def measure() -> None:
+        def measure() -> str:
             with self._progress.task(f"hashing {file.filename}"), self._stream(file) as stream:
-                self._fill(file, stream)
+                return self._fill(file, stream)
 
-        if file.link not in self._measured:
-            self._hashed.get(file.link, measure)
-        return self._measured[file.link]
+        return self._files.hashing.get((file.link, file.hashes), measure)
 
     def path(self, file: File) -> Path:
         """Where the file lies, under its own name. It is downloaded once, and kept until the run ends."""
 
         def keep() -> Path:
-            if not is_remote(file.link):
-                with _open_local(file) as stream:
-                    self._check(file, stream)
-                return local_path(file.link)
-            path = Path(tempfile.mkdtemp(dir=self._folder.name), re.sub(r"[^\w.+!-]|^\.*$", "_", file.filename))
-            with path.open("w+b") as stream:
+            remote = is_remote(file.link)
+            path = self._files.new_path(file.filename) if remote else local_path(file.link)
+            with path.open("w+b") if remote else _open_local(file) as stream:
                 self._fill(file, stream)
             return path
 
-        return self._kept.get((file.link, file.sha256), keep)
+        return self._files.paths.get((file.link, file.hashes), keep)
 
     def whole(self, file: File) -> IO[bytes]:
         return self.path(file).open("rb")
@@ -69,38 +87,54 @@ class Downloads:
     @contextmanager
     def parts(self, file: File) -> Iterator[IO[bytes]]:
         """For reading a little of a file, from its end."""
-        with self._stream(file) as stream:
-            yield self._by_range(file, stream) if is_remote(file.link) else stream
+        # A small file comes as quickly whole, and one with no sha256 must be read whole in any case.
+        is_small = file.size is not None and file.size <= _PART
+        is_at_hand = not is_remote(file.link) or (file.link, file.hashes) in self._files.paths.done
+        if is_at_hand or is_small or not file.sha256:
+            with self.whole(file) as stream:
+                yield stream
+        else:
+            with self._stream(file) as stream:
+                yield self._by_range(file, stream)
 
     def _stream(self, file: File) -> IO[bytes]:
         return tempfile.TemporaryFile() if is_remote(file.link) else _open_local(file)
 
     def _by_range(self, file: File, stream: IO[bytes]) -> IO[bytes]:
-        # A small file comes as quickly whole, and one with no hash must be read whole in any case.
-        if file.sha256 and (file.size is None or file.size > _PART):
-            wanted = f"bytes={file.size - _PART}-{file.size - 1}" if file.size else f"bytes=-{_PART}"
-            reply = self._http.get(file.link, {**_AS_STORED, "Range": wanted}, allow=_NO_RANGES, into=stream)
-            if reply.status == 200:
-                return self._check(file, stream)
-            given = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", reply.headers.get("content-range", ""))
-            if reply.status == 206 and given:
-                stream.seek(0)
-                return _RemoteFile(self._http, file.link, int(given[2]), int(given[1]), stream.read())
-        return self._fill(file, stream)
+        wanted = f"bytes={file.size - _PART}-{file.size - 1}" if file.size else f"bytes=-{_PART}"
+        reply = self._http.get(file.link, {"Range": wanted}, allow=_NO_RANGES, into=stream)
+        given = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", reply.headers.get("content-range", ""))
+        if reply.status == 206 and given:
+            stream.seek(0)
+            return _RemoteFile(self._http, file.link, int(given[2]), int(given[1]), stream.read())
+        if reply.status == 200:
+            self._check(file, stream)
+        else:
+            self._fill(file, stream)
+        return stream
 
-    def _fill(self, file: File, stream: IO[bytes]) -> IO[bytes]:
+    def _fill(self, file: File, stream: IO[bytes]) -> str:
+        """Gives the sha256."""
         if is_remote(file.link):
-            self._http.get(file.link, _AS_STORED, into=stream)
+            self._http.get(file.link, into=stream)
         return self._check(file, stream)
 
-    def _check(self, file: File, stream: IO[bytes]) -> IO[bytes]:
-        stream.seek(0)
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
-        if file.sha256 not in (None, digest):
-            message = f"{file.filename} has sha256 {digest}, but {file.sha256} is what its address or index gives"
+    def _check(self, file: File, stream: IO[bytes]) -> str:
+        sha256 = _digest(stream, "sha256")
+        algorithm, stated = file.stated_hash or ("sha256", sha256)
+        if (found := sha256 if algorithm == "sha256" else _digest(stream, algorithm)) != stated:
+            message = f"{file.filename} has {algorithm} {found}, but {stated} is what its address or index gives"
             raise InputError("wrong-hash", message, fix="pip would refuse it. Tell whoever publishes the file.")
-        self._measured[file.link] = digest
-        return stream
+        if not file.sha256 and (key := cache_key(file)):
+            self._files.stored_sha256s.save(key, sha256)
+        self._files.sha256s[file.link, file.hashes] = sha256
+        return sha256
+
+
+def _digest(stream: IO[bytes], algorithm: str) -> str:
+    stream.seek(0)
+    start = partial(hashlib.new, algorithm, usedforsecurity=False)
+    return hashlib.file_digest(stream, start).hexdigest()  # type: ignore[call-overload, no-any-return, unused-ignore]
 
 
 def _open_local(file: File) -> IO[bytes]:
@@ -126,6 +160,6 @@ class _RemoteFile(io.BytesIO):
         end = self.seek(self._size if size is None or size < 0 else min(start + size, self._size))
         if start < end and (start < self._start or end > self._start + len(self._part)):
             last = min(max(end, start + _PART), self._size) - 1
-            reply = self._http.get(self._url, {**_AS_STORED, "Range": f"bytes={start}-{last}"})
-            self._start, self._part = start if reply.status == 206 else 0, reply.body
+            reply = self._http.get(self._url, {"Accept-Encoding": "identity", "Range": f"bytes={start}-{last}"})
+            self._start, self._part = start if reply.status == 206 else 0, reply.raw
         return self._part[start - self._start : end - self._start]

@@ -2,10 +2,11 @@
 
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from functools import cache
+from operator import itemgetter
+from typing import TypeVar
 from urllib.parse import urljoin
 
 import msgspec
@@ -22,10 +23,19 @@ from wheellock.core.target import NEWEST_PATCH, Target
 _WHEEL = re.compile(r"([^-]+)-([^-]+)-")
 _SDIST = re.compile(rf"(.+)-([^-]+?)(?:{'|'.join(map(re.escape, ARCHIVES))})$")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
+_BUILD_TAG = re.compile(r"(\d{1,30})([^-]*)-[^-]+-[^-]+-")
+Item = TypeVar("Item")
 
 
 class Hashes(msgspec.Struct, frozen=True, gc=False):
+    """The digests that an index gives for a file, the best first."""
+
     sha256: str | None = None
+    sha512: str | None = None
+    sha384: str | None = None
+    sha224: str | None = None
+    sha1: str | None = None
+    md5: str | None = None
 
 
 class File(msgspec.Struct, rename="kebab", gc=False):
@@ -49,12 +59,29 @@ class File(msgspec.Struct, rename="kebab", gc=False):
 
     @property
     def link(self) -> str:
-        return urljoin(self.page, self.url).partition("#")[0]
+        is_whole = self.url.startswith(("https://", "http://"))
+        return (self.url if is_whole else urljoin(self.page, self.url)).partition("#")[0]
 
     @property
     def sha256(self) -> str | None:
         digest = (self.hashes.sha256 or "").lower()
         return digest if _SHA256.fullmatch(digest) else None
+
+    @property
+    def stated_hash(self) -> tuple[str, str] | None:
+        """The best algorithm that the index has a digest for, and that digest."""
+        digests = msgspec.structs.asdict(self.hashes) | {"sha256": self.sha256}
+        return next(((algorithm, digest.lower()) for algorithm, digest in digests.items() if digest), None)
+
+    @property
+    def metadata_sha256(self) -> str | None:
+        stated = self.core_metadata or self.dist_info_metadata
+        return stated.get("sha256", "").lower() or None if isinstance(stated, dict) else None
+
+    @property
+    def build_tag(self) -> tuple[int, str]:
+        found = _BUILD_TAG.match(self.tag_text)
+        return (int(found[1]), found[2]) if found else (-1, "")
 
     @property
     def subdirectory(self) -> str:
@@ -75,6 +102,8 @@ class File(msgspec.Struct, rename="kebab", gc=False):
 
 
 class Support(StrEnum):
+    """The best kind of file that a version has for a target."""
+
     WHEEL = "wheel"
     PURE = "pure"
     SDIST = "sdist"
@@ -83,12 +112,14 @@ class Support(StrEnum):
 
 class Listing(msgspec.Struct, frozen=True):
     """
-    ``releases`` are newest first, and empty if no index has the name. ``source`` names the index that they came from,
-    and ``shadowed`` holds what later indexes list under the same name.
+    A project as the indexes list it. ``releases`` are newest first, and a version's files are decoded on first use.
+
+    ``source`` names the index that has the name, if any does, even with no files. ``shadowed`` holds what later indexes
+    list under the same name.
     """
 
     name: str
-    releases: dict[Version, list[File]]
+    releases: Mapping[Version, list[File]]
     source: str = ""
     shadowed: tuple["Listing", ...] = ()
     # PEP 792: active, archived, deprecated or quarantined.
@@ -109,6 +140,14 @@ def file_at(url: str) -> File:
     return File(filename_in(url), url, Hashes(stated[1] if stated else None))
 
 
+def cache_key(file: File) -> str | None:
+    """None for a file with no hash, which may have changed. The host is in it: one index cannot speak for another."""
+    if (stated := file.stated_hash) is None:
+        return None
+    host = (file.page or file.url).partition("://")[2].partition("/")[0].rpartition("@")[2]
+    return " ".join((host, file.filename, file.subdirectory, *stated))
+
+
 def best_file(files: Iterable[File], target: Target) -> File | None:
     """The one that an installer would take."""
     rank = ranking(target)
@@ -116,7 +155,7 @@ def best_file(files: Iterable[File], target: Target) -> File | None:
 
 
 def best_ranked(fitting: Iterable[File], rank: Callable[[str], int]) -> File | None:
-    return min(fitting, key=lambda file: (bool(file.yanked), rank(file.tag_text)), default=None)
+    return max(fitting, key=lambda file: (not file.yanked, -rank(file.tag_text), file.build_tag), default=None)
 
 
 @cache
@@ -145,18 +184,36 @@ def objections(requires_python: str | None, python: Python, patch: int) -> list[
         return []
 
 
-def by_version(name: str, files: Iterable[File]) -> dict[Version, list[File]]:
-    """The wheels and sdists of the project among ``files``."""
-    # A page may list thousands of wheels, so a name is parsed once for all that differ only in their tags.
-    alike: defaultdict[str, list[File]] = defaultdict(list)
-    for file in files:
-        alike[file.filename.removesuffix(file.tag_text)].append(file)
-    releases: dict[Version, list[File]] = {}
-    for group in alike.values():
-        project, spelling = split_filename(group[0].filename)
-        if canonicalize_name(project) == name and (version := parse_version(spelling)):
+def by_version(name: str, files: list[File]) -> dict[Version, list[File]]:
+    """The wheels and sdists of the project among ``files``, newest first."""
+    return group_by_version(name, [file.filename for file in files], files)
+
+
+def group_by_version(name: str, filenames: Iterable[str], items: Iterable[Item]) -> dict[Version, list[Item]]:
+    """Items that stand for files, by version and newest first. Those that are not the project's are left out."""
+    spelled: dict[tuple[str, str], list[Item]] = {}
+    stem, group = "\0", list[Item]()
+    for filename, item in zip(filenames, items, strict=True):
+        # A page may list thousands of wheels, so a name is split once for all that differ only in their tags.
+        if not (filename.startswith(stem) and filename.endswith(".whl")):
+            project, spelling = parts = split_filename(filename)
+            stem, group = f"{project}-{spelling}-" if "-" not in project else "\0", spelled.setdefault(parts, [])
+        group.append(item)
+    ours = {project for project in {project for project, _ in spelled} if canonicalize_name(project) == name}
+    releases: dict[Version, list[Item]] = {}
+    for (project, spelling), group in spelled.items():
+        if project in ours and (version := parse_version(spelling)):
             releases.setdefault(version, []).extend(group)
-    return releases
+    return dict(sorted(releases.items(), key=itemgetter(0), reverse=True))
+
+
+def by_project(filenames: Iterable[str], items: Iterable[Item]) -> dict[str, list[Item]]:
+    """Items that stand for wheels and sdists, by the project's canonical name."""
+    projects: dict[str, list[Item]] = {}
+    for filename, item in zip(filenames, items, strict=True):
+        if project := split_filename(filename)[0]:
+            projects.setdefault(canonicalize_name(project), []).append(item)
+    return projects
 
 
 def split_filename(filename: str) -> tuple[str, str]:

@@ -61,8 +61,7 @@ def tool_environment(index: IndexClient, interpreter: Interpreter, requirements:
     """A cached environment with tools that wheellock runs. They come from the machine's index, not the project's."""
 
     def install(environment: Environment) -> Completed:
-        with IndexClient(index.policy.for_tools(), index.progress, index.gateway) as tools:
-            return Installer(tools).install(environment, requirements)
+        return Installer(index.under(index.policy.for_tools())).install(environment, requirements)
 
     return cached_environment(interpreter, requirements, install)
 

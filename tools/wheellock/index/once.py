@@ -8,20 +8,22 @@ Result = TypeVar("Result")
 
 
 class Once(Generic[Result]):
+    """A table of results by key. ``done`` holds those that are ready."""
+
     def __init__(self) -> None:
-        self._results: dict[Hashable, Result] = {}
+        self.done: dict[Hashable, Result] = {}
         self._failures: dict[Hashable, BaseException] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
 
     def get(self, key: Hashable, work: Callable[[], Result]) -> Result:
         """The first caller does the work. The others wait, and get its result or its exception."""
-        if key not in self._results:
+        if key not in self.done:
             with self._locks.setdefault(key, threading.Lock()):
-                if key not in self._results and key not in self._failures:
+                if key not in self.done and key not in self._failures:
                     try:
-                        self._results[key] = work()
+                        self.done[key] = work()
                     except BaseException as problem:
                         self._failures[key] = problem
             if key in self._failures:
                 raise self._failures[key]
-        return self._results[key]
+        return self.done[key]

@@ -4,21 +4,26 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import msgspec
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
-from wheellock.core.addresses import expand, is_local, is_remote, local_path, without_user
+from wheellock.core.addresses import (
+    expand,
+    is_local,
+    is_remote,
+    local_path,
+    path_tokens,
+    remember_written_secrets,
+    without_user,
+)
 from wheellock.core.config import Config
 from wheellock.core.errors import UsageError
 from wheellock.core.paths import normal
 from wheellock.core.secrets import redact, remember_secret
-from wheellock.system.pip_settings import PipSettings, read_pip_settings, remember_credentials
-
-# Some indexes take a token as a part of the path.
-_TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?![0-9a-f]{8}-[0-9a-f-]{27}$)[\w=-]{16,}")
+from wheellock.system.pip_settings import PipSettings, read_pip_settings
 
 
 class NamedIndexes(msgspec.Struct, frozen=True, kw_only=True):
@@ -68,16 +73,26 @@ class Source(msgspec.Struct, frozen=True):
     forbidden_means_absent: bool = False
 
     def __str__(self) -> str:
-        return redact(_identity(self.url))
+        return redact(identity(self.url))
 
 
 class IndexPolicy(msgspec.Struct, frozen=True):
-    """``indexes`` are in the order in which they are asked. ``connection`` has the certificates, proxy and so on."""
+    """
+    Where packages may come from. ``indexes`` are in the order in which they are asked.
+
+    ``connection`` has the certificates, proxy and so on. ``finds_collisions``: ask every index about every name.
+    """
 
     indexes: tuple[Source, ...]
     links: tuple[Source, ...]
     overrides: dict[str, Source]
     connection: PipSettings
+    finds_collisions: bool = True
+
+    @property
+    def main(self) -> Source | None:
+        """The index of last resort, which is the public one if there is any."""
+        return self.indexes[-1] if self.indexes else None
 
     def of(self, name: str) -> tuple[Source, ...]:
         """The indexes that a package may come from."""
@@ -85,14 +100,17 @@ class IndexPolicy(msgspec.Struct, frozen=True):
 
     def of_the_machine(self) -> PipSettings:
         """For installing tools: pip's own main index, unless the project names it too, and then the default one."""
-        own = {_identity(each.url) for each in self if not each.ambient}
-        mirrors = tuple(url for url in [self.connection.index_url] if url and _identity(url) not in own)
+        own = {identity(each.url) for each in self if not each.ambient}
+        mirrors = tuple(url for url in [self.connection.index_url] if url and identity(url) not in own)
         return replace(self.connection, index_url=None, extra_index_urls=mirrors, find_links=(), no_index=False)
 
     def for_tools(self) -> "IndexPolicy":
-        """For installing wheellock's own tools, such as pip-tools."""
-        urls = (*self.of_the_machine().extra_index_urls, default_index())
-        return IndexPolicy((Source(urls[0], ambient=True),), (), {}, self.connection)
+        """For wheellock's own tools, such as pip-tools: the machine's main index, and then pip's default."""
+        pip = self.connection
+        urls = [] if pip.no_index else filter(None, (pip.index_url, default_index()))
+        indexes = _distinct([Source(_address(url, Path.cwd()), ambient=True) for url in urls])
+        links = tuple(each for each in self.links if each.ambient)
+        return IndexPolicy(indexes, links, {}, pip, finds_collisions=False)
 
     def __iter__(self) -> Iterator[Source]:
         return iter((*self.indexes, *self.links, *self.overrides.values()))
@@ -100,29 +118,40 @@ class IndexPolicy(msgspec.Struct, frozen=True):
 
 def choose_policy(config: Config, inputs: NamedIndexes, options: NamedIndexes) -> IndexPolicy:
     pip, settings = read_pip_settings(), config.settings.index
-    lenient = {_identity(_address(url, config.root)) for url in settings.forbidden_means_absent}
+    lenient = {identity(_address(url, config.root)) for url in settings.forbidden_means_absent}
+    logins = {identity(_address(url, config.root)): login for name, url in inputs.labels if (login := _login_of(name))}
 
-    def source(location: str, *, ambient: bool = False, folder: Path = config.root) -> Source:
+    def source(location: str, folder: Path, *, ambient: bool = False) -> Source:
         url = _address(location, folder)
         if not (ambient or is_remote(url) or local_path(url).exists()):
             raise UsageError("missing-index", f"there is no folder {location}", fix="Correct the path or address.")
-        return Source(url, ambient, _identity(url) in lenient)
+        if identity(url) in logins and url == without_user(url):
+            url = url.replace("://", f"://{logins[identity(url)]}@", 1)
+        for token in path_tokens(url, settings.public):
+            remember_secret(token)
+        return Source(url, ambient, identity(url) in lenient)
 
-    def listed(flags: Sequence[str], own: Sequence[str], ambient: Sequence[str]) -> list[Source]:
-        found = [source(each, folder=Path.cwd()) for each in flags] + [source(each) for each in own]
-        return found + [source(each, ambient=True, folder=Path.cwd()) for each in ambient]
+    def sources(flags: Sequence[str], own: Sequence[str], ambient: Sequence[str]) -> list[Source]:
+        return [
+            *(source(each, Path.cwd()) for each in flags),
+            *(source(each, config.root) for each in own),
+            *(source(each, Path.cwd(), ambient=True) for each in ambient),
+        ]
 
-    own_main = inputs.index_url or (None if os.environ.get("PIP_INDEX_URL") else settings.url)
-    if options.index_url or own_main:
-        main = source(options.index_url, folder=Path.cwd()) if options.index_url else source(own_main or "")
+    remember_written_secrets(settings.url or "")  # Even where something else outranks it.
+    if options.index_url:
+        main = source(options.index_url, Path.cwd())
+    elif own_main := inputs.index_url or (None if os.environ.get("PIP_INDEX_URL") else settings.url):
+        main = source(own_main, config.root)
     else:
-        main = source(pip.index_url or default_index(), ambient=True, folder=Path.cwd())
-    extras = listed(options.extra_index_urls, [*inputs.extra_index_urls, *settings.extra_urls], pip.extra_index_urls)
+        main = source(pip.index_url or default_index(), Path.cwd(), ambient=True)
+    extras = sources(options.extra_index_urls, [*inputs.extra_index_urls, *settings.extra_urls], pip.extra_index_urls)
+    ties = (*inputs.ties, *settings.packages.items())
     return IndexPolicy(
-        indexes=() if inputs.no_index or pip.no_index else _distinct([*extras, main]),
-        links=_distinct(listed(options.find_links, inputs.find_links, pip.find_links)),
-        overrides={canonicalize_name(name): source(url) for name, url in (*inputs.ties, *settings.packages.items())},
-        connection=replace(pip, trusted_hosts=(*pip.trusted_hosts, *inputs.trusted_hosts)),
+        indexes=() if inputs.no_index or pip.no_index else _default_last(_distinct([*extras, main])),
+        links=_distinct(sources(options.find_links, inputs.find_links, pip.find_links)),
+        overrides={canonicalize_name(name): source(url, config.root) for name, url in ties},
+        connection=replace(pip, trusted_hosts=(*pip.trusted_hosts, *inputs.trusted_hosts, *options.trusted_hosts)),
     )
 
 
@@ -131,6 +160,38 @@ def default_index() -> str:
     from pip._internal.models.index import PyPI
 
     return PyPI.simple_url
+
+
+def is_default_index(url: str) -> bool:
+    def host(address: str) -> str:
+        # Its former host name, which many old files still give, has this one label more.
+        return (urlsplit(address).hostname or "").replace(".python.", ".").removeprefix("www.")
+
+    return "pypi" in url.lower() and host(url) == host(default_index())
+
+
+def identity(url: str) -> str:
+    """What two spellings of one index have in common."""
+    return without_user(url).rstrip("/")
+
+
+def _default_last(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+    """Anybody can publish any name on the default index, so it never outranks another, wherever it is named."""
+    *extras, _ = sources
+    if not any(is_default_index(each.url) for each in extras):
+        return sources
+    return tuple(sorted(sources, key=lambda each: is_default_index(each.url)))
+
+
+def _login_of(label: str) -> str | None:
+    """From the variables in which uv and Poetry look for the credentials of an index with this name."""
+    name = re.sub(r"\W", "_", label).upper()
+    for prefix in (f"UV_INDEX_{name}", f"POETRY_HTTP_BASIC_{name}"):
+        user, password = (os.environ.get(f"{prefix}_{part}", "") for part in ("USERNAME", "PASSWORD"))
+        if user or password:
+            remember_secret(password or user)
+            return f"{quote(user, safe='')}:{quote(password, safe='')}"
+    return None
 
 
 def _address(location: str, folder: Path) -> str:
@@ -145,21 +206,14 @@ def _address(location: str, folder: Path) -> str:
     if not valid:
         fix = "Give an http, https or file address, with any / or # in a password percent-encoded."
         raise UsageError("invalid-index", f"{url.rpartition('@')[2]} is not the address of an index", fix=fix)
-    remember_credentials(url)
-    for part in filter(_TOKEN.fullmatch, re.split(r"[/&]", f"{parts.path}/{parts.query}")):
-        remember_secret(part)
     return url
-
-
-def _identity(url: str) -> str:
-    return without_user(url).rstrip("/")
 
 
 def _distinct(sources: list[Source]) -> tuple[Source, ...]:
     """An index that is named twice keeps its first place, and any credentials that either naming gives."""
     found: dict[str, Source] = {}
     for source in sources:
-        first = found.setdefault(_identity(source.url), source)
+        first = found.setdefault(identity(source.url), source)
         if first.url == without_user(first.url):
-            found[_identity(source.url)] = replace(first, url=source.url)
+            found[identity(source.url)] = replace(first, url=source.url)
     return tuple(found.values())

@@ -5,17 +5,20 @@ import math
 import os
 import sys
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 import msgspec
 
 from wheellock.core.errors import UsageError
-from wheellock.core.secrets import remember_secret
+from wheellock.core.secrets import remember_credentials
 from wheellock.core.text import read_text
 
 
 class PipSettings(msgspec.Struct, frozen=True):
-    """``index_url`` is None where pip would use its default."""
+    """
+    What this machine tells pip about indexes and connections. ``index_url`` is None where pip would use its default.
+
+    ``authorities`` are all the certificate bundles that are named, and ``cert`` is the first.
+    """
 
     index_url: str | None = None
     extra_index_urls: tuple[str, ...] = ()
@@ -27,18 +30,24 @@ class PipSettings(msgspec.Struct, frozen=True):
     proxy: str | None = None
     retries: int | None = None
     timeout: int | None = None
+    authorities: tuple[str, ...] = ()
+    no_proxy_env: bool = False
 
 
 def read_pip_settings() -> PipSettings:
     values = _file_values() | _environment_values()
+    named = (values.get("cert"), os.environ.get("REQUESTS_CA_BUNDLE"), os.environ.get("CURL_CA_BUNDLE"))
+    authorities = tuple(os.path.expanduser(path) for path in named if path)
     settings = PipSettings(
         index_url=values.get("index-url"),
         extra_index_urls=tuple(values.get("extra-index-url", "").split()),
         find_links=tuple(values.get("find-links", "").split()),
-        no_index=values.get("no-index", "").lower() in ("1", "true", "yes", "on"),
+        no_index=_is_on(values, "no-index"),
         trusted_hosts=tuple(values.get("trusted-host", "").split()),
-        cert=values.get("cert") or os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE"),
-        client_cert=values.get("client-cert"),
+        cert=next(iter(authorities), None),
+        authorities=authorities,
+        no_proxy_env=_is_on(values, "no-proxy-env"),
+        client_cert=os.path.expanduser(values.get("client-cert", "")) or None,
         proxy=values.get("proxy"),
         retries=_whole_number(values, "retries"),
         timeout=_whole_number(values, "timeout"),
@@ -48,9 +57,8 @@ def read_pip_settings() -> PipSettings:
     return settings
 
 
-def remember_credentials(url: str) -> None:
-    parts = urlsplit(url)
-    remember_secret(unquote(parts.password or parts.username or ""))
+def _is_on(values: dict[str, str], key: str) -> bool:
+    return values.get(key, "").lower() in ("1", "y", "yes", "t", "true", "on")
 
 
 def _whole_number(values: dict[str, str], key: str) -> int | None:
@@ -96,9 +104,8 @@ def _files() -> list[Path]:
     if chosen and os.path.exists(chosen):
         user = []
     environment = os.environ.get("VIRTUAL_ENV", sys.prefix)
-    return [folder / name for folder in (*map(Path, site), *user, Path(environment))] + (
-        [Path(chosen)] if chosen else []
-    )
+    files = [folder / name for folder in (*map(Path, site), *user, Path(environment))]
+    return [*files, Path(chosen)] if chosen else files
 
 
 def _key(name: str) -> str:

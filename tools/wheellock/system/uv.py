@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from wheellock.core.secrets import is_credential
+from wheellock.system.cache import cache_folder
 from wheellock.system.process import Completed, run
 
 _AMBIENT_PREFIXES = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX", "FORCE_COLOR", "CLICOLOR_FORCE")
@@ -41,6 +42,7 @@ def run_uv(
 ) -> Completed:
     """``env`` adds to the clean environment. uv reads no settings file unless ``--config-file`` names one."""
     fixed = {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
+    fixed["UV_CACHE_DIR"] = str(cache_folder("uv"))  # The user's own may be in a home that cannot be written.
     if "--config-file" not in arguments:
         fixed["UV_NO_CONFIG"] = "1"
     return run([uv_program(), *arguments], cwd=cwd, env=clean_environment() | fixed | dict(env or {}))

@@ -16,3 +16,7 @@ class IndexSettings(Section, frozen=True):
     forbidden_means_absent: Annotated[
         tuple[str, ...], Meta(description="Indexes that answer 403 for a name that they do not have.")
     ] = ()
+    public: Annotated[
+        tuple[str, ...],
+        Meta(description="Addresses, or parts of their paths, that look like tokens but may be written to a lock."),
+    ] = ()

@@ -1,0 +1,172 @@
+"""Opens connections, and keeps them alive for the whole run."""
+
+import contextlib
+import queue
+import socket
+import threading
+from typing import IO, TYPE_CHECKING, cast
+from urllib.parse import SplitResult, unquote
+
+from wheellock.core.errors import UsageError
+from wheellock.index.http.connection import (
+    POLL_SECONDS,
+    Connection,
+    Deadline,
+    HopelessError,
+    HungUpError,
+    IncomingReply,
+    TransportError,
+    describe,
+    request_bytes,
+)
+from wheellock.index.http.routes import DEFAULT_PORTS, Route, Trust
+from wheellock.index.once import Once
+
+if TYPE_CHECKING:
+    import ssl
+
+
+class UntrustedError(HopelessError):
+    """The server's certificate does not verify."""
+
+
+class ConnectionPool:
+    """The connections of one run, for all threads and policies. ``close`` ends every wait."""
+
+    def __init__(self) -> None:
+        self.run_over = threading.Event()
+        self._idle: dict[Route, list[Connection]] = {}
+        self._busy: set[Connection] = set()
+        self._contexts: Once[ssl.SSLContext] = Once()
+
+    def exchange(
+        self, route: Route, request: bytes, deadline: Deadline, largest: int, into: IO[bytes] | None
+    ) -> IncomingReply:
+        with contextlib.suppress(IndexError, HungUpError):  # None is idle, or the server had closed it.
+            return self._use(self._idle.setdefault(route, []).pop(), route, request, deadline, largest, into)
+        return self._use(self._open(route, deadline), route, request, deadline, largest, into)
+
+    def close(self) -> None:
+        self.run_over.set()
+        for connection in self._busy.copy():
+            connection.interrupt()
+        for idle in self._idle.copy().values():
+            with contextlib.suppress(IndexError):
+                while True:
+                    idle.pop().close()
+
+    def _use(
+        self,
+        connection: Connection,
+        route: Route,
+        request: bytes,
+        deadline: Deadline,
+        largest: int,
+        into: IO[bytes] | None,
+    ) -> IncomingReply:
+        reusable = False
+        self._busy.add(connection)
+        try:
+            reply = connection.exchange(request, deadline, largest, into)
+            reusable = reply.keeps_alive
+            return reply
+        finally:
+            self._busy.discard(connection)
+            if reusable:
+                self._idle[route].append(connection)
+            if not reusable or self.run_over.is_set():
+                connection.close()
+
+    def _open(self, route: Route, deadline: Deadline) -> Connection:
+        """In a thread that nothing waits for: neither a name look-up nor a connect can be interrupted."""
+        outcome: queue.SimpleQueue[socket.socket | BaseException] = queue.SimpleQueue()
+
+        def connect() -> None:
+            try:
+                stream = self._connect(route, deadline)
+                outcome.put(stream)
+                if self.run_over.is_set():
+                    stream.close()
+            except BaseException as problem:
+                outcome.put(problem)
+
+        threading.Thread(target=connect, daemon=True).start()
+        while True:
+            deadline.check()
+            with contextlib.suppress(queue.Empty):
+                opened = outcome.get(timeout=POLL_SECONDS)
+                break
+        if isinstance(opened, OSError | UnicodeError):
+            cause = describe(opened) if isinstance(opened, OSError) else "its host name is not valid"
+            is_untrusted = type(opened).__name__ == "SSLCertVerificationError"
+            through = f" (through the proxy {route.proxy.hostname})" if route.proxy else ""
+            raise (UntrustedError if is_untrusted else TransportError)(cause + through)
+        if isinstance(opened, BaseException):
+            raise opened
+        deadline.check()
+        return Connection(opened)
+
+    def _connect(self, route: Route, deadline: Deadline) -> socket.socket:
+        proxy = route.proxy
+        with contextlib.ExitStack() as on_failure:
+            if proxy is None:
+                stream = _dial(route.host, route.port, deadline.timeout)
+            elif proxy.scheme.startswith("socks"):
+                stream = _dial_by_socks(route, proxy, deadline.timeout)
+            else:
+                stream = _dial(proxy.hostname or "", proxy.port or DEFAULT_PORTS[proxy.scheme], deadline.timeout)
+            on_failure.callback(lambda: stream.close())
+            if proxy and proxy.scheme == "https":
+                stream = self._context(route.trust).wrap_socket(stream, server_hostname=proxy.hostname)
+            if proxy and proxy.scheme.startswith("http") and not route.is_forwarded:
+                _tunnel(stream, route, deadline)
+            if route.scheme == "https":
+                stream = self._secure(stream, route)
+            on_failure.pop_all()
+        return stream
+
+    def _secure(self, stream: socket.socket, route: Route) -> socket.socket:
+        context = self._context(route.trust)
+        if route.proxy and route.proxy.scheme == "https":  # The standard library cannot put TLS inside TLS.
+            from urllib3.util.ssltransport import SSLTransport
+
+            return cast(socket.socket, SSLTransport(stream, context, route.host))
+        return context.wrap_socket(stream, server_hostname=route.host)
+
+    def _context(self, trust: Trust) -> "ssl.SSLContext":
+        from wheellock.index.http.tls import create_context
+
+        return self._contexts.get(trust, lambda: create_context(trust))
+
+
+def _dial(host: str, port: int, timeout: float) -> socket.socket:
+    stream = socket.create_connection((host, port), timeout)
+    stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return stream
+
+
+def _dial_by_socks(route: Route, proxy: SplitResult, timeout: float) -> socket.socket:
+    try:
+        import socks  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    except ImportError:
+        fix = "Install PySocks beside wheellock, as pip needs it too."
+        raise UsageError("proxy", "a SOCKS proxy cannot be used without PySocks", fix=fix) from None
+    stream: socket.socket = socks.create_connection(
+        (route.host, route.port),
+        timeout,
+        proxy_type=socks.SOCKS5 if proxy.scheme.startswith("socks5") else socks.SOCKS4,
+        proxy_addr=proxy.hostname,
+        proxy_port=proxy.port,
+        proxy_rdns=proxy.scheme in ("socks4a", "socks5h"),
+        proxy_username=proxy.username and unquote(proxy.username),
+        proxy_password=proxy.password and unquote(proxy.password),
+    )
+    return stream
+
+
+def _tunnel(stream: socket.socket, route: Route, deadline: Deadline) -> None:
+    request = request_bytes("CONNECT", route.authority, {"Host": route.authority, **route.proxy_headers})
+    status = Connection(stream).exchange(request, deadline).status
+    if status != 200:
+        raise (TransportError if status >= 500 else HopelessError)(f"the proxy answered {status}")
+    stream.settimeout(deadline.timeout)

@@ -1,0 +1,1 @@
+"""The pages of the Simple API. The entry point is ``fetching.Pages``."""
