@@ -38,11 +38,15 @@ def uv_program() -> str:
 
 
 def run_uv(
-    arguments: Sequence[str | Path], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
+    arguments: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
 ) -> Completed:
     """``env`` adds to the clean environment. uv reads no settings file unless ``--config-file`` names one."""
     fixed = {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1"}
     fixed["UV_CACHE_DIR"] = str(cache_folder("uv"))  # The user's own may be in a home that cannot be written.
     if "--config-file" not in arguments:
         fixed["UV_NO_CONFIG"] = "1"
-    return run([uv_program(), *arguments], cwd=cwd, env=clean_environment() | fixed | dict(env or {}))
+    return run([uv_program(), *arguments], cwd=cwd, env=clean_environment() | fixed | dict(env or {}), timeout=timeout)
