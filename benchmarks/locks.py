@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.harness import DATA, SCRIPTS, WHEELLOCK, Case, Side, measure
 from tests.support.index import Index
 from wheellock.core.python import Python
-from wheellock.locks.resolve.resolvers import pip_tools_python
+from wheellock.locks.resolve.search.resolvers import pip_tools_python
 from wheellock.system.cache import cache_folder
 from wheellock.system.interpreters import find_interpreter
 from wheellock.system.pip_settings import read_pip_settings

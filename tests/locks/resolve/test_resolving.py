@@ -114,7 +114,7 @@ def test_exclude_newer(project, index):
     project.lock("--exclude-newer=2024-05-01")
     assert project.hashes("app") == {old.sha256}
     index.json = False
-    assert project.lock("--exclude-newer=2024-05-02", status=2).codes == ["no-upload-time"]
+    assert "no-upload-time" in project.lock("--exclude-newer=2024-05-02").codes
 
 
 def test_a_conflict_names_the_target_and_the_lines(either, index):

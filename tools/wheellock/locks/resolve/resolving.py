@@ -1,104 +1,71 @@
 """The entry point of this package: chooses versions for many targets at once."""
 
-from collections.abc import Sequence
-
-from msgspec.structs import replace
-from packaging.version import Version
+from collections.abc import Iterator, Sequence
 
 from wheellock.core.errors import CannotRunError, InputError
-from wheellock.core.findings import Finding
-from wheellock.core.progress import Progress
+from wheellock.core.findings import Finding, warning
 from wheellock.index.client import IndexClient
 from wheellock.index.session import IndexSession
-from wheellock.locks.builds.builder import Builder
-from wheellock.locks.builds.completing import complete_inputs
-from wheellock.locks.inputs.model import Inputs
 from wheellock.locks.inputs.trees import refuse_unhashable
-from wheellock.locks.resolve.conflicts import explain
-from wheellock.locks.resolve.graph import Graph, Node
-from wheellock.locks.resolve.hashes import Hashing
-from wheellock.locks.resolve.offer import Offer, parse_cutoff
-from wheellock.locks.resolve.patches import Patches
-from wheellock.locks.resolve.pin_checks import PIN_CHECKS, Subject
-from wheellock.locks.resolve.releases import Releases, parse_declared
-from wheellock.locks.resolve.request import Package, Request, Resolution
-from wheellock.locks.resolve.resolvers import Conflict, make_resolver
-from wheellock.locks.resolve.solving import Solver
+from wheellock.locks.resolve.candidates.releases import Releases, releases_for
+from wheellock.locks.resolve.pins.choice import choice_of
+from wheellock.locks.resolve.pins.finishing import finish
+from wheellock.locks.resolve.pins.target_checks import early_patch_lines, target_findings
+from wheellock.locks.resolve.request import Request, Resolution
+from wheellock.locks.resolve.search.choosing import Chooser
+from wheellock.locks.resolve.search.conflicts import explain
+from wheellock.locks.resolve.search.graph import Conflict, Graph
 from wheellock.system.parallel import map_parallel
 
 # Most of a resolve is waiting, so more run at once than there are cores.
-_TARGETS_AT_ONCE = 8
-_DOWNLOADS_AT_ONCE = 8
+_TARGETS_AT_ONCE = 16
 
 
 def resolve(requests: Sequence[Request], session: IndexSession) -> list[Resolution]:
+    """One answer for each request, in their order. What is fetched, parsed or built is shared by the whole session."""
     work = [(request, session.client(request.policy)) for request in requests]
-    return map_parallel(lambda each: _resolution(*each, session.progress), work, _TARGETS_AT_ONCE)
+    return map_parallel(lambda each: _resolution(*each), work, _TARGETS_AT_ONCE)
 
 
-def _resolution(request: Request, index: IndexClient, progress: Progress) -> Resolution:
+def _resolution(request: Request, index: IndexClient) -> Resolution:
     try:
-        with progress.task(f"locking for {request.target}"):
-            refuse_unhashable(request.inputs)
-            builder = Builder(index, request.target.python, progress)
-            request = replace(request, inputs=complete_inputs(request.inputs, request.target, builder, {}))
-            return _Resolving(request, index, progress).resolution()
+        with index.progress.task(f"locking for {request.target}"):
+            if request.hashes:
+                refuse_unhashable(request.inputs)
+            return _resolved(releases_for(request, index))
     except InputError as problem:
         return Resolution(request, findings=(problem.finding,))
     except CannotRunError as problem:
         return Resolution(request, obstacle=problem.finding)
 
 
-class _Resolving:
-    def __init__(self, request: Request, index: IndexClient, progress: Progress) -> None:
-        self._request, rules = request, request.rules
-        cutoff = parse_cutoff(rules.exclude_newer) if rules.exclude_newer else None
-        patches = Patches({name: pin.version for name, pin in (request.locked or {}).items()})
-        self._offer = Offer(index, request.target, request.inputs, cutoff, patches)
-        for_builds = Offer(index, request.target, Inputs(), cutoff, Patches({}, wanted=False))
-        self._releases = Releases(self._offer, for_builds, parse_declared(rules.declared), progress)
+def _resolved(releases: Releases) -> Resolution:
+    request, index = releases.request, releases.candidates.index
+    if request.rules.resolver != "uv":
+        from wheellock.locks.resolve.search.resolvers import make_resolver
 
-    def resolution(self) -> Resolution:
-        request, offer = self._request, self._offer
-        resolver = make_resolver(request.rules.resolver, request.target, offer.index.policy)
-        entries = [*request.inputs.entries_for(request.target), *request.upgrade.limits]
-        pins = self._pins_to_keep()
-        offer.despite_yank.update(() if request.locked is None else pins.items())
-        solved = Solver(resolver, offer, self._releases, request.inputs, entries).solve(pins, request.upgrade.names)
-        if isinstance(solved, Conflict):
-            return Resolution(request, findings=tuple(explain(solved, entries, offer, self._releases)))
-        return self._pinned(solved)
+        make_resolver(request, index)  # Whether it can serve the target must not depend on whether it is needed.
+    chooser = Chooser(releases)
+    if isinstance(graph := chooser.choose(), Conflict):
+        return Resolution(request, findings=tuple(explain(graph, chooser.preference)))
+    if request.hashes:
+        refuse_unhashable(request.inputs, graph.nodes.keys() - request.omitted)
+    releases = chooser.releases
+    choices = [choice_of(releases, graph.nodes[name]) for name in sorted(graph.nodes)]
+    packages = {}
+    findings = [*request.inputs.warnings, *early_patch_lines(releases, graph), *_failed_builds(chooser, graph)]
+    for package, found in finish(request, index, choices):
+        packages[package.name] = package
+        if package.name not in request.omitted:
+            findings += [*found, *target_findings(releases, graph.nodes[package.name])]
+    return Resolution(request, packages, tuple(findings))
 
-    def _pinned(self, graph: Graph) -> Resolution:
-        request, names = self._request, sorted(graph)
-        hashing = {name: Hashing(request, self._offer, graph[name], request.before.get(name)) for name in names}
-        hashed = hashing if request.hashes else {}
-        map_parallel(lambda each: each.published, filter(Hashing.must_download, hashed.values()), _DOWNLOADS_AT_ONCE)
-        findings, packages = list[Finding](), {}
-        for name in names:
-            node = graph[name]
-            findings += [*(hashed[name].findings() if hashed else ()), *self._audit(node)]
-            packages[name] = Package(
-                name=name,
-                version=node.release.version,
-                url=hashing[name].url,
-                extras=frozenset(node.extras - {""}),
-                entries=tuple(each for each in node.demands if each.path or not each.via),
-                required_by=tuple(node.required_by),
-                metadata=node.release.metadata,
-                files=hashed[name].files if hashed else {},
-            )
-        return Resolution(request, packages, tuple(findings))
 
-    def _audit(self, node: Node) -> list[Finding]:
-        request, name = self._request, node.release.name
-        upgraded = name in request.upgrade.names
-        held = None if request.upgrade.everything or upgraded else (request.locked or {}).get(name)
-        subject = Subject(request, self._offer, node, held, upgraded)
-        return [finding for check in PIN_CHECKS for finding in check(subject)]
-
-    def _pins_to_keep(self) -> dict[str, Version]:
-        upgrade = self._request.upgrade
-        pins = {name: pin.version for name, pin in self._request.before.items() if pin.version and not pin.url}
-        kept = {name: version for name, version in pins.items() if not upgrade.everything and name not in upgrade.names}
-        return {**kept, **self._request.prefer}
+def _failed_builds(chooser: Chooser, graph: Graph) -> Iterator[Finding]:
+    """Another machine might have built them, and so have made another lock."""
+    for release in (each.release for each in chooser.failed_builds):
+        node = graph.nodes.get(release.name)
+        if node and node.release.version < release.version:
+            message = f"the lock has {node.release}, as the sdist of {release.version} cannot be built here"
+            fix = f"To see why, run `wheellock lock --dry-run -P {release.name}=={release.version}`."
+            yield warning("build-failed", message, fix=fix)

@@ -12,16 +12,13 @@ from packaging.version import Version
 from wheellock.core.addresses import without_password
 from wheellock.core.errors import WheellockError
 from wheellock.core.findings import Finding
-from wheellock.core.platform import host_platform
-from wheellock.core.target import Target
 from wheellock.index.files import File, Listing
 from wheellock.index.metadata import Metadata
 from wheellock.index.session import IndexSession
 from wheellock.locks.formats.model import Pin
-from wheellock.locks.inputs.model import Entry, Inputs
-from wheellock.locks.resolve.offer import Offer, parse_cutoff
-from wheellock.locks.resolve.patches import Patches
-from wheellock.locks.resolve.releases import Releases, parse_declared
+from wheellock.locks.inputs.model import Entry
+from wheellock.locks.resolve.candidates.cutoff import parse_cutoff
+from wheellock.locks.resolve.candidates.reading import MetadataReader
 from wheellock.locks.resolve.request import Request
 
 
@@ -50,10 +47,8 @@ class Catalog:
     def __init__(self, request: Request, old: Sequence[Pin], session: IndexSession) -> None:
         self._request, self._old = request, old
         self.index = session.client(request.policy)
-        cutoff = parse_cutoff(request.rules.exclude_newer) if request.rules.exclude_newer else None
-        host = Target(request.target.python, host_platform())
-        self._offer = Offer(self.index, host, Inputs(), cutoff, Patches({}, wanted=False))
-        self._releases = Releases(self._offer, self._offer, parse_declared(request.rules.declared), session.progress)
+        self._cutoff = parse_cutoff(request.rules.exclude_newer)
+        self._reader = MetadataReader(request, self.index)
         self._candidates: dict[tuple[str, Version], Candidate | None] = {}
         self._by_address: dict[str | None, Candidate] = {}
         self.built: dict[Candidate, Metadata] = {}
@@ -76,7 +71,7 @@ class Catalog:
 
     def at_address(self, entry: Entry) -> Candidate:
         if (url := entry.requirement.url) not in self._by_address:
-            [(version, files)] = self._releases.at_url(entry).releases.items()
+            [(version, files)] = self._reader.direct(entry).releases.items()
             self._by_address.setdefault(url, Candidate(entry.name, version, files, entry))
         return self._by_address[url]
 
@@ -98,13 +93,19 @@ class Catalog:
         if before and before.hashes and not self._request.hashes.refresh:
             return before.hashes, []
         files = candidate.files if candidate.entry else self.listing(candidate.name).releases[candidate.version]
-        return frozenset(self.index.downloads.sha256(file) for file in files if not self._offer.too_new(file)), []
+        return frozenset(self.index.downloads.sha256(file) for file in files if not self._is_too_new(file)), []
 
     def _read(self, candidate: Candidate, *, build: bool) -> Metadata | None:
-        return self._releases._metadata(candidate.name, candidate.version, candidate.files[0], build)
+        metadata = self._reader.stated(candidate.name, candidate.version, candidate.files[0])
+        if metadata.static:
+            return metadata
+        return self._reader.built(candidate.name, candidate.files[0]) if build else None
+
+    def _is_too_new(self, file: File) -> bool:
+        return self._cutoff is not None and self._cutoff.excludes(file)
 
     def _is_usable(self, name: str, file: File) -> bool:
-        if self._request.inputs.forbids(name, wheel=file.is_wheel) or self._offer.too_new(file):
+        if self._request.inputs.forbids(name, wheel=file.is_wheel) or self._is_too_new(file):
             return False
         return not file.is_wheel or _suits_a_python(file.tag_text, self._request.target.python.minor)
 

@@ -15,7 +15,7 @@ from wheellock.core.requirements import parse_requirement
 from wheellock.index.metadata import Metadata
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.inputs.model import Entry
-from wheellock.locks.resolve.releases import split_marker
+from wheellock.locks.resolve.candidates.needs import split_marker
 from wheellock.locks.resolve.request import Request
 from wheellock.locks.universal.catalog import Candidate, Catalog, python_floor
 from wheellock.locks.universal.environments import Environments, Region

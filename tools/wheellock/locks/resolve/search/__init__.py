@@ -1,0 +1,1 @@
+"""Finds a set of versions that meets every requirement."""
