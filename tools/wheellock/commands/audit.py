@@ -12,9 +12,9 @@ from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
 from wheellock.core.wording import count, few, listing
+from wheellock.locks.audit.auditing import Audit, Auditor, VulnerablePin
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.reading import read_lock
-from wheellock.locks.upgrade.audit.auditing import Audit, Auditor, VulnerablePin
 from wheellock.locks.upgrade.labels import LockNames, paths_of
 from wheellock.locks.upgrade.osv.advisories import Advisory
 from wheellock.locks.upgrade.osv.database import Database, locate, open_database

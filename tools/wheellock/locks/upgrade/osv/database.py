@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from wheellock.locks.upgrade.osv.records import OsvRecord
 
 OSV_ARCHIVE = "https://storage.googleapis.com/osv-vulnerabilities/PyPI/all.zip"
+LARGEST_ARCHIVE = 2 << 30
+# Answers that a cached copy must not paper over, as it may an outage.
+_REFUSALS = (401, 403, 404, 410)
 # Raise the number when the same records would give another digest.
 _STORE = "advisories-1"
 _FIX = "Name a folder, a zip or an address of OSV records with --database, or as audit.database in the settings."
@@ -109,14 +112,15 @@ def _on_disk(path: Path, progress: Progress) -> Database:
 def _revalidated(url: str, cached: Database | None, policy: IndexPolicy, progress: Progress) -> Database:
     import tempfile
 
-    from wheellock.index.http import Http
+    from wheellock.index.session import IndexSession
 
     source = without_password(url)
-    with tempfile.TemporaryFile() as archive, contextlib.closing(Http(policy)) as http:
+    with tempfile.TemporaryFile() as archive, IndexSession(progress) as session:
         try:
             with progress.task(f"fetching {source}"):
                 headers = cached.validators if cached else {}
-                reply = http.get(url, headers, allow=(304, 401, 403, 404, 410), into=archive)
+                http = session.client(policy).http
+                reply = http.get(url, headers, allow=(304, *_REFUSALS), into=archive, largest=LARGEST_ARCHIVE)
         except CannotRunError as problem:
             if cached is None:
                 fix = f"{problem.finding.fix} {_FIX}"

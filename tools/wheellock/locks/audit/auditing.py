@@ -147,9 +147,9 @@ class Auditor(contextlib.ExitStack):
             if self._offline:
                 audit.doubts.add("--offline was given")
                 return None
-            from wheellock.locks.upgrade.audit.origins import private_origin
+            from wheellock.locks.audit.origins import private_origin
 
-            return private_origin(pin, version, self._root, policy, self.session)
+            return private_origin(pin, version, self._root, self.session.client(policy))
         except (WheellockError, OSError) as problem:
             audit.doubts.add(str(problem))
             return None
