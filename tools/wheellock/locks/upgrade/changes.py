@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from wheellock.core.report import Link, Table
+from wheellock.core.requirements import marker_holds
 from wheellock.core.target import Target
 from wheellock.core.wording import count, few
 from wheellock.locks.files import LockFile
@@ -77,11 +78,10 @@ def changes_table(title: str, updates: Sequence[LockUpdate], database: Database 
     """A row for each distinct change, with the locks that have it. A column with nothing to say is left out."""
     places: dict[_Row, list[Place]] = {}
     for update in updates:
-        for place in places_of(update.file):
-            old, new = update.old.pins_for(place.target), update.new.pins_for(place.target)
+        for where, old, new in _comparisons(update):
             for change in pin_changes(old, new):
                 remarks = ", ".join(_remarks(old.get(change.name), new.get(change.name), database))
-                places.setdefault(_Row(change, remarks), []).append(place)
+                places.setdefault(_Row(change, remarks), []).extend(where)
     names, links = LockNames([update.file for update in updates]), _release_notes(updates)
     cells: list[tuple[str | Link, ...]] = []
     for row in sorted(places, key=lambda row: (row.change.name, min(place.target for place in places[row]))):
@@ -91,6 +91,20 @@ def changes_table(title: str, updates: Sequence[LockUpdate], database: Database 
     header = ("package", "change", "locks", "notes", "release notes")
     used = [at for at in range(len(header)) if any(row[at] for row in cells)]
     return Table(title, [header[at] for at in used], [[row[at] for at in used] for row in cells])
+
+
+def _comparisons(update: LockUpdate) -> Iterator[tuple[list[Place], dict[str, Pin], dict[str, Pin]]]:
+    """The pins before and after: on each target, then of the lines for other environments, such as PyPy."""
+    if update.old is update.new:
+        return
+    places = places_of(update.file)
+    for place in places:
+        yield [place], update.old.pins_for(place.target), update.new.pins_for(place.target)
+
+    def elsewhere(lock: Lock) -> dict[str, Pin]:
+        return {pin.name: pin for pin in lock.pins if not any(marker_holds(pin.marker, at.target) for at in places)}
+
+    yield places, elsewhere(update.old), elsewhere(update.new)
 
 
 def _remarks(old: Pin | None, new: Pin | None, database: Database | None) -> Iterator[str]:
