@@ -1,5 +1,6 @@
 import contextlib
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,6 +17,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 AMBIENT = ("PIP_", "UV_", "AUDITWHEEL_", "GITHUB_", "SOURCE_DATE_EPOCH", "CUSTOM_COMPILE_", "REQUIREMENTS_FILE_")
+
+
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and item.get_closest_marker("posix"):
+        pytest.skip("needs a POSIX host")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -25,7 +25,7 @@ def rich(project, index):
 @pytest.mark.parametrize("resolver", ["uv", "pip-tools"])
 def test_pip_compile_changes_nothing(rich, resolver):
     rich.resolver = resolver
-    rich.lock("--header=pip-compile")
+    rich.lock("--header=pip-compile", "--strip-extras")
     ours = rich.path().read_text()
     assert "unsafe in a requirements file:\nsetuptools==2.0" in ours
     rich.pip_compile("requirements.in")

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from packaging.version import Version
 
 from wheellock.core.addresses import without_password
@@ -13,7 +14,9 @@ from wheellock.core.plan import Change, Plan
 from wheellock.core.text import decode
 from wheellock.locks.formats.model import Lock, Pin
 from wheellock.locks.formats.reading import parse_lock
-from wheellock.locks.formats.requirements import render_requirements_lock
+from wheellock.locks.formats.requirements import parse_document
+from wheellock.locks.formats.splicing import splice
+from wheellock.locks.formats.style import LockStyle
 from wheellock.locks.inputs.reading import read_inputs
 
 ROOT = Path("/no/such/project").absolute()
@@ -51,9 +54,11 @@ def test_any_text_is_read_or_refused(text):
 
 @given(st.lists(pins), st.sampled_from([(), ("--no-index",)]), st.sampled_from(["\n", "\r\n"]))
 def test_a_lock_reads_back_as_written(listed, options, newline):
-    text = render_requirements_lock(Lock(tuple(listed), options))
+    empty = parse_document("", ROOT / "lock.txt")
+    text = splice(empty, listed, (), options, LockStyle())
     again = parse_lock(decode(ROOT / "lock.txt", text.replace("\n", newline).encode()))
-    assert render_requirements_lock(again) == text
+    unplaced = [replace(pin, line=None) for pin in again.pins]
+    assert splice(empty, unplaced, (), again.options, LockStyle()) == text
 
 
 @given(st.sampled_from(["", "  ", "# note\r\n\n"]), st.sampled_from(["", " # why", f" \\\n --hash=sha256:{'a' * 64}"]))

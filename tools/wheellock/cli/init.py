@@ -29,4 +29,4 @@ def init(project: Project, progress: Progress, pythons: tuple[Python, ...], dry_
     from wheellock.commands.init import plan_init
 
     with progress.task("reading the project's files"):
-        return carry_out(project, *plan_init(project, pythons), dry_run)
+        return carry_out(project, *plan_init(project, pythons, progress), dry_run)

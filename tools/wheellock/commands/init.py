@@ -1,6 +1,7 @@
 """``init``: finds the project's layout, and writes it down as settings."""
 
 import contextlib
+import posixpath
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -9,84 +10,146 @@ import msgspec
 import tomlkit
 from msgspec.structs import replace
 
-from wheellock.core.config import Config
 from wheellock.core.config.loading import SETTINGS_FILE
 from wheellock.core.config.locks import LockFamily
-from wheellock.core.errors import InputError, UsageError
+from wheellock.core.errors import UsageError, WheellockError
 from wheellock.core.findings import note
 from wheellock.core.plan import Change, Plan
+from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
 from wheellock.core.text import read_text
 from wheellock.core.toml import parse_toml
 from wheellock.core.wording import listing, shown
+from wheellock.locks.files import LockFile
 from wheellock.locks.inputs.reading import read_inputs
+from wheellock.locks.relock.settling import settled_targets
 from wheellock.locks.upgrade.nightlies import is_nightly, likely_successor
-from wheellock.project.discovery import families_of_locks, family_to_start
+from wheellock.project.discovery.families import family_to_start
+from wheellock.project.families import expanded
 from wheellock.project.project import Project
-from wheellock.pythons.supported import supported_pythons
 
 _USES_WHEEL = re.compile(rb"\$\{?(TF_)?WHEEL\b")
 
 
-def plan_init(project: Project, given: Sequence[Python]) -> tuple[Report, Plan]:
-    config = project.config
-    if config.file:
-        return Report(f"The settings are already in {shown(config.file)}. Nothing was changed."), Plan()
-    names = project.files
-    families = families_of_locks(config.root, names) or list(filter(None, [family_to_start(config.root, names)]))
-    pythons = sorted(set(given) or _pythons(config, families))
-    if not pythons:
+def plan_init(project: Project, given: Sequence[Python], progress: Progress) -> tuple[Report, Plan]:
+    if project.config.file:
+        return Report(f"The settings are already in {shown(project.config.file)}. Nothing was changed."), Plan()
+    locks = project.existing_locks()
+    families = _written_families(project, locks, progress) if locks else _first_family(project)
+    pythons = sorted(set(given) or project.pythons or {python for family in families for python in family.pythons})
+    if not pythons and not locks:
         fix = "Name them: `wheellock init --python 3.12 --python 3.13`."
         raise UsageError("no-pythons", "found no list of supported Pythons", fix=fix)
-    nightlies, suites = _nightlies(config, families), _suites(config, names)
+    tables = _with_wildcards(project, [_without_implied_pythons(each, families, pythons) for each in families])
+    nightlies, suites = _nightlies(project, locks, families), _suites(project)
     settings = {
         "pythons": list(map(str, pythons)),
-        "lock": [_family_table(family, families, pythons) for family in families],
+        "lock": list(map(_as_table, tables)),
         "nightlies": nightlies,
         "wheels": {"bats": suites} if suites else {},
     }
     settings = {key: value for key, value in settings.items() if value}
-    report = Report(f"Next: `wheellock {'lock' if families else 'python check'}`.", data={"settings": settings})
-    report.lines.append(f"Pythons: {listing(pythons)}")
-    report.lines += [f"Locks: {family.output}, from {listing(family.sources)}" for family in families]
+    following = "lock --check" if locks else "lock" if families else "python check"
+    report = Report(f"Next: `wheellock {following}`.", [*project.locks_left_alone], data={"settings": settings})
+    report.lines += [f"Pythons: {listing(pythons)}"] if pythons else []
+    report.lines += [f"Locks: {_described(table)}" for table in tables]
     report.lines += [f"Suite: {suite}" for suite in suites]
     for name, successor in nightlies.items():
         message = f"took {successor} for the stable successor of {name}, going by its name"
         report.findings.append(note("guessed-successor", message, fix="If that is wrong, correct `nightlies`."))
-    return report, _written(config, settings)
+    return report, _plan_for(project, settings)
 
 
-def _pythons(config: Config, families: Sequence[LockFamily]) -> set[Python]:
-    """Locks are what the project builds with. They may also be for an odd job, such as the docs on one Python."""
-    declared, locked = set(supported_pythons(config)), {python for family in families for python in family.pythons}
-    return locked if len(locked) > 1 and locked >= declared else declared or locked
+def _first_family(project: Project) -> list[LockFamily]:
+    family = None if project.locks_left_alone else family_to_start(project.root, project.files)
+    return [family] if family else []
 
 
-def _family_table(family: LockFamily, families: Sequence[LockFamily], pythons: Sequence[Python]) -> dict[str, Any]:
+def _written_families(project: Project, locks: Sequence[LockFile], progress: Progress) -> list[LockFamily]:
+    """With what decides each lock's contents, and the target that its pins show. Its style stays in the lock."""
+    settled = settled_targets(project, locks, progress)
+    families = []
+    for family in project.families:
+        own = [lock for lock in locks if family.describes(lock.family)]
+        # An option that differs between siblings stays in each one's header.
+        shared = {
+            key: getattr(own[0].family, key)
+            for key in LockFamily.__struct_fields__
+            if own and all(getattr(lock.family, key) == getattr(own[0].family, key) for lock in own)
+        }
+        found = [settled[lock.path] for lock in own if lock.path in settled]
+        platforms = {each.platform for each in found if each.platform}
+        family = replace(
+            family.changed(shared), omit=(), pythons=family.pythons or tuple(each.python for each in found)
+        )
+        families.append(replace(family, platforms=tuple(platforms)) if len(platforms) == 1 else family)
+    return families
+
+
+def _without_implied_pythons(family: LockFamily, families: Sequence[LockFamily], pythons: list[Python]) -> LockFamily:
+    """A lock for each of the project's Pythons follows the project's list. A lone lock keeps its own."""
     shares_output = sum(other.output == family.output for other in families) > 1
-    if list(family.pythons) == pythons and not shares_output:
-        family = replace(family, pythons=())
+    is_series = "{python" in family.output or len(family.pythons) > 1
+    return (
+        replace(family, pythons=()) if is_series and list(family.pythons) == pythons and not shares_output else family
+    )
+
+
+def _with_wildcards(project: Project, families: Sequence[LockFamily]) -> list[LockFamily]:
+    """One table for the families that are most alike in each folder, where it stands for no others."""
+    alike: dict[LockFamily, list[LockFamily]] = {}
+    for family in families:
+        if wildcard := _wildcard(family):
+            alike.setdefault(wildcard, []).append(family)
+    tables = list(families)
+    for wildcard, members in sorted(alike.items(), key=lambda item: -len(item[1])):
+        others = [table for table in tables if table not in members]
+        is_worth_it = len(members) > 1 and all(table.output != wildcard.output for table in others)
+        if is_worth_it and set(expanded(project.root, [wildcard, *others])) == set(families):
+            tables = [wildcard, *others]
+    return tables
+
+
+def _wildcard(family: LockFamily) -> LockFamily | None:
+    if len(family.sources) != 1:
+        return None
+    (folder, name), (lock_folder, lock_name) = posixpath.split(family.sources[0]), posixpath.split(family.output)
+    stem, suffix = posixpath.splitext(name)
+    if suffix != ".in" or not lock_name.startswith(stem):
+        return None
+    source, output = posixpath.join(folder, "*.in"), posixpath.join(lock_folder, "*" + lock_name.removeprefix(stem))
+    return replace(family, source=source, output=output)
+
+
+def _as_table(family: LockFamily) -> dict[str, Any]:
     table, defaults = (msgspec.to_builtins(each, enc_hook=str) for each in (family, LockFamily()))
     return {key: value for key, value in table.items() if key in ("source", "output") or value != defaults[key]}
 
 
-def _nightlies(config: Config, families: Sequence[LockFamily]) -> dict[str, str]:
+def _described(family: LockFamily) -> str:
+    pythons = f", for {listing(family.pythons)}" if family.pythons else ""
+    return f"{family.output}, from {listing(family.sources) or 'pyproject.toml'}{pythons}"
+
+
+def _nightlies(project: Project, locks: Sequence[LockFile], families: Sequence[LockFamily]) -> dict[str, str]:
     names = set()
-    for family in families:
-        with contextlib.suppress(InputError):  # `lock` is the one to report a broken input.
-            names |= {entry.name for entry in read_inputs(config.root, family).entries}
-    return {name: likely_successor(name) for name in sorted(names) if is_nightly(name, config.settings)}
+    for family in dict.fromkeys([lock.filled_family for lock in locks] or families):
+        with contextlib.suppress(WheellockError):  # `lock` is the one to report a broken input.
+            names |= {entry.name for entry in read_inputs(project.root, family).entries if not entry.constraint}
+    return {name: likely_successor(name) for name in sorted(names) if is_nightly(name, project.settings)}
 
 
-def _suites(config: Config, names: Sequence[str]) -> list[str]:
+def _suites(project: Project) -> list[str]:
     """Those that are about the wheel. Others may test the source tree, or reformat it."""
-    suites = [name for name in names if name.endswith(".bats") and (config.root / name).is_file()]
-    return [name for name in suites if "wheel" in name.lower() or _USES_WHEEL.search((config.root / name).read_bytes())]
+    suites = [name for name in project.files if name.endswith(".bats") and (project.root / name).is_file()]
+    return [
+        name for name in suites if "wheel" in name.lower() or _USES_WHEEL.search((project.root / name).read_bytes())
+    ]
 
 
-def _written(config: Config, settings: dict[str, Any]) -> Plan:
-    plan, shared = Plan(), config.root / "pyproject.toml"
+def _plan_for(project: Project, settings: dict[str, Any]) -> Plan:
+    plan, shared = Plan(), project.root / "pyproject.toml"
     if shared.is_file():
         file = read_text(shared)
         parse_toml(file)
@@ -94,5 +157,5 @@ def _written(config: Config, settings: dict[str, Any]) -> Plan:
         gap = "" if file.text.endswith("\n") or not file.text else "\n"
         plan.edit(file, file.text + (gap + table).replace("\n", file.newline))
     else:
-        plan.add(Change(config.root / SETTINGS_FILE, None, tomlkit.dumps(settings).encode()))
+        plan.add(Change(project.root / SETTINGS_FILE, None, tomlkit.dumps(settings).encode()))
     return plan

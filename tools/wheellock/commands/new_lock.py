@@ -1,95 +1,104 @@
 """The locks for a Python that is being added, and the edits to the inputs that they need."""
 
-from msgspec.structs import replace
+from collections.abc import Iterator, Mapping, Sequence
+
 from packaging.version import Version
 
-from wheellock.core.config.locks import LockFamily
-from wheellock.core.findings import error
+from wheellock.core.findings import Finding, error
 from wheellock.core.plan import Plan
-from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
-from wheellock.locks.files import LockFile, existing_locks, lock_files
-from wheellock.locks.formats.model import Lock
-from wheellock.locks.formats.reading import parse_lock
+from wheellock.index.session import IndexSession
+from wheellock.locks.files import LockFile
 from wheellock.locks.options import LockOptions
-from wheellock.locks.planning import plan_locks
+from wheellock.locks.planning import lock_outcomes, plan_of
 from wheellock.locks.readiness.assessment import Assessment, assess, describe
 from wheellock.locks.readiness.splitting import Moves, split_lines
-from wheellock.locks.readiness.survey import Status, Survey, Verdict
+from wheellock.locks.readiness.survey import PinStatus, Survey
+from wheellock.locks.relock.job import Outcome
+from wheellock.locks.summary import checks_of
 from wheellock.project.project import Project
 
 
 class NewLock:
-    """``project`` already names the new Python, and ``edits`` are the other changes that will land with its locks."""
+    """The work of locking for a new Python. ``after`` is the project with it, once ``edits`` have landed."""
 
-    def __init__(self, project: Project, python: Python, edits: Plan, progress: Progress) -> None:
-        config, families, self._project = project.config, project.families, project
-        self._config, self._python, self._edits, self._progress = config, python, edits, progress
-        if config.settings.lock:
-            self._families = [each for each in families if python in (each.pythons or [python])]
-        else:
-            self._families = project.families_for(python)
-        chosen = {replace(each, pythons=()) for each in self._families}
-        self._bystanders = [each for each in families if replace(each, pythons=()) not in chosen]
-        self._others = {lock.target.python for each in families for lock in existing_locks(config, each)} - {python}
+    def __init__(self, before: Project, after: Project, python: Python, edits: Plan, session: IndexSession) -> None:
+        self._before, self._after, self._python, self._edits, self._session = before, after, python, edits, session
+        self._all = after.locks() if after.families and (after.existing_locks() or after.settings.pythons) else []
+        self._files = [file for file in self._all if python in (target.python for target in file.targets)]
+        self._others = {target.python for lock in before.existing_locks() for target in lock.targets} - {python}
 
     def plan(self, *, split_pins: bool, allow_sdist: bool) -> tuple[Report, Plan]:
-        if not self._families:
+        if not self._files:
             return Report(), Plan()
-        unlocked = [each for each in self._families if not all(file.exists for file in self._files(each))]
-        with assess(self._config, unlocked, self._python, self._progress, self._edits) as assessment:
-            moves, stuck = Moves(), Assessment()
-            for survey, verdicts in assessment:
-                left = [each for each in verdicts if not _moved(moves, survey, each, split_pins)]
-                blocked = [each for each in left if each.status is Status.BLOCKED]
-                stuck.append((survey, [each for each in blocked if not (allow_sdist and each.has_source)]))
-            if not (report := describe(stuck)).ok:
-                return report, Plan()
-            report, plan = self._lock(moves)
-            if report.ok and moves.entries:
-                pins = [pin for survey, _ in assessment for pin in self._new(survey, plan).pins]
-                chosen = {pin.name: pin.version for pin in pins if pin.version and pin.name in moves.versions}
-                report, plan = self._lock(moves, chosen)
-            for survey, _ in assessment if report.ok and not allow_sdist else ():
-                self._refuse_new_source_builds(survey, self._new(survey, plan), report)
+        assessments = list(self._assessments())
+        moves, blocked = _moves(assessments, split_pins=split_pins, allow_sdist=allow_sdist)
+        if any(each.verdicts for each in blocked):
+            return describe(blocked), Plan()
+        outcomes, plan = self._lock(moves)
+        if moves.entries and checks_of(outcomes).ok:
+            # The lines were split with open ranges. Now that the versions are known, they can be as tight as before.
+            pins = (pin for each in assessments for pin in self._new_pins(each.survey, outcomes).items())
+            outcomes, plan = self._lock(moves, {name: version for name, version in pins if name in moves.versions})
+        report = checks_of(outcomes)
+        if report.ok and not allow_sdist:
+            for each in assessments:
+                if found := list(self._new_source_builds(each.survey, outcomes)):
+                    report.judge("ready", str(each.survey.target), found)
         return report, plan
 
-    def _files(self, family: LockFamily) -> list[LockFile]:
-        return lock_files(self._config, [self._python], families=[family])
+    def _assessments(self) -> Iterator[Assessment]:
+        for family in dict.fromkeys(file.family for file in self._files if not self._is_locked(file)):
+            locks = [lock for lock in self._before.existing_locks(family) if lock.target.python != self._python]
+            current = [lock for lock in locks if lock.target.python in family.pythons] or locks
+            yield from assess(self._before, current, self._python, self._session, self._edits)
 
-    def _lock(self, moves: Moves, chosen: dict[str, Version] | None = None) -> tuple[Report, Plan]:
+    def _is_locked(self, file: LockFile) -> bool:
+        return file.exists and ("{python" in file.family.output or self._python in file.provenance.pythons)
+
+    def _lock(self, moves: Moves, chosen: Mapping[str, Version] | None = None) -> tuple[list[Outcome], Plan]:
         plan = split_lines(moves, self._python, self._others, self._edits, chosen)
         overlay = Plan()
         overlay.extend(self._edits)
         overlay.extend(plan)
-        options = LockOptions(overlay=overlay)
-        files = self._project.locks([self._python], families=self._families)
-        if moves.versions:
-            options = replace(options, prefer={self._python: chosen or moves.versions})
-        if plan and chosen:
-            # The other locks keep their pins, but their digests follow the input.
-            families = self._config.settings.lock or [*self._families, *self._bystanders]
-            files = self._project.locks(sorted({*self._others, self._python}), families=families)
-        report, locks = plan_locks(self._project, files, options, self._progress)
-        plan.extend(locks)
-        return report, plan
+        options = LockOptions(
+            overlay=overlay, prefer={self._python: chosen or moves.versions} if moves.versions else {}
+        )
+        # The other locks keep their pins, but follow the lines that were split.
+        files = [file for file in self._all if file in self._files or (plan and chosen and file.exists)]
+        outcomes = lock_outcomes(self._after, files, options, lambda: self._session)
+        plan.extend(plan_of(outcomes))
+        return outcomes, plan
 
-    def _new(self, survey: Survey, plan: Plan) -> Lock:
-        (path,) = (file.path for file in self._files(survey.lock.family) if file.target == survey.target)
-        return parse_lock(plan.read(path))
+    def _new_pins(self, survey: Survey, outcomes: Sequence[Outcome]) -> dict[str, Version]:
+        locks = (
+            each.lock
+            for each in outcomes
+            if each.lock and each.job.family.output == survey.lock.family.output and each.job.file.serves(survey.target)
+        )
+        return {
+            name: pin.version for lock in locks for name, pin in lock.pins_for(survey.target).items() if pin.version
+        }
 
-    def _refuse_new_source_builds(self, survey: Survey, lock: Lock, report: Report) -> None:
+    def _new_source_builds(self, survey: Survey, outcomes: Sequence[Outcome]) -> Iterator[Finding]:
         """To fit the moves together, the resolver may have gone to a version that is no better than the blocker."""
-        for name, pin in lock.pins_for(survey.target).items():
-            if name in survey.pins and pin.version and not survey.works(survey.pins[name], pin.version):
-                message = f"the other pins force {pin}, which has no wheel for {survey.target}"
+        for name, version in self._new_pins(survey, outcomes).items():
+            if name in survey.pins and not survey.works(survey.pins[name], version):
+                message = f"the other pins force {name}=={version}, which has no wheel for {survey.target}"
                 fix = "Upgrade what depends on it, or accept a source build with --allow-sdist."
-                report.judge("ready", name, [error("python-blocked", message, survey.lock.path, fix=fix)])
+                yield error("python-blocked", message, survey.lock.path, fix=fix)
 
 
-def _moved(moves: Moves, survey: Survey, verdict: Verdict, split_pins: bool) -> bool:
-    if verdict.nearest and (split_pins or verdict.status is Status.MOVES):
-        moves.add(survey, verdict.pin, verdict.nearest)
-        return True
-    return False
+def _moves(assessments: Sequence[Assessment], *, split_pins: bool, allow_sdist: bool) -> tuple[Moves, list[Assessment]]:
+    """The pins that will move, and the blockers that remain."""
+    moves, blocked = Moves(), []
+    for each in assessments:
+        remaining = []
+        for verdict in each.verdicts:
+            if verdict.nearest and (split_pins or verdict.status is PinStatus.MOVES):
+                moves.add(each.survey, verdict.pin, verdict.nearest)
+            elif verdict.status is PinStatus.BLOCKED and not (allow_sdist and verdict.has_source):
+                remaining.append(verdict)
+        blocked.append(Assessment(each.survey, remaining))
+    return moves, blocked

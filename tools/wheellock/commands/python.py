@@ -1,46 +1,93 @@
 """``python add`` and ``python drop``: the edits and the locks, as one plan."""
 
-from wheellock.core.findings import Severity
+from collections.abc import Iterator, Sequence
+
+from wheellock.core.findings import Finding, Severity, warning
 from wheellock.core.plan import Change, Plan
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
-from wheellock.core.wording import count
+from wheellock.core.wording import count, shown
+from wheellock.locks.files import LockFile
 from wheellock.project.project import Project
 from wheellock.pythons.editing import plan_add, plan_drop
+from wheellock.system.git import uncommitted
 
 
 def add_python(
     project: Project, python: Python, progress: Progress, *, lock: bool, split_pins: bool, allow_sdist: bool
 ) -> tuple[Report, Plan]:
     report, plan = plan_add(project.config, python, progress)
-    if lock and report.ok:
+    if lock and report.ok and project.families:
         from wheellock.commands.new_lock import NewLock
+        from wheellock.index.session import IndexSession
 
-        new_lock = NewLock(project.after(plan), python, plan, progress)
-        locked, locks = new_lock.plan(split_pins=split_pins, allow_sdist=allow_sdist)
+        with IndexSession(progress) as session:
+            new_lock = NewLock(project, project.with_python(python, plan), python, plan, session)
+            locked, locks = new_lock.plan(split_pins=split_pins, allow_sdist=allow_sdist)
         if not locked.ok:
             locked.summary = f"Python {python} was not added, and nothing was changed. The fixes are above."
             return locked, Plan()
-        locked.lines.clear()
         report.absorb(locked)
         plan.extend(locks)
-    report.summary = _advice(report) if plan else f"Python {python} is already added."
+    report.summary = _summary(report) if plan else f"Python {python} is already added."
     return report, plan
 
 
 def drop_python(project: Project, python: Python, progress: Progress, *, lock: bool) -> tuple[Report, Plan]:
     report, plan = plan_drop(project.config, python, progress)
-    if lock:
-        # A lock whose name has no Python in it outlives the one that it was last made for.
-        for family in (each for each in project.families if "{python" in each.output):
-            for file in project.existing_locks(family):
-                if file.target.python == python:
-                    plan.add(Change(file.path, file.path.read_bytes(), None))
-    report.summary = _advice(report) if plan else f"Python {python} is already dropped."
+    locks = [each for each in project.existing_locks() if python in (target.python for target in each.targets)]
+    own = [each for each in locks if "{python" in each.family.output]
+    kept = uncommitted(project.root, [each.path for each in own]) if lock else {each.path for each in own}
+    for each in own:
+        if each.path in kept:
+            cause = "it has uncommitted changes" if lock else "--no-lock was given"
+            message = f"the lock for {python} was kept, because {cause}"
+            report.findings.append(warning("lock-kept", message, each.path, fix="Delete it when you are done with it."))
+        else:
+            plan.add(Change(each.path, each.path.read_bytes(), None))
+    if shared := [each for each in locks if each not in own]:
+        after = project.without_python(python, plan)
+        moved = [each for each in after.existing_locks() if _has_left(each, python, shared)] if lock else []
+        report.findings += _still_for(
+            python, [each for each in shared if each.path not in {m.path for m in moved}], project
+        )
+        if moved:
+            locked, changes = _relock(after, moved, plan, progress)
+            if not locked.ok:
+                locked.summary = (
+                    f"Python {python} was not dropped, and nothing was changed. --no-lock leaves the locks."
+                )
+                return locked, Plan()
+            report.absorb(locked)
+            plan.extend(changes)
+    report.summary = _summary(report) if plan else f"Python {python} is already dropped."
     return report, plan
 
 
-def _advice(report: Report) -> str:
+def _has_left(lock: LockFile, python: Python, before: Sequence[LockFile]) -> bool:
+    return any(each.path == lock.path for each in before) and all(target.python != python for target in lock.targets)
+
+
+def _relock(project: Project, locks: Sequence[LockFile], edits: Plan, progress: Progress) -> tuple[Report, Plan]:
+    from wheellock.index.session import IndexSession
+    from wheellock.locks.options import LockOptions
+    from wheellock.locks.planning import lock_outcomes, plan_of
+    from wheellock.locks.summary import checks_of
+
+    with IndexSession(progress) as session:
+        outcomes = lock_outcomes(project, locks, LockOptions(overlay=edits), lambda: session)
+    return checks_of(outcomes), plan_of(outcomes)
+
+
+def _still_for(python: Python, locks: Sequence[LockFile], project: Project) -> Iterator[Finding]:
+    successor = python.nearest(each for each in project.pythons if each != python)
+    for lock in locks:
+        if python in (lock.provenance.pythons or lock.family.pythons):
+            fix = f"To move it, run `wheellock lock -o {shown(lock.path)} --python {successor or 'X.Y'}`."
+            yield warning("lock-kept", f"this lock is still made for Python {python}", lock.path, fix=fix)
+
+
+def _summary(report: Report) -> str:
     warnings = sum(finding.severity is Severity.WARNING for finding in report.findings)
     return f"Before you commit, see {count(warnings, 'warning')} above." if warnings else "Review and commit."

@@ -111,6 +111,16 @@ class Platform(Value):
         return f"{minor + 4 if major == 10 else major + 9 if major < 26 else major - 1}.0.0"
 
 
+# Where locks are made and installed, the likeliest first.
+COMMON_PLATFORMS = (
+    Platform("linux", "x86_64"),
+    Platform("macos", "aarch64"),
+    Platform("windows", "x86_64"),
+    Platform("macos", "x86_64"),
+    Platform("linux", "aarch64"),
+)
+
+
 @cache
 def host_platform() -> Platform:
     import platform

@@ -12,6 +12,8 @@ from wheellock.locks.inputs.model import Inputs
 
 
 class LockContext(Protocol):
+    """The questions that locking asks of the project."""
+
     @property
     def config(self) -> Config: ...
 
@@ -19,4 +21,6 @@ class LockContext(Protocol):
 
     def inputs(self, lock: LockFile, overlay: Plan | None = None) -> Inputs: ...
 
-    def index_policy(self, inputs: Inputs | None = None, flags: NamedIndexes | None = None) -> IndexPolicy: ...
+    def index_policy_of(
+        self, lock: LockFile, flags: NamedIndexes | None = None, inputs: Inputs | None = None
+    ) -> IndexPolicy: ...

@@ -1,74 +1,122 @@
 """The entry point of this package: works out what ``lock`` would write, and writes nothing."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import UsageError
-from wheellock.core.findings import error
+from wheellock.core.findings import Severity, error
 from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
-from wheellock.core.requirements import parse_requirement
 from wheellock.core.wording import did_you_mean
 from wheellock.locks.checks.staleness import differences, evident_faults, orphans
 from wheellock.locks.context import LockContext
 from wheellock.locks.files import LockFile
-from wheellock.locks.job import Job, Outcome
+from wheellock.locks.includes import included_files
 from wheellock.locks.options import LockOptions
-from wheellock.locks.summary import record, summarise
+from wheellock.locks.relock.freshness import is_fresh, remember_sound
+from wheellock.locks.relock.headers import with_current_command
+from wheellock.locks.relock.job import Job, Outcome
+from wheellock.locks.summary import summarise
+
+if TYPE_CHECKING:
+    from wheellock.index.session import IndexSession
 
 
 def plan_locks(
     context: LockContext, files: Sequence[LockFile], options: LockOptions, progress: Progress
 ) -> tuple[Report, Plan]:
-    """The plan holds only locks. It is empty with ``check``, and unless every target succeeded."""
-    report, plan, outcomes = Report(), Plan(), list[Outcome]()
-    for _, group in groupby(files, lambda file: file.family):
-        # A family's inputs may include the locks of an earlier one.
+    """The plan holds only locks. It is empty with ``check``, and unless every lock succeeded."""
+    with contextlib.ExitStack() as stack:
+
+        @cache
+        def session() -> IndexSession:
+            from wheellock.index.session import IndexSession
+
+            return stack.enter_context(IndexSession(progress))
+
+        outcomes = lock_outcomes(context, files, options, session)
+    plan = Plan() if options.check or not all(map(_succeeded, outcomes)) else plan_of(outcomes)
+    return summarise(outcomes, plan, context.config), plan
+
+
+def lock_outcomes(
+    context: LockContext, files: Sequence[LockFile], options: LockOptions, session: Callable[[], IndexSession]
+) -> list[Outcome]:
+    """In the order of ``files``. ``session`` is called only if an index must be asked."""
+    outcomes: list[Outcome] = []
+    # A check writes nothing, so there no lock waits for another.
+    layers = [list(files)] if options.check else list(_layers(context, files))
+    _refuse_unknown_names(context, files, options)
+    for layer in layers:
         overlay = Plan()
         overlay.extend(options.overlay)
-        overlay.extend(plan)
-        jobs = [Job(context.config, options, file, context.inputs(file, overlay)) for file in group]
-        for outcome in _outcomes(context, jobs, progress):
-            outcomes.append(outcome)
-            record(report, outcome)
-            if outcome.body is not None and not options.check:
-                plan.add(outcome.job.change(outcome.body))
-        if not report.ok and not options.check:
-            plan = Plan()
+        overlay.extend(plan_of(outcomes))
+        jobs = [Job(context.config, options, file, context.inputs(file, overlay), overlay) for file in layer]
+        settled = {job: _without_index(job) for job in jobs}
+        outcomes += filter(None, settled.values())
+        if open_jobs := [job for job, outcome in settled.items() if outcome is None]:
+            from wheellock.locks.relock.relocking import relock
+
+            outcomes += map(_judged, relock(context, open_jobs, session()))
+        if not options.versions_only and not all(map(_succeeded, outcomes)):
             break
-    if report.ok:
-        _refuse_unknown_names(options, outcomes)
-    summarise(report, outcomes, plan)
-    return report, plan
+    order = {file.path: position for position, file in enumerate(files)}
+    return sorted(outcomes, key=lambda outcome: order[outcome.job.path])
 
 
-def _outcomes(context: LockContext, jobs: list[Job], progress: Progress) -> list[Outcome]:
-    outcomes = {job: _without_index(job) for job in jobs}
-    if open_jobs := [job for job, outcome in outcomes.items() if outcome is None]:
-        from wheellock.index.session import IndexSession
-        from wheellock.locks.relocking import relock
+def plan_of(outcomes: Sequence[Outcome]) -> Plan:
+    plan = Plan()
+    for outcome in outcomes:
+        if outcome.text is not None:
+            plan.add(outcome.job.change(outcome.text))
+    return plan
 
-        with IndexSession(progress) as session:
-            outcomes |= {outcome.job: _judged(outcome) for outcome in relock(context, open_jobs, session)}
-    return [outcome for outcome in outcomes.values() if outcome]
+
+def _layers(context: LockContext, files: Sequence[LockFile]) -> Iterator[list[LockFile]]:
+    """Each lock comes after those that it, or its inputs, include. In a circle, the first listed goes first."""
+
+    @cache
+    def read_by(names: tuple[str, ...]) -> set[object]:
+        return set(included_files(context.config.root / name for name in names))
+
+    def reads(file: LockFile) -> set[object]:
+        family = file.filled_family
+        own = () if file.provenance.is_own else (str(file.path),)
+        return (read_by((*family.sources, *family.constraints, *family.overrides)) | read_by(own)) - {file.path}
+
+    waiting = {file.path: (file, reads(file) if len(files) > 1 else set()) for file in files}
+    while waiting:
+        ready = [file for file, needs in waiting.values() if needs.isdisjoint(waiting)]
+        layer = ready or [next(iter(waiting.values()))[0]]
+        yield layer
+        for file in layer:
+            del waiting[file.path]
+
+
+def _succeeded(outcome: Outcome) -> bool:
+    return not outcome.obstacle and all(finding.severity is not Severity.ERROR for finding in outcome.findings)
 
 
 def _without_index(job: Job) -> Outcome | None:
     options = job.options
-    if job.is_fresh and not options.needs_index:
-        return Outcome(job, body=job.header.body)
+    if not options.needs_index and is_fresh(job):
+        return Outcome(job, text=with_current_command(job) + job.header.body)
     if options.check and job.text is None:
-        return Outcome(job, list(evident_faults(job)))
+        return Outcome(job, tuple(evident_faults(job)))
     if not options.offline:
         return None
-    if options.check and (faults := [*evident_faults(job), *orphans(job)]):
+    if options.check and (faults := (*evident_faults(job), *orphans(job))):
         return Outcome(job, faults)
     if options.check:
-        cause = "has changed, or its input has" if job.header.digest else "has no digest"
+        cause = "has changed, or its input has" if job.header.digest else "has not been checked on this machine"
         message = f"the lock {cause}; it meets the input's own lines, but its dependencies and hashes"
         message += " could not be judged offline"
     else:
@@ -78,19 +126,28 @@ def _without_index(job: Job) -> Outcome | None:
 
 def _judged(outcome: Outcome) -> Outcome:
     job = outcome.job
-    if not job.options.check or outcome.obstacle:
-        return outcome
-    stale = [*evident_faults(job), *(differences(job, outcome.lock) if outcome.lock else ())]
-    return replace(outcome, findings=[*stale, *outcome.findings])
+    if job.options.check and not outcome.obstacle:
+        stale = (*evident_faults(job), *(differences(job, outcome.lock) if outcome.lock else ()))
+        outcome = replace(outcome, findings=(*stale, *outcome.findings))
+    if outcome.text is not None and _succeeded(outcome) and not job.options.versions_only:
+        remember_sound(job, outcome.text)
+    return outcome
 
 
-def _refuse_unknown_names(options: LockOptions, outcomes: list[Outcome]) -> None:
-    asked = [*(parse_requirement(text).name for text in options.upgrade_packages), *options.accept_hashes]
-    known: set[str] = set()
-    for outcome in outcomes if asked else ():
-        known.update(outcome.job.old.names, outcome.lock.names if outcome.lock else ())
-        known.update(entry.name for entry in outcome.job.inputs.entries if not entry.constraint)
-    for name in asked:
-        if canonicalize_name(name) not in known:
+def _refuse_unknown_names(context: LockContext, files: Sequence[LockFile], options: LockOptions) -> None:
+    if not options.upgrade_packages and not options.accept_hashes:
+        return
+    from wheellock.locks.formats.reading import read_lock
+    from wheellock.locks.relock.requests import upgrade_entry
+
+    asked = [*(upgrade_entry(text).requirement.name for text in options.upgrade_packages), *options.accept_hashes]
+    locks = [read_lock(file.path) for file in files if file.exists]
+    known = {name for lock in locks for name in (*lock.names, *lock.omitted)}
+    unknown = [name for name in asked if canonicalize_name(name) not in known]
+    # A lock that is yet to be made may bring in any package.
+    if unknown and len(locks) == len(files):
+        entries = (entry for file in files for entry in context.inputs(file, options.overlay).entries)
+        known.update(entry.name for entry in entries if not entry.constraint)
+        if name := next((name for name in unknown if canonicalize_name(name) not in known), None):
             fix = did_you_mean(name, known) or "To add a package, put it in the input."
             raise UsageError("unknown-package", f"{name} is in no lock and no input", fix=fix)

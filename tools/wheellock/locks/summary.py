@@ -1,96 +1,102 @@
 """Turns the outcomes of a run into its report."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Sequence
+from enum import StrEnum
 
 from msgspec.structs import asdict, replace
 
-from wheellock.core.findings import Finding
+from wheellock.core.config import Config
+from wheellock.core.findings import Severity
 from wheellock.core.plan import Plan
-from wheellock.core.report import Report, Status, Table
-from wheellock.core.target import Target
-from wheellock.core.wording import count, listing, shown
-from wheellock.locks.checks.staleness import FIX
-from wheellock.locks.job import Job, Outcome
-from wheellock.locks.upgrade.changes import PinChange, change_table, difference_table, name_targets, pin_changes
-
-_TARGETS = "\0"
+from wheellock.core.report import Report, Table
+from wheellock.core.wording import count, few, listing, shown
+from wheellock.locks.checks.staleness import FIX, lock_changes
+from wheellock.locks.relock.job import Outcome
+from wheellock.locks.upgrade.changes import LockUpdate, changes_table
 
 
-def record(report: Report, outcome: Outcome) -> None:
-    job = outcome.job
-    if outcome.obstacle:
-        report.unable("lock", shown(job.path), outcome.obstacle)
-    else:
-        report.judge("lock", shown(job.path), outcome.findings)
+class LockStatus(StrEnum):
+    """What became of a lock, as the JSON report spells it."""
+
+    FRESH = "fresh"
+    STALE = "stale"
+    UNCHANGED = "unchanged"
+    CHANGED = "changed"
+    NEW = "new"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
 
 
-def summarise(report: Report, outcomes: list[Outcome], plan: Plan) -> None:
-    checking = outcomes[0].job.options.check
-    changes = {
-        each.job: pin_changes(each.job.pins, each.lock.pins_for(each.job.target)) if each.lock else []
-        for each in outcomes
-    }
-    statuses = {
-        each.job: _status(each.job, check.status, plan) for each, check in zip(outcomes, report.checks, strict=True)
-    }
-    report.findings = _said_once(outcomes)
+def checks_of(outcomes: Sequence[Outcome]) -> Report:
+    """A check for each lock. A finding that several share, such as a yanked pin, is kept once."""
+    report = Report()
+    for outcome in outcomes:
+        if outcome.obstacle:
+            report.unable("lock", shown(outcome.job.path), outcome.obstacle)
+        else:
+            report.judge("lock", shown(outcome.job.path), outcome.findings)
+    report.findings = list(dict.fromkeys(report.findings))
+    return report
+
+
+def summarise(outcomes: Sequence[Outcome], plan: Plan, config: Config) -> Report:
+    report, checking = checks_of(outcomes), outcomes[0].job.options.check
+    statuses = [_status(outcome, plan) for outcome in outcomes]
+    changes = [lock_changes(outcome.job, outcome.lock) if outcome.lock else [] for outcome in outcomes]
     report.data["locks"] = [
-        {"path": job.path, **asdict(job.target), "status": status, "changes": changes[job]}
-        for job, status in statuses.items()
+        {
+            "path": outcome.job.path,
+            **asdict(outcome.job.file.target),
+            "targets": outcome.job.file.targets,
+            "status": status,
+            "changes": its_changes,
+        }
+        for outcome, status, its_changes in zip(outcomes, statuses, changes, strict=True)
     ]
-    families = [list(group) for _, group in groupby(outcomes, lambda each: each.job.file.family)]
-    for family in families if plan or checking else ():
-        suffix = f" ({family[0].job.file.family.output})" if len(families) > 1 else ""
-        report.tables += [table for table in _tables(family, changes, suffix) if table.rows]
-    for each in outcomes:
-        if plan.get(each.job.path):
-            pins = count(len((each.lock or each.job.old).pins), "pin")
-            report.lines.append(f"{shown(each.job.path)}: {statuses[each.job]}, {pins} for {each.job.target}")
-    report.summary = _check_summary(report, list(statuses.values())) if checking else _lock_summary(statuses)
+    has_changes = any(listed and outcome.job.text for outcome, listed in zip(outcomes, changes, strict=True))
+    if has_changes and (plan or checking):
+        report.tables.append(_table("Changes needed" if checking else "Changes", outcomes, config))
+    for outcome, status in zip(outcomes, statuses, strict=True):
+        if plan.get(outcome.job.path):
+            # The table already names the locks that changed.
+            (report.details if has_changes and status is LockStatus.CHANGED else report.lines).append(
+                _line(outcome, status)
+            )
+    report.summary = _check_summary(report, statuses) if checking else _lock_summary(outcomes, statuses)
+    return report
 
 
-def _said_once(outcomes: list[Outcome]) -> list[Finding]:
-    """Findings that differ only in the target that they name become one that names them all."""
-    targets: dict[Finding, list[Target]] = {}
-    for each in outcomes:
-        for found in filter(None, (*each.findings, each.obstacle)):
-            general = replace(found, message=found.message.replace(f" {each.job.target}", f" {_TARGETS}"))
-            targets.setdefault(general, []).append(each.job.target)
-    return [
-        replace(found, message=found.message.replace(_TARGETS, _in_full(named))) for found, named in targets.items()
-    ]
+def _table(title: str, outcomes: Sequence[Outcome], config: Config) -> Table:
+    from wheellock.locks.upgrade.osv.database import database_at_hand
+
+    updates = []
+    for outcome in outcomes:
+        update = LockUpdate(outcome.job.file, outcome.job.old, outcome.lock or outcome.job.old, outcome.resolutions)
+        updates.append(update if outcome.job.text else replace(update, old=update.new))
+    return changes_table(title, updates, database_at_hand(config))
 
 
-def _in_full(targets: list[Target]) -> str:
-    platforms = dict.fromkeys(target.platform for target in targets)
-    return "; ".join(
-        f"{listing(sorted({t.python for t in targets if t.platform == each}))} on {each}" for each in platforms
-    )
+def _line(outcome: Outcome, status: LockStatus) -> str:
+    file = outcome.job.file
+    targets = f"{file.target.python} and later" if file.family.universal else few(file.targets)
+    return f"{shown(file.path)}: {status}, {count(len((outcome.lock or outcome.job.old).pins), 'pin')} for {targets}"
 
 
-def _tables(family: list[Outcome], changes: dict[Job, list[PinChange]], suffix: str) -> Iterator[Table]:
-    checking = family[0].job.options.check
-    moved = {each.job.target: changes[each.job] if each.job.text else [] for each in family}
-    yield change_table(("Changes needed" if checking else "Changes") + suffix, moved)
-    names = {change.name for each in family for change in changes[each.job]}
-    if names and not checking and any(each.job.text for each in family):
-        locks = {each.job.target: each.lock or each.job.old for each in family}
-        yield difference_table(f"Changed packages that differ between locks{suffix}", locks, names)
+def _status(outcome: Outcome, plan: Plan) -> LockStatus:
+    checking = outcome.job.options.check
+    if outcome.obstacle:
+        return LockStatus.UNKNOWN
+    if any(finding.severity is Severity.ERROR for finding in outcome.findings):
+        return LockStatus.STALE if checking else LockStatus.FAILED
+    if change := plan.get(outcome.job.path):
+        return LockStatus.NEW if change.old is None else LockStatus.CHANGED
+    return LockStatus.FRESH if checking else LockStatus.UNCHANGED
 
 
-def _status(job: Job, status: Status, plan: Plan) -> str:
-    if status is not Status.PASSED:
-        return "unknown" if status is Status.UNABLE else "stale" if job.options.check else "failed"
-    if change := plan.get(job.path):
-        return "changed" if change.old is not None else "new"
-    return "fresh" if job.options.check else "unchanged"
-
-
-def _check_summary(report: Report, statuses: list[str]) -> str:
-    total, stale = count(len(statuses), "lock"), statuses.count("stale")
-    if unknown := statuses.count("unknown"):
+def _check_summary(report: Report, statuses: list[LockStatus]) -> str:
+    total, stale = count(len(statuses), "lock"), statuses.count(LockStatus.STALE)
+    if unknown := statuses.count(LockStatus.UNKNOWN):
         return f"Could not judge {unknown} of {total}" + (f", and {stale} more out of date." if stale else ".")
     if not stale:
         return f"{total} up to date."
@@ -98,12 +104,11 @@ def _check_summary(report: Report, statuses: list[str]) -> str:
     return f"{stale} of {total} out of date. " + (FIX if only_stale else "Each error says what to do.")
 
 
-def _lock_summary(statuses: dict[Job, str]) -> str:
-    targets, tally = [job.target for job in statuses], Counter(statuses.values())
-    if failed := [job.target for job, status in statuses.items() if status in ("failed", "unknown")]:
-        rest = name_targets([target for target in targets if target not in failed], targets)
-        resolved = f" ({rest} resolved)" if rest else ""
-        return f"Could not lock for {name_targets(failed, targets)}{resolved}. No lock was written."
-    if tally.keys() == {"unchanged"}:
+def _lock_summary(outcomes: Sequence[Outcome], statuses: list[LockStatus]) -> str:
+    failures = (LockStatus.FAILED, LockStatus.UNKNOWN)
+    if failed := [shown(each.job.path) for each, status in zip(outcomes, statuses, strict=True) if status in failures]:
+        return f"Could not lock {few(failed)}. No lock was written."
+    tally = Counter(statuses)
+    if tally.keys() == {LockStatus.UNCHANGED}:
         return f"{count(len(statuses), 'lock')} up to date. Nothing to write."
     return f"{count(len(statuses), 'lock')}: {listing(f'{number} {status}' for status, number in tally.items())}."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,21 +13,25 @@ from wheellock.core.config import Config, Settings
 from wheellock.core.config.loading import config_after
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import UsageError
+from wheellock.core.findings import Finding
 from wheellock.core.plan import Plan
 from wheellock.core.platform import Platform
 from wheellock.core.python import Python
+from wheellock.core.wording import listing
 
 if TYPE_CHECKING:
     from wheellock.index.policy import IndexPolicy, NamedIndexes
     from wheellock.locks.files import LockFile
     from wheellock.locks.inputs.model import Inputs
+    from wheellock.project.discovery.families import Discovery
+    from wheellock.project.layout import Layout
 
 
 class Project:
     """Each answer is worked out on first use, imports included, so that a command pays only for what it asks."""
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, families: Sequence[LockFamily] | None = None) -> None:
+        self.config, self._given_families = config, families
 
     @property
     def root(self) -> Path:
@@ -36,10 +40,6 @@ class Project:
     @property
     def settings(self) -> Settings:
         return self.config.settings
-
-    def after(self, plan: Plan) -> Project:
-        """With the settings as they will be once the plan is applied."""
-        return Project(config_after(self.config, plan))
 
     @cached_property
     def files(self) -> list[str]:
@@ -53,11 +53,9 @@ class Project:
         """All that the project supports, shipped or only tested; () if nothing says."""
         if self.settings.pythons:
             return tuple(sorted(set(self.settings.pythons)))
-        from wheellock.locks.files import existing_locks, lock_families
-        from wheellock.pythons.supported import supported_pythons
+        from wheellock.project.pythons import find_pythons
 
-        locks = [lock for family in lock_families(self.config) for lock in existing_locks(self.config, family)]
-        return tuple(sorted({lock.target.python for lock in locks} or supported_pythons(self.config)))
+        return find_pythons(self.config, {family: self._layout.named_pythons(family) for family in self.families})
 
     @cached_property
     def shipped_pythons(self) -> tuple[Python, ...]:
@@ -69,78 +67,115 @@ class Project:
     @cached_property
     def families(self) -> Sequence[LockFamily]:
         """Those of the settings, else those that the project's files show. Empty if it has nothing to lock."""
+        from wheellock.project.families import default_family, expanded
+
+        if self._given_families is not None:
+            return self._given_families
         if self.settings.lock:
-            return self.settings.lock
-        from wheellock.locks.files import lock_families
+            return expanded(self.root, self.settings.lock)
+        default, found = default_family(), self._discovery
+        if not found.families and not found.left_alone:
+            return [default] if (self.root / default.sources[0]).exists() else []
+        # Locks of the default name follow the settings' Pythons, as if a table said so.
+        follows = [each for each in found.families if self.settings.pythons and each.output == default.output]
+        return [replace(each, pythons=()) if [each] == follows else each for each in found.families]
 
-        (default,) = lock_families(self.config)
-        has_input = (self.root / default.sources[0]).exists()
-        if has_input and self.existing_locks(default):
-            return [default]
-        from wheellock.project.discovery import families_of_locks
-
-        found = families_of_locks(self.root, self.files)
-        return found or ([default] if has_input or self.existing_locks(default) else [])
-
-    def families_for(self, python: Python) -> list[LockFamily]:
-        """The families that would get a lock for a new Python: those that have one for its neighbour."""
-        known = {*self.settings.pythons, *(each for family in self.families for each in family.pythons)}
-        neighbour = python.nearest(known)
-        return [
-            replace(family, pythons=(*family.pythons, python)) if neighbour != python and family.pythons else family
-            for family in self.families
-            if not family.pythons or neighbour in family.pythons
-        ]
+    @property
+    def locks_left_alone(self) -> Sequence[Finding]:
+        """A finding for each file that is a lock, but in no family."""
+        return () if self.settings.lock else self._discovery.left_alone
 
     def locks(
-        self, pythons: Sequence[Python] = (), platforms: Sequence[Platform] = (), families: Sequence[LockFamily] = ()
+        self,
+        pythons: Sequence[Python] = (),
+        platforms: Sequence[Platform] = (),
+        families: Sequence[LockFamily] = (),
+        flags: Mapping[str, object] | None = None,
     ) -> list[LockFile]:
-        """The locks that the project should have, existing or not. The arguments replace the project's own."""
-        from wheellock.locks.files import lock_families, lock_files
-        from wheellock.locks.inputs.reading import read_inputs
+        """The locks that the project should have, existing or not. ``flags`` change keys of their families."""
+        from wheellock.project.families import no_family_error, with_flags
 
-        families = families or self.families or lock_families(self.config)
-        if files := lock_files(self.config, pythons, platforms, families, lambda: self.pythons):
-            return files
-        for family in families:
-            read_inputs(self.root, replace(family, constraints=()))
+        families = families or self.families
+        if not families:
+            raise no_family_error(self.root, self.locks_left_alone)
+        if locks := self._layout.wanted(families, pythons, platforms):
+            return [with_flags(lock, families, flags) for lock in locks] if flags else locks
+        if pythons:
+            fix = "Name the input too, to lock it for another Python: `wheellock lock FILE --python X.Y`."
+            raise UsageError("no-locks", f"no lock is for Python {listing(pythons, 'or')}", fix=fix)
         fix = "Give --python X.Y, or set `pythons` in the settings."
         raise UsageError("no-pythons", "no setting, lock or classifier says which Pythons to lock for", fix=fix)
 
     def existing_locks(self, family: LockFamily | None = None) -> list[LockFile]:
         """The locks on the disk, of one family or of all."""
-        from wheellock.locks.files import existing_locks
+        if family:
+            return self._layout.existing(family)
+        locks: dict[Path, LockFile] = {}
+        for lock in (lock for each in self.families for lock in self._layout.existing(each)):
+            # Two families may share a pattern of names, each for Pythons of its own.
+            if lock.path not in locks or lock.target.python in lock.family.pythons:
+                locks[lock.path] = lock
+        return list(locks.values())
 
-        families = [family] if family else self.families
-        return list({lock.path: lock for each in families for lock in existing_locks(self.config, each)}.values())
+    def with_python(self, python: Python, edits: Plan) -> Project:
+        """The project as it will be once ``edits``, which add the Python, are applied."""
+        from wheellock.project.families import gaining
+
+        config = config_after(self.config, edits)
+        neighbour = python.nearest(self.pythons)
+        families = Project(config).families if self.settings.lock else self.families
+        return Project(config, [gaining(each, python, neighbour, self._layout, config) for each in families])
+
+    def without_python(self, python: Python, edits: Plan) -> Project:
+        """The project as it will be once ``edits``, which drop the Python, are applied."""
+        from wheellock.project.families import losing
+
+        config = config_after(self.config, edits)
+        families = Project(config).families if self.settings.lock else self.families
+        return Project(config, [losing(each, python, self._layout, config) for each in families])
 
     def inputs(self, lock: LockFile, overlay: Plan | None = None) -> Inputs:
         """``overlay`` holds edits that are not on the disk yet."""
-        from wheellock.locks.inputs.reading import read_inputs
+        from wheellock.project.recorded import read_lock_inputs
 
-        return read_inputs(self.root, lock.filled_family, overlay)
+        return read_lock_inputs(self.root, lock.filled_family, lock.provenance, overlay)
 
-    def index_policy_of(self, lock: LockFile) -> IndexPolicy:
-        """From the lock's inputs. Its own index lines lack their passwords, and serve only if the inputs are gone."""
-        from wheellock.locks.inputs.reading import read_inputs
-
-        if all((self.root / name).exists() for name in lock.family.sources):
-            return self.index_policy(self.inputs(lock))
-        is_requirements_file = lock.path.suffix != ".toml"
-        return self.index_policy(read_inputs(self.root, LockFamily(str(lock.path))) if is_requirements_file else None)
-
-    def index_policy(self, inputs: Inputs | None = None, flags: NamedIndexes | None = None) -> IndexPolicy:
+    def index_policy(self, inputs: Inputs | None = None) -> IndexPolicy:
         """For one family's inputs or, by default, for the project as a whole."""
+        from wheellock.index.policy import NamedIndexes, choose_policy, merge_named
+
+        named = inputs.named_indexes if inputs else merge_named(self._named_by_each_family())
+        return choose_policy(self.config, named, NamedIndexes())
+
+    def index_policy_of(
+        self, lock: LockFile, flags: NamedIndexes | None = None, inputs: Inputs | None = None
+    ) -> IndexPolicy:
+        """``inputs`` are the lock's, where the caller has read them already."""
         from wheellock.index.policy import NamedIndexes, choose_policy
 
-        named = inputs.named_indexes if inputs else self._named_indexes
-        return choose_policy(self.config, named, flags or NamedIndexes())
+        return choose_policy(self.config, self._named_by(lock, inputs), flags or NamedIndexes())
+
+    def _named_by(self, lock: LockFile, inputs: Inputs | None = None) -> NamedIndexes:
+        from wheellock.project.recorded import with_recorded_indexes
+
+        if inputs is None and all((self.root / name).exists() for name in lock.filled_family.sources):
+            inputs = self.inputs(replace(lock, family=replace(lock.family, constraints=())))
+        return with_recorded_indexes(
+            inputs.named_indexes_for(lock.target) if inputs else None, lock, self.settings.index
+        )
+
+    def _named_by_each_family(self) -> list[NamedIndexes]:
+        examples = (self._layout.wanted([family], (), ())[:1] for family in self.families)
+        return [self._named_by(lock) for listed in examples for lock in listed]
 
     @cached_property
-    def _named_indexes(self) -> NamedIndexes:
-        from wheellock.index.policy import NamedIndexes
-        from wheellock.locks.inputs.reading import read_inputs
+    def _layout(self) -> Layout:
+        from wheellock.project.layout import Layout
 
-        present = (each for each in self.families if all((self.root / name).exists() for name in each.sources))
-        named = (read_inputs(self.root, replace(each, constraints=())).named_indexes for each in present)
-        return next((each for each in named if each != NamedIndexes()), NamedIndexes())
+        return Layout(self.config, lambda: self.pythons)
+
+    @cached_property
+    def _discovery(self) -> Discovery:
+        from wheellock.project.discovery.families import discover
+
+        return discover(self.root, self.files)

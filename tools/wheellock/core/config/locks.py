@@ -1,7 +1,11 @@
 """Settings for ``lock``."""
 
+import os
+import re
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta
 
 from wheellock.core.config.section import Section
@@ -16,14 +20,15 @@ HeaderStyle = Literal["wheellock", "pip-compile", "none"]
 class LockFamily(Section, frozen=True):
     """One set of inputs, and the locks made from it."""
 
-    source: Annotated[str | tuple[str, ...], Meta(description="Requirements files, or a pyproject.toml.")] = (
-        "requirements.in"
-    )
+    source: Annotated[
+        str | tuple[str, ...], Meta(description="Requirements files, pyproject.toml, setup.cfg or setup.py.")
+    ] = "requirements.in"
     output: Annotated[
         str,
         Meta(
             description="The lock's name, with {python} (3_13), {python_dotted} (3.13), "
-            "{python_compact} (313) and {platform}. A name like pylock.*.toml selects PEP 751."
+            "{python_compact} (313) and {platform}. "
+            "A * here and in `source` makes a family of each input. A name like pylock.NAME.toml selects PEP 751."
         ),
     ] = "requirements_lock_{python}.txt"
     pythons: Annotated[tuple[Python, ...], Meta(description="This family's Pythons, if not the project's.")] = ()
@@ -42,9 +47,19 @@ class LockFamily(Section, frozen=True):
         str | tuple[str, ...], Meta(description="Constraints files for what a build backend needs.")
     ] = ()
     resolution: Annotated[ResolutionMode, Meta(description="Which of the versions that fit to prefer.")] = "highest"
+    exclude_newer: Annotated[str | None, Meta(description="This family's cutoff, if not the project's.")] = None
+    universal: Annotated[
+        bool | None, Meta(description="One lock for every platform, and every Python from the family's oldest up.")
+    ] = None
+    hashes: Annotated[bool | None, Meta(description="Whether pins have hashes. A new lock has them.")] = None
+    strip_extras: Annotated[bool | None, Meta(description="Whether pins lose their extras. A new lock keeps them.")] = (
+        None
+    )
+    omit: Annotated[tuple[str, ...], Meta(description="Packages that are resolved, but left out of the lock.")] = ()
     header: Annotated[
-        HeaderStyle, Meta(description="The opening comment. Only wheellock's has the digest that spares a resolve.")
-    ] = "wheellock"
+        HeaderStyle | None,
+        Meta(description="The opening comment. A lock keeps its own, and a new one gets wheellock's."),
+    ] = None
     command: Annotated[str | None, Meta(description="What the header says to run; placeholders as in output.")] = None
 
     @property
@@ -58,6 +73,18 @@ class LockFamily(Section, frozen=True):
     @property
     def build_constraints(self) -> tuple[str, ...]:
         return _listed(self.build_constraint)
+
+    def changed(self, keys: Mapping[str, object]) -> "LockFamily":
+        return msgspec.structs.replace(self, **keys)
+
+    def describes(self, family: "LockFamily") -> bool:
+        """Whether this table of the settings is the one for that family. A * in it stands for any name."""
+        ours, theirs = ((each.output, *each.sources) for each in (self, family))
+        return len(ours) == len(theirs) and all(map(_matches, ours, theirs))
+
+
+def _matches(pattern: str, name: str) -> bool:
+    return bool(re.fullmatch(re.escape(os.path.normpath(pattern)).replace(r"\*", ".+"), os.path.normpath(name)))
 
 
 def _listed(value: str | tuple[str, ...]) -> tuple[str, ...]:

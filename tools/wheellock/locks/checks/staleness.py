@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from wheellock.core.addresses import without_password
-from wheellock.core.findings import Finding, error
-from wheellock.core.requirements import plain
-from wheellock.core.wording import few, shown
-from wheellock.locks.formats.model import Lock, is_pylock
+from wheellock.core.findings import Finding, error, warning
+from wheellock.core.requirements import marker_holds, plain
+from wheellock.core.target import Target
+from wheellock.core.wording import few, listing, shown
+from wheellock.locks.formats.credits import parse_credit
+from wheellock.locks.formats.model import Lock, Pin, is_pylock
 from wheellock.locks.inputs.model import Entry
-from wheellock.locks.job import Job
-from wheellock.locks.upgrade.changes import pin_changes
+from wheellock.locks.relock.job import Job
+from wheellock.locks.upgrade.changes import PinChange, pin_changes
 
 FIX = "Run `wheellock lock`."
 
@@ -17,47 +19,107 @@ FIX = "Run `wheellock lock`."
 def evident_faults(job: Job) -> Iterator[Finding]:
     """All that needs no index."""
     if job.text is None:
-        yield error("missing-lock", f"there is no lock for {job.target}", job.path, fix=FIX)
+        yield error("missing-lock", f"there is no lock for {listing(job.file.targets)}", job.path, fix=FIX)
         return
-    header, target = job.header, job.target
-    if header.python and header.python.version != target.python.version:
-        yield error("wrong-target", f"it was made for Python {header.python}, not {target.python}", job.path, fix=FIX)
-    if header.platform and header.platform.family != target.platform.family:
-        yield error("wrong-target", f"it was made for {header.platform}, not {target.platform}", job.path, fix=FIX)
+    yield from _wrong_target(job)
     for line in job.old.loose:
-        yield error("stale", "this line is not a named, exact pin", job.path, line, FIX)
-    if bare := [pin for pin in job.pins.values() if not pin.hashes]:
-        yield error(
-            "stale", f"there is no sha256 hash for {few([pin.name for pin in bare])}", job.path, bare[0].line, FIX
-        )
+        yield _stale(job, "this line is not a named, exact pin", line)
+    if bare := [pin for pin in job.old.pins if job.style.hashes and not pin.hashes and (job.is_own or not pin.url)]:
+        yield _stale(job, f"there is no sha256 hash for {few([pin.name for pin in bare])}", bare[0].line)
     # Other tools are often told to leave these lines out.
-    if header.digest and job.old.options != job.option_lines and not is_pylock(job.path):
-        yield error("stale", "its index and format options are not those of the input", job.path, fix=FIX)
-    yield from filter(None, (_unmet(job, entry) for entry in job.entries))
+    if job.header.digest and job.old.options != job.index_lines and not is_pylock(job.path):
+        yield _stale(job, "its index and format options are not those of the input")
+    faults = (fault for target in job.file.targets for fault in (*_doubled(job, target), *_unmet(job, target)))
+    yield from dict.fromkeys(faults)
 
 
 def orphans(job: Job) -> Iterator[Finding]:
     """By the lock's own comments, which only a resolve can confirm."""
-    wanted = {entry.name for entry in job.entries if not entry.constraint}
-    for pin in job.pins.values():
-        if pin.via and pin.name not in wanted and job.pins.keys().isdisjoint(pin.via):
-            yield error("stale", f"nothing asks for {pin.name} any more", job.path, pin.line, FIX)
+    wanted = {entry.name for entry in job.inputs.entries if not entry.constraint}
+    present = job.old.names | job.old.omitted | job.style.omitted | {pin.name for pin in job.included_pins}
+    if job.inputs.pending:
+        return
+    for pin in job.old.pins:
+        dependants = [each for each in pin.via if not parse_credit(each)]
+        if pin.via and pin.name and pin.name not in wanted and present.isdisjoint(dependants):
+            yield _stale(job, f"nothing asks for {pin.name} any more", pin.line)
+
+
+def lock_changes(job: Job, new: Lock) -> list[PinChange]:
+    """On any of the lock's targets. A universal lock has too many of those, so its lines are compared."""
+    if job.family.universal:
+        old_lines, new_lines = ({(pin.name, pin.line): pin for pin in lock.pins} for lock in (job.old, new))
+        pairs = [
+            [{key[0]: lines[key]} if key in lines else {} for lines in (old_lines, new_lines)]
+            for key in old_lines | new_lines
+        ]
+    else:
+        pairs = [[job.old.pins_for(target), new.pins_for(target)] for target in job.file.targets]
+    return sorted(dict.fromkeys(change for pair in pairs for change in pin_changes(*pair)), key=lambda c: c.name)
 
 
 def differences(job: Job, new: Lock) -> Iterator[Finding]:
-    if job.text and (changes := pin_changes(job.pins, new.pins_for(job.target))):
-        pin = job.pins.get(changes[0].name)
-        message = f"locking again would change {few([f'{change.name} ({change})' for change in changes])}"
-        yield error("stale", message, job.path, pin.line if pin else None, FIX)
+    if job.text is None:
+        return
+    if changes := lock_changes(job, new):
+        line = next((pin.line for pin in job.old.pins if pin.name == changes[0].name), None)
+        yield _stale(job, f"locking again would change {few([f'{each.name} ({each})' for each in changes])}", line)
+        return
+    old = {pin.line: pin for pin in job.old.pins}
+    pairs = [(old[pin.line], pin) for pin in new.pins if pin.line in old]
+    if job.family.universal and (remarked := [pin.name for before, pin in pairs if before.marker != pin.marker]):
+        yield _stale(job, f"locking again would change the markers of {few(remarked)}")
+    if job.family.strip_extras is not None and any(bool(before.extras) != bool(pin.extras) for before, pin in pairs):
+        yield _stale(job, f"it is to {'have no' if job.family.strip_extras else 'keep its'} extras")
 
 
-def _unmet(job: Job, entry: Entry) -> Finding | None:
-    pin, wanted = job.pins.get(entry.name), entry.requirement
-    asked = f"{shown(entry.path or job.path)}:{entry.line} asks for {plain(wanted)}"
-    if pin is None:
-        return None if entry.constraint else error("stale", f"{asked}, which is not in the lock", job.path, fix=FIX)
-    if wanted.url and not is_pylock(job.path):
-        met = (pin.url or "").partition("#")[0] == without_password(wanted.url).partition("#")[0]
-    else:
-        met = pin.version is None or wanted.specifier.contains(pin.version, prereleases=True)
-    return None if met else error("stale", f"{asked}, but the lock has {pin}", job.path, pin.line, FIX)
+def _wrong_target(job: Job) -> Iterator[Finding]:
+    """Another tool's header is often left over from a bot's run, so there the pins decide, and this is a warning."""
+    header, targets = job.header, job.file.targets[:1] if job.family.universal else job.file.targets
+    make = error if job.header.digest else warning
+    fix = FIX if job.header.digest else "If that is a mistake, correct the header."
+    pythons = {target.python for target in targets}
+    if header.pythons and {each.version for each in header.pythons} != {each.version for each in pythons}:
+        message = f"it was made for Python {listing(header.pythons)}, not {listing(sorted(pythons))}"
+        yield make("wrong-target", message, job.path, fix=fix)
+    platforms = {target.platform.family for target in targets}
+    if header.platforms and {each.family for each in header.platforms} != platforms and not job.family.universal:
+        message = f"it was made for {listing(header.platforms)}, not {listing(sorted(platforms))}"
+        yield make("wrong-target", message, job.path, fix=fix)
+
+
+def _doubled(job: Job, target: Target) -> Iterator[Finding]:
+    seen: dict[str, Pin] = {}
+    for pin in job.old.pins:
+        if pin.name and marker_holds(pin.marker, target):
+            first = seen.setdefault(pin.name, pin)
+            # uv gives an extra that only some systems need a line of its own.
+            is_same_release = (first.version, first.url) == (pin.version, pin.url) and first.extras != pin.extras
+            if first is not pin and not is_same_release:
+                yield _stale(job, f"{pin.name} is pinned twice, here and on line {first.line}", pin.line)
+
+
+def _unmet(job: Job, target: Target) -> Iterator[Finding]:
+    pins = Lock((*job.included_pins, *job.old.pins)).pins_for(target)
+    entries = job.complete_inputs.entries_for(target)
+    overridden = {entry.name for entry in job.complete_inputs.entries if entry.override}
+    for entry in entries:
+        if entry.name in job.style.omitted or (entry.name in overridden and not entry.override):
+            continue
+        asked = f"{shown(entry.path or job.path)}:{entry.line} asks for {plain(entry.requirement)}"
+        pin = pins.get(entry.name)
+        if pin is None and not (entry.constraint or entry.override):
+            yield _stale(job, f"{asked}, which is not in the lock")
+        elif pin and not _meets(job, pin, entry):
+            yield _stale(job, f"{asked}, but the lock has {pin}", pin.line)
+
+
+def _meets(job: Job, pin: Pin, entry: Entry) -> bool:
+    wanted = entry.requirement
+    if wanted.url and job.is_own and not (is_pylock(job.path) or entry.tree or pin.spelling):
+        return (pin.url or "").partition("#")[0] == without_password(wanted.url).partition("#")[0]
+    return pin.version is None or wanted.specifier.contains(pin.version, prereleases=True)
+
+
+def _stale(job: Job, message: str, line: int | None = None) -> Finding:
+    return error("stale", message, job.path, line, FIX)

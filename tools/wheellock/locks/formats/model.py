@@ -12,7 +12,7 @@ from wheellock.core.target import Target
 class Pin(msgspec.Struct, frozen=True):
     """One requirement of a lock. A lock for several targets may pin a name more than once, under different markers."""
 
-    # Canonical.
+    # Canonical. Empty for a bare path or address that does not tell it.
     name: str
     # None for a pin by ``url`` in a requirements file.
     version: Version | None
@@ -26,6 +26,8 @@ class Pin(msgspec.Struct, frozen=True):
     line: int | None = None
     extras: frozenset[str] = frozenset()
     editable: bool = False
+    # For a pin by path or address: the whole requirement but its marker, where that is not `name @ url`.
+    spelling: str | None = None
 
     def __str__(self) -> str:
         return f"{self.name} @ {self.url}" if self.url else f"{self.name}=={self.version}"
@@ -39,6 +41,10 @@ class Lock(msgspec.Struct, frozen=True):
     options: tuple[str, ...] = ()
     # The numbers of lines that are not exact pins.
     loose: tuple[int, ...] = ()
+    # Other locks that it brings in with -r, as spelled.
+    includes: tuple[str, ...] = ()
+    # The packages that a closing comment says were left out.
+    omitted: frozenset[str] = frozenset()
 
     def pins_for(self, target: Target) -> dict[str, Pin]:
         """What the target installs, by name."""

@@ -9,14 +9,14 @@ import msgspec
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheellock.core.addresses import is_remote, local_path, without_user
+from wheellock.core.addresses import is_remote, local_path
 from wheellock.core.errors import InputError
 from wheellock.core.paths import relative
-from wheellock.core.secrets import redact
 from wheellock.core.target import Target
 from wheellock.core.text import TextFile
 from wheellock.core.toml import parse_toml
 from wheellock.index.files import File
+from wheellock.index.lock_lines import LockAddresses
 from wheellock.locks.formats.model import Lock, Pin
 
 
@@ -55,7 +55,9 @@ def parse_pylock(file: TextFile) -> Lock:
     return Lock(tuple(pins))
 
 
-def render_pylock(lock: Lock, files: Mapping[str, Mapping[str, File]], target: Target, path: Path) -> str:
+def render_pylock(
+    lock: Lock, files: Mapping[str, Mapping[str, File]], target: Target, path: Path, addresses: LockAddresses
+) -> str:
     """``files`` has, for each pin, its files by sha256."""
     markers = target.markers()
     environment = " and ".join(f"{key} == '{markers[key]}'" for key in ("sys_platform", "platform_machine"))
@@ -67,7 +69,7 @@ def render_pylock(lock: Lock, files: Mapping[str, Mapping[str, File]], target: T
         *([] if lock.pins else ["packages = []"]),
     ]
     for pin in lock.pins:
-        lines += _package(pin, files[pin.name], path)
+        lines += _package(pin, files[pin.name], path, addresses)
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -79,13 +81,14 @@ def _pin(package: _Package, line: int | None) -> Pin:
     return Pin(canonicalize_name(package.name), version, hashes, url, via=package.tool.wheellock.via, line=line)
 
 
-def _package(pin: Pin, files: Mapping[str, File], path: Path) -> Iterator[str]:
+def _package(pin: Pin, files: Mapping[str, File], path: Path, addresses: LockAddresses) -> Iterator[str]:
     yield from ("", "[[packages]]", f'name = "{pin.name}"', f'version = "{pin.version}"')
     wheels = []
     for digest, file in sorted(files.items(), key=lambda pair: pair[1].filename):
-        fields = f'{_place(file, path)}, hashes = {{ sha256 = "{digest}" }}'
+        fields = f'{_place(file, path, addresses)}, hashes = {{ sha256 = "{digest}" }}'
         if pin.url:
-            yield f"archive = {{ {fields} }}"
+            inside = f", subdirectory = {_string(file.subdirectory)}" if file.subdirectory else ""
+            yield f"archive = {{ {fields}{inside} }}"
         elif file.is_wheel:
             wheels.append(f"    {{ name = {_string(file.filename)}, {fields} }},")
         else:
@@ -94,9 +97,8 @@ def _package(pin: Pin, files: Mapping[str, File], path: Path) -> Iterator[str]:
     yield f"tool.wheellock.via = [{', '.join(map(_string, pin.via))}]"
 
 
-def _place(file: File, path: Path) -> str:
-    url = without_user(file.link)
-    if redact(url) != url:
+def _place(file: File, path: Path, addresses: LockAddresses) -> str:
+    if (url := addresses.file(file.link)) is None:
         message = f"the address of {file.filename} holds a secret, and a pylock file must give it in full"
         raise InputError("secret-in-lock", message, path, fix="Give the credentials in netrc, or lock to a .txt file.")
     return f"url = {_string(url)}" if is_remote(url) else f"path = {_string(relative(local_path(url), path.parent))}"

@@ -1,68 +1,157 @@
-"""A lock in pip-compile's format."""
+"""Reads a lock in the requirements format, and remembers where each part of it lies."""
 
 import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from pathlib import Path
 
+import msgspec
 from packaging.utils import canonicalize_name
 
+from wheellock.core.addresses import filename_in
 from wheellock.core.requirements import parse_version
-from wheellock.core.text import TextFile
 from wheellock.locks.formats.model import Lock, Pin
-from wheellock.locks.inputs.lines import Line, logical_lines, requirement_at
+from wheellock.locks.inputs.lines import requirement_at
 
-_TRAILING = ("distribute", "pip", "setuptools")
-_TRAILING_TITLE = "# The following packages are considered to be unsafe in a requirements file:"
-_SHA256 = re.compile(r"hash[= ]+sha256:(\w+)")
+_STATEMENT = re.compile(
+    r"""
+    ^[^\S\n]*
+    (?P<code>[^\s\#](?:[^\n\#]*\\[^\S\n]*\n|[^\n]*\S\#[^\n]*\\\n)*[^\n]*)\n  # A line, with its continuations.
+    (?P<comments>(?:
+        [^\S\n]+\#[^\n]*\n                                  # Indented comments belong to it,
+        | \#\ via\b[^\n]*\n(?:\#\ {3}[^\n]*\n)*             # as does a "via" that a formatter has outdented.
+    )*)
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_COMMENT_START = re.compile(r"(?:\s|\\\n)+#")
+_PLAIN_PIN = re.compile(r"(?P<name>[A-Za-z0-9][\w.-]*)==(?P<version>[\w.!+-]+)")
+_EDITABLE = re.compile(r"(?:-e|--editable)[= ]*")
+_INCLUDE = re.compile(r"(?:-r|--requirement)[= ]*(\S+)")
+# uv and pip-compile write a folder, a local file or a repository as a bare path or address.
+_BARE_LOCATION = re.compile(r"[./~$]|[\w+]+:|[\w.-]+[/\\]")
+_SHA256 = re.compile(r"--hash[= ]+sha256:(\w+)")
+# The closing block of pins that pip-compile sets apart, or of the names that it or uv left out.
+FOOTER_TITLE = re.compile(
+    r"^# (?:The following packages (?:are considered to be unsafe|were excluded)|WARNING: The following packages).*\n"
+    r"(?:# \S+ .*\n)*",
+    re.MULTILINE,
+)
+OMITTED_NAME = re.compile(r"^# ([A-Za-z0-9][\w.-]*)(?:==\S+)?(?: +# via.*)?\n", re.MULTILINE)
+_FIX = "Correct the line, or delete the lock and lock again."
 
 
-def parse_requirements_lock(file: TextFile) -> Lock:
-    pins, options, loose = [], [], []
-    for line in logical_lines(file):
-        if line.text.startswith("-"):
-            options.append(line.text)
-        elif pin := _pin(line, file.path):
-            pins.append(pin)
-        else:
-            loose.append(line.number)
-    return Lock(tuple(pins), tuple(options), tuple(loose))
+class Statement(msgspec.Struct, frozen=True):
+    """One requirement or option of a lock, with the comments that belong to it."""
+
+    start: int
+    end: int
+    line: int
+    # As written, up to the first comment; and from there on.
+    code: str
+    comments: str
+    pin: Pin | None = None
+
+    @property
+    def text(self) -> str:
+        """The code on one line."""
+        return " ".join(self.code.replace("\\\n", " ").split())
 
 
-def render_requirements_lock(lock: Lock) -> str:
-    pins = lock.pins
-    lines = [*lock.options, ""] if lock.options else []
-    lines += [_render(pin) for pin in pins if pin.name not in _TRAILING]
-    if trailing := [_render(pin) for pin in pins if pin.name in _TRAILING]:
-        lines += ["", _TRAILING_TITLE, *trailing]
-    return "".join(f"{line}\n" for line in lines)
+class Document(msgspec.Struct, frozen=True, dict=True):
+    """A lock's text, with LF line ends, and what it holds."""
+
+    text: str
+    statements: tuple[Statement, ...]
+    # Where the closing block starts, or the end of the text.
+    footer: int
+
+    @cached_property
+    def lock(self) -> Lock:
+        pins, options, includes, loose = [], [], [], []
+        for statement in self.statements:
+            if statement.pin:
+                pins.append(statement.pin)
+            elif include := _INCLUDE.fullmatch(statement.text):
+                includes.append(include[1])
+            elif statement.code.startswith("-"):
+                options.append(statement.text)
+            else:
+                loose.append(statement.line)
+        omitted = frozenset(map(canonicalize_name, OMITTED_NAME.findall(self.text, self.footer)))
+        return Lock(tuple(pins), tuple(options), tuple(loose), tuple(includes), omitted)
 
 
-def _pin(line: Line, path: Path) -> Pin | None:
-    text, options = line.split_options()
-    # uv and pip-compile write a local file as a bare path or URL.
-    if re.match(r"[./]|[\w+]+:|[\w.-]+/", text):
+@lru_cache(maxsize=256)
+def parse_document(text: str, path: Path) -> Document:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text += "\n" if text and not text.endswith("\n") else ""
+    title = FOOTER_TITLE.search(text)
+    return Document(text, tuple(_statements(text, path)), title.start() if title else len(text))
+
+
+def split_comments(comments: str) -> tuple[tuple[str, ...], list[str]]:
+    """The names in the "via" annotation, and the other comments."""
+    via, others, listing = list[str](), [], False
+    for line in filter(None, (each.strip(" \t\\") for each in comments.split("\n"))):
+        words = line.removeprefix("#").strip()
+        if listing and line.startswith("#   "):
+            via.append(words)
+        elif words.startswith("via "):
+            via += words.removeprefix("via ").split(", ")
+        elif words != "via":
+            others.append(line)
+        listing = words == "via" or (listing and line.startswith("#   "))
+    return tuple(via), others
+
+
+def _statements(text: str, path: Path) -> Iterator[Statement]:
+    line, counted = 1, 0
+    for match in _STATEMENT.finditer(text):
+        line, counted = line + text.count("\n", counted, match.start()), match.start()
+        whole = text[match.start("code") : match.end() - 1]
+        comment = _COMMENT_START.search(whole) if "#" in whole else None
+        code = whole[: comment.start()] if comment else whole
+        statement = Statement(match.start(), match.end(), line, code, whole[len(code) :])
+        yield msgspec.structs.replace(statement, pin=_pin(statement, path))
+
+
+def _pin(statement: Statement, path: Path) -> Pin | None:
+    text = statement.text.replace("\u200b", "").replace("\ufeff", "")
+    editable = _EDITABLE.match(text)
+    if text.startswith("-") and not editable:
         return None
-    requirement = requirement_at(text, path, line.number, "Correct the line, or delete the lock and lock again.")
+    requirement, _, options = text[editable.end() if editable else 0 :].partition(" --")
+    pin = _requirement(requirement, path, statement.line, bare=bool(editable))
+    return pin and msgspec.structs.replace(
+        pin,
+        hashes=frozenset(_SHA256.findall(f"--{options.lower()}")),
+        via=split_comments(statement.comments)[0],
+        line=statement.line,
+        editable=bool(editable),
+        spelling=f"-e {pin.spelling or pin}" if editable else pin.spelling,
+    )
+
+
+def _requirement(text: str, path: Path, line: int, *, bare: bool) -> Pin | None:
+    if (plain := _PLAIN_PIN.fullmatch(text)) and (version := parse_version(plain["version"])):
+        return Pin(canonicalize_name(plain["name"]), version)
+    has_address = bare or _BARE_LOCATION.match(text) or "@" in text.partition(";")[0]
+    spelled, *markers = re.split(r"\s;|;\s" if has_address else ";", text, maxsplit=1)
+    marker = markers[0].strip() if markers else None
+    if _BARE_LOCATION.match(text) or (bare and " @ " not in text):
+        requirement_at(f"name ; {marker}" if marker else "name", path, line, _FIX)
+        return Pin(_name_in(spelled), None, url=spelled.strip(), marker=marker, spelling=spelled.strip())
+    requirement = requirement_at(text, path, line, _FIX)
     exact = re.fullmatch(r"===?([^,]+)", str(requirement.specifier))
     version = parse_version(exact[1]) if exact else None
     if not (version or requirement.url):
         return None
-    hashes = frozenset(found[1].lower() for option in options if (found := _SHA256.fullmatch(option)))
-    marker = str(requirement.marker) if requirement.marker else None
-    name = canonicalize_name(requirement.name)
-    return Pin(name, version, hashes, requirement.url, marker, _via(line.comments), line.number)
+    extras = frozenset(map(canonicalize_name, requirement.extras))
+    return Pin(canonicalize_name(requirement.name), version, url=requirement.url, marker=marker, extras=extras)
 
 
-def _via(comments: list[str]) -> tuple[str, ...]:
-    if comments[:1] == ["via"]:
-        return tuple(each for each in comments[1:] if each != _TRAILING_TITLE[2:])
-    return tuple(comments[0][4:].split(", ")) if comments and comments[0].startswith("via ") else ()
-
-
-def _render(pin: Pin) -> str:
-    line = f"{pin} ; {pin.marker}" if pin.marker else str(pin)
-    lines = [" \\\n    ".join([line, *(f"--hash=sha256:{digest}" for digest in sorted(pin.hashes))])]
-    if len(pin.via) == 1:
-        lines.append(f"# via {pin.via[0]}")
-    elif pin.via:
-        lines += ["# via", *(f"#   {each}" for each in sorted(pin.via))]
-    return "\n    ".join(lines)
+def _name_in(location: str) -> str:
+    """Empty where the address does not tell: only the input can then name the package."""
+    named = re.search(r"[#&]egg=([\w.-]+)", location) or re.match(r"([\w.]+)-\d.*\.whl", filename_in(location))
+    return canonicalize_name(named[1]) if named else ""

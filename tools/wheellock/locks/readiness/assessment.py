@@ -1,65 +1,68 @@
 """Surveys every lock that a new Python would start from, and words the result."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from wheellock.core.config import Config
-from wheellock.core.config.locks import LockFamily
+import msgspec
+
 from wheellock.core.findings import Finding, error
 from wheellock.core.plan import Plan
-from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report, Table
 from wheellock.core.target import Target
-from wheellock.core.wording import listing, shown
-from wheellock.index.client import IndexClient
-from wheellock.index.policy import NamedIndexes, choose_policy
-from wheellock.locks.files import existing_locks, lock_files, nearest_lock
-from wheellock.locks.inputs.reading import read_inputs
-from wheellock.locks.readiness.survey import Demand, Status, Survey, Verdict
-
-Assessment = list[tuple[Survey, list[Verdict]]]
+from wheellock.core.wording import few, listing, shown
+from wheellock.index.session import IndexSession
+from wheellock.locks.context import LockContext
+from wheellock.locks.files import LockFile, nearest_lock
+from wheellock.locks.readiness.survey import Demand, PinStatus, Survey, Verdict
 
 
-@contextlib.contextmanager
+class Assessment(msgspec.Struct, frozen=True):
+    """A survey, and what it found."""
+
+    survey: Survey
+    verdicts: Sequence[Verdict]
+
+
 def assess(
-    config: Config, families: Sequence[LockFamily], python: Python, progress: Progress, overlay: Plan | None = None
-) -> Iterator[Assessment]:
-    """One survey for each family and platform that has a lock to start from. They can ask the index until the end."""
-    assessment = []
-    with contextlib.ExitStack() as clients:
-        for family in families:
-            locks, index = existing_locks(config, family), None
-            for file in lock_files(config, [python], families=[family]) if locks else ():
-                start = nearest_lock(locks, file.target)
-                assert start, "there are locks"
-                inputs = read_inputs(config.root, start.filled_family, overlay)
-                index = index or clients.enter_context(
-                    IndexClient(choose_policy(config, inputs.named_indexes, NamedIndexes()), progress)
-                )
-                survey = Survey(start, Target(python, file.target.platform), inputs, index)
-                with progress.task(f"checking the pins of {shown(start.path)} for {survey.target}"):
-                    assessment.append((survey, survey.verdicts()))
-        yield assessment
+    context: LockContext, locks: Sequence[LockFile], python: Python, session: IndexSession, overlay: Plan | None = None
+) -> list[Assessment]:
+    """One for each platform of ``locks``, which are the existing ones of one family."""
+    assessments = []
+    for platform in dict.fromkeys(target.platform for lock in locks for target in lock.targets):
+        target = Target(python, platform)
+        lock = nearest_lock(locks, target)
+        assert lock, "there are locks"
+        start = Target(python.nearest(each.python for each in lock.targets) or python, platform)
+        inputs = context.inputs(lock, overlay)
+        survey = Survey(lock, start, target, inputs, session.client(context.index_policy_of(lock, inputs=inputs)))
+        with session.progress.task(f"checking the pins of {shown(lock.path)} for {target}"):
+            assessments.append(Assessment(survey, survey.verdicts()))
+    return assessments
 
 
-def describe(assessment: Assessment, *, blockers_only: bool = False) -> Report:
-    report, pins = Report(), []
-    for survey, verdicts in assessment:
-        blockers = [_blocker(survey, each) for each in verdicts if each.status is Status.BLOCKED]
-        report.judge("ready", f"{shown(survey.lock.path)} for {survey.target}", blockers)
-        rows = [_row(each) for each in verdicts if each.status is Status.BLOCKED or not blockers_only]
-        if rows:
-            title = f"The pins of {shown(survey.lock.path)} on Python {survey.target}"
-            report.tables.append(Table(title, ("package", "pin", "status", "first that works"), rows))
-        pins += [_data(survey, each) for each in verdicts]
+def describe(assessments: Sequence[Assessment]) -> Report:
+    """The table holds the pins that need attention. The others are listed under -v."""
+    report, rows = Report(), dict[tuple[str, ...], list[str]]()
+    for each in assessments:
+        survey, name = each.survey, shown(each.survey.lock.path)
+        blockers = [_blocker(survey, verdict) for verdict in each.verdicts if verdict.status is PinStatus.BLOCKED]
+        report.judge("ready", f"{name} for {survey.target}", blockers)
+        for verdict in each.verdicts:
+            if verdict.status in (PinStatus.BLOCKED, PinStatus.MOVES):
+                rows.setdefault(_row(verdict), []).append(name)
+            else:
+                report.details.append(f"{name}: {verdict.pin.name} {verdict.pin.version or 'by URL'}: {verdict.status}")
+    if rows:
+        header = ("package", "pin", "status", "first that works", "in")
+        cells = [(*row, few(list(dict.fromkeys(names)), 2)) for row, names in sorted(rows.items())]
+        report.tables.append(Table(f"Pins on Python {assessments[0].survey.target.python}", header, cells))
     report.findings = list(dict.fromkeys(report.findings))
-    report.data["pins"] = pins
+    report.data["pins"] = [_data(each.survey, verdict) for each in assessments for verdict in each.verdicts]
     return report
 
 
 def _row(verdict: Verdict) -> tuple[str, ...]:
-    nearest = verdict.nearest or ("none yet" if verdict.status is Status.BLOCKED else "")
+    nearest = verdict.nearest or ("none yet" if verdict.status is PinStatus.BLOCKED else "")
     return verdict.pin.name, str(verdict.pin.version or "by URL"), verdict.status, str(nearest)
 
 
@@ -86,7 +89,8 @@ def _blocker(survey: Survey, verdict: Verdict) -> Finding:
     else:
         message += "; no stable release works yet"
         ways = [f"Wait for a release, or leave it out on {python} with a marker"]
-    ways += ["accept a source build with `add --allow-sdist`"] * verdict.has_source
+    if verdict.has_source:
+        ways.append("accept a source build with `add --allow-sdist`")
     entry = next((demand.entry for demand in verdict.holders if demand.entry), None)
     path, line = (entry.path, entry.line) if entry else (survey.lock.path, pin.line)
     return error("python-blocked", message, path, line, ", or ".join(ways) + ".")

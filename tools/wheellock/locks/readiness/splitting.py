@@ -19,18 +19,19 @@ class Moves(msgspec.Struct):
 
     versions: dict[str, Version] = {}
     entries: list[Entry] = []
+    # Each family has input lines of its own, so a move is followed up in every survey.
+    _done: set[tuple[Survey, str]] = set()
 
     def add(self, survey: Survey, pin: Pin, version: Version) -> None:
         """Move a pin, and with it each dependant that would hold it back."""
-        if self.versions.get(pin.name) == version:
-            return
+        self._done.add((survey, pin.name))
         back = pin.version is not None and version < pin.version
         self.versions[pin.name] = (min if back else max)(version, self.versions.get(pin.name, version))
         for holder in survey.holders(pin, version):
             if holder.entry:
                 self.entries.append(holder.entry)
-            elif holder.dependant and holder.dependant.name not in self.versions:
-                release = survey.letting_go(holder.dependant, pin.name, version)
+            elif holder.dependant and (survey, holder.dependant.name) not in self._done:
+                release = survey.first_release_accepting(holder.dependant, pin.name, version)
                 if release is None:
                     message = f"no release of {holder.dependant.name} accepts {pin.name} {version} yet"
                     fix = f"Wait for one, or leave {holder.dependant.name} out with a marker."

@@ -20,11 +20,13 @@ from wheellock.locks.inputs.model import Entry, Inputs
 from wheellock.system.parallel import map_parallel
 
 _PAGES_AT_ONCE = 32
-# Each costs a request, when looking for the release of a dependant that lets go.
+# Each costs a request, when looking for the release of a dependant that accepts a version.
 _MOST_RELEASES_TRIED = 40
 
 
-class Status(StrEnum):
+class PinStatus(StrEnum):
+    """How a pin fares on the new Python."""
+
     WHEEL = "wheel"
     PURE = "pure"
     SOURCE = "source only, as before"
@@ -48,7 +50,7 @@ class Verdict(msgspec.Struct, frozen=True):
     """``nearest`` is the first stable version that works, and ``holders`` are the demands that rule it out."""
 
     pin: Pin
-    status: Status
+    status: PinStatus
     cause: str = ""
     has_source: bool = False
     nearest: Version | None = None
@@ -56,9 +58,15 @@ class Verdict(msgspec.Struct, frozen=True):
 
 
 class Survey:
-    def __init__(self, lock: LockFile, target: Target, inputs: Inputs, index: IndexClient) -> None:
-        self.lock, self.target, self._index = lock, target, index
-        self.pins = read_lock(lock.path).pins_for(lock.target)
+    """The pins that one lock has for ``start``, judged for ``target``."""
+
+    def __init__(self, lock: LockFile, start: Target, target: Target, inputs: Inputs, index: IndexClient) -> None:
+        self.lock, self.start, self.target, self._index = lock, start, target, index
+        self.pins = {
+            name: pin
+            for name, pin in read_lock(lock.path).pins_for(target if lock.serves(target) else start).items()
+            if name
+        }
         self._entries: dict[str, list[Entry]] = {}
         for entry in inputs.entries_for(target):
             self._entries.setdefault(entry.name, []).append(entry)
@@ -70,13 +78,13 @@ class Survey:
         """No worse than the pin is on the lock's own Python: a source build is fine only where there was one."""
         project = self._project(pin)
         support = project.support(version, self.target)
-        had_wheel = project.support(pin.version or version, self.lock.target) in (Support.WHEEL, Support.PURE)
+        had_wheel = project.support(pin.version or version, self.start) in (Support.WHEEL, Support.PURE)
         return support is not Support.NONE and (support is not Support.SDIST or not had_wheel)
 
     def holders(self, pin: Pin, version: Version) -> tuple[Demand, ...]:
         return tuple(demand for demand in self._demands(pin) if not demand.allows(version))
 
-    def letting_go(self, dependant: Pin, name: str, version: Version) -> Version | None:
+    def first_release_accepting(self, dependant: Pin, name: str, version: Version) -> Version | None:
         """The nearest working release of a dependant that accepts this version of ``name``."""
         for release in islice(self._onward(dependant), _MOST_RELEASES_TRIED):
             if all(Demand(each).allows(version) for each in self._needs(dependant, release, name)):
@@ -89,18 +97,20 @@ class Survey:
         support = project.support(version, self.target)
         entries = self._entries.get(pin.name, ())
         if self.works(pin, version) and all(Demand(entry.requirement).allows(version) for entry in entries):
-            return Verdict(pin, Status.SOURCE if support is Support.SDIST else Status(support))
+            return Verdict(pin, PinStatus.SOURCE if support is Support.SDIST else PinStatus(support))
         demands = self._demands(pin)
         if all(demand.entry and demand.entry.constraint for demand in demands):
-            return Verdict(pin, Status.UNNEEDED)
+            return Verdict(pin, PinStatus.UNNEEDED)
         onward = list(self._onward(pin))
         allowed = [each for each in onward if all(demand.allows(each) for demand in demands)]
         nearest = next(iter(allowed or onward), None)
         # Where the new Python already asks for another version, the pin was never going to be used.
         if not all(demand.allows(version) for demand in demands) and (allowed or self.works(pin, version)):
-            return Verdict(pin, Status.MOVES, nearest=allowed[0] if allowed else None)
+            return Verdict(pin, PinStatus.MOVES, nearest=allowed[0] if allowed else None)
         holders = tuple(demand for demand in demands if nearest and not demand.allows(nearest))
-        return Verdict(pin, Status.BLOCKED, self._cause(project, version), support is Support.SDIST, nearest, holders)
+        return Verdict(
+            pin, PinStatus.BLOCKED, self._cause(project, version), support is Support.SDIST, nearest, holders
+        )
 
     def _cause(self, project: Listing, version: Version) -> str:
         if version not in project.releases:
@@ -108,7 +118,7 @@ class Survey:
         file = best_file(project.releases[version], self.target)
         if file and project.support(version, self.target) is Support.NONE:
             return f"needs Python {file.requires_python}"
-        return f"has wheels for {self.lock.target.python}, but none for {self.target.python}"
+        return f"has wheels for {self.start.python}, but none for {self.target.python}"
 
     def _project(self, pin: Pin) -> Listing:
         if pin.url is None:
@@ -119,7 +129,7 @@ class Survey:
 
     def _onward(self, pin: Pin) -> Iterator[Version]:
         """The stable releases that work, nearest first: newer ones for a newer Python, older for an older."""
-        back = self.target.python.version < self.lock.target.python.version
+        back = self.target.python.version < self.start.python.version
         releases = self._project(pin).releases
         for version in sorted(releases, reverse=back) if pin.version else ():
             beyond = pin.version and (version < pin.version if back else version > pin.version)
@@ -150,13 +160,13 @@ class Survey:
     def _needs(self, dependant: Pin, version: Version | None, name: str) -> list[Requirement]:
         """What a release of the dependant asks of ``name`` on the new Python."""
         files = self._project(dependant).releases.get(version, []) if version and not dependant.url else []
-        file = best_file(files, self.target) or best_file(files, self.lock.target)
+        file = best_file(files, self.target) or best_file(files, self.start)
         if file and not file.is_wheel:
             file = next((each for each in files if each.is_wheel), file)
         if file is None or not (metadata := self._index.metadata(file)).static:
             return [Requirement(name)]
         named = [each for each in map(parse_requirement, metadata.requires) if canonicalize_name(each.name) == name]
         # The lock does not say which extras are on, so they count only where nothing else explains the pin.
-        plain = any(holds(each.marker, self.lock.target.markers()) for each in named)
+        plain = any(holds(each.marker, self.start.markers()) for each in named)
         extras, markers = ("",) if plain else ("", *metadata.extras), self.target.markers()
         return [each for each in named if any(holds(each.marker, markers, extra) for extra in extras)]

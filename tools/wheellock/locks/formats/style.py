@@ -1,0 +1,77 @@
+"""How a lock is written, so that a change to it looks as its own tool would have made it."""
+
+from typing import Literal
+
+import msgspec
+from packaging.utils import canonicalize_name
+
+from wheellock.locks.formats.command import Command
+from wheellock.locks.formats.header import Header, Tool
+from wheellock.locks.formats.requirements import Document
+
+# pip-compile leaves these out or, with --allow-unsafe, sets them apart at the end.
+UNSAFE_PACKAGES = frozenset({"distribute", "pip", "setuptools"})
+Annotations = Literal["split", "line", "none"]
+
+
+class LockStyle(msgspec.Struct, frozen=True, kw_only=True):
+    """The choices of form that a lock keeps. The defaults are those of a new one."""
+
+    # None where the lock has no header that tells.
+    tool: Tool | None = "wheellock"
+    hashes: bool = True
+    # None where nothing shows yet whether extras are kept.
+    extras: bool | None = True
+    annotations: Annotations = "split"
+    # Whether a pin repeats the marker of its line in the input.
+    markers: bool = True
+    # Whether the index lines of the input are repeated.
+    index_lines: bool = True
+    omitted: frozenset[str] = frozenset()
+    # The packages that are pinned in the closing block.
+    set_apart: frozenset[str] = UNSAFE_PACKAGES
+
+
+def own_style(command: Command) -> LockStyle:
+    """Of a lock with wheellock's header, which records every choice that differs from the first release's."""
+    return LockStyle(hashes=command.switch("hashes") is not False, extras=command.switch("strip-extras") is False)
+
+
+def foreign_style(header: Header, command: Command, document: Document) -> LockStyle:
+    """The lines of a lock count for more than its command, which a bot or a script may not have used."""
+    lock = document.lock
+    is_uv = header.tool == "uv"
+    strips = command.switch("strip-extras")
+    pinned_apart = {each.pin.name for each in document.statements if each.pin and each.start > document.footer}
+    named_unsafe = frozenset(map(canonicalize_name, command.values("omit")))
+    unsafe = named_unsafe or (UNSAFE_PACKAGES if not is_uv and lock.omitted <= UNSAFE_PACKAGES else frozenset())
+    # rules_python always passes --allow-unsafe.
+    allows_unsafe = command.switch("allow-unsafe") or pinned_apart or "bazel" in (header.command or "")
+    omits = lock.omitted or (header.tool and not allows_unsafe)
+    hashed = any("--hash" in each.code for each in document.statements)
+    return LockStyle(
+        tool=header.tool,
+        hashes=hashed if any(pin.version for pin in lock.pins) else hashed or bool(command.switch("generate-hashes")),
+        extras=True if any(pin.extras for pin in lock.pins) else None if strips is None else not strips,
+        annotations=_annotations(command, document),
+        markers=not is_uv or command.switch("strip-markers") is False,
+        index_lines=bool(lock.options) or (header.tool == "pip-compile" and _emits_index_lines(header, command)),
+        omitted=(lock.omitted | unsafe) - lock.names if omits else frozenset(),
+        set_apart=frozenset() if is_uv else (unsafe - lock.names) | pinned_apart,
+    )
+
+
+def _emits_index_lines(header: Header, command: Command) -> bool:
+    is_silenced = False in (command.switch("emit-index-url"), command.switch("emit-options"))
+    return not is_silenced and "bazel" not in (header.command or "")
+
+
+def _annotations(command: Command, document: Document) -> Annotations:
+    pinned = [each for each in document.statements if each.pin]
+    annotated = [each for each in pinned if each.pin and each.pin.via]
+    if not annotated and (pinned or command.switch("annotate") is False):
+        return "none"
+    first_lines = (each.comments.lstrip("\n").partition("\n")[0] for each in annotated)
+    is_inline = any(not each.comments.startswith(("\n", " \\\n")) for each in annotated)
+    has_commas = any(", " in line for line in first_lines)
+    return "line" if is_inline or has_commas or command.value("annotation-style") == "line" else "split"

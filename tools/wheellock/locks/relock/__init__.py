@@ -1,0 +1,1 @@
+"""Brings one lock up to date, in its own style."""

@@ -1,0 +1,113 @@
+"""Tells which target a lock was made for, where nothing states it: the one on which its pins are complete."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+import msgspec
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from wheellock.core.errors import InputError
+from wheellock.core.requirements import holds, parse_requirement
+from wheellock.core.target import Target
+from wheellock.index.client import IndexClient
+from wheellock.index.files import File, allows, best_file
+from wheellock.index.metadata import Metadata
+from wheellock.locks.formats.model import Lock, Pin
+from wheellock.locks.relock.job import Job
+from wheellock.system.parallel import map_parallel
+
+_REQUESTS_AT_ONCE = 32
+
+
+class Fit(msgspec.Struct, frozen=True):
+    """How far a lock is from being right for one target."""
+
+    # Packages that the target needs and the lock lacks, or pins at a version that will not do there.
+    wrong: int
+    # Pins that nothing on the target asks for.
+    spare: int
+
+
+class _Pinned(msgspec.Struct, frozen=True):
+    """The files of a pinned version, and its metadata where a wheel tells it."""
+
+    files: Sequence[File] = ()
+    metadata: Metadata | None = None
+
+
+class Fitting:
+    """Judges the candidates of one lock. Only pages and metadata that locking needs anyway are fetched."""
+
+    def __init__(self, job: Job, index: IndexClient) -> None:
+        self._job, self._index = job, index
+        self._lock = Lock((*job.included_pins, *job.old.pins))
+        releases = map_parallel(self._read, self._lock.pins, _REQUESTS_AT_ONCE)
+        self._releases = dict(zip(self._lock.pins, releases, strict=True))
+
+    def best(self) -> Target:
+        """The likeliest platform is left only for one that lacks fewer pins: spare ones do no harm."""
+        scores: dict[Target, tuple[int, bool, int]] = {}
+        by_platform = groupby(self._job.file.candidates, lambda target: target.platform)
+        for rank, (_, targets) in enumerate(by_platform):
+            for target in targets:
+                fit = self.on(target)
+                # A universal lock has spare pins on every target.
+                scores[target] = fit.wrong, rank > 0, 0 if self._job.family.universal else fit.spare
+                if scores[target] == (0, False, 0):
+                    return target
+            if min(scores.values())[0] == 0:
+                break
+        return min(scores, key=scores.__getitem__)
+
+    def on(self, target: Target) -> Fit:
+        pins, markers = self._lock.pins_for(target), target.markers()
+        entries = self._job.inputs.entries_for(target)
+        pending = [entry.requirement for entry in entries if not entry.constraint and not entry.override]
+        reached, wrong = set[tuple[str, str]](), set[str]()
+        for requirement in pending:
+            name = canonicalize_name(requirement.name)
+            pin = pins.get(name)
+            is_met = pin and self._will_do(pin, target) and _is_allowed(pin, requirement)
+            if not is_met and name not in self._job.style.omitted:
+                wrong.add(name)
+            for extra in ("", *requirement.extras):
+                if (name, extra) not in reached:
+                    reached.add((name, extra))
+                    needs = map(parse_requirement, self._requires(name, pins))
+                    pending += [each for each in needs if holds(each.marker, markers, extra)]
+        return Fit(len(wrong), len(pins.keys() - {name for name, _ in reached}))
+
+    def _requires(self, name: str, pins: Mapping[str, Pin]) -> Sequence[str]:
+        """Where only a build could tell, the lock's own comments do."""
+        metadata = self._releases[pins[name]].metadata if name in pins else None
+        return metadata.requires if metadata else [pin.name for pin in pins.values() if name in pin.via and pin.name]
+
+    def _will_do(self, pin: Pin, target: Target) -> bool:
+        """uv ignores an upper bound on Python, so only a floor, or the lack of a file, rules a pin out."""
+        files = self._releases[pin].files
+        if not files:
+            return True
+        file = best_file(files, target)
+        floor = ",".join(each for each in ((file or files[0]).requires_python or "").split(",") if ">" in each)
+        return file is not None and allows(floor, target.python)
+
+    def _read(self, pin: Pin) -> _Pinned:
+        if not pin.version or pin.url:
+            return _Pinned()
+        listing = self._index.project(pin.name)
+        holders = (each.releases[pin.version] for each in (listing, *listing.shadowed) if pin.version in each.releases)
+        files = next(holders, [])
+        likeliest = best_file(files, self._job.file.target)
+        wheel = likeliest if likeliest and likeliest.is_wheel else next((each for each in files if each.is_wheel), None)
+        with contextlib.suppress(InputError, ValueError):
+            metadata = self._index.metadata(wheel) if wheel else None
+            for text in metadata.requires if metadata else ():
+                parse_requirement(text)
+            return _Pinned(files, metadata)
+        return _Pinned(files)
+
+
+def _is_allowed(pin: Pin, requirement: Requirement) -> bool:
+    return pin.version is None or requirement.specifier.contains(pin.version, prereleases=True)

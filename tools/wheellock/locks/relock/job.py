@@ -1,0 +1,148 @@
+"""One lock to bring up to date: its inputs, its style, and what it holds now."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
+from packaging.utils import canonicalize_name
+
+from wheellock.core.config import Config
+from wheellock.core.findings import Finding
+from wheellock.core.paths import normal
+from wheellock.core.plan import Change, Plan
+from wheellock.core.target import Target
+from wheellock.core.text import TextFile, read_text
+from wheellock.index.lock_lines import LockAddresses
+from wheellock.locks.files import LockFile
+from wheellock.locks.formats.header import Header, read_header
+from wheellock.locks.formats.model import Lock, Pin, is_pylock
+from wheellock.locks.formats.reading import parse_lock, parse_requirements
+from wheellock.locks.formats.requirements import Document
+from wheellock.locks.formats.style import LockStyle, foreign_style, own_style
+from wheellock.locks.inputs.model import Inputs
+from wheellock.locks.options import LockOptions
+from wheellock.locks.relock.index_lines import index_lines
+from wheellock.locks.relock.locations import named
+
+if TYPE_CHECKING:
+    from wheellock.locks.resolve.request import Resolution
+
+
+class Job:
+    """Everything is read on first use, so that a lock whose digest matches is never parsed."""
+
+    def __init__(self, config: Config, options: LockOptions, file: LockFile, inputs: Inputs, overlay: Plan) -> None:
+        self.config, self.options, self.file, self.inputs = config, options, file, inputs
+        self.path, self.family = file.path, file.family
+        self._overlay = overlay
+        # With what only a download or a build could tell, once the resolver has found that out.
+        self.complete_inputs = inputs
+        self.text: TextFile | None = read_text(file.path) if file.exists else None
+        self.header = read_header(self.text.text) if self.text else Header()
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the lock has, or is to get, wheellock's header."""
+        return self.style.tool == "wheellock"
+
+    @property
+    def exclude_newer(self) -> str | None:
+        return self.family.exclude_newer or self.config.settings.exclude_newer
+
+    @cached_property
+    def document(self) -> Document:
+        return parse_requirements(self.text) if self.text and not is_pylock(self.path) else Document("", (), 0)
+
+    @cached_property
+    def old(self) -> Lock:
+        """What the file itself holds."""
+        lock = parse_lock(self.text) if self.text and is_pylock(self.path) else self.document.lock
+        return replace(lock, pins=tuple(named(pin, self.complete_inputs) for pin in lock.pins))
+
+    @cached_property
+    def included(self) -> dict[Path, Lock]:
+        """The locks that this one brings in with -r, as they will be once earlier locks are written."""
+        locks: dict[Path, Lock] = {}
+        pending = [normal(self.path.parent / name) for name in self.old.includes]
+        for path in pending:
+            if path not in locks and path != self.path:
+                locks[path] = parse_lock(self._overlay.read(path))
+                pending += [normal(path.parent / name) for name in locks[path].includes]
+        return locks
+
+    @cached_property
+    def included_pins(self) -> list[Pin]:
+        return [
+            replace(named(pin, self.complete_inputs), line=None) for lock in self.included.values() for pin in lock.pins
+        ]
+
+    @cached_property
+    def style(self) -> LockStyle:
+        """That of the lock or, for a new one, of its sibling, as the settings and flags change it."""
+        style, family = self._recorded_style(), self.family
+        tool = {None: style.tool, "none": None}.get(family.header, family.header)
+        return replace(
+            style,
+            tool=tool,
+            hashes=is_pylock(self.path) or (style.hashes if family.hashes is None else family.hashes),
+            extras=style.extras if family.strip_extras is None else not family.strip_extras,
+            omitted=style.omitted | frozenset(map(canonicalize_name, family.omit)),
+        )
+
+    @cached_property
+    def addresses(self) -> LockAddresses:
+        """A new lock may hold what its sibling does."""
+        model = self.file.provenance.model
+        text = self.text or (read_text(model) if model else None)
+        return LockAddresses(self.config.settings.index.public, text.text if text else "")
+
+    @cached_property
+    def index_lines(self) -> tuple[str, ...]:
+        return index_lines(self.config, self.inputs, self.path, self.addresses)
+
+    def completed(self, inputs: Inputs) -> "Job":
+        if inputs is self.inputs:
+            return self
+        job = Job(self.config, self.options, self.file, self.inputs, self._overlay)
+        job.complete_inputs = inputs
+        return job
+
+    def for_target(self, target: Target) -> "Job":
+        return Job(self.config, self.options, replace(self.file, targets=(target,)), self.inputs, self._overlay)
+
+    def change(self, text: str) -> Change:
+        """``text`` with the encoding and line ends that the lock has now."""
+        if self.text is None:
+            return Change(self.path, None, text.encode())
+        if text == self.header.comment + self.header.body or text == self.document.text:
+            return Change(self.path, self.text.data, self.text.data)
+        return Change(self.path, self.text.data, self.text.encode(text.replace("\n", self.text.newline)))
+
+    def _recorded_style(self) -> LockStyle:
+        provenance = self.file.provenance
+        if provenance.is_own:
+            return own_style(provenance.command)
+        if is_pylock(self.path):
+            return LockStyle()
+        if self.text and (self.document.statements or self.header.tool):
+            return foreign_style(self.header, provenance.command, self.document)
+        if provenance.model:
+            return foreign_style(provenance.header, provenance.command, parse_requirements(read_text(provenance.model)))
+        return LockStyle()
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """What became of one job."""
+
+    job: Job
+    findings: tuple[Finding, ...] = ()
+    # The lock as it should be; None where nothing was resolved.
+    lock: Lock | None = None
+    # Its text, with LF line ends; None where that is not known.
+    text: str | None = None
+    # Why the job could not be done.
+    obstacle: Finding | None = None
+    # One for each target, but none for a universal lock.
+    resolutions: "tuple[Resolution, ...]" = ()

@@ -1,0 +1,126 @@
+"""Fits the chosen versions to the lines that a lock has, so that what need not change does not."""
+
+import posixpath
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from wheellock.locks.formats.credits import Credit, parse_credit
+from wheellock.locks.formats.model import Pin
+from wheellock.locks.relock.job import Job
+
+_LIKENESSES: tuple[Callable[[Pin], Hashable], ...] = (
+    lambda pin: (pin.name, pin.version, pin.marker),
+    lambda pin: (pin.name, pin.version),
+    lambda pin: (pin.name, pin.marker),
+    lambda pin: pin.name,
+)
+
+
+class Reconciliation:
+    """
+    ``chosen`` have all their extras and credits, and ``old`` are the lock's lines that they may take the place of.
+    A pin is written afresh only if it, or a package that asks for it, has changed, or if the inputs have.
+    """
+
+    def __init__(self, job: Job, chosen: Sequence[Pin], old: Sequence[Pin], *, exact_markers: bool) -> None:
+        self._job, self._style, self._exact_markers = job, job.style, exact_markers
+        self._pairs = _paired(chosen, old)
+        replaced = {before for before, _ in self._pairs}
+        self.moved = {pin.name for pin in old if pin not in replaced}
+        self.moved |= {new.name for before, new in self._pairs if not before or not self._is_same(before, new)}
+
+    def pins(self, *, inputs_changed: bool) -> list[Pin]:
+        return [self._pin(before, new, inputs_changed) for before, new in self._pairs]
+
+    @cached_property
+    def keeps_extras(self) -> bool:
+        """Where no header tells, a pin that has an extra's packages and does not name it shows a stripped lock."""
+        if self._style.extras is not None:
+            return self._style.extras
+        newcomers_via = {each for before, new in self._pairs if not before for each in new.via}
+        settled = (new for before, new in self._pairs if before and new.name not in newcomers_via)
+        return self._style.tool != "uv" and not any(new.extras and new.name not in self.moved for new in settled)
+
+    def _is_same(self, before: Pin, new: Pin) -> bool:
+        same_marker = not self._exact_markers or before.marker == new.marker
+        return same_marker and (before.url == new.url if new.url else before.version == new.version)
+
+    def _pin(self, before: Pin | None, new: Pin, inputs_changed: bool) -> Pin:
+        extras = new.extras if self.keeps_extras else frozenset()
+        if before is None:
+            return replace(new, extras=extras, via=self._via(None, new), line=None)
+        # A hash of another kind than sha256 is not read, and stays with its line.
+        hashes = new.hashes if self._style.hashes else frozenset()
+        if inputs_changed or self.moved.intersection((new.name, *new.via, *before.via)):
+            follows_input = self._exact_markers or (inputs_changed and self._style.tool and self._style.markers)
+            marker = new.marker if follows_input or new.name in self._hidden else before.marker
+            version = before.version if new.url and before.url else new.version
+            via = self._via(before, new)
+            return replace(new, version=version, extras=extras, marker=marker, via=via, hashes=hashes, line=before.line)
+        is_restyled = self._job.family.strip_extras is not None and bool(extras) != bool(before.extras)
+        return replace(before, hashes=hashes, extras=extras if is_restyled else before.extras)
+
+    @cached_property
+    def _hidden(self) -> set[str]:
+        """Pins whose marker keeps them from the target that needs them."""
+        return self._job.old.names - self._job.old.pins_for(self._job.file.target).keys()
+
+    def _via(self, before: Pin | None, new: Pin) -> tuple[str, ...]:
+        if self._style.annotations == "none":
+            return ()
+        via = {self._respelled(each) for each in new.via if self._is_credited(parse_credit(each))}
+        # Some releases of pip-tools credit a package with its own extras.
+        via |= {new.name} if before and new.name in before.via else set()
+        if before and via == set(before.via):
+            return before.via
+        return tuple(sorted(via, key=lambda each: (self._style.tool == "uv" and not parse_credit(each), each)))
+
+    def _is_credited(self, credit: Credit | None) -> bool:
+        """Old releases of pip-tools credit no input, and some later ones no constraint."""
+        if credit is None or self._job.is_own:
+            return True
+        due = (parse_credit(each) for before, new in self._pairs if before for each in new.via)
+        kinds_written = {each.is_constraint for each in self._old_credits}
+        return credit.is_constraint in kinds_written or not any(
+            each and each.is_constraint == credit.is_constraint for each in due
+        )
+
+    def _respelled(self, text: str) -> str:
+        """As the lock names that input already, which may be by a path on another machine."""
+        credit = parse_credit(text)
+        if credit is None or self._job.is_own or text in self._old_credits.values():
+            return text
+        alike = [
+            spelled
+            for each, spelled in self._old_credits.items()
+            if (each.flag, each.group) == (credit.flag, credit.group) and _is_same_file(each.file, credit.file)
+        ]
+        return alike[0] if len(alike) == 1 else text
+
+    @cached_property
+    def _old_credits(self) -> dict[Credit, str]:
+        spellings = {each for pin in self._job.old.pins for each in pin.via}
+        return {credit: each for each in sorted(spellings) if (credit := parse_credit(each))}
+
+
+def _paired(chosen: Sequence[Pin], old: Sequence[Pin]) -> list[tuple[Pin | None, Pin]]:
+    """Each chosen pin with the old line that is most like it."""
+    partners: dict[int, Pin] = {}
+    free = list(old)
+    for likeness in _LIKENESSES:
+        by_likeness: dict[Hashable, list[Pin]] = {}
+        for pin in free:
+            by_likeness.setdefault(likeness(pin), []).append(pin)
+        for at, pin in enumerate(chosen):
+            if at not in partners and (alike := by_likeness.get(likeness(pin))):
+                partners[at] = alike.pop(0)
+        free = [pin for alike in by_likeness.values() for pin in alike]
+    return [(partners.get(at), pin) for at, pin in enumerate(chosen)]
+
+
+def _is_same_file(one: str, other: str) -> bool:
+    paths = (posixpath.normpath(each.replace("\\", "/")).lstrip("./") for each in (one, other))
+    shorter, longer = sorted(paths, key=len)
+    return f"/{longer}".endswith(f"/{shorter}")

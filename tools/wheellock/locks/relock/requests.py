@@ -1,0 +1,96 @@
+"""What the resolver is asked, for one lock."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+from packaging.utils import canonicalize_name
+
+from wheellock.core.errors import UsageError
+from wheellock.core.requirements import parse_requirement
+from wheellock.core.target import Target
+from wheellock.locks.context import LockContext
+from wheellock.locks.files import nearest_lock
+from wheellock.locks.formats.model import Lock, Pin
+from wheellock.locks.formats.native import native_lock, native_pins
+from wheellock.locks.formats.reading import read_lock
+from wheellock.locks.inputs.model import Entry
+from wheellock.locks.relock.job import Job
+from wheellock.locks.resolve.request import HashRules, Request, Rules, Upgrade
+from wheellock.locks.upgrade.limits import limit, within_limits
+
+
+def request_for(context: LockContext, job: Job, target: Target) -> Request:
+    options, settings = job.options, context.config.settings
+    included = Lock(tuple(job.included_pins)).pins_for(target)
+    own = {name: pin for name, pin in job.old.pins_for(target).items() if name}
+    is_locked = job.text is not None and _was_made_for(job, target)
+    seed = {} if is_locked else own or _seed(context, job, target)
+    hashes = HashRules(
+        refresh=options.refresh_hashes,
+        accept=frozenset(map(canonicalize_name, options.accept_hashes)),
+        verify_downloads=options.verify_downloads,
+    )
+    return Request(
+        target=target,
+        inputs=job.inputs,
+        policy=context.index_policy_of(replace(job.file, targets=(target,)), options.indexes, job.inputs),
+        path=job.path,
+        locked=included | own if is_locked else None,
+        seed=seed,
+        omitted=job.style.omitted,
+        prefer=options.prefer.get(target.python, {}),
+        rules=Rules(
+            resolver=options.resolver or settings.resolver,
+            resolution=job.family.resolution,
+            exclude_newer=job.exclude_newer,
+            declared=settings.dependencies,
+            may_build=options.may_build,
+        ),
+        upgrade=_upgrade(job, target, own or seed, included),
+        hashes=hashes if job.style.hashes and not options.versions_only else None,
+    )
+
+
+def upgrade_entry(text: str) -> Entry:
+    try:
+        if (requirement := parse_requirement(text)).url:
+            raise ValueError("an address belongs in the input")
+    except ValueError as problem:
+        fix = "Give a name, or a name with versions such as 'numpy<2'."
+        raise UsageError("usage", f"cannot upgrade {text!r}: {problem}", fix=fix) from None
+    return Entry(requirement, constraint=True)
+
+
+def _was_made_for(job: Job, target: Target) -> bool:
+    """Pins are held to on the target that they were chosen for. On a new one they are only where the search starts."""
+    stated = job.file.provenance
+    if "{python" in job.family.output or not stated.pythons:
+        return True
+    on_platform = not stated.platforms or target.platform in stated.platforms
+    return on_platform and target.python.version in (python.version for python in stated.pythons)
+
+
+def _seed(context: LockContext, job: Job, target: Target) -> dict[str, Pin]:
+    if nearest := nearest_lock(context.existing_locks(job.family), target):
+        closest = min(
+            nearest.targets,
+            key=lambda each: (each.platform != target.platform, abs(each.python.minor - target.python.minor)),
+        )
+        return read_lock(nearest.path).pins_for(closest)
+    folders = [(context.config.root / source).parent for source in job.family.sources]
+    native = next(filter(None, map(native_lock, [*folders, context.config.root])), None)
+    return native_pins(native, target) if native else {}
+
+
+def _upgrade(job: Job, target: Target, pins: Mapping[str, Pin], included: Mapping[str, Pin]) -> Upgrade:
+    options = job.options
+    asked = [upgrade_entry(text) for text in options.upgrade_packages]
+    names = {entry.name for entry in asked}
+    if options.nightlies:
+        prereleases = (name for name, pin in pins.items() if pin.version and pin.version.is_prerelease)
+        names.update(map(canonicalize_name, job.config.settings.nightlies or prereleases))
+    # What an included lock pins is decided there.
+    held = [limit(name, f"=={pin.version}") for name, pin in included.items() if pin.version and not pin.url]
+    limits = (*asked, *held, *within_limits(pins, options.within), *options.limits.get((job.path, target), ()))
+    upgrade = Upgrade(everything=options.upgrade, names=frozenset(names - included.keys()), limits=limits)
+    return replace(upgrade, smallest=options.smallest_moves)

@@ -1,0 +1,31 @@
+"""What the name of a lock says of its target."""
+
+import contextlib
+import re
+
+from wheellock.core.python import Python
+from wheellock.locks.files import PLACEHOLDERS
+
+_OWN_PLATFORM = re.compile(r"(?:musllinux|linux|macos|windows)_(?:x86_64|aarch64|arm64|amd64)")
+# A number may as well be a version of Django or CUDA, unless it follows one of these or stands alone.
+_BEFORE_A_PYTHON = re.compile(r"(?:^|/|py|python|cp|lock|requirements|reqs|constraints)[-_.]?$", re.IGNORECASE)
+_OLDEST_MINOR = 6
+
+
+def generalised(name: str, stated: tuple[Python, ...] = ()) -> tuple[str, Python | None]:
+    """The name with a placeholder for the Python in it, and that Python. ``stated`` is what the header says."""
+    for key, placeholder in PLACEHOLDERS.items():
+        if key == "{platform}":
+            continue
+        spelling = re.compile(rf"(?<!\d)(?<!\d\.){placeholder.pattern}(?!\.?\d)")
+        for match in spelling.finditer(name):
+            with contextlib.suppress(ValueError):
+                python = Python.parse(match[0])
+                is_stated = python.version in (each.version for each in stated)
+                if is_stated or (python.minor >= _OLDEST_MINOR and _BEFORE_A_PYTHON.search(name[: match.start()])):
+                    return spelling.sub(lambda each: key if each[0] == match[0] else each[0], name), python  # noqa: B023
+    return name, None
+
+
+def with_platform_placeholder(name: str) -> str:
+    return _OWN_PLATFORM.sub("{platform}", name)

@@ -1,0 +1,171 @@
+"""Reads how a lock was made: from its header, its tool's settings file and its Bazel rule. Nothing is run."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args
+
+from msgspec.structs import replace
+
+from wheellock.core.config.locks import LockFamily, ResolutionMode
+from wheellock.core.paths import normal, relative
+from wheellock.core.platform import Platform
+from wheellock.core.python import Python
+from wheellock.core.text import read_text
+from wheellock.core.toml import parse_toml
+from wheellock.locks.files import Provenance
+from wheellock.locks.formats.command import Command, Option, options_in_table, parse_command, parse_options
+from wheellock.locks.formats.header import Header
+from wheellock.project.bazel import rule_for, workspace_of
+
+# Keys of [tool.uv] that `uv pip compile` heeds, beside all of [tool.uv.pip].
+_SHARED_UV_KEYS = (
+    "environments",
+    "exclude-newer",
+    "fork-strategy",
+    "prerelease",
+    "required-environments",
+    "resolution",
+)
+
+
+def read_provenance(root: Path, lock: Path, header: Header) -> Provenance:
+    command, folder = _command_of(root, lock, header)
+    pythons, platforms = header.pythons or _pythons_in(command), header.platforms or _platforms_in(command)
+    return Provenance(header, command, folder, pythons, platforms, workspace_of(root, lock) is not None)
+
+
+def _command_of(root: Path, lock: Path, header: Header) -> tuple[Command, Path]:
+    command = parse_command(header.command or "")
+    if header.tool == "wheellock":
+        own = command or Command()
+        return replace(own, options=(*own.options, *parse_options(header.options))), root
+    if command:
+        folder = _folder_of(command, root, lock)
+    else:
+        command, folder = rule_for(root, lock, header.command or "") or (
+            Command(),
+            _folder_by_credits(root, lock, header),
+        )
+    if header.tool and not command.switch("no-config"):
+        read = _uv_options if header.tool == "uv" else _pip_tools_options
+        command = command.with_defaults(read(command, folder, root))
+    return command, folder
+
+
+def _pythons_in(command: Command) -> tuple[Python, ...]:
+    named = command.value("python-version") or command.value("python") or ""
+    with contextlib.suppress(ValueError):
+        return tuple(map(Python.parse, re.findall(r"(?<![\d.])3\.\d{1,2}t?(?!\d)", named)[:1]))
+    return ()
+
+
+def _platforms_in(command: Command) -> tuple[Platform, ...]:
+    with contextlib.suppress(ValueError):
+        return tuple(map(Platform.parse, command.values("python-platform")[-1:]))
+    return ()
+
+
+def remembered(family: LockFamily, provenance: Provenance, root: Path) -> LockFamily:
+    """The family with the options of the lock's command. Ours add to the settings; another tool's yield to them."""
+    command, folder = provenance.command, provenance.folder or root
+    if not command.options:
+        return family
+
+    def paths(option: str) -> tuple[str, ...]:
+        return tuple(each if "://" in each else relative(folder / each, root) for each in command.values(option))
+
+    def group(named: str) -> str:
+        """uv takes a group from FILE:GROUP, or else from the pyproject.toml where it runs."""
+        file, _, name = named.rpartition(":")
+        path = relative(folder / (file or "pyproject.toml"), root)
+        return (
+            name
+            if path == "pyproject.toml" and (provenance.is_own or family.sources in ((), (path,)))
+            else f"{path}:{name}"
+        )
+
+    def merged(configured: tuple[str, ...], recorded: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*configured, *recorded))) if provenance.is_own else configured or recorded
+
+    extras = tuple(name.strip() for listed in command.values("extra") for name in listed.split(","))
+    resolution: Any = command.value("resolution")
+    is_default_resolution = family.resolution == "highest" and resolution in get_args(ResolutionMode)
+    return replace(
+        family,
+        constraints=merged(family.constraints, paths("constraint")),
+        extras=merged(family.extras, extras),
+        groups=merged(family.groups, tuple(map(group, command.values("group")))),
+        override=merged(family.overrides, paths("override")),
+        build_constraint=merged(family.build_constraints, paths("build-constraint")),
+        # For another tool's lock, what it leaves out is part of its style.
+        omit=merged(family.omit, command.values("omit") if provenance.is_own else ()),
+        all_extras=family.all_extras or bool(command.switch("all-extras")),
+        universal=command.switch("universal") if family.universal is None else family.universal,
+        resolution=resolution if is_default_resolution else family.resolution,
+        exclude_newer=family.exclude_newer or command.value("exclude-newer") or command.value("uploaded-prior-to"),
+    )
+
+
+def folders_up_to(root: Path, path: Path) -> list[Path]:
+    """The folders that hold ``path``, from its own up to the root."""
+    return [folder for folder in path.parents if folder.is_relative_to(root)] or [root]
+
+
+def _folder_of(command: Command, root: Path, lock: Path) -> Path:
+    """The folder from which the command's output is this lock or, failing that, from which its sources exist."""
+    folders = folders_up_to(root, lock)
+    output = command.value("output-file")
+    outputs = (
+        [output] if output else [str(Path(each).with_suffix(".txt")) for each in command.sources if Path(each).name]
+    )
+    writing = [folder for folder in folders if any(normal(folder / each) == lock for each in outputs)]
+    reading = [folder for folder in folders if all((folder / each).exists() for each in command.sources)]
+    return next(iter([folder for folder in writing if folder in reading] or reading or writing), root)
+
+
+def _folder_by_credits(root: Path, lock: Path, header: Header) -> Path:
+    """Behind `make upgrade`, the "via" comments still give each input's path from where the tool ran."""
+    credited = re.search(r"#(?: via| +) -r (\S+)", header.body)
+    return next((each for each in folders_up_to(root, lock) if credited and (each / credited[1]).is_file()), root)
+
+
+def _pip_tools_options(command: Command, folder: Path, root: Path) -> Iterator[Option]:
+    """pip-tools looks in the working folder, then beside the sources."""
+    named = command.value("config")
+    folders = [folder, *(normal(folder / source).parent for source in command.sources)]
+    paths = [each / name for each in folders for name in (".pip-tools.toml", "pyproject.toml")]
+    for path in [folder / named] if named else paths:
+        if table := _table(path, "tool", "pip-tools"):
+            yield from options_in_table(table | _table(path, "tool", "pip-tools", "compile"))
+            return
+
+
+def _uv_options(command: Command, folder: Path, root: Path) -> Iterator[Option]:
+    """uv looks in the working folder, then upwards."""
+    named = command.value("config-file")
+    paths = [each / name for each in folders_up_to(root, folder / "uv.toml") for name in ("uv.toml", "pyproject.toml")]
+    for path in [folder / named] if named else paths:
+        keys = ("tool", "uv") if path.name == "pyproject.toml" else ()
+        if table := _table(path, *keys):
+            shared = {key: table[key] for key in _SHARED_UV_KEYS if key in table}
+            yield from options_in_table(shared | _table(path, *keys, "pip"))
+            return
+
+
+def _table(path: Path, *keys: str) -> dict[str, Any]:
+    table: Any = _settings_in(path)
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table if isinstance(table, dict) else {}
+
+
+@cache
+def _settings_in(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    file = read_text(path)
+    has_settings = path.name != "pyproject.toml" or re.search(r"\btool\.\W?(uv|pip-tools)\b", file.text)
+    return parse_toml(file) if has_settings else {}
