@@ -1,5 +1,7 @@
 """The standard tables of a pyproject.toml."""
 
+from typing import Any
+
 import msgspec
 
 from wheellock.core.errors import InputError
@@ -8,8 +10,10 @@ from wheellock.core.toml import parse_toml
 
 
 class ProjectTable(msgspec.Struct, rename="kebab"):
+    """The [project] table."""
+
     name: str = ""
-    version: str | None = None
+    version: str | float | None = None
     requires_python: str | None = None
     dependencies: list[str] = []
     optional_dependencies: dict[str, list[str]] = {}
@@ -17,12 +21,17 @@ class ProjectTable(msgspec.Struct, rename="kebab"):
 
 
 class GroupInclude(msgspec.Struct, rename="kebab"):
+    """An item of a dependency group that stands for another group."""
+
     include_group: str
 
 
 class PyprojectTables(msgspec.Struct, rename="kebab"):
+    """The tables that say what a project needs."""
+
     project: ProjectTable | None = None
-    dependency_groups: dict[str, list[str | GroupInclude]] = {}
+    # PEP 735 has a group judged only when it is used.
+    dependency_groups: dict[str, Any] = {}
 
 
 def parse_pyproject(file: TextFile) -> PyprojectTables:

@@ -63,8 +63,12 @@ class Backend:
             self._install(builder.build_system_requires)
             self._install(builder.get_requires_for_build("wheel"))
             folder = builder.metadata_path(self._environment.root / "metadata")
-        except (BuildException, BuildBackendException) as problem:
+        except BuildException as problem:
             raise BuildError(str(problem)) from None
+        except BuildBackendException as problem:
+            # It wraps whatever a hook raised, which for a backend that cannot be imported holds a traceback.
+            cause = problem.exception
+            raise BuildError(getattr(cause, "traceback", None) or str(cause)) from None
         return parse_metadata(Path(folder, "METADATA").read_bytes())
 
     def _install(self, requirements: Iterable[str]) -> None:

@@ -1,15 +1,17 @@
 """The entry point of this package: the metadata of sdists, folders and repositories, by a build where need be."""
 
 import contextlib
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
-from wheellock.core.addresses import expand, without_user
+from wheellock.core.addresses import expand, local_path, without_user
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.plan import Plan
 from wheellock.core.platform import host_platform
@@ -27,11 +29,13 @@ from wheellock.locks.builds.backend import Backend, BuildError
 from wheellock.locks.builds.copies import LocalTree, unpack
 from wheellock.locks.builds.repositories import Remote
 from wheellock.locks.inputs.entries import UNNAMED
-from wheellock.locks.inputs.model import Entry, Repository, StatedMetadata
+from wheellock.locks.inputs.model import Conventions, Entry, Inputs, Repository, StatedMetadata
+from wheellock.locks.inputs.reader import InputReader
 from wheellock.system.environments import create_environment
 from wheellock.system.interpreters import Interpreter, find_interpreter, how_to_get, own_interpreter
 
 _STATE_THEM = "Or state the dependencies in its pyproject.toml, under [project]."
+_CONSTRAINT_VARIABLES = ("PIP_BUILD_CONSTRAINT", "UV_BUILD_CONSTRAINT")
 _LOOKS_AT_PYTHON = re.compile(rb"version_info|sys\.(?:hex)?version|python_version(?:_tuple)?\(")
 # Targets ask side by side, each through a builder of its own.
 _this_run: Once[Metadata] = Once()
@@ -55,7 +59,7 @@ class Builder:
         may_build: bool = True,
     ) -> None:
         self.index, self._python, self._progress = index, python, progress
-        self._constraints, self._allow, self._may_build = constraints, allow, may_build
+        self._given_constraints, self._allow, self._may_build = constraints, allow, may_build
 
     def sdist_metadata(self, name: str, file: File) -> Metadata:
         pin = "==".join(filter(None, (name, split_filename(file.filename)[1])))
@@ -100,6 +104,15 @@ class Builder:
         if stated.requires is not None:
             metadata = replace(metadata, requires=stated.requires, extras=stated.extras)
         return replace(metadata, requires_python=stated.requires_python or metadata.requires_python)
+
+    @cached_property
+    def _constraints(self) -> list[Entry]:
+        """With those that the machine's variables name, as for pip and uv."""
+        reader = InputReader(Inputs(conventions=Conventions(Path.cwd(), Path.cwd())), Plan())
+        for value in filter(None, map(os.environ.get, _CONSTRAINT_VARIABLES)):
+            for name in [value] if os.path.exists(value) else value.split():
+                reader.read_file(local_path(name).absolute(), "--build-constraint")
+        return [*self._given_constraints, *reader.inputs.build_constraints]
 
     def _repository_metadata(self, entry: Entry, repository: Repository, commit: str | None) -> Metadata:
         from wheellock.locks.inputs.projects.declarations import read_declarations

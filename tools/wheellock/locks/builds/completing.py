@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict, replace
+from packaging.utils import canonicalize_name
 
 from wheellock.core.addresses import expand, filename_in, is_local, without_password
 from wheellock.core.errors import InputError
 from wheellock.core.findings import warning
 from wheellock.core.plan import Plan
 from wheellock.core.platform import host_platform
-from wheellock.core.requirements import holds, parse_requirement
+from wheellock.core.requirements import holds
 from wheellock.core.sizes import human_size
 from wheellock.core.target import Target
 from wheellock.core.text import decode
@@ -21,6 +22,7 @@ from wheellock.index.files import file_at
 from wheellock.index.once import Once
 from wheellock.locks.builds.repositories import Remote
 from wheellock.locks.inputs.entries import make_entry, named, parse_repository
+from wheellock.locks.inputs.lines import requirement_at
 from wheellock.locks.inputs.model import DynamicProject, Entry, Inputs, Pending, RemoteFile, StatedMetadata
 from wheellock.locks.inputs.reader import InputReader
 from wheellock.locks.inputs.trees import repository_identity
@@ -53,14 +55,19 @@ class _Completion:
 
     def finish(self) -> Inputs:
         pending, entries = self._inputs.pending, self._inputs.entries
-        # Both lists grow as they are walked.
-        for each in pending:
+        for each in pending:  # It grows as it is walked.
             self._settle(each)
         pending.clear()
-        for at, entry in enumerate(entries):
-            if entry.tree and self._applies(entry):
-                entries[at] = self._with_commit(entry)
-                self._locate_dependencies(entries[at])
+        needed = {entry.name for entry in entries if not (entry.constraint or entry.override)}
+        visited: set[int] = set()
+        while due := [at for at, each in enumerate(entries) if at not in visited and each.name in needed]:
+            visited.update(due)
+            for at in due:
+                if entries[at].tree and self._applies(entries[at]):
+                    entries[at] = self._with_commit(entries[at])
+                    needed.update(self._locate_dependencies(entries[at]))
+        # A package from an index may yet turn out to need any of the others.
+        entries[:] = [self._with_commit(each) if self._applies(each) else each for each in entries]
         return self._inputs
 
     def _settle(self, pending: Pending) -> None:
@@ -127,25 +134,23 @@ class _Completion:
         commit = _commits.get(key, lambda: Remote(entry, repository).commit(locked))
         return replace(entry, tree=replace(entry.tree, commit=commit))
 
-    def _locate_dependencies(self, entry: Entry) -> None:
-        """A source tree that the input asks for may name its own dependencies by URL, as pip and uv allow."""
+    def _locate_dependencies(self, entry: Entry) -> set[str]:
+        """Gives their names. A source tree may name its own dependencies by URL, as pip and uv allow."""
         assert entry.tree
-        is_wanted = not (entry.constraint or entry.override) or entry.via is None
-        if not is_wanted or entry.tree.stated.requires is not None:  # Reading has located those.
-            return
-        if entry.tree.folder:
+        markers, extras = self._target.markers(), ("", *entry.requirement.extras)
+        stated = entry.tree.stated.requires
+        requires = self._builder.tree_metadata(entry).requires if stated is None else stated
+        listed = (requirement_at(text, entry.path, entry.line, "Correct it in that project.") for text in requires)
+        needed = [each for each in listed if any(holds(each.marker, markers, extra) for extra in extras)]
+        if entry.tree.folder and stated is None:
             self._warn_if_built_elsewhere(entry.tree.folder)
         located = {each.name for each in self._inputs.entries if each.requirement.url and self._applies(each)}
-        for text in self._builder.tree_metadata(entry).requires:
-            needed = parse_requirement(text) if "@" in text else None
-            if needed is None or needed.url is None or not _may_name(entry, needed.url):
-                continue
-            extras = ("", *entry.requirement.extras)
-            if any(holds(needed.marker, self._target.markers(), extra) for extra in extras):
-                text = f"{needed.name}[{','.join(sorted(needed.extras))}] @ {needed.url}"
+        for each in needed:
+            if each.url and _may_name(entry, each.url) and canonicalize_name(each.name) not in located:
+                text = f"{each.name}[{','.join(sorted(each.extras))}] @ {each.url}"
                 found = make_entry(text, entry.tree.folder or self._inputs.conventions.folder, entry.path, entry.line)
-                if found.name not in located:
-                    self._reader.projects.add_entry(replace(found, constraint=True))
+                self._reader.projects.add_entry(replace(found, constraint=True))
+        return {canonicalize_name(each.name) for each in needed}
 
 
 def _may_name(dependant: Entry, url: str) -> bool:

@@ -49,7 +49,7 @@ def spelling_of(entry: Entry, read: object = None) -> Spelling:
     if entry.text is None or entry.span is None or entry.requirement.url:
         message = f"cannot rewrite the requirement on {entry.name}"
         raise InputError("cannot-rewrite", message, entry.path, entry.line, "Change it by hand.")
-    match = _PARTS.fullmatch(entry.text)
+    match = _PARTS.fullmatch(re.sub(r"\\\s*\n\s*", "", entry.text))
     assert match, "a requirement starts with its name"
     return Spelling(**match.groupdict(""))
 

@@ -47,7 +47,10 @@ _EGG = re.compile(
 _VERSION_CONTROL = re.compile(r"(?i)(git|hg|svn|bzr)(?:\+|(?=://))")
 _REPOSITORY = re.compile(
     r"""
-    (?P<url> (?: [a-z]+:(?://[^/]*)? | [\w.-]+@[\w.-]+: ) [^#]+? )  # scheme://login@host/path, or login@host:path
+    (?P<url>
+        (?: (?:https?|ssh|git)://[^/-][^/]* | file: | \w[\w.-]*@[\w.-]+: )  # scheme://login@host, or login@host:
+        [^#]+?
+    )
     (?: @ (?P<revision>[^@#-][^@#]*) )?
     (?: \# .* )?
     """,

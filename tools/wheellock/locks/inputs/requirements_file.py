@@ -60,6 +60,8 @@ class RequirementLine(msgspec.Struct, frozen=True):
     path: Path | None
     line: int | None
     span: tuple[int, int] | None = None
+    # What the span holds, with any line continuations.
+    typed: str | None = None
     hashes: frozenset[str] = frozenset()
     editable: bool = False
     plain: Entry | None = None
@@ -68,20 +70,22 @@ class RequirementLine(msgspec.Struct, frozen=True):
         if self.plain:
             return self.plain
         entry = make_entry(self.text, folder, self.path, self.line, editable=self.editable)
-        return replace(entry, span=self.span, text=self.text, hashes=self.hashes)
+        return replace(entry, span=self.span, text=self.typed, hashes=self.hashes)
 
 
 @lru_cache(maxsize=256)
 def parse_requirements_file(file: TextFile) -> tuple[Option | RequirementLine, ...]:
     refuse_merge_markers(file, "Finish the merge, then lock again.")
-    return tuple(each for line in logical_lines(file) for each in _parse_line(line, file.path))
+    return tuple(each for line in logical_lines(file) for each in _parse_line(line, file))
 
 
-def _parse_line(line: Line, path: Path) -> Iterable[Option | RequirementLine]:
+def _parse_line(line: Line, file: TextFile) -> Iterable[Option | RequirementLine]:
+    path = file.path
     first, *others = _NEXT_OPTION.split(line.text)
     if not first.startswith("-"):
         hashes = _hashes(_options(others, path, line), path)
-        found = RequirementLine(first, path, line.number, line.span(len(first)), hashes)
+        start, end = line.span(len(first))
+        found = RequirementLine(first, path, line.number, (start, end), file.text[start:end], hashes)
         return [replace(found, plain=found.entry(path.parent)) if is_plain(first) else found]
     options = list(_options([first, *others], path, line))
     if options[0].name == "--editable":

@@ -53,7 +53,7 @@ def entry_of_line(text: str, entries: Iterable[Entry], folder: Path) -> Entry | 
     if not is_local(location):
         return None
     written = local_path(location.partition("#")[0])
-    if (found := places.get(normal(folder / written))) or not written.root:
+    if (found := places.get(normal(folder / written))) or not location.startswith(("/", "file:/")):
         return found
     # pip-compile writes the whole path on the machine where it ran. The longest end in common tells which is meant.
     ends = {Path(relative(place, folder).replace("../", "")).parts: each for place, each in places.items()}

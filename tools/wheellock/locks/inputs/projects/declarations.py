@@ -1,5 +1,6 @@
 """Reads a project's metadata without running its build backend, as far as that is certain to give the same."""
 
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -8,7 +9,14 @@ from msgspec.structs import replace
 from wheellock.core.pyproject import GroupInclude, ProjectTable, PyprojectTables
 from wheellock.core.text import TextFile
 from wheellock.locks.inputs.projects import hatch, poetry, setuptools
-from wheellock.locks.inputs.projects.model import Declarations, Dependency, ProjectFiles, table, toml_dependencies
+from wheellock.locks.inputs.projects.model import (
+    Declarations,
+    Dependency,
+    ProjectFiles,
+    converted,
+    table,
+    toml_dependencies,
+)
 from wheellock.locks.inputs.projects.values import module_constant
 
 
@@ -24,14 +32,14 @@ def read_declarations(files: ProjectFiles) -> Declarations:
     tables = table(file, "", PyprojectTables) or PyprojectTables()
     if not file:
         return _from_backend(files, None)
-    groups = {name: _group(file, name, items) for name, items in tables.dependency_groups.items()}
-    groups = poetry.groups(files) | groups
+    standard = {name: partial(_group, file, name, items) for name, items in tables.dependency_groups.items()}
+    groups = {**poetry.groups(files), **standard}
     if not (project := tables.project):
         return replace(_from_backend(files, None), groups=groups)
     extras = project.optional_dependencies
     declared = Declarations(
         name=project.name,
-        version=project.version,
+        version=project.version if isinstance(project.version, str) else None,
         requires_python=project.requires_python,
         dependencies=toml_dependencies(file, "dependencies", project.dependencies),
         extras={name: toml_dependencies(file, name, texts) for name, texts in extras.items()},
@@ -44,7 +52,8 @@ def read_declarations(files: ProjectFiles) -> Declarations:
     return replace(declared, **{field: getattr(supplied, field) for field in dynamic})
 
 
-def _group(file: TextFile, name: str, items: list[str | GroupInclude]) -> list[Dependency | GroupInclude]:
+def _group(file: TextFile, name: str, listed: object) -> list[Dependency | GroupInclude]:
+    items = converted(listed, list[str | GroupInclude], file, f"dependency-groups.{name}")
     return [item if isinstance(item, GroupInclude) else toml_dependencies(file, name, [item])[0] for item in items]
 
 

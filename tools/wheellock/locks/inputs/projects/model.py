@@ -1,6 +1,7 @@
 """What a project's files declare, whichever tool they are written for."""
 
 import os
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -35,7 +36,8 @@ class Declarations(msgspec.Struct, frozen=True, kw_only=True):
     requires_python: str | None = None
     dependencies: list[Dependency] | None = None
     extras: dict[str, list[Dependency]] | None = None
-    groups: dict[str, list[Dependency | GroupInclude]] = {}
+    # Each is read only if it is asked for, so that a fault in one stops no other.
+    groups: Mapping[str, Callable[[], list[Dependency | GroupInclude]]] = {}
 
 
 class PackageSource(msgspec.Struct, frozen=True, kw_only=True):
@@ -86,11 +88,15 @@ def table(file: TextFile | None, key: str, kind: type[Table]) -> Table | None:
     value: Any = _document(file) if file else None
     for part in filter(None, key.split(".")):
         value = value.get(part) if isinstance(value, dict) else None
+    return None if file is None or value is None else converted(value, kind, file, key)
+
+
+def converted(value: object, kind: type[Table], file: TextFile, key: str) -> Table:
     try:
-        return None if value is None else msgspec.convert(value, kind)
+        return msgspec.convert(value, kind)
     except msgspec.ValidationError as problem:
         message = f"{key}: {problem}" if key else str(problem)
-        raise InputError("invalid-pyproject", message, file.path if file else None, fix="Correct the value.") from None
+        raise InputError("invalid-pyproject", message, file.path, fix="Correct the value.") from None
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,7 @@
 """Poetry's tables. Its own library translates its version constraints, so that they mean what they do to Poetry."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -83,17 +84,16 @@ def declarations(files: ProjectFiles) -> Declarations:
     )
 
 
-def groups(files: ProjectFiles) -> dict[str, list[Dependency | GroupInclude]]:
+def groups(files: ProjectFiles) -> dict[str, Callable[[], list[Dependency | GroupInclude]]]:
     file = files.pyproject
     if not (file and (poetry := table(file, "tool.poetry", _PoetryTable))):
         return {}
-    return {
-        key: [
-            *map(GroupInclude, group.include_groups),
-            *(_dependency(file, *each) for each in _each(group.dependencies)),
-        ]
-        for key, group in poetry.groups.items()
-    }
+    return {key: partial(_group, file, group) for key, group in poetry.groups.items()}
+
+
+def _group(file: TextFile, group: _Group) -> list[Dependency | GroupInclude]:
+    own = (_dependency(file, name, each) for name, each in _each(group.dependencies))
+    return [*map(GroupInclude, group.include_groups), *own]
 
 
 def settings(files: ProjectFiles) -> ToolSettings:

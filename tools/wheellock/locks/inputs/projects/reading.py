@@ -116,7 +116,8 @@ class ProjectReader:
     def _postpone(self, path: Path, extras: tuple[str, ...] | None) -> None:
         files, stated = self._files(path), stated_metadata(self._declarations(path))
         self._inputs.pending.append(DynamicProject(path, extras, tree_fingerprint(files, stated)))
-        self._add_all_ties(files)  # The indexes are chosen before the build tells which of these are needed.
+        # The indexes and the digest are settled before the build tells which of the sources are needed.
+        self._locate(self._all_with_sources(files, extras or ()), files)
 
     def _add_selected(self, selected: list[Selected], files: ProjectFiles, declared: Declarations, path: Path) -> None:
         name = canonicalize_name(declared.name or "") if self._tool == "uv" else declared.name or ""
@@ -133,13 +134,21 @@ class ProjectReader:
             selection = Selection(declared, path, self._folder)
             selected = list(selection.dependencies(sorted(each for each in extras if canonicalize_name(each) in known)))
         except NeedsBuildError:
-            selected = [
-                Selected(make_entry(name, self._folder, path, None)) for name in self._names_with_sources(files)
-            ]
-        for each in selected:
-            for entry in self._with_sources(each, files):
-                if entry.requirement.url:
-                    self.add_entry(replace(entry, via=None, constraint=True))
+            selected = self._all_with_sources(files, extras)
+        self._locate(selected, files)
+
+    def _all_with_sources(self, files: ProjectFiles, extras: Iterable[str]) -> list[Selected]:
+        """Stands in for dynamic dependencies: any other package that has a source may be among them."""
+        path = files.folder / "pyproject.toml"
+        own_name = canonicalize_name(table(files.pyproject, "project.name", str) or "")
+        names = (name for name in self._names_with_sources(files) if name != own_name)
+        entries = [make_entry(name, self._folder, path, None) for name in names]
+        return [Selected(entry, extra) for entry in entries for extra in (None, *extras)]
+
+    def _locate(self, selected: list[Selected], files: ProjectFiles) -> None:
+        located = (entry for each in selected for entry in self._with_sources(each, files) if entry.requirement.url)
+        for entry in dict.fromkeys(located):
+            self.add_entry(replace(entry, via=None, constraint=True))
 
     def _with_sources(self, selected: Selected, files: ProjectFiles) -> Iterator[Entry]:
         """The entry, at the path or address that the project's settings give for its package."""

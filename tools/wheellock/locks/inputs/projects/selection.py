@@ -1,6 +1,6 @@
 """Picks a project's requirements: its dependencies, and those of some extras or of a dependency group."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,7 @@ class Selection:
         if key in above:
             message = f"dependency groups include each other: {' -> '.join((*above, key))}"
             raise InputError("include-cycle", message, self._path, fix="Remove one of the includes.")
-        for item in self._declared.groups[key]:
+        for item in self._declared.groups[key]():
             if isinstance(item, GroupInclude):
                 yield from self.group(item.include_group, (*above, key))
             else:
@@ -95,7 +95,7 @@ class Selection:
             message = f"groups or extras include each other more than {DEEPEST_INCLUDE} deep or {MOST_INCLUDES} times"
             raise InputError("too-deep", message, self._path, fix="Include each one once, from the top one.")
 
-    def _key(self, kind: str, name: str, table: dict[str, Any]) -> str:
+    def _key(self, kind: str, name: str, table: Mapping[str, Any]) -> str:
         for key in table:
             if canonicalize_name(key) == canonicalize_name(name):
                 return key

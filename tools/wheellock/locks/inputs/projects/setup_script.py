@@ -13,6 +13,7 @@ from wheellock.core.text import TextFile
 UNKNOWN = object()
 
 _SETUP_MODULES = ("setuptools", "distutils.core")
+_METADATA_KEYWORDS = ("name", "version", "python_requires", "install_requires", "extras_require")
 # With any of these, something other than the call's arguments decides the metadata.
 _PLUGIN_KEYWORDS = ("pbr", "d2to1", "distclass", "setup_cfg")
 # A few lines of `a = b + b` could otherwise fill the memory.
@@ -21,17 +22,25 @@ _LONGEST_VALUE = 100_000
 
 @lru_cache(maxsize=64)
 def setup_arguments(file: TextFile) -> dict[str, Any] | None:
-    """By keyword, with tuples as lists. None if not even the keywords are certain."""
+    """By keyword, with tuples as lists. None if something other than its arguments may decide the metadata."""
     try:
         with warnings.catch_warnings(action="ignore"):  # Such as for an old script's invalid escapes.
             module = ast.parse(file.text)
         calls = [node for node in ast.walk(module) if isinstance(node, ast.Call) and _is_setup(node, module)]
         if len(calls) != 1 or calls[0].args:
             return None
-        arguments = _keywords(calls[0], _constants(module, calls[0]))
+        arguments = _arguments(calls[0], _constants(module, calls[0]))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    return None if arguments is UNKNOWN or any(map(arguments.get, _PLUGIN_KEYWORDS)) else arguments
+    return None if any(map(arguments.get, _PLUGIN_KEYWORDS)) else arguments
+
+
+def _arguments(call: ast.Call, constants: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(arguments := _keywords(call, constants), dict):
+        return arguments
+    # An unknown **options may hold any keyword but those that are spelled out.
+    spelled_out = {each.arg: _evaluate(each.value, constants) for each in call.keywords if each.arg}
+    return dict.fromkeys(_METADATA_KEYWORDS, UNKNOWN) | spelled_out
 
 
 def _is_setup(call: ast.Call, module: ast.Module) -> bool:
