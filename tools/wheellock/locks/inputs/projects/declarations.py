@@ -32,8 +32,8 @@ def read_declarations(files: ProjectFiles) -> Declarations:
     tables = table(file, "", PyprojectTables) or PyprojectTables()
     if not file:
         return _from_backend(files, None)
-    standard = {name: partial(_group, file, name, items) for name, items in tables.dependency_groups.items()}
-    groups = {**poetry.groups(files), **standard}
+    groups = poetry.groups(files)
+    groups.update((name, partial(_group, file, name, items)) for name, items in tables.dependency_groups.items())
     if not (project := tables.project):
         return replace(_from_backend(files, None), groups=groups)
     extras = project.optional_dependencies
