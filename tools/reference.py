@@ -11,9 +11,8 @@ from wheellock.core.config import Settings
 from wheellock.core.platform import Platform
 from wheellock.core.python import Python
 from wheellock.core.sizes import Size
-from wheellock.wheels.verify.catalogue import LIVE
+from wheellock.wheels.verify.catalogue import SECTIONS
 from wheellock.wheels.verify.checks.rule import rules_in
-from wheellock.wheels.verify.checks.table import STATIC
 
 DOCS = Path(__file__).parent.parent / "docs"
 MARK = "<!-- The rest of this page is written by tools/reference.py. -->\n"
@@ -58,8 +57,7 @@ def kind_of(facts: dict[str, Any]) -> str:
 
 
 def check_tables() -> Iterator[str]:
-    groups = [(name, module.__doc__, [module]) for name, module in STATIC.items()]
-    for name, about, modules in (*groups, ("live", "What shows once the wheel is installed and run.", list(LIVE))):
+    for name, (about, modules) in SECTIONS.items():
         rules = (rule for module in modules for rule in rules_in(module))
         rows = (f"| `{rule.code}` | {rule.severity} | {rule.meaning} | {rule.fix} |" for rule in rules)
         yield "\n".join([f"## {name}\n\n{about}\n", "| code | severity | meaning | fix |\n|---|---|---|---|", *rows])

@@ -67,7 +67,7 @@ def verify(
       wheellock verify dist --ignore 'debug-sections:*/libvendor.so'
     """
     from wheellock.commands.verify import check_settings, verify_files
-    from wheellock.wheels.model.paths import find_wheels
+    from wheellock.wheels.model.paths import find_distributions
 
     saved = project.settings.wheels
     settings = replace(
@@ -79,6 +79,6 @@ def verify(
         bats=bats or saved.bats,
         timeout=timeout or saved.timeout,
     )
-    files = find_wheels(paths)
+    files = find_distributions(paths)
     check_settings(settings)
     return verify_files(project, progress, files, settings, strict=strict, live=lambda _: not static).report()

@@ -17,7 +17,7 @@ from wheellock.project.project import Project
 from wheellock.system.parallel import map_parallel
 from wheellock.wheels.model.scan import Scan
 from wheellock.wheels.verify.results import VerifiedFile
-from wheellock.wheels.verify.static import verify_statically
+from wheellock.wheels.verify.static import compare_with_wheels, verify_statically
 
 
 class Verification(msgspec.Struct, frozen=True):
@@ -65,6 +65,7 @@ def verify_files(
     passed ``check_settings``. ``live`` chooses, once the static checks are done, the files to install and run.
     """
     files = map_parallel(partial(verify_statically, settings=settings, progress=progress, strict=strict), sources)
+    files = [compare_with_wheels(file, files, settings, strict=strict) for file in files]
     if chosen := list(filter(live, files)):
         from wheellock.commands.dependencies import sources_for
         from wheellock.wheels.verify.live.session import LiveContext, verify_live

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from wheellock.core.config.wheels import WheelSettings
 
@@ -22,6 +23,8 @@ class Distribution(ABC):
 
     # The name of the file that holds the core metadata.
     metadata_file: str
+    # The folder that holds that file, which is named for the project and its version.
+    folder: str
 
     def __init__(self, path: Path, project: str, version: str, size: int, settings: WheelSettings) -> None:
         self.path, self.version, self.size, self.settings = path, version, size, settings
@@ -35,8 +38,11 @@ class Distribution(ABC):
         """Where a License-File belongs in the archive."""
 
     @abstractmethod
-    def packed_sizes(self) -> dict[str, int]:
-        """The room that each member takes, by its name."""
+    def member_sizes(self) -> dict[str, int]:
+        """By name. In a wheel these are the packed sizes; an sdist is compressed as a whole."""
+
+    def is_same_release(self, other: "Distribution") -> bool:
+        return self.project == other.project and Version(self.version) == Version(other.version)
 
     @cached_property
     def metadata(self) -> "RawMetadata":

@@ -1,16 +1,18 @@
 """What a wheel puts in site-packages, and what of that Python can import."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
+from wheellock.wheels.archive.reader import chunks
 from wheellock.wheels.binaries.roles import is_extension
 from wheellock.wheels.model.distinfo import dist_info, installed_path
-from wheellock.wheels.model.scan import Scan
+from wheellock.wheels.model.scan import Scan, open_wheel
 
-_LARGEST_SOURCE = 1 << 20
+_LARGEST_SOURCE = 4 << 20
 
 
 class Installation:
-    """Raises InputError without a whole dist-info folder."""
+    """The files and modules that a wheel installs. Raises InputError without a whole dist-info folder."""
 
     def __init__(self, scan: Scan) -> None:
         self.scan = scan
@@ -84,5 +86,14 @@ class Installation:
     def source(self, module: str) -> bytes | None:
         """None for a module that is absent, compiled, or too large to be worth searching."""
         member = self.modules.get(module, "")
-        readable = member.endswith(".py") and self.scan.members[member].size <= _LARGEST_SOURCE
-        return self.scan.read(member) if readable else None
+        return self.scan.read(member) if self._is_readable(member) else None
+
+    def sources(self) -> Iterator[tuple[str, bytes]]:
+        """Each module that has a ``source`` and a name that can be imported, with that source."""
+        with open_wheel(self.scan.path) as file:
+            for module, member in self.modules.items():
+                if self._is_readable(member) and module.replace(".", "_").isidentifier():
+                    yield module, b"".join(chunks(file, self.scan.members[member]))
+
+    def _is_readable(self, member: str) -> bool:
+        return member.endswith(".py") and self.scan.members[member].size <= _LARGEST_SOURCE

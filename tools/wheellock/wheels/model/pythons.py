@@ -33,7 +33,7 @@ def excludes_every_python(wheel: Wheel) -> bool:
 
 
 def abi_of(python: Python) -> str:
-    return python.abi + "m" * (python.minor < _FIRST_WITHOUT_PYMALLOC_FLAG)
+    return f"{python.abi}m" if python.minor < _FIRST_WITHOUT_PYMALLOC_FLAG else python.abi
 
 
 @cache

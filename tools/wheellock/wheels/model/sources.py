@@ -1,23 +1,40 @@
 """What Python source imports and defines, found without running it."""
 
 import ast
+import re
 import threading
 import warnings
 from collections.abc import Iterator
+from importlib.util import resolve_name
 
+_IMPORT_LINE = re.compile(rb"\n(?:from|import) ([\w.]+)")
 _UNPARSED = ast.Module([], [])
 _CATCHES_IMPORT_ERROR = {"ImportError", "Exception", "BaseException"}
 # Neither the filters of warnings nor, in Python 3.11, the parser can be shared between threads.
 _parsing = threading.Lock()
 
 
-def unconditional_imports(package: str, source: bytes) -> Iterator[str]:
-    """The modules that a package's ``__init__`` always imports."""
+def unconditional_imports(package: str, source: bytes) -> Iterator[tuple[str, list[str]]]:
+    """Each module that the source always imports, with the names that it takes from it. It lies in ``package``."""
     for statement in _parse(source).body:
         if isinstance(statement, ast.Import):
-            yield from (alias.name for alias in statement.names)
-        elif isinstance(statement, ast.ImportFrom) and statement.module and statement.level < 2:
-            yield f"{package}.{statement.module}" if statement.level else statement.module
+            yield from ((alias.name, []) for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom):
+            module = absolute_name("." * statement.level + (statement.module or ""), package)
+            yield module, [alias.name for alias in statement.names]
+
+
+def likely_imports(package: str, source: bytes) -> set[str]:
+    """The modules of the lines that start as an import does. Far quicker than a parse, but it reads strings too."""
+    return {absolute_name(name.decode(), package) for name in _IMPORT_LINE.findall(b"\n" + source)}
+
+
+def absolute_name(name: str, package: str) -> str:
+    """Empty for a relative name that climbs out of the top package."""
+    try:
+        return resolve_name(name, package).rstrip(".")
+    except ImportError:
+        return ""
 
 
 def imported_names(source: bytes) -> Iterator[tuple[str, bool]]:

@@ -22,7 +22,7 @@ class Wheel(Installation, Distribution):
     def __init__(self, scan: Scan, settings: WheelSettings) -> None:
         Installation.__init__(self, scan)
         Distribution.__init__(self, scan.path, scan.name.project, scan.name.version, scan.size, settings)
-        self.name = scan.name
+        self.name, self.folder = scan.name, self.dist_info
 
     def read_metadata(self) -> bytes:
         return self.scan.read(f"{self.dist_info}/METADATA")
@@ -30,7 +30,7 @@ class Wheel(Installation, Distribution):
     def license_member(self, file: str) -> str:
         return f"{self.dist_info}/licenses/{file}"
 
-    def packed_sizes(self) -> dict[str, int]:
+    def member_sizes(self) -> dict[str, int]:
         return {name: member.packed_size for name, member in self.scan.members.items()}
 
     @cached_property

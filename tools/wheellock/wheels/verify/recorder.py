@@ -9,6 +9,7 @@ from wheellock.core.config.wheels import Waiver
 from wheellock.core.findings import Finding
 from wheellock.core.report import Check, Report
 from wheellock.wheels.model.problem import WheelProblem
+from wheellock.wheels.verify.results import VerifiedFile
 from wheellock.wheels.verify.waivers import Waived, waivers_for
 
 
@@ -23,6 +24,9 @@ class Recorder:
     @property
     def checks(self) -> tuple[Check, ...]:
         return tuple(self._report.checks)
+
+    def added_to(self, file: VerifiedFile) -> VerifiedFile:
+        return replace(file, checks=file.checks + self.checks, waived=(*file.waived, *self.waived))
 
     def judge(
         self,

@@ -8,6 +8,7 @@ import msgspec
 from wheellock.core.findings import Finding
 from wheellock.core.report import Check, Status
 from wheellock.wheels.model.distribution import Distribution
+from wheellock.wheels.model.sdist import SDIST_SUFFIX, Sdist
 from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.verify.waivers import Waived
 
@@ -27,6 +28,15 @@ class VerifiedFile(msgspec.Struct, frozen=True):
     @property
     def wheel(self) -> AuditedWheel | None:
         return self.contents if isinstance(self.contents, AuditedWheel) else None
+
+    @property
+    def sdist(self) -> Sdist | None:
+        return self.contents if isinstance(self.contents, Sdist) else None
+
+    @property
+    def is_sdist(self) -> bool:
+        """By its name, so also where it cannot be read."""
+        return SDIST_SUFFIX.search(self.path.name) is not None
 
     @property
     def earned_tag(self) -> str | None:

@@ -1,14 +1,18 @@
 """Puts a file through the static checks."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.progress import Progress
 from wheellock.system.digests import file_sha256
+from wheellock.wheels.model.distribution import Distribution
 from wheellock.wheels.model.scan import Scan, scan_wheel
+from wheellock.wheels.model.sdist import SDIST_SUFFIX, Sdist
 from wheellock.wheels.platforms.audited import AuditedWheel
-from wheellock.wheels.verify.checks.table import STATIC, problems_in
+from wheellock.wheels.verify.checks.sdist import left_out_of
+from wheellock.wheels.verify.checks.table import FOR_SDISTS, STATIC, problems_in
 from wheellock.wheels.verify.recorder import Recorder
 from wheellock.wheels.verify.results import VerifiedFile
 
@@ -18,17 +22,20 @@ def verify_statically(
 ) -> VerifiedFile:
     path = source if isinstance(source, Path) else source.path
     recorder = Recorder(path, settings.waivers, strict=strict)
-    sha256, contents = None, None
+    sha256: str | None = None
+    contents: Distribution | None = None
     try:
         with progress.task(f"checking {path.name}"):
-            scan = scan_wheel(source) if isinstance(source, Path) else source
-            sha256 = scan.sha256 or file_sha256(path)
-            wheel = AuditedWheel(scan, settings)
-            _apply_table(wheel, recorder)
-            contents = wheel
+            if isinstance(source, Path) and SDIST_SUFFIX.search(path.name):
+                contents = _check_sdist(Sdist(path, settings), recorder)
+            else:
+                scan = scan_wheel(source) if isinstance(source, Path) else source
+                sha256 = scan.sha256
+                contents = _check_wheel(AuditedWheel(scan, settings), recorder)
+            sha256 = sha256 or file_sha256(path)
     except InputError as problem:
         recorder.refuse("archive", problem.finding)
-        recorder.skip("all other checks", "the file cannot be read as a wheel")
+        recorder.skip("all other checks", "the file cannot be read")
         if not sha256 and problem.finding.code != "unreadable":
             sha256 = file_sha256(path)
     except CannotRunError as problem:
@@ -36,12 +43,33 @@ def verify_statically(
     return VerifiedFile(path, sha256, contents, recorder.checks, tuple(recorder.waived))
 
 
-def _apply_table(wheel: AuditedWheel, recorder: Recorder) -> None:
+def compare_with_wheels(
+    file: VerifiedFile, others: Sequence[VerifiedFile], settings: WheelSettings, *, strict: bool
+) -> VerifiedFile:
+    """For an sdist that has wheels among ``others``, add the check that they hold its modules."""
+    sdist = file.sdist
+    wheels = [each.wheel for each in others if sdist and each.wheel and sdist.is_same_release(each.wheel)]
+    if not (sdist and wheels):
+        return file
+    recorder = Recorder(file.path, settings.waivers, strict=strict)
+    recorder.judge("modules", left_out_of(sdist, wheels))
+    return recorder.added_to(file)
+
+
+def _check_sdist(sdist: Sdist, recorder: Recorder) -> Sdist:
+    for name, rules in FOR_SDISTS.items():
+        if name != "pypi" or sdist.settings.pypi:
+            recorder.judge(name, [problem for rule in rules for problem in rule.problems(sdist)])
+    return sdist
+
+
+def _check_wheel(wheel: AuditedWheel, recorder: Recorder) -> AuditedWheel:
     for name, module in STATIC.items():
         if name in ("platform", "extensions") and not wheel.has_known_platform:
             recorder.skip(name, f"wheellock does not judge binaries for {wheel.name.platforms[0]}")
         elif name != "pypi" or wheel.settings.pypi:
             recorder.judge(name, problems_in(module, wheel))
+    return wheel
 
 
 def check_settings(settings: WheelSettings) -> None:

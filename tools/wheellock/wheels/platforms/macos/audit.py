@@ -27,6 +27,19 @@ _FIRST_WITH_ARM64 = (11, 0)
 # For a binary too old to say what it needs.
 _ASSUMED_MINIMUM = (10, 9)
 SYSTEM_FOLDERS = ("/usr/lib/", "/System/Library/")
+# A search path that names /usr/lib proves nothing, so there the library itself must be one that macOS has.
+_PART_OF_MACOS = re.compile(
+    r"""
+    /System/Library/
+    | /usr/lib/swift/
+    | /usr/lib/lib
+      (?: System | archive | bz2 | c | c\+\+ | c\+\+abi | charset | compression | cups | curl | dl | edit | expat
+        | exslt | ffi | form | iconv | icucore | lzma | m | menu | ncurses | objc | pam | panel | pcap | pthread
+        | resolv | sasl2 | sqlite3 | tidy | util | xar | xml2 | xslt | z )
+      \. [\w.]* dylib $
+    """,
+    re.VERBOSE,
+)
 PYTHON_LIBRARY = re.compile(r".*(?:Python\w*\.framework/.*|libpython\d[^/]*\.dylib)")
 
 Version = tuple[int, ...]
@@ -97,8 +110,7 @@ class MacosAudit:
             for library in slices[name].needed:
                 if library.startswith("@rpath/"):
                     tried = expanded([f"{folder}/{library.removeprefix('@rpath/')}" for folder in rpaths], "/")
-                    # The system has Swift's libraries in a folder that only a search path leads to.
-                    supplied = any(place.startswith(("/usr/lib/swift/", "/System/Library/")) for place in tried)
+                    supplied = any(map(_PART_OF_MACOS.match, tried))
                 else:
                     tried, supplied = _places([library], name, slices[name]), library.startswith(SYSTEM_FOLDERS)
                 if not (supplied or places.intersection(tried) or is_excluded(library, self._exclude)):
@@ -121,7 +133,7 @@ class MacosAudit:
         start = f"{name} needs {library}"
         if member:
             message = f"{start}, which is in the wheel as {member} but not where that name leads"
-            fix = "Run delocate-wheel, or link it by @loader_path."
+            fix = "Link it by @loader_path, or give the file that needs it a search path that starts there."
             return WheelProblem("library-unreachable", name, message, fix, library)
         if PYTHON_LIBRARY.fullmatch(library):
             message = f"{start}, which ties it to one installation of Python"

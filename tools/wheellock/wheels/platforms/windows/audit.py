@@ -9,6 +9,7 @@ from wheellock.wheels.binaries.roles import without_variants
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan
 from wheellock.wheels.platforms.windows.dlls import is_redistributable, is_supplied
+from wheellock.wheels.platforms.windows.search import DllSearch
 
 MACHINES = {"win32": "x86", "win_amd64": "amd64", "win_arm64": "arm64", "win_ia64": "ia64"}
 # A program has a process of its own, so Windows can emulate it. A DLL must match the Python that loads it.
@@ -56,10 +57,11 @@ class WindowsAudit:
             if not is_redistributable(dll.lower()):
                 message = f"{name} needs {dll}, which is not in the wheel, Windows or Python"
                 yield WheelProblem("library-missing", name, message, fix, dll)
+        found = DllSearch(self._scan, self.binaries).unreachable()
+        yield from (each for each in found if not is_excluded((each.library or "").lower(), self._exclude))
 
     def outside_libraries(self) -> Iterator[tuple[str, str]]:
         """Each binary with each DLL that it needs and that a fresh machine lacks."""
-        # Any folder will do: packages add theirs to the search path when they are imported.
         bundled = {posixpath.basename(name).lower() for name in self._scan.binaries_of(Pe)}
         for name, pe in self.binaries.items():
             for dll in pe.needed:

@@ -38,14 +38,17 @@ def suffixes(wheel: AuditedWheel) -> Iterator[WheelProblem]:
         folder, name = posixpath.split(member)
         variants[folder, name.partition(".")[0]].append(member)
     targets = _targets(wheel) if variants else []
-    for members in variants.values() if targets else ():
+    if not targets:
+        return
+    for members in variants.values():
         unserved = next((target for target in targets if not any(_is_found(m, *target) for m in members)), None)
         used = [member for member in members if any(_is_found(member, *target) for target in targets)]
         # A wheel for many Pythons may hold a build for each that exists so far.
         python, tag = unserved or targets[0]
         chosen_by_package = len(members) > 1 and all(_is_found(_without_infix(m), python, tag) for m in members)
         tolerable = not unserved or len(used) > 1 or chosen_by_package or wheel.has_fallback(members[0])
-        for member in members if unserved else [member for member in members if member not in used]:
+        unfound = members if unserved else [member for member in members if member not in used]
+        for member in unfound:
             yield defect(f"{member} has a suffix that Python {python} on {tag} does not look for", member, tolerable)
 
 
@@ -145,7 +148,8 @@ def _triplets(python: Python, tag: str) -> list[str]:
     libc = "musl" if platform.system == "musllinux" else "gnu"
     either = not platform.level or (libc == "musl" and python.version < _FIRST_TO_NAME_MUSL)
     arch = _TRIPLETS.get(platform.arch, platform.arch)
-    return [f"{arch}-linux-{each}{'eabihf' * (arch == 'arm')}" for each in (("gnu", "musl") if either else (libc,))]
+    libcs, abi = ("gnu", "musl") if either else (libc,), "eabihf" if arch == "arm" else ""
+    return [f"{arch}-linux-{each}{abi}" for each in libcs]
 
 
 def _dlls_of(python: Python) -> tuple[str, ...]:

@@ -8,15 +8,11 @@ from wheellock.core.sizes import human_size
 from wheellock.core.wording import few
 from wheellock.wheels.binaries.names import is_library_name
 from wheellock.wheels.model.distinfo import installed_path
+from wheellock.wheels.model.imports import is_stray
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, WARNING, defect, rule
 
-# Folders and modules of a source tree that many projects have, so that in site-packages they overwrite each other.
-_STRAY_NAMES = frozenset(
-    """__init__ benchmark benchmarks build ci conftest dist doc docs example examples noxfile samples scripts setup src
-    test testing tests tools venv""".split()  # noqa: SIM905
-)
 _CODE_SUFFIXES = (".py", ".pyi", ".pyc", ".pth", ".start")
 _SCHEMES = ("purelib", "platlib", "scripts", "headers", "data")
 _LITTER_NAMES = frozenset(
@@ -29,12 +25,6 @@ _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(?:con|prn|aux|nul|com[1-9]|lpt[
 _LONGEST_PATH = 200
 _WORTH_SHARING = 1 << 20
 _LEAVE_OUT = "Leave it out of the build: clean the tree, or narrow the package discovery and the included files."
-
-
-def is_stray(wheel: Wheel, top_level_name: str) -> bool:
-    name = top_level_name.lower()
-    is_own = name == wheel.project.replace("-", "_")
-    return not is_own and (name in _STRAY_NAMES or name.startswith("test_") or name.endswith(".egg-info"))
 
 
 @rule(
@@ -98,7 +88,9 @@ def case_collisions(wheel: Wheel) -> Iterator[WheelProblem]:
 )
 def unportable_paths(wheel: Wheel) -> Iterator[WheelProblem]:
     windows = any(tag.startswith("win") for tag in wheel.name.platforms)
-    for name in wheel.files if windows or "any" in wheel.name.platforms else ():
+    if not (windows or "any" in wheel.name.platforms):
+        return
+    for name in wheel.files:
         if any(map(_NOT_ON_WINDOWS.search, name.split("/"))):
             yield defect(f"{name} is not a valid path on Windows", name, tolerable=not windows)
         elif len(name) > _LONGEST_PATH:

@@ -7,6 +7,7 @@ from packaging.tags import Tag, parse_tag
 from packaging.utils import canonicalize_name, canonicalize_version
 
 from wheellock.core.wording import listing
+from wheellock.wheels.model.distribution import Distribution
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.pythons import excludes_every_python, tagged_pythons
 from wheellock.wheels.model.wheel import Wheel
@@ -20,23 +21,24 @@ ESSENTIAL_FIELDS = ("metadata_version", "name", "version", "requires_dist", "req
 _REBUILD = "Build the wheel again; do not rename it or edit its metadata by hand. `wheellock rename` does that safely."
 
 
-def field_errors(wheel: Wheel, *, essential: bool) -> Iterator[str]:
+def field_errors(file: Distribution, *, essential: bool) -> Iterator[str]:
     """What the specification has against either the essential fields or the others."""
     from packaging.metadata import InvalidMetadata, Metadata
 
-    fields = Metadata.from_raw(wheel.metadata, validate=False)
-    for field in ESSENTIAL_FIELDS if essential else [name for name in wheel.metadata if name not in ESSENTIAL_FIELDS]:
-        if field == "license_files" and not wheel.has_standard_license_files:
+    fields = Metadata.from_raw(file.metadata, validate=False)
+    others = [name for name in file.metadata if name not in ESSENTIAL_FIELDS]
+    for field in ESSENTIAL_FIELDS if essential else others:
+        if field == "license_files" and not file.has_standard_license_files:
             continue
         try:
             getattr(fields, field)
         except InvalidMetadata as problem:
             # Installers take any 1.x or 2.x, and so 2.0, which was never a standard.
-            if not (field == "metadata_version" and re.fullmatch(r"[12]\.\d+", str(wheel.metadata.get(field)))):
+            if not (field == "metadata_version" and re.fullmatch(r"[12]\.\d+", str(file.metadata.get(field)))):
                 cause = str(problem.__cause__ or "").partition("\n")[0]
-                yield f"METADATA: {problem}" + (f" ({cause})" if cause else "")
+                yield f"{file.metadata_file}: {problem}" + (f" ({cause})" if cause else "")
         except RecursionError:
-            yield f"METADATA: {field} is nested too deeply"
+            yield f"{file.metadata_file}: {field} is nested too deeply"
 
 
 @rule(
@@ -45,30 +47,30 @@ def field_errors(wheel: Wheel, *, essential: bool) -> Iterator[str]:
     "A field that installers read is missing, repeated or malformed, or METADATA is not UTF-8.",
     "Correct the field in pyproject.toml or setup.py, and build the wheel again.",
 )
-def essential_fields(wheel: Wheel) -> Iterator[WheelProblem]:
-    yield from map(defect, field_errors(wheel, essential=True))
-    for field, values in wheel.unparsed_metadata.items():
+def essential_fields(file: Distribution) -> Iterator[WheelProblem]:
+    yield from map(defect, field_errors(file, essential=True))
+    for field, values in file.unparsed_metadata.items():
         if field.replace("-", "_") in ESSENTIAL_FIELDS:
-            yield defect(f"METADATA: {field!r} is repeated or malformed: {listing(values)}")
+            yield defect(f"{file.metadata_file}: {field!r} is repeated or malformed: {listing(values)}")
     try:
-        if wheel.scan.read(f"{wheel.dist_info}/METADATA").decode().startswith("\ufeff"):
-            yield defect("METADATA starts with a byte order mark, which hides its fields from installers")
+        if file.read_metadata().decode().startswith("\ufeff"):
+            yield defect(f"{file.metadata_file} starts with a byte order mark, which hides its fields from installers")
     except UnicodeDecodeError as problem:
-        yield defect(f"METADATA is not UTF-8: it has the byte {problem.object[problem.start]:#04x}")
+        yield defect(f"{file.metadata_file} is not UTF-8: it has the byte {problem.object[problem.start]:#04x}")
 
 
-@rule("name-mismatch", ERROR, "The file name, the dist-info folder and METADATA name different projects.", _REBUILD)
-def names(wheel: Wheel) -> Iterator[WheelProblem]:
-    for place, name in (("METADATA", wheel.metadata.get("name")), (wheel.dist_info, _folder_parts(wheel)[0])):
-        if name and canonicalize_name(name) != wheel.project:
-            yield defect(f"the file name has the project name {wheel.name.project}, and {place} has {name}")
+@rule("name-mismatch", ERROR, "The file name, the metadata and its folder name different projects.", _REBUILD)
+def names(file: Distribution) -> Iterator[WheelProblem]:
+    for place, name in ((file.metadata_file, file.metadata.get("name")), (file.folder, _folder_parts(file)[0])):
+        if name and canonicalize_name(name) != file.project:
+            yield defect(f"the file name has the project name {file.project}, and {place} has {name}")
 
 
-@rule("version-mismatch", ERROR, "The file name, the dist-info folder and METADATA give different versions.", _REBUILD)
-def versions(wheel: Wheel) -> Iterator[WheelProblem]:
-    for place, version in (("METADATA", wheel.metadata.get("version")), (wheel.dist_info, _folder_parts(wheel)[1])):
-        if version and canonicalize_version(version) != canonicalize_version(wheel.name.version):
-            yield defect(f"the file name has the version {wheel.name.version}, and {place} has {version}")
+@rule("version-mismatch", ERROR, "The file name, the metadata and its folder give different versions.", _REBUILD)
+def versions(file: Distribution) -> Iterator[WheelProblem]:
+    for place, version in ((file.metadata_file, file.metadata.get("version")), (file.folder, _folder_parts(file)[1])):
+        if version and canonicalize_version(version) != canonicalize_version(file.version):
+            yield defect(f"the file name has the version {file.version}, and {place} has {version}")
 
 
 @rule("wheel-version", ERROR, "WHEEL has no Wheel-Version, or one that installers do not know.", _REBUILD)
@@ -147,10 +149,10 @@ def requires_python(wheel: Wheel) -> Iterator[WheelProblem]:
     "A dependency belongs to an extra that Provides-Extra does not list, so pip will not install it.",
     "Declare the extra, or correct its spelling in the marker.",
 )
-def undeclared_extras(wheel: Wheel) -> Iterator[WheelProblem]:
-    for requirement in wheel.requirements:
+def undeclared_extras(file: Distribution) -> Iterator[WheelProblem]:
+    for requirement in file.requirements:
         for extra in re.findall(r'extra == "([^"]+)"', str(requirement.marker)):
-            if canonicalize_name(extra) not in wheel.extras:
+            if canonicalize_name(extra) not in file.extras:
                 yield defect(f"{requirement.name} is for the extra {extra}, which Provides-Extra does not list")
 
 
@@ -162,6 +164,6 @@ def _suits(stated: Tag, named: Tag) -> bool:
     return same_python and bool(same_linux or stated.platform in (named.platform, "any"))
 
 
-def _folder_parts(wheel: Wheel) -> tuple[str, str]:
-    name, _, version = wheel.dist_info.removesuffix(".dist-info").rpartition("-")
+def _folder_parts(file: Distribution) -> tuple[str, str]:
+    name, _, version = file.folder.removesuffix(".dist-info").rpartition("-")
     return name, version

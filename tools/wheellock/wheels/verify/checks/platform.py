@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from wheellock.core.sizes import human_size
+from wheellock.core.wording import listing
 from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.binaries.macho import MachO
 from wheellock.wheels.binaries.names import is_library_name
@@ -12,6 +15,7 @@ from wheellock.wheels.model.scan import Unreadable
 from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.platforms.audits import FORMATS, system_of, system_that_loads
 from wheellock.wheels.platforms.linux.audit import LinuxAudit
+from wheellock.wheels.platforms.macos.audit import MacosAudit
 from wheellock.wheels.platforms.tolerated_libraries import with_tolerance
 from wheellock.wheels.platforms.windows.audit import WindowsAudit
 from wheellock.wheels.platforms.windows.dlls import is_redistributable
@@ -83,8 +87,9 @@ def wrong_system(wheel: AuditedWheel) -> Iterator[WheelProblem]:
 def damaged_binaries(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     for name, facts in wheel.scan.binaries_of(Unreadable).items():
         yield defect(f"{name} cannot be loaded: {facts.reason}", name, tolerable=not is_library_name(name))
-    for name in wheel.extensions.difference(wheel.scan.binaries) if any(map(system_of, wheel.name.platforms)) else ():
-        yield defect(f"{name} is named as an extension, and is not a shared library", name)
+    if any(map(system_of, wheel.name.platforms)):
+        for name in sorted(wheel.extensions.difference(wheel.scan.binaries)):
+            yield defect(f"{name} is named as an extension, and is not a shared library", name)
 
 
 @rule(
@@ -95,7 +100,9 @@ def damaged_binaries(wheel: AuditedWheel) -> Iterator[WheelProblem]:
 )
 def purelib(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     root = wheel.header("Root-Is-Purelib").lower()
-    for name in wheel.code if "any" not in wheel.name.platforms else ():
+    if "any" in wheel.name.platforms:
+        return
+    for name in wheel.code:
         if ".data/purelib/" in name:
             yield defect(f"{name} is a binary under purelib", name)
         elif root == "true" and name in wheel.extensions and name == installed_path(name):
@@ -153,15 +160,36 @@ def macos_minor_versions(wheel: AuditedWheel) -> Iterator[WheelProblem]:
 
 
 @rule(
+    "signature-invalid",
+    ERROR,
+    "A macOS binary was changed after it was signed, so Apple silicon kills the process that loads it. A warning for "
+    "Intel code.",
+    "Sign it again after the last edit, with `codesign --force --sign - FILE`, and before the wheel is packed.",
+)
+def signatures(wheel: AuditedWheel) -> Iterator[WheelProblem]:
+    if not isinstance(wheel.audit, MacosAudit):
+        return
+    for name, macho in wheel.audit.binaries.items():
+        stale = [each.arch for each in macho.slices if each.signature == "stale"]
+        if stale:
+            message = f"the code signature of {name} does not match its {listing(stale)} code"
+            runs_on_arm = any(tag.endswith(("arm64", "universal2", "any")) for tag in wheel.name.platforms)
+            yield defect(message, name, tolerable=not (runs_on_arm and "arm64" in stale))
+
+
+@rule(
     "msvc-runtime",
     WARNING,
     "A binary needs a DLL of the Visual C++ runtime that Python does not bring, such as msvcp140.dll.",
     _BUNDLE,
 )
 def msvc_runtime(wheel: AuditedWheel) -> Iterator[WheelProblem]:
-    for name, dll in wheel.audit.outside_libraries() if isinstance(wheel.audit, WindowsAudit) else ():
+    if not isinstance(wheel.audit, WindowsAudit):
+        return
+    for name, dll in wheel.audit.outside_libraries():
         if is_redistributable(dll.lower()):
-            yield defect(f"{name} needs {dll}, which is there only where the Visual C++ runtime is installed", name)
+            message = f"{name} needs {dll}, which is there only where the Visual C++ runtime is installed"
+            yield replace(defect(message, name), library=dll)
 
 
 def _elf_files(wheel: AuditedWheel) -> dict[str, Elf]:

@@ -10,6 +10,7 @@ from packaging.version import Version
 
 from wheellock.core.sizes import human_size
 from wheellock.wheels.archive.directory import REPACK
+from wheellock.wheels.model.distribution import Distribution
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.platforms.macos.audit import ARCHITECTURES
@@ -35,7 +36,8 @@ _BOMB_SIZE, _BOMB_RATIO = 64 << 20, 50
 _LONGEST_SUMMARY, _LONGEST_LABEL = 512, 32
 _EMAIL = re.compile(r"[^@\s]+@(?:[\w-]+\.)+(?!(?:invalid|local|localhost|test)$)[\w-]+")
 _URL = re.compile(r"https?://[^/\s]+(?:[/?#].*)?", re.IGNORECASE)
-_CORRECT = "Correct it in pyproject.toml or setup.py, and build the wheel again."
+_MARKDOWN = re.compile(r"\A\s*# \w|^```\w|\]\(https?://", re.MULTILINE)
+_CORRECT = "Correct it in pyproject.toml or setup.py, and build again."
 
 RELAYED = (
     Rule("zip-data-descriptor", ERROR, "A member has a data descriptor, as when a zip is written to a pipe.", REPACK),
@@ -84,9 +86,9 @@ def normalised_name(wheel: Wheel) -> Iterator[WheelProblem]:
     "The version has a local part, such as `+dirty`.",
     "Build from a clean, tagged checkout, or set the version with `wheellock rename --version`.",
 )
-def local_version(wheel: Wheel) -> Iterator[WheelProblem]:
-    if Version(wheel.name.version).local:
-        yield defect(f"{wheel.name.version} is a local version, which PyPI refuses")
+def local_version(file: Distribution) -> Iterator[WheelProblem]:
+    if Version(file.version).local:
+        yield defect(f"{file.version} is a local version, which PyPI refuses")
 
 
 @rule(
@@ -107,17 +109,17 @@ def platforms(wheel: Wheel) -> Iterator[WheelProblem]:
     "A dependency is a URL, even if only behind an extra.",
     "Depend on a published version, or move it to a dependency group.",
 )
-def direct_dependencies(wheel: Wheel) -> Iterator[WheelProblem]:
-    others = (*wheel.metadata.get("provides_dist", ()), *wheel.metadata.get("obsoletes_dist", ()))
-    direct = [str(each) for each in wheel.requirements if each.url] + [line for line in others if "@" in line]
+def direct_dependencies(file: Distribution) -> Iterator[WheelProblem]:
+    others = (*file.metadata.get("provides_dist", ()), *file.metadata.get("obsoletes_dist", ()))
+    direct = [str(each) for each in file.requirements if each.url] + [line for line in others if "@" in line]
     return (defect(f"PyPI refuses the direct URL dependency {line}") for line in direct)
 
 
 @rule("classifier", ERROR, "A classifier is unknown to PyPI, deprecated, or `Private ::`.", _CORRECT)
-def classifiers(wheel: Wheel) -> Iterator[WheelProblem]:
+def classifiers(file: Distribution) -> Iterator[WheelProblem]:
     import trove_classifiers
 
-    for classifier in wheel.metadata.get("classifiers", ()):
+    for classifier in file.metadata.get("classifiers", ()):
         if classifier in trove_classifiers.deprecated_classifiers:
             yield defect(f"the classifier {classifier!r} is deprecated")
         elif classifier not in trove_classifiers.classifiers:
@@ -130,41 +132,46 @@ def classifiers(wheel: Wheel) -> Iterator[WheelProblem]:
     "A field is malformed or too long, an address is invalid, or there is both License and License-Expression.",
     _CORRECT,
 )
-def refused_fields(wheel: Wheel) -> Iterator[WheelProblem]:
-    fields = wheel.metadata
-    yield from map(defect, field_errors(wheel, essential=False))
+def refused_fields(file: Distribution) -> Iterator[WheelProblem]:
+    fields = file.metadata
+    yield from map(defect, field_errors(file, essential=False))
     if fields.get("metadata_version") == "2.0":
-        yield defect("METADATA: PyPI no longer takes Metadata-Version 2.0")
+        yield defect(f"{file.metadata_file}: PyPI no longer takes Metadata-Version 2.0")
     if (length := len(fields.get("summary", ""))) > _LONGEST_SUMMARY:
-        yield defect(f"METADATA: Summary has {length} characters, and PyPI takes {_LONGEST_SUMMARY}")
+        yield defect(f"{file.metadata_file}: Summary has {length} characters, and PyPI takes {_LONGEST_SUMMARY}")
     if fields.get("license") and fields.get("license_expression"):
-        yield defect("METADATA: License and License-Expression cannot both be given")
+        yield defect(f"{file.metadata_file}: License and License-Expression cannot both be given")
     for field, value in (("Author", fields.get("author_email")), ("Maintainer", fields.get("maintainer_email"))):
         # PyPI looks at a field only if it holds one address.
         addresses = [address for _, address in getaddresses([value or ""])]
         if len(addresses) == 1 and addresses[0] and not _EMAIL.fullmatch(addresses[0]):
-            yield defect(f"METADATA: {field}-email {value!r} is not a valid email address")
-    yield from map(defect, _url_errors(wheel))
+            yield defect(f"{file.metadata_file}: {field}-email {value!r} is not a valid email address")
+    yield from map(defect, _url_errors(file))
+    yield from map(defect, _relation_errors(file))
 
 
 @rule(
     "metadata-unrecognised",
     WARNING,
-    "A field is unknown, repeated, or newer than Metadata-Version. Some upload tools refuse that.",
+    "A field is unknown, repeated, or newer than Metadata-Version. twine refuses to upload that; some tools do not.",
     "Build with a recent version of the backend.",
 )
-def unrecognised_fields(wheel: Wheel) -> Iterator[WheelProblem]:
+def unrecognised_fields(file: Distribution) -> Iterator[WheelProblem]:
     from packaging.metadata import Metadata
 
-    for field in wheel.unparsed_metadata:
+    for field in file.unparsed_metadata:
         if field.replace("-", "_") not in ESSENTIAL_FIELDS:
-            yield defect(f"METADATA: the field {field!r} is unknown, repeated or malformed")
+            yield defect(f"{file.metadata_file}: the field {field!r} is unknown, repeated or malformed")
     # setuptools wrote License-File for years before it was a standard, and upload tools allow for that.
     skipped = ("license_files", "requires_dist", "description")
     try:
-        Metadata.from_raw(cast(Any, {key: value for key, value in wheel.metadata.items() if key not in skipped}))
+        Metadata.from_raw(cast(Any, {key: value for key, value in file.metadata.items() if key not in skipped}))
     except ExceptionGroup as group:
-        yield from (defect(f"METADATA: {text}") for text in sorted(map(str, group.exceptions)) if "introduced" in text)
+        yield from (
+            defect(f"{file.metadata_file}: {text}")
+            for text in sorted(map(str, group.exceptions))
+            if "introduced" in text
+        )
     except RecursionError:
         return
 
@@ -172,14 +179,15 @@ def unrecognised_fields(wheel: Wheel) -> Iterator[WheelProblem]:
 @rule(
     "license-file-missing",
     ERROR,
-    "From Metadata-Version 2.4, a License-File is not in the `licenses` folder of dist-info.",
+    "From Metadata-Version 2.4, a License-File is not in the `licenses` folder of dist-info, or not in the sdist.",
     "Correct license-files, and check that the file is there when the wheel is built.",
 )
-def license_files(wheel: Wheel) -> Iterator[WheelProblem]:
-    if wheel.has_standard_license_files:
-        for file in wheel.metadata.get("license_files", ()):
-            if (member := f"{wheel.dist_info}/licenses/{file}") not in wheel.scan.members:
-                yield defect(f"License-File names {file}, and {member} is not in the wheel", member)
+def license_files(file: Distribution) -> Iterator[WheelProblem]:
+    if file.has_standard_license_files and file.metadata.get("license_files"):
+        members = file.member_sizes()
+        for name in file.metadata.get("license_files", ()):
+            if (member := file.license_member(name)) not in members:
+                yield defect(f"License-File names {name}, and {member} is not in the archive", member)
 
 
 @rule(
@@ -188,8 +196,8 @@ def license_files(wheel: Wheel) -> Iterator[WheelProblem]:
     "The description is reStructuredText, as it is by default, and does not render.",
     "Correct the README. If it is Markdown, give its content type as text/markdown.",
 )
-def description(wheel: Wheel) -> Iterator[WheelProblem]:
-    text, kind = wheel.metadata.get("description", ""), wheel.metadata.get("description_content_type", "text/x-rst")
+def description(file: Distribution) -> Iterator[WheelProblem]:
+    text, kind = file.metadata.get("description", ""), file.metadata.get("description_content_type", "text/x-rst")
     if not (text.strip() and kind.lower().startswith("text/x-rst")):
         return
     from readme_renderer.rst import render
@@ -204,6 +212,17 @@ def description(wheel: Wheel) -> Iterator[WheelProblem]:
         yield defect(f"the description (README) does not render as reStructuredText: {cause}")
 
 
+@rule(
+    "description-type",
+    WARNING,
+    "The description looks like Markdown and has no content type, so PyPI shows it as reStructuredText.",
+    "Name the file in the `readme` key of pyproject.toml, or set long_description_content_type to text/markdown.",
+)
+def description_type(file: Distribution) -> Iterator[WheelProblem]:
+    if "description_content_type" not in file.metadata and _MARKDOWN.search(file.metadata.get("description", "")):
+        yield defect("the description (README) looks like Markdown, and has no Description-Content-Type")
+
+
 @rule("script-name", ERROR, "A script's name has more than letters, digits, dots, dashes and underscores.", _CORRECT)
 def script_names(wheel: Wheel) -> Iterator[WheelProblem]:
     for entry in wheel.entry_points:
@@ -211,14 +230,27 @@ def script_names(wheel: Wheel) -> Iterator[WheelProblem]:
             yield defect(f"PyPI refuses the script name {entry.name!r} in entry_points.txt")
 
 
-def _url_errors(wheel: Wheel) -> Iterator[str]:
-    fields = wheel.metadata
+def _relation_errors(file: Distribution) -> Iterator[str]:
+    """PyPI reads these two as requirements, which the metadata library does not."""
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    provides, obsoletes = file.metadata.get("provides_dist", ()), file.metadata.get("obsoletes_dist", ())
+    for field, lines in (("Provides-Dist", provides), ("Obsoletes-Dist", obsoletes)):
+        for line in lines:
+            try:
+                Requirement(line)
+            except (InvalidRequirement, RecursionError):
+                yield f"{file.metadata_file}: {field} {line!r} is not a valid requirement"
+
+
+def _url_errors(file: Distribution) -> Iterator[str]:
+    fields = file.metadata
     urls = {"Home-page": fields.get("home_page"), "Download-URL": fields.get("download_url")}
     urls = {field: url for field, url in urls.items() if url}
     for label, url in fields.get("project_urls", {}).items():
         urls[f"Project-URL {label}"] = url
         if not 0 < len(label) <= _LONGEST_LABEL:
-            yield f"METADATA: the Project-URL label {label!r} must have 1 to {_LONGEST_LABEL} characters"
+            yield f"{file.metadata_file}: the Project-URL label {label!r} must have 1 to {_LONGEST_LABEL} characters"
     for field, address in urls.items():
         if not _URL.fullmatch(address or ""):
-            yield f"METADATA: {field} {address!r} is not a valid http or https URL"
+            yield f"{file.metadata_file}: {field} {address!r} is not a valid http or https URL"

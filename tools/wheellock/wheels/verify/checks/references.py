@@ -5,9 +5,11 @@ import sys
 from collections.abc import Iterator
 from functools import cache, partial
 
+from wheellock.core.wording import count
 from wheellock.wheels.model.entry_points import EntryPoint
+from wheellock.wheels.model.imports import is_for_developers, package_of
 from wheellock.wheels.model.problem import WheelProblem
-from wheellock.wheels.model.sources import defined_names, unconditional_imports
+from wheellock.wheels.model.sources import defined_names, likely_imports, unconditional_imports
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, WARNING, defect, rule
 
@@ -59,16 +61,30 @@ def entry_point_targets(wheel: Wheel) -> Iterator[WheelProblem]:
 @rule(
     "module-missing",
     WARNING,
-    "A top-level package always imports a module of its own that is not in the wheel.",
+    "A module always imports another of the package's own that is not in the wheel. Tests and examples do not count.",
     "Correct the backend's package discovery, so that it finds every subpackage.",
 )
 def own_imports(wheel: Wheel) -> Iterator[WheelProblem]:
-    for package in wheel.top_level:
-        member = wheel.modules[package]
-        if member.endswith("/__init__.py"):
-            for module in dict.fromkeys(unconditional_imports(package, wheel.source(package) or b"")):
-                if module.startswith(f"{package}.") and not wheel.supplies(module) and _should_hold(wheel, module):
-                    yield defect(f"{member} imports {module}, which is not in the wheel", member)
+    @cache
+    def is_missing(module: str) -> bool:
+        return not wheel.supplies(module) and _should_hold(wheel, module)
+
+    importers: dict[str, list[str]] = {}
+    for module, source in wheel.sources():
+        package = package_of(wheel, module)
+        if any(map(is_missing, likely_imports(package, source))) and not is_for_developers(module.partition(".")[2]):
+            for target in dict.fromkeys(target for target, _ in unconditional_imports(package, source)):
+                if is_missing(target):
+                    importers.setdefault(_outermost_missing(wheel, target), []).append(wheel.modules[module])
+    for missing, members in importers.items():
+        first, *others = sorted(set(members), key=lambda member: (member.count("/"), member))
+        also = f", as {'does' if len(others) == 1 else 'do'} {count(len(others), 'other module')}" if others else ""
+        yield defect(f"{first} imports {missing}, which is not in the wheel{also}", first)
+
+
+def _outermost_missing(wheel: Wheel, module: str) -> str:
+    parent = module.rpartition(".")[0]
+    return module if wheel.supplies(parent) else _outermost_missing(wheel, parent)
 
 
 def _reaches_further(wheel: Wheel) -> bool:
@@ -76,10 +92,16 @@ def _reaches_further(wheel: Wheel) -> bool:
 
 
 def _should_hold(wheel: Wheel, module: str) -> bool:
-    """Whether the module could only come from this wheel."""
+    """Whether the module could only come from this wheel. Any package around it may have ways to supply it."""
     package = wheel.enclosing_package(module)
-    source = wheel.source(package) if package else None
-    return source is not None and not _DYNAMIC_MODULES.search(source)
+    if package is None:
+        return False
+    while package:
+        source = wheel.source(package)
+        if source is None or _DYNAMIC_MODULES.search(source):
+            return False
+        package = wheel.enclosing_package(package)
+    return True
 
 
 def _names_in(wheel: Wheel, module: str) -> set[str] | None:

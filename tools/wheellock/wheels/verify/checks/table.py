@@ -3,9 +3,22 @@
 from collections.abc import Iterator
 from types import ModuleType
 
-from wheellock.wheels.model.distribution import Distribution
 from wheellock.wheels.model.problem import WheelProblem
-from wheellock.wheels.verify.checks import archive, extensions, layout, metadata, platform, pypi, references, size
+from wheellock.wheels.model.sdist import Sdist
+from wheellock.wheels.platforms.audited import AuditedWheel
+from wheellock.wheels.verify.checks import (
+    archive,
+    extensions,
+    layout,
+    metadata,
+    platform,
+    programs,
+    pypi,
+    references,
+    sdist,
+    size,
+    syntax,
+)
 from wheellock.wheels.verify.checks.rule import StaticRule, rules_in
 
 # By the name that the check has in reports.
@@ -14,17 +27,36 @@ STATIC = {
     "metadata": metadata,
     "layout": layout,
     "references": references,
+    "syntax": syntax,
+    "programs": programs,
     "platform": platform,
     "extensions": extensions,
     "size": size,
     "pypi": pypi,
 }
+# An sdist has a few rules of its own, and shares those that judge only metadata.
+FOR_SDISTS: dict[str, list[StaticRule[Sdist]]] = {
+    "archive": [sdist.unsafe_members, sdist.build_files],
+    "metadata": [metadata.essential_fields, metadata.names, metadata.versions, metadata.undeclared_extras],
+    "size": [size.own_limit, size.pypi_limit],
+    "pypi": [
+        sdist.file_name,
+        pypi.local_version,
+        pypi.direct_dependencies,
+        pypi.classifiers,
+        pypi.refused_fields,
+        pypi.unrecognised_fields,
+        pypi.license_files,
+        pypi.description,
+        pypi.description_type,
+    ],
+}
 
 
-def problems_in(module: ModuleType, file: Distribution) -> Iterator[WheelProblem]:
+def problems_in(module: ModuleType, wheel: AuditedWheel) -> Iterator[WheelProblem]:
     """A module's ``relayed`` passes on what the scan or an audit has found already."""
     if relayed := getattr(module, "relayed", None):
-        yield from relayed(file)
+        yield from relayed(wheel)
     for row in rules_in(module):
         if isinstance(row, StaticRule):
-            yield from row.problems(file)
+            yield from row.problems(wheel)

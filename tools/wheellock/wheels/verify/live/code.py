@@ -11,9 +11,9 @@ from wheellock.system.environments import Environment
 from wheellock.system.process import Completed, run
 from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.model.distribution import is_optional
+from wheellock.wheels.model.imports import own_packages
 from wheellock.wheels.model.sources import imported_names
 from wheellock.wheels.model.wheel import Wheel
-from wheellock.wheels.verify.checks.layout import is_stray
 from wheellock.wheels.verify.checks.rule import ERROR, Rule
 from wheellock.wheels.verify.recorder import Recorder
 
@@ -64,7 +64,7 @@ class Runner:
 
     def import_modules(self, recorder: Recorder, extra: str | None = None) -> None:
         named = self._wheel.settings.imports
-        modules = named or _own_packages(self._wheel)
+        modules = named or own_packages(self._wheel)
         for module in modules:
             secondary = not named and len(modules) > 1 and canonicalize_name(module) != self._wheel.project
             name = f"import {module}" + (f" [{extra}]" if extra else "")
@@ -142,9 +142,3 @@ def _bare_name(name: str) -> str:
 def _signal_name(number: int) -> str:
     name = next((f"{known.name}, " for known in signal.Signals if known == number), "")
     return f"{name}signal {number} ({signal.strsignal(number)})"
-
-
-def _own_packages(wheel: Wheel) -> list[str]:
-    """Without stray tests and examples, and without loose scripts in a folder where the wheel has real packages."""
-    names = [name for name in wheel.top_level if not is_stray(wheel, name.split(".")[0]) and not name.endswith("__")]
-    return [name for name in names if "." not in name or "/__init__." in wheel.modules[name]] or names

@@ -1,0 +1,81 @@
+"""The archive of a source distribution. Its metadata meets the same rules as a wheel's."""
+
+from collections.abc import Iterable, Iterator
+
+from packaging.version import Version
+
+from wheellock.wheels.model.omissions import Omissions, installed_paths_of_sdist
+from wheellock.wheels.model.problem import WheelProblem
+from wheellock.wheels.model.sdist import Sdist
+from wheellock.wheels.model.wheel import Wheel
+from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Rule, defect, rule
+
+UNREADABLE = Rule(
+    "bad-sdist",
+    ERROR,
+    "The sdist is damaged, has several top-level folders, or has no PKG-INFO.",
+    "Build it with `python -m build --sdist`.",
+)
+MODULE_NOT_PACKED = Rule(
+    "module-not-packed",
+    WARNING,
+    "A module of the package is in the sdist and in none of its wheels. Tests, docs and examples do not count.",
+    "Correct the backend's package discovery, so that it finds every subpackage.",
+)
+DATA_NOT_PACKED = Rule(
+    "data-not-packed",
+    WARNING,
+    "`py.typed`, or a data file that the package's code names, is in the sdist and in none of its wheels.",
+    "List it in the backend's package data.",
+)
+
+
+@rule(
+    "sdist-member",
+    ERROR,
+    "A member is a device or a pipe, or a link that leads out of the sdist. A warning for a link that leads nowhere.",
+    "Replace it with the file itself, or leave it out.",
+)
+def unsafe_members(sdist: Sdist) -> Iterator[WheelProblem]:
+    links = [member for member in sdist.members if member.kind == "link"]
+    for member in sdist.members:
+        if member.kind == "special":
+            yield defect(f"{member.name} is a device or a pipe, which installers refuse", member.name)
+    for link in links:
+        top, _, path = (link.target or "").partition("/")
+        if top != sdist.folder:
+            yield defect(f"{link.name} is a link to {link.target}, outside the sdist", link.name)
+        elif path and path not in sdist.files and not any(file.startswith(f"{path}/") for file in sdist.files):
+            yield defect(f"{link.name} is a link to {path}, which is not in the sdist", link.name, tolerable=True)
+
+
+@rule(
+    "sdist-name",
+    ERROR,
+    "The file name is not the normalised name and version with `.tar.gz`, as PyPI requires (PEP 625).",
+    "Build with a recent backend, such as setuptools 69.3 or later.",
+)
+def file_name(sdist: Sdist) -> Iterator[WheelProblem]:
+    normal = f"{sdist.project.replace('-', '_')}-{Version(sdist.version)}.tar.gz"
+    if sdist.path.name != normal:
+        yield defect(f"PyPI takes this sdist only under the name {normal}")
+
+
+@rule(
+    "sdist-no-build",
+    ERROR,
+    "The sdist has neither pyproject.toml nor setup.py, so pip cannot build it.",
+    "Pack the project's pyproject.toml at the top of the sdist.",
+)
+def build_files(sdist: Sdist) -> Iterator[WheelProblem]:
+    if sdist.files.isdisjoint(("pyproject.toml", "setup.py")):
+        yield defect("the sdist has neither pyproject.toml nor setup.py")
+
+
+def left_out_of(sdist: Sdist, wheels: Iterable[Wheel]) -> Iterator[WheelProblem]:
+    """What one platform's wheel leaves out may be meant, so only what they all lack counts."""
+    omissions = [Omissions(wheel, installed_paths_of_sdist(sdist.files, wheel)) for wheel in wheels]
+    for module in sorted(set.intersection(*(set(each.modules) for each in omissions))):
+        yield MODULE_NOT_PACKED.problem(f"{module} is in the sdist, and not in the wheel", module)
+    for path in sorted(set.intersection(*(set(each.data_files()) for each in omissions))):
+        yield DATA_NOT_PACKED.problem(f"{path} is in the sdist, and not in the wheel", path)

@@ -1,0 +1,93 @@
+"""Whether the oldest Python that a wheel promises can read its modules. Ruff parses them, and nothing is run."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from wheellock.core.errors import CannotRunError
+from wheellock.core.python import Python
+from wheellock.system.process import run
+from wheellock.wheels.model.imports import always_imported, is_for_developers
+from wheellock.wheels.model.problem import WheelProblem
+from wheellock.wheels.model.pythons import admitted_pythons
+from wheellock.wheels.model.wheel import Wheel
+from wheellock.wheels.verify.checks.rule import ERROR, defect, rule
+
+# The grammars that every supported release of ruff has.
+_OLDEST_GRAMMAR, _NEWEST_GRAMMAR = Python(3, 7), Python(3, 14)
+# Ruff needs a rule to be chosen. This one is for files that it cannot read; syntax errors it always reports.
+_NO_LINTS = "E902"
+_FOR_NEWER_PYTHON = re.compile(r"Cannot use .* Python 3\.\d+")
+
+
+class _Position(msgspec.Struct):
+    """A place in a file, in ruff's JSON."""
+
+    row: int
+
+
+class _Diagnostic(msgspec.Struct):
+    """An entry of ruff's JSON."""
+
+    filename: str
+    code: str | None
+    message: str
+    location: _Position
+
+
+@rule(
+    "syntax-too-new",
+    ERROR,
+    "A module has syntax that the oldest Python of the tags and Requires-Python cannot read. A warning where "
+    "importing the package does not always load it.",
+    "Raise requires-python, or write it so that the older Python can read it.",
+)
+def new_syntax(wheel: Wheel) -> Iterator[WheelProblem]:
+    pythons = sorted({Python(*python.version) for python in admitted_pythons(wheel)})
+    # A wheel for one Python was built by that Python, and the live import tries it there.
+    if len(pythons) < 2 or pythons[0] > _NEWEST_GRAMMAR:
+        return
+    oldest = max(pythons[0], _OLDEST_GRAMMAR)
+    faults = _first_faults(wheel, oldest)
+    needed = always_imported(wheel) if faults else set()
+    promise = f"Requires-Python {wheel.requires_python}" if wheel.requires_python else "a wheel with no Requires-Python"
+    for module, fault in sorted(faults.items()):
+        member = wheel.modules[module]
+        cause = fault.message[:1].lower() + fault.message[1:]
+        if _FOR_NEWER_PYTHON.match(fault.message):
+            message = f"{member}, line {fault.location.row}: {cause}, and {promise} admits {oldest}"
+            yield defect(message, member, tolerable=module not in needed)
+        # Any other broken module is likely a template, or one for Python 2 that only Python 2 imports.
+        elif module in needed:
+            yield defect(f"{member}, line {fault.location.row}: no Python 3 can read this: {cause}", member)
+
+
+def _first_faults(wheel: Wheel, python: Python) -> dict[str, _Diagnostic]:
+    """The first syntax error of each module that has one."""
+    from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped,unused-ignore]
+
+    modules: list[str] = []
+    try:
+        with tempfile.TemporaryDirectory(prefix="wheellock-") as folder:
+            # By number, so that no name from the archive reaches the disk.
+            for module, source in wheel.sources():
+                if source and not is_for_developers(module.partition(".")[2]):
+                    Path(folder, f"m{len(modules)}.py").write_bytes(source)
+                    modules.append(module)
+            if not modules:
+                return {}
+            options = ["--isolated", "--no-cache", "--no-respect-gitignore", "--exit-zero", "--output-format=json"]
+            done = run(
+                [find_ruff_bin(), "check", *options, f"--select={_NO_LINTS}", f"--target-version=py3{python.minor}"],
+                cwd=Path(folder),
+                env={},
+            )
+        diagnostics = msgspec.json.decode(done.stdout, type=list[_Diagnostic])
+    except (OSError, msgspec.DecodeError) as problem:
+        fix = "Check the free space in the temporary folder, and that ruff is installed beside wheellock."
+        raise CannotRunError("cannot-parse", f"ruff could not parse the wheel's modules: {problem}", fix=fix) from None
+    faults = (each for each in reversed(diagnostics) if each.code != _NO_LINTS)
+    return {modules[int(Path(each.filename).stem[1:])]: each for each in faults}
