@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from wheellock.cli.parameters import SIZE
 from wheellock.cli.running import reporting
+from wheellock.core.errors import UsageError
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
 from wheellock.core.sizes import Size
@@ -15,11 +16,23 @@ from wheellock.project.project import Project
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--static", is_flag=True, help="Only read the wheels: install and run nothing.")
+@click.option("--static", is_flag=True, help="Only read the files: build, install and run nothing.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--max-size", type=SIZE, help="The limit for each wheel, such as 240MiB, in place of the settings'.")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="A library that users supply. May be repeated.")
-@click.option("--ignore", metavar="CODE[:GLOB]", multiple=True, help="A finding to leave out. May be repeated.")
+@click.option(
+    "--ignore",
+    metavar="CODE[:GLOB]",
+    multiple=True,
+    help='A finding to accept. " # reason" may follow. May be repeated.',
+)
+@click.option(
+    "--lock",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Try the pins of this lock too, not those of the project's own.",
+)
+@click.option("--no-lock", is_flag=True, help="Try only what a plain install gets.")
 @click.option(
     "--import",
     "imports",
@@ -50,14 +63,16 @@ def verify(
     max_size: Size | None,
     exclude: tuple[str, ...],
     ignore: tuple[str, ...],
+    lock: Path | None,
+    no_lock: bool,
     imports: tuple[str, ...],
     bats: tuple[Path, ...],
     timeout: float | None,
 ) -> Report:
-    """Check wheels, then install and import each in a fresh environment.
+    """Check that wheels and sdists work for their users.
 
-    Each PATH is a wheel or a folder of wheels. The static checks work on wheels of any platform; the live ones are
-    skipped for wheels that this machine cannot load.
+    Each PATH is a file or a folder of them. The static checks work for any platform. Then each sdist is built, and
+    each wheel that this machine can load is installed and imported in a fresh environment.
 
     \b
     Examples:
@@ -69,6 +84,8 @@ def verify(
     from wheellock.commands.verify import check_settings, verify_files
     from wheellock.wheels.model.paths import find_distributions
 
+    if lock and no_lock:
+        raise UsageError("usage", "--lock and --no-lock exclude each other", fix="Give one of them.")
     saved = project.settings.wheels
     settings = replace(
         saved,
@@ -81,4 +98,6 @@ def verify(
     )
     files = find_distributions(paths)
     check_settings(settings)
-    return verify_files(project, progress, files, settings, strict=strict, live=lambda _: not static).report()
+    return verify_files(
+        project, progress, files, settings, strict=strict, live=lambda _: not static, lock=lock or not no_lock
+    ).report()

@@ -1,50 +1,98 @@
-"""Where the dependencies of a wheel under test come from: the project's lock for its Python, and its indexes."""
+"""Where the dependencies of a file under test come from: the project's indexes, and its lock for a Python."""
 
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from msgspec.structs import replace
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from wheellock.core.addresses import expand, is_local, local_path
 from wheellock.core.platform import host_platform
 from wheellock.core.python import Python
-from wheellock.index.policy import IndexPolicy
+from wheellock.core.requirements import holds
+from wheellock.core.target import Target
+from wheellock.core.text import read_text
+from wheellock.index.session import IndexSession
+from wheellock.locks.files import LockFile
+from wheellock.locks.formats.header import read_header
 from wheellock.locks.formats.model import Pin, is_pylock
 from wheellock.locks.formats.reading import read_lock
 from wheellock.project.project import Project
-from wheellock.system.pip_settings import PipSettings
-from wheellock.wheels.verify.live.install import Dependencies
+from wheellock.wheels.model.distribution import Distribution
+from wheellock.wheels.verify.live.context import DependencySource, LockedPackage, LockPins
 
 
-def sources_for(project: Project, python: Python) -> Dependencies:
-    """Families may disagree with each other, so only the first that has a lock for this Python and machine counts."""
-    locks = project.existing_locks()
-    here = host_platform().family
-    file = next((lock for lock in locks if lock.target.python == python and lock.target.platform.family == here), None)
-    if file is None:
-        return Dependencies(_index(project.index_policy()))
-    lock = read_lock(file.path)
-    folder = file.path.parent if is_pylock(file.path) else project.root
-    pins = {name: _requirement(pin, folder) for name, pin in lock.pins_for(file.target).items()}
-    return Dependencies(_index(project.index_policy_of(file)), pins, file.path)
+class LockedDependencies:
+    """
+    The project's locks and indexes, as the live checks ask for them.
+
+    ``choice`` is the lock that the user has named, True for the first that suits, or False for none. The projects in
+    ``released`` are those under test, which no lock pins.
+    """
+
+    def __init__(self, project: Project, session: IndexSession, choice: Path | bool, released: Collection[str]) -> None:
+        self._project, self._session, self._choice, self._released = project, session, choice, released
+        self._turn = threading.Lock()
+
+    @cached_property
+    def pythons(self) -> Sequence[Python]:
+        if not isinstance(self._choice, Path):
+            return self._project.pythons
+        if known := self._known(self._choice):
+            return [target.python for target in known.targets]
+        stated = read_header(read_text(self._choice).text).python
+        return [stated] if stated else self._project.pythons
+
+    def source_for(self, file: Distribution, python: Python) -> DependencySource:
+        target = Target(python, host_platform())
+        with self._turn:
+            lock_file, lock = self._choose(file, target)
+            policy = self._project.index_policy_of(lock_file) if lock_file else self._project.index_policy()
+            return DependencySource(self._session.client(policy), lock)
+
+    def _choose(self, file: Distribution, target: Target) -> tuple[LockFile | None, LockPins | None]:
+        if isinstance(self._choice, Path):
+            return self._known(self._choice), self._pins(self._choice, read_lock(self._choice).pins_for(target))
+        if not self._choice:
+            return None, None
+        candidates = [(each, read_lock(each.path).pins_for(own)) for each, own in self._locks_for(target)]
+        needed = [each for each in file.requirements if holds(each.marker, target.markers())]
+        names = {canonicalize_name(each.name) for each in needed}
+        # Families may disagree, so one counts: of those that agree with the file, the one with most of its needs.
+        agreeing = [(each, pins) for each, pins in candidates if not any(self._contradicts(pins, n) for n in needed)]
+        if not agreeing:
+            return None, None
+        chosen, pins = max(agreeing, key=lambda candidate: len(names & candidate[1].keys()))
+        return chosen, self._pins(chosen.path, pins)
+
+    def _locks_for(self, here: Target) -> Iterator[tuple[LockFile, Target]]:
+        for lock in self._project.existing_locks():
+            for target in lock.targets:
+                if target.python == here.python and target.platform.family == here.platform.family:
+                    yield lock, target
+
+    def _known(self, path: Path) -> LockFile | None:
+        return next((each for each in self._project.existing_locks() if each.path.samefile(path)), None)
+
+    def _contradicts(self, pins: Mapping[str, Pin], requirement: Requirement) -> bool:
+        name = canonicalize_name(requirement.name)
+        return name not in self._released and name in pins and contradicts(pins[name], requirement)
+
+    def _pins(self, path: Path, pins: Mapping[str, Pin]) -> LockPins:
+        folder = path.parent if is_pylock(path) else self._project.root
+        usable = {name: pin for name, pin in pins.items() if name not in self._released and (pin.version or pin.url)}
+        return LockPins(path, {name: _package(pin, folder) for name, pin in usable.items() if name})
 
 
-def _requirement(pin: Pin, folder: Path) -> str:
-    """``folder`` is where the path of a local wheel starts from."""
-    if pin.url:
-        url = expand(pin.url)
-        pin = replace(pin, url=(folder / local_path(url)).resolve().as_uri() if is_local(url) else url)
-    marker = f" ; {pin.marker}" if pin.marker else ""
-    return f"{pin}{marker}" + "".join(f" --hash=sha256:{digest}" for digest in sorted(pin.hashes))
+def contradicts(pin: Pin, requirement: Requirement) -> bool:
+    return pin.version is not None and not requirement.specifier.contains(pin.version, prereleases=True)
 
 
-def _index(sources: IndexPolicy) -> PipSettings:
-    urls = [source.url for source in sources.indexes]
-    # uv's pip interface cannot tie a package to an index, but the package's page there is a list of links.
-    pages = [f"{source.url}/{name}/" for name, source in sources.overrides.items()]
-    return replace(
-        sources.connection,
-        index_url=urls[-1] if urls else None,
-        extra_index_urls=tuple(urls[:-1]),
-        find_links=(*pages, *(source.url for source in sources.links)),
-        no_index=not urls,
-    )
+def _package(pin: Pin, folder: Path) -> LockedPackage:
+    """``folder`` is where a relative path starts from."""
+    url = expand(pin.url) if pin.url else None
+    if url and is_local(url):
+        url = (folder / local_path(url)).resolve().as_uri()
+    return LockedPackage(pin.version, url, pin.hashes)

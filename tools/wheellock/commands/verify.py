@@ -1,7 +1,7 @@
 """``verify``: the checks of each file, with dependencies taken from the project's locks and indexes."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -59,20 +59,26 @@ def verify_files(
     *,
     strict: bool = False,
     live: Callable[[VerifiedFile], bool] = lambda _: True,
+    lock: Path | bool = True,
 ) -> Verification:
     """
     A wheel that is given as a scan is not read again. ``settings`` are the project's, with any flags applied, and have
     passed ``check_settings``. ``live`` chooses, once the static checks are done, the files to install and run.
+    ``lock`` is the lock whose pins are tried too, True for the project's own, or False for none.
     """
     files = map_parallel(partial(verify_statically, settings=settings, progress=progress, strict=strict), sources)
     files = [compare_with_wheels(file, files, settings, strict=strict) for file in files]
     if chosen := list(filter(live, files)):
-        from wheellock.commands.dependencies import sources_for
-        from wheellock.wheels.verify.live.session import LiveContext, verify_live
+        from wheellock.commands.dependencies import LockedDependencies
+        from wheellock.index.session import IndexSession
+        from wheellock.wheels.verify.live.context import LiveContext
+        from wheellock.wheels.verify.live.session import verify_live
 
-        release = [(each.wheel.project, each.path.absolute().parent) for each in files if each.wheel]
-        context = LiveContext(project.pythons, cache(partial(sources_for, project)), strict, release)
-        tried = {file.path: file for file in verify_live(chosen, context, progress)}
+        release = [file.contents for file in files if file.contents]
+        with IndexSession(progress) as session:
+            dependencies = LockedDependencies(project, session, lock, {each.project for each in release})
+            context = LiveContext(dependencies, release, strict)
+            tried = {file.path: file for file in verify_live(chosen, context, progress)}
         files = [tried.get(file.path, file) for file in files]
     return Verification(files, strict)
 

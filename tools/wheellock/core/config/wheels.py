@@ -58,6 +58,7 @@ class WheelSettings(Section, frozen=True):
     extras: Annotated[tuple[str, ...], Meta(description="Extras to install and import with, one after another.")] = ()
     snippets: Annotated[tuple[str, ...], Meta(description="Python code to run once the wheel is installed.")] = ()
     timeout: Annotated[float, Meta(gt=0, le=1e6, description="Seconds for each import, script or snippet.")] = 120
+    build_timeout: Annotated[float, Meta(gt=0, le=1e6, description="Seconds for building each sdist.")] = 3600
     bats: Annotated[tuple[Path, ...], Meta(description="bats suites, as files or folders, to run on each wheel.")] = ()
     bats_program: Annotated[Path | None, Meta(description="The bats program. The default is the one on PATH.")] = None
     bats_timeout: Annotated[float, Meta(gt=0, le=1e6, description="Seconds for each bats suite.")] = 1800

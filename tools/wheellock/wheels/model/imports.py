@@ -59,13 +59,14 @@ def package_of(wheel: Wheel, module: str) -> str:
     return module if "/__init__." in wheel.modules.get(module, "") else module.rpartition(".")[0]
 
 
-def optional_modules(wheel: Wheel, members: Collection[str]) -> set[str]:
-    """Those of ``members`` that the package imports, and only where it allows for an ImportError."""
+def import_guards(wheel: Wheel, members: Collection[str]) -> dict[str, bool]:
+    """For each of ``members`` that the package imports, whether it always allows for an ImportError there."""
     names = {member: posixpath.basename(member).partition(".")[0] for member in members}
     if not names:
-        return set()
+        return {}
     imports: set[tuple[str, bool]] = set()
     for module, source in wheel.sources():
-        if not is_for_developers(module) and any(name.encode() in source for name in names.values()):
+        if not is_for_developers(module.partition(".")[2]) and any(name.encode() in source for name in names.values()):
             imports.update(imported_names(source))
-    return {member for member, name in names.items() if (name, True) in imports and (name, False) not in imports}
+    imported = {name for name, _ in imports}
+    return {member: (name, False) not in imports for member, name in names.items() if name in imported}

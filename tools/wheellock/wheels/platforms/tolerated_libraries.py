@@ -6,50 +6,73 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+import msgspec
 from msgspec.structs import replace
+from packaging.utils import canonicalize_name
 
+from wheellock.wheels.model.imports import import_guards
 from wheellock.wheels.model.places import SITE_PACKAGES, expanded, location
 from wheellock.wheels.model.problem import WheelProblem
-from wheellock.wheels.model.sources import imported_names
 from wheellock.wheels.platforms.audited import AuditedWheel
 
 _SHORTEST_TELLING_WORD = 3
 
 
-def with_tolerance(wheel: AuditedWheel, causes: Iterable[WheelProblem]) -> Iterator[WheelProblem]:
-    """The same causes, with each that has an excuse marked as tolerable and saying why."""
-    distinct = list(dict.fromkeys(causes))
-    excuses = _Excuses(wheel, distinct)
-    for cause in distinct:
-        excuse = excuses.find(cause)
-        yield replace(cause, message=f"{cause.message}; {excuse}", tolerable=True) if excuse else cause
+class InstalledDependencies(msgspec.Struct, frozen=True):
+    """What was installed with a wheel: canonical project names, and the file names of their libraries."""
+
+    projects: frozenset[str]
+    libraries: frozenset[str]
+
+    def bring(self, library: str) -> bool:
+        """Once it is loaded, libfoo.so.1.2 also answers for its SONAME, libfoo.so.1."""
+        wanted = posixpath.basename(library).lower()
+        return any(f"{name.lower()}.".startswith(f"{wanted}.") for name in self.libraries)
+
+
+def with_tolerance(
+    wheel: AuditedWheel, problems: Iterable[WheelProblem], installed: InstalledDependencies | None = None
+) -> Iterator[WheelProblem]:
+    """
+    The same problems, with each that may do no harm marked as tolerable and saying why. Where the dependencies have
+    been ``installed``, nothing is guessed about them: a library that they bring is no problem, and no other is excused.
+    """
+    distinct = list(dict.fromkeys(problems))
+    tolerance = _Tolerance(wheel, distinct, installed.projects if installed else frozenset())
+    for problem in distinct:
+        if installed and problem.code == "library-missing" and installed.bring(problem.library or ""):
+            continue
+        reason = tolerance.reason(problem)
+        yield replace(problem, message=f"{problem.message}; {reason}", tolerable=True) if reason else problem
 
 
 with_excuses = with_tolerance
 
 
-class _Excuses:
-    def __init__(self, wheel: AuditedWheel, causes: list[WheelProblem]) -> None:
-        self._wheel = wheel
-        self._unmet: dict[str, set[str]] = defaultdict(set)
-        for cause in causes:
-            if cause.member and cause.library:
-                self._unmet[cause.member].add(cause.library)
+class _Tolerance:
+    """The reasons for which a wheel's missing libraries may not matter."""
 
-    def find(self, cause: WheelProblem) -> str | None:
-        if not (cause.library and cause.member in self._wheel.code):
+    def __init__(self, wheel: AuditedWheel, problems: list[WheelProblem], installed: frozenset[str]) -> None:
+        self._wheel, self._installed = wheel, installed
+        self._unmet: dict[str, set[str]] = defaultdict(set)
+        for problem in problems:
+            if problem.member and problem.library:
+                self._unmet[problem.member].add(problem.library)
+
+    def reason(self, problem: WheelProblem) -> str | None:
+        if problem.tolerable or not (problem.library and problem.member in self._wheel.code):
             return None
-        if cause.code == "library-unreachable":
-            return "it loads only once another file has loaded that library" if self._is_loaded_first(cause) else None
-        if dependency := self._suppliers.get(cause.member):
+        if problem.code == "library-unreachable":
+            return "it loads only once another file has loaded that library" if self._is_loaded_first(problem) else None
+        if dependency := self._suppliers.get(problem.member):
             return f"it may come with the dependency {dependency}"
-        if _module_name(cause.member) in self._optional_extensions:
+        if self._import_guards.get(problem.member):
             return "the package carries on without that module"
         return None
 
-    def _is_loaded_first(self, cause: WheelProblem) -> bool:
+    def _is_loaded_first(self, problem: WheelProblem) -> bool:
         """A loader does not search for a name that is loaded already. A program starts with nothing loaded."""
-        return cause.library in self._loaded_by_others and not self._wheel.code[cause.member or ""].is_executable
+        return problem.library in self._loaded_by_others and not self._wheel.code[problem.member or ""].is_executable
 
     @cached_property
     def _loaded_by_others(self) -> set[str]:
@@ -63,12 +86,13 @@ class _Excuses:
     def _suppliers(self) -> dict[str, str]:
         """For each binary, a dependency that it is built against. What else that brings cannot be told from here."""
         wheel = self._wheel
-        dependencies = [each.name for each in wheel.requirements if _words(each.name) != _words(wheel.project)]
+        known = {wheel.project, *self._installed}
+        dependencies = [each.name for each in wheel.requirements if canonicalize_name(each.name) not in known]
         return {
             member: name
             for member, libraries in self._unmet.items()
-            for name in reversed(dependencies if member in wheel.code else [])
-            if self._is_named_for(name, libraries) or self._searches(name, member)
+            for name in reversed(dependencies)
+            if member in wheel.code and (self._is_named_for(name, libraries) or self._searches(name, member))
         }
 
     def _is_named_for(self, dependency: str, libraries: Iterable[str]) -> bool:
@@ -90,19 +114,8 @@ class _Excuses:
         return False
 
     @cached_property
-    def _optional_extensions(self) -> set[str]:
-        """The names of the extensions that the package imports, and only where it allows for an ImportError."""
-        wanted = set(map(_module_name, self._wheel.extensions & self._unmet.keys()))
-        imports: set[tuple[str, bool]] = set()
-        for module in self._wheel.modules if wanted else ():
-            source = self._wheel.source(module) or b""
-            if any(name.encode() in source for name in wanted):
-                imports.update(imported_names(source))
-        return {name for name in wanted if (name, True) in imports and (name, False) not in imports}
-
-
-def _module_name(member: str) -> str:
-    return posixpath.basename(member).partition(".")[0]
+    def _import_guards(self) -> dict[str, bool]:
+        return import_guards(self._wheel, self._wheel.extensions & self._unmet.keys())
 
 
 def _words(name: str) -> list[str]:

@@ -3,9 +3,9 @@
 from wheellock.wheels.verify.checks import sdist
 from wheellock.wheels.verify.checks.rule import Rule, rules_in
 from wheellock.wheels.verify.checks.table import STATIC
-from wheellock.wheels.verify.live import bats, code, install, session
+from wheellock.wheels.verify.live import bats, building, code, extensions, install, trial
 
-LIVE = (install, session, code, bats)
+LIVE = (building, install, trial, code, extensions, bats)
 # The sections of the reference page: what each is about, and the modules that define its rules.
 SECTIONS = {
     **{name: (module.__doc__, [module]) for name, module in (STATIC | {"sdist": sdist}).items()},

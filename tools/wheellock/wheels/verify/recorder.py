@@ -1,6 +1,7 @@
 """Turns the problems of one file into checks with findings."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,9 +9,20 @@ from msgspec.structs import replace
 from wheellock.core.config.wheels import Waiver
 from wheellock.core.findings import Finding
 from wheellock.core.report import Check, Report
+from wheellock.core.wording import count
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.verify.results import VerifiedFile
 from wheellock.wheels.verify.waivers import Waived, waivers_for
+
+_PARTICULAR_TO_ONE_WHEEL = re.compile(
+    r"""
+      \. (?: cpython- | cp3 | abi3 ) [\w-]* \. (?: so | pyd )          # The suffix of an extension.
+    | \b (?: cp3\d+t? | (?: many | musl )? linux_?\d\w+ | linux_\w+ | macosx_\w+ | win32 | win_\w+ )   # Tags.
+    | [\d.]+ \  [KMG]iB
+    | ^ (?: METADATA | PKG-INFO | as\ built\ from\ the\ sdist,\  )
+    """,
+    re.VERBOSE,
+)
 
 
 class Recorder:
@@ -36,7 +48,8 @@ class Recorder:
         seconds: float | None = None,
         output: str | None = None,
     ) -> None:
-        findings = [problem.finding(self._path) for problem in problems if not self._waive(problem)]
+        standing = [problem for problem in problems if not self._waive(problem)]
+        findings = [self._finding(problem) for problem in _once_for_each_library(standing)]
         self._report.judge(name, self._path.name, findings, seconds=seconds, output=output or None)
 
     def refuse(self, name: str, cause: Finding) -> None:
@@ -49,8 +62,24 @@ class Recorder:
     def unable(self, name: str, cause: Finding) -> None:
         self._report.unable(name, self._path.name, replace(cause, path=cause.path or self._path))
 
+    def _finding(self, problem: WheelProblem) -> Finding:
+        """Its cause leaves out what differs among the wheels of a release, so that people read it once."""
+        cause = problem.library or _PARTICULAR_TO_ONE_WHEEL.sub("", problem.message.partition("\n")[0])
+        return replace(problem.finding(self._path), cause=cause)
+
     def _waive(self, problem: WheelProblem) -> bool:
         names = list(filter(None, (self._path.name, problem.member, problem.library)))
         waivers = waivers_for(self._waivers, problem.code, names)
         self.waived += [Waived(problem.finding(self._path), waiver) for waiver in waivers]
         return bool(waivers)
+
+
+def _once_for_each_library(problems: Iterable[WheelProblem]) -> Iterator[WheelProblem]:
+    groups: dict[object, list[WheelProblem]] = {}
+    for problem in problems:
+        key = (problem.code, problem.tolerable, problem.library.lower()) if problem.library else problem
+        groups.setdefault(key, []).append(problem)
+    for first, *others in groups.values():
+        members = {each.member for each in others} - {first.member}
+        also = f" (as for {count(len(members), 'other file')})" if members else ""
+        yield replace(first, message=first.message + also)

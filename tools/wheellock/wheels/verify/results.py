@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from wheellock.core.findings import Finding
+from wheellock.core.python import Python
 from wheellock.core.report import Check, Status
 from wheellock.wheels.model.distribution import Distribution
 from wheellock.wheels.model.sdist import SDIST_SUFFIX, Sdist
@@ -24,6 +25,8 @@ class VerifiedFile(msgspec.Struct, frozen=True):
     checks: tuple[Check, ...]
     waived: tuple[Waived, ...] = ()
     live: LiveStatus = "not-run"
+    # Those that it was installed and imported under.
+    pythons: tuple[Python, ...] = ()
 
     @property
     def wheel(self) -> AuditedWheel | None:

@@ -11,7 +11,7 @@ from wheellock.wheels.model.distribution import Distribution
 from wheellock.wheels.model.scan import Scan, scan_wheel
 from wheellock.wheels.model.sdist import SDIST_SUFFIX, Sdist
 from wheellock.wheels.platforms.audited import AuditedWheel
-from wheellock.wheels.verify.checks.sdist import left_out_of
+from wheellock.wheels.verify.checks.sdist import compare
 from wheellock.wheels.verify.checks.table import FOR_SDISTS, STATIC, problems_in
 from wheellock.wheels.verify.recorder import Recorder
 from wheellock.wheels.verify.results import VerifiedFile
@@ -52,7 +52,7 @@ def compare_with_wheels(
     if not (sdist and wheels):
         return file
     recorder = Recorder(file.path, settings.waivers, strict=strict)
-    recorder.judge("modules", left_out_of(sdist, wheels))
+    recorder.judge("modules", compare(sdist, wheels))
     return recorder.added_to(file)
 
 

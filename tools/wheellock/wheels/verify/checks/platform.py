@@ -52,6 +52,10 @@ def relayed(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     return with_tolerance(wheel, false_claims(wheel))
 
 
+def lacks_libraries(wheel: AuditedWheel) -> bool:
+    return any(problem.code == "library-missing" for problem in false_claims(wheel))
+
+
 def false_claims(wheel: AuditedWheel) -> Iterable[WheelProblem]:
     tags = [tag for tag in wheel.name.platforms if system_of(tag) == wheel.system]
     return wheel.audit.faults(tags) if wheel.audit and tags else ()

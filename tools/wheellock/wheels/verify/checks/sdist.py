@@ -1,14 +1,18 @@
 """The archive of a source distribution. Its metadata meets the same rules as a wheel's."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
 
 from packaging.version import Version
 
+from wheellock.wheels.model.imports import is_for_developers
 from wheellock.wheels.model.omissions import Omissions, installed_paths_of_sdist
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.sdist import Sdist
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Rule, defect, rule
+
+_GENERATED = re.compile(r"^_|version|_pb2|generated")
 
 UNREADABLE = Rule(
     "bad-sdist",
@@ -21,6 +25,12 @@ MODULE_NOT_PACKED = Rule(
     WARNING,
     "A module of the package is in the sdist and in none of its wheels. Tests, docs and examples do not count.",
     "Correct the backend's package discovery, so that it finds every subpackage.",
+)
+MODULE_NOT_IN_SDIST = Rule(
+    "module-not-in-sdist",
+    WARNING,
+    "A public module of the wheel has no source in the sdist, so a wheel that is built from that may lack it.",
+    "Pack it in the sdist. If the build generates it, waive this for that module.",
 )
 DATA_NOT_PACKED = Rule(
     "data-not-packed",
@@ -72,10 +82,26 @@ def build_files(sdist: Sdist) -> Iterator[WheelProblem]:
         yield defect("the sdist has neither pyproject.toml nor setup.py")
 
 
-def left_out_of(sdist: Sdist, wheels: Iterable[Wheel]) -> Iterator[WheelProblem]:
+def compare(sdist: Sdist, wheels: Sequence[Wheel]) -> Iterator[WheelProblem]:
     """What one platform's wheel leaves out may be meant, so only what they all lack counts."""
-    omissions = [Omissions(wheel, installed_paths_of_sdist(sdist.files, wheel)) for wheel in wheels]
+    paths = [installed_paths_of_sdist(sdist.files, wheel) for wheel in wheels]
+    omissions = list(map(Omissions, wheels, paths))
     for module in sorted(set.intersection(*(set(each.modules) for each in omissions))):
         yield MODULE_NOT_PACKED.problem(f"{module} is in the sdist, and not in the wheel", module)
     for path in sorted(set.intersection(*(set(each.data_files()) for each in omissions))):
         yield DATA_NOT_PACKED.problem(f"{path} is in the sdist, and not in the wheel", path)
+    for module in _only_in_wheel(wheels[0], paths[0], sdist):
+        yield MODULE_NOT_IN_SDIST.problem(f"{module} is in the wheel, and not in the sdist", module)
+
+
+def _only_in_wheel(wheel: Wheel, in_sdist: Collection[str], sdist: Sdist) -> Iterator[str]:
+    """Builds generate and move modules, so one counts only if it is public, and nothing in the sdist has its name."""
+    packages = {
+        path.removesuffix("/__init__.py").replace("/", ".") for path in in_sdist if path.endswith("/__init__.py")
+    }
+    names = {part.partition(".")[0] for file in sdist.files for part in file.split("/")}
+    for module, member in sorted(wheel.modules.items()):
+        package, _, name = module.rpartition(".")
+        is_suspect = package in packages and member.endswith(".py") and name not in names
+        if is_suspect and not (_GENERATED.search(name) or is_for_developers(module.partition(".")[2])):
+            yield module

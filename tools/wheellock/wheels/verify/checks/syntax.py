@@ -12,7 +12,7 @@ from wheellock.core.python import Python
 from wheellock.system.process import run
 from wheellock.wheels.model.imports import always_imported, is_for_developers
 from wheellock.wheels.model.problem import WheelProblem
-from wheellock.wheels.model.pythons import admitted_pythons
+from wheellock.wheels.model.pythons import promised_pythons
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, defect, rule
 
@@ -46,7 +46,7 @@ class _Diagnostic(msgspec.Struct):
     "Raise requires-python, or write it so that the older Python can read it.",
 )
 def new_syntax(wheel: Wheel) -> Iterator[WheelProblem]:
-    pythons = sorted({Python(*python.version) for python in admitted_pythons(wheel)})
+    pythons = sorted({Python(*python.version) for python in promised_pythons(wheel)})
     # A wheel for one Python was built by that Python, and the live import tries it there.
     if len(pythons) < 2 or pythons[0] > _NEWEST_GRAMMAR:
         return

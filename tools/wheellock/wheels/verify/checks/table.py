@@ -6,6 +6,7 @@ from types import ModuleType
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.sdist import Sdist
 from wheellock.wheels.platforms.audited import AuditedWheel
+from wheellock.wheels.platforms.tolerated_libraries import InstalledDependencies, with_tolerance
 from wheellock.wheels.verify.checks import (
     archive,
     extensions,
@@ -57,6 +58,16 @@ def problems_in(module: ModuleType, wheel: AuditedWheel) -> Iterator[WheelProble
     """A module's ``relayed`` passes on what the scan or an audit has found already."""
     if relayed := getattr(module, "relayed", None):
         yield from relayed(wheel)
+    yield from _found_by_rules(module, wheel)
+
+
+def platform_problems(wheel: AuditedWheel, installed: InstalledDependencies) -> Iterator[WheelProblem]:
+    """Those of the check "platform", now that it is known what the wheel's dependencies bring."""
+    yield from with_tolerance(wheel, platform.false_claims(wheel), installed)
+    yield from _found_by_rules(platform, wheel)
+
+
+def _found_by_rules(module: ModuleType, wheel: AuditedWheel) -> Iterator[WheelProblem]:
     for row in rules_in(module):
         if isinstance(row, StaticRule):
             yield from row.problems(wheel)

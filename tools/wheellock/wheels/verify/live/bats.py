@@ -2,17 +2,18 @@
 
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.errors import CannotRunError
+from wheellock.core.secrets import redact
 from wheellock.core.wording import shown
 from wheellock.system.process import Completed, run
 from wheellock.wheels.verify.checks.rule import ERROR, Rule
-from wheellock.wheels.verify.recorder import Recorder
+from wheellock.wheels.verify.live.step import Step
 
 TEST_FAILED = Rule("bats-failed", ERROR, "A bats test fails.", "Read the test's output; correct the wheel or the test.")
 SUITE_BROKEN = Rule(
@@ -32,6 +33,8 @@ _RESULT = re.compile(
 
 
 class BatsTest(msgspec.Struct):
+    """The result of one @test."""
+
     name: str
     failed: bool
     skip_reason: str | None
@@ -58,24 +61,20 @@ def tools_for(suites: Iterable[Path]) -> list[str]:
     )
 
 
-def run_suite(
-    recorder: Recorder, program: str, suite: Path, variables: dict[str, str], folder: Path, timeout: float
-) -> None:
+def run_suite(program: str, suite: Path, variables: dict[str, str], folder: Path, timeout: float) -> Iterator[Step]:
     command = [program, "--formatter", "tap", "--timing", "--print-output-on-failure", str(suite.absolute())]
     done = run(command, cwd=folder, env=variables, timeout=timeout)
-    tests = parse_tap(done.stdout)
+    tests = parse_tap(redact(done.stdout))
     for test in tests:
         name = f"bats {suite.name}: {test.name}"
         if test.skip_reason is not None:
-            recorder.skip(name, test.skip_reason or "the test gives no reason")
-            continue
-        output = "\n".join(test.output)
-        problems = [TEST_FAILED.problem(f'the test "{test.name}" of {shown(suite)} failed')] if test.failed else []
-        recorder.judge(name, problems, seconds=test.seconds, output=output)
+            yield Step(name, skip_reason=test.skip_reason or "the test gives no reason")
+        else:
+            problems = [TEST_FAILED.problem(f'the test "{test.name}" of {shown(suite)} failed')] if test.failed else []
+            yield Step(name, problems, test.seconds, "\n".join(test.output))
     if trouble := _trouble(done, tests, timeout):
         rule, cause = trouble
-        faults = [rule.problem(f"the suite {shown(suite)} {cause}")]
-        recorder.judge(f"bats {suite.name}", faults, seconds=done.seconds, output=done.output)
+        yield Step(f"bats {suite.name}", [rule.problem(f"the suite {shown(suite)} {cause}")], done.seconds, done.output)
 
 
 def parse_tap(text: str) -> list[BatsTest]:

@@ -1,24 +1,29 @@
-"""Installs a wheel with its dependencies and extras, and tells its faults from an outage."""
+"""Installs a wheel with its dependencies and extras, and tells its faults from those of the machine."""
 
+import contextlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from importlib.metadata import distributions
 from pathlib import Path
 
-import msgspec
+from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import CannotRunError
-from wheellock.core.wording import shown
+from wheellock.core.secrets import redact
+from wheellock.index.client import IndexClient
+from wheellock.index.installer import Installer
 from wheellock.system.environments import Environment
-from wheellock.system.pip_settings import PipSettings
 from wheellock.system.process import Completed, run
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, Rule
-from wheellock.wheels.verify.recorder import Recorder
+from wheellock.wheels.verify.live.context import LockedPackage, LockPins
+from wheellock.wheels.verify.live.step import Step
 
 INSTALL_FAILED = Rule(
     "install-failed",
     ERROR,
-    "The installer refuses the wheel, or its dependencies cannot be resolved, built or matched to the lock's hashes.",
+    "The installer refuses the wheel, or its dependencies cannot be resolved, built or matched to the lock's hashes. "
+    "A warning under a Python that neither the project nor the wheel names.",
     "Correct the wheel or its Requires-Dist. If a pin of the lock is in the way, run `wheellock lock`.",
 )
 INCONSISTENT = Rule(
@@ -28,81 +33,107 @@ INCONSISTENT = Rule(
     "Correct the requirements of the wheel, or of the extra that brought the clash.",
 )
 
-_OUTAGE = re.compile(
-    r"Failed to fetch|error sending request|HTTP status|Request failed|could not be queried|lack of valid auth"
-    r"|40[13] (?:Unauthorized|Forbidden)|network (?:timeout|connectivity)|Failed to read `--find-links`"
-    r"|No space left|quota exceeded|File too large|Read-only file system|Permission denied|Too many open files"
+# An index that fails raises in the gateway. These are what is left: the disk, and addresses that uv asks by itself.
+_MACHINE_FAULT = re.compile(
+    r"error sending request|No space left|quota exceeded|File too large|Read-only file system|Too many open files"
+    r"|Permission denied \(os error"
 )
 _BUNDLED_PIP = "import ensurepip, pathlib; print(*pathlib.Path(*ensurepip.__path__).glob('_bundled/pip-*.whl'))"
+_LONGEST_CAUSE = 2000
 
 
-class Dependencies(msgspec.Struct, frozen=True):
-    """Where dependencies come from. ``pins`` has the requirement line of each package in ``lock``."""
+class WheelInstaller:
+    """
+    The installs into one environment: plain ones, or with the pins of ``lock``.
 
-    index: PipSettings
-    pins: Mapping[str, str] = {}
-    lock: Path | None = None
+    ``siblings`` are the folders that hold the other projects of the same release.
+    """
 
+    def __init__(
+        self,
+        wheel: Wheel,
+        environment: Environment,
+        index: IndexClient,
+        lock: LockPins | None,
+        siblings: Sequence[Path],
+    ) -> None:
+        self._wheel, self._environment, self._siblings = wheel, environment, siblings
+        self._locked = lock.packages if lock else {}
+        versions = {name: each.version for name, each in self._locked.items() if each.version and not each.url}
+        self._installer = Installer(index, pins=versions)
 
-class Installer:
-    """``links`` are the folders that hold the other projects of the same release."""
-
-    def __init__(self, wheel: Wheel, environment: Environment, sources: Dependencies, links: Iterable[Path]) -> None:
-        self._wheel, self._environment, self._index, self._lock = wheel, environment, sources.index, sources.lock
-        constraints = environment.root / "pins.txt"
-        constraints.write_text("".join(f"{line}\n" for line in sources.pins.values()), encoding="utf-8")
-        # As addresses, because uv splits these values at spaces.
-        self._sources = ["--constraints", constraints.as_uri(), *(f"--find-links={link.as_uri()}" for link in links)]
-
-    def install(self, recorder: Recorder) -> bool:
+    def install(self) -> Iterator[Step]:
         # Past the cache, which would keep an unpacked copy of every build that was ever verified.
-        steps = [self._uv(["--no-cache", "--no-deps", "--offline", self._requirement()], PipSettings())]
-        if steps[0].ok and self._wheel.has_dependencies:
-            steps.append(self._uv([*self._sources, self._requirement()], self._index))
-        return self._record(recorder, "", steps)
+        runs = [self._environment.install(["--quiet", "--no-cache", "--no-deps", self._requirement()])]
+        if runs[0].ok and self._wheel.has_dependencies:
+            runs.append(self._resolve(self._requirement()))
+        return self._steps("", runs)
 
-    def add_extra(self, recorder: Recorder, extra: str) -> bool:
-        return self._record(recorder, f"[{extra}]", [self._uv([*self._sources, self._requirement(extra)], self._index)])
+    def add_extra(self, extra: str) -> Iterator[Step]:
+        return self._steps(f"[{extra}]", [self._resolve(self._requirement(extra))])
 
-    def add_tools(self, tools: Sequence[str]) -> None:
-        """Add pip, and other programs that a suite needs. Most Pythons carry a pip, which needs no index."""
+    @contextlib.contextmanager
+    def with_tools(self, tools: Sequence[str]) -> Iterator[dict[str, str]]:
+        """Add pip, and other programs that a suite needs. Yields the variables that lead that pip to the indexes."""
+        # Most Pythons carry a pip, which needs no index.
         bundled = run([self._environment.python, "-I", "-c", _BUNDLED_PIP]).stdout.strip()
-        done = self._uv([Path(bundled).as_uri() if Path(bundled).is_file() else "pip", *tools], self._index)
+        pip = Path(bundled).as_uri() if Path(bundled).is_file() else "pip"
+        done = self._installer.install(self._environment, ["--quiet", pip, *tools])
         if not done.ok:
-            message = f"cannot install the tools that bats suites need: {_cause(done)}"
+            message = f"cannot install the tools that bats suites need: {cause_of(done)}"
             raise CannotRunError("environment", message, fix="Check that the index in pip's settings has them.")
+        with self._installer.mounted() as mount:
+            yield dict(mount.variables)
+
+    def versions(self) -> dict[str, str]:
+        """What is installed besides the wheel. A package that came from an address is marked so."""
+        root = self._environment.root
+        folders = [str(each) for pattern in ("lib/*/site-packages", "Lib/site-packages") for each in root.glob(pattern)]
+        found = {
+            canonicalize_name(each.name): each.version + (" (by address)" if each.read_text("direct_url.json") else "")
+            for each in distributions(path=folders)
+            if each.name
+        }
+        return {name: version for name, version in found.items() if name != self._wheel.project}
 
     def _requirement(self, extra: str = "") -> str:
         return f"{self._wheel.project}[{extra}] @ {self._wheel.path.absolute().as_uri()}"
 
-    def _uv(self, arguments: Sequence[str], index: PipSettings) -> Completed:
-        done = self._environment.install(["--quiet", *arguments], index)
-        if done.status < 0 or (not done.ok and _OUTAGE.search(done.stderr)):
-            fix = "Check the index, pip's settings and the free disk space, then run it again."
-            raise CannotRunError("install-unable", f"the installation could not run: {_cause(done)}", fix=fix)
-        return done
+    def _resolve(self, requirement: str) -> Completed:
+        constraints = self._environment.root / "pins.txt"
+        constraints.write_text("".join(self._constraint(*each) for each in self._locked.items()), encoding="utf-8")
+        # As addresses, because uv splits these values at spaces.
+        links = [f"--find-links={folder.as_uri()}" for folder in self._siblings]
+        arguments = ["--quiet", "--constraints", constraints.as_uri(), *links, requirement]
+        return self._installer.install(self._environment, arguments)
 
-    def _record(self, recorder: Recorder, extra: str, steps: Sequence[Completed]) -> bool:
-        last = steps[-1]
-        pinned = f" with the pins of {shown(self._lock)}" if self._lock and (extra or len(steps) > 1) else ""
-        faults = (
-            []
-            if last.ok
-            else [INSTALL_FAILED.problem(f"{self._wheel.project}{extra} does not install{pinned}: {_cause(last)}")]
-        )
-        seconds = sum(step.seconds for step in steps)
-        recorder.judge(f"install {extra}".strip(), faults, seconds=seconds)
-        if last.ok:
-            done = self._environment.check()
-            # uv also remarks on the WHEEL files of other projects, which are not the user's to mend.
-            clashes = [INCONSISTENT.problem(line) for line in done.stderr.splitlines() if "` requires " in line]
-            if not done.ok and "incompatibilit" not in done.stderr:
-                raise CannotRunError("install-unable", f"the dependencies could not be checked: {_cause(done)}")
-            recorder.judge(f"dependencies {extra}".strip(), clashes, seconds=done.seconds)
-        return last.ok
+    def _constraint(self, name: str, package: LockedPackage) -> str:
+        pin = f" @ {self._installer.local_address(package.url)}" if package.url else f"=={package.version}"
+        return name + pin + "".join(f" --hash=sha256:{digest}" for digest in sorted(package.hashes)) + "\n"
+
+    def _steps(self, extra: str, runs: Sequence[Completed]) -> Iterator[Step]:
+        name, last, seconds = f"install {extra}".strip(), runs[-1], sum(each.seconds for each in runs)
+        if not last.ok:
+            raise_for_machine_fault(last, "the installation")
+            problem = INSTALL_FAILED.problem(f"{self._wheel.project}{extra} does not install: {cause_of(last)}")
+            yield Step(name, [problem], seconds)
+            return
+        yield Step(name, (), seconds)
+        done = self._environment.check()
+        if not done.ok and "incompatibilit" not in done.stderr:
+            raise CannotRunError("install-unable", f"the dependencies could not be checked: {cause_of(done)}")
+        # uv also remarks on the WHEEL files of other projects, which are not the user's to mend.
+        clashes = [INCONSISTENT.problem(line) for line in done.stderr.splitlines() if "` requires " in line]
+        yield Step(f"dependencies {extra}".strip(), clashes, done.seconds)
 
 
-def _cause(done: Completed) -> str:
+def raise_for_machine_fault(done: Completed, work: str) -> None:
+    if done.status < 0 or _MACHINE_FAULT.search(done.stderr):
+        fix = "Check the network and the free disk space, then run it again."
+        raise CannotRunError("install-unable", f"{work} could not run: {cause_of(done)}", fix=fix)
+
+
+def cause_of(done: Completed) -> str:
     """uv's chain of causes on one line."""
-    text = re.sub(r"(?m)^\s*(?:error:|[^\w\s`]+ |[Cc]aused by:|cause:)", " ", done.stderr)
-    return " ".join(text.split())[:2000] or f"uv ended with status {done.status}"
+    text = re.sub(r"(?m)^\s*(?:error:|[^\w\s`]+ |[Cc]aused by:|cause:)", " ", redact(done.stderr))
+    return " ".join(text.split())[:_LONGEST_CAUSE] or f"uv ended with status {done.status}"

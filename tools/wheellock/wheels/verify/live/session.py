@@ -1,143 +1,243 @@
-"""The live checks of each wheel, in an environment that lasts no longer than they do."""
+"""The entry point of this package: the trials of each file, in environments that last no longer than they do."""
 
-import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
-from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Status
-from wheellock.system.environments import Environment, create_environment
+from wheellock.core.wording import listing, shown
 from wheellock.system.interpreters import Interpreter
 from wheellock.system.parallel import map_parallel
-from wheellock.wheels.model.pythons import excludes_every_python
-from wheellock.wheels.model.wheel import Wheel
-from wheellock.wheels.verify.checks.rule import WARNING, Rule
-from wheellock.wheels.verify.live.bats import find_bats, run_suite, tools_for
-from wheellock.wheels.verify.live.code import Runner
-from wheellock.wheels.verify.live.install import Dependencies, Installer
-from wheellock.wheels.verify.live.interpreter import choose_interpreter, runs_here
+from wheellock.wheels.model.distribution import Distribution
+from wheellock.wheels.model.problem import WheelProblem
+from wheellock.wheels.model.pythons import admitted_pythons, classified_pythons, promised_pythons, tagged_pythons
+from wheellock.wheels.model.scan import scan_wheel
+from wheellock.wheels.model.sdist import Sdist
+from wheellock.wheels.platforms.audited import AuditedWheel
+from wheellock.wheels.platforms.tolerated_libraries import InstalledDependencies
+from wheellock.wheels.verify.checks.platform import lacks_libraries
+from wheellock.wheels.verify.checks.sdist import compare
+from wheellock.wheels.verify.checks.table import platform_problems
+from wheellock.wheels.verify.live.building import BUILD_FAILED, build_wheel
+from wheellock.wheels.verify.live.context import DependencySource, LiveContext, LockPins
+from wheellock.wheels.verify.live.interpreter import main_interpreter, other_pythons, runs_here
+from wheellock.wheels.verify.live.step import Step
+from wheellock.wheels.verify.live.trial import Trial
 from wheellock.wheels.verify.recorder import Recorder
 from wheellock.wheels.verify.results import LiveStatus, VerifiedFile
 
-EXTRA_UNKNOWN = Rule(
-    "extra-unknown",
-    WARNING,
-    "The settings name an extra that the wheel does not provide.",
-    "Correct `extras` in the settings, or ignore this code for the wheels that lack the extra.",
-)
-
-# These would lead the wheel's code, or a suite's pip, out of the environment.
-_LEADING_OUT = (
-    "PYTHONPATH",
-    "PYTHONHOME",
-    "PIP_USER",
-    "PIP_TARGET",
-    "PIP_PREFIX",
-    "PIP_ROOT",
-    "PIP_PYTHON",
-    "UV_PYTHON",
-)
-
-
-class LiveContext(msgspec.Struct, frozen=True):
-    """What the live checks take from outside the wheel. ``release`` has the folder of each wheel's project."""
-
-    pythons: Sequence[Python]
-    sources_for: Callable[[Python], Dependencies]
-    strict: bool
-    release: Sequence[tuple[str, Path]] = ()
+_PLAIN_FIX = "Users do not get the lock. Bound the dependency in the package's own requirements, or declare it there."
 
 
 def verify_live(files: Sequence[VerifiedFile], context: LiveContext, progress: Progress) -> list[VerifiedFile]:
     """The same files, with their live checks added."""
 
     def run(file: VerifiedFile) -> VerifiedFile:
-        if file.wheel is None:
+        if file.contents is None:
             return replace(file, live="skipped")
-        with progress.task(f"installing and trying {file.path.name}"):
-            recorder = Recorder(file.path, file.wheel.settings.waivers, strict=context.strict)
-            status = _run_live_checks(file.wheel, context, recorder)
-        return replace(file, checks=file.checks + recorder.checks, waived=(*file.waived, *recorder.waived), live=status)
+        with (
+            progress.task(f"{'building' if file.sdist else 'installing'} and trying {file.path.name}"),
+            tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True) as scratch,
+        ):
+            return _LiveChecks(file.contents, context, Path(scratch)).added_to(file)
 
     # A suite may well use a fixed path or port, as TensorFlow's does, so no two run at once.
     return map_parallel(run, files, 1 if any(each.wheel and each.wheel.settings.bats for each in files) else None)
 
 
-def _run_live_checks(wheel: Wheel, project: LiveContext, recorder: Recorder) -> LiveStatus:
-    if not runs_here(wheel):
-        recorder.skip("live checks", f"this machine cannot load {'.'.join(wheel.name.platforms)}")
-        return "skipped"
-    if excludes_every_python(wheel):
-        recorder.skip("live checks", "no Python suits both the tags and Requires-Python")
-        return "skipped"
-    try:
-        interpreter = choose_interpreter(wheel, project.pythons)
-        with tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True) as scratch:
-            imported = _exercise(wheel, project, interpreter, Path(scratch), recorder)
-    except CannotRunError as problem:
-        recorder.unable("live checks", problem.finding)
-        return "unable"
-    except InputError as problem:
-        recorder.refuse("lock", problem.finding)
-    if any(check.status is Status.FAILED for check in recorder.checks):
-        return "failed"
-    return "passed" if imported else "skipped"
+class _LiveChecks:
+    """The live checks of one file."""
+
+    def __init__(self, file: Distribution, context: LiveContext, scratch: Path) -> None:
+        self._file, self._context, self._scratch = file, context, scratch
+        self._recorder = Recorder(file.path, file.settings.waivers, strict=context.strict)
+        self._said: set[tuple[str, str]] = set()
+        self._imported_under: list[Python] = []
+        self._brought: InstalledDependencies | None = None
+
+    def added_to(self, file: VerifiedFile) -> VerifiedFile:
+        if reason := _why_not_here(self._file):
+            self._recorder.skip("live checks", reason)
+            return replace(self._recorder.added_to(file), live="skipped")
+        try:
+            interpreter = main_interpreter(self._file, self._context.project.pythons)
+            source = self._context.project.source_for(self._file, interpreter.python)
+            if file.wheel:
+                self._try_wheel(file.wheel, interpreter, source)
+            elif file.sdist:
+                self._try_sdist(file.sdist, interpreter, source)
+        except CannotRunError as problem:
+            self._recorder.unable("live checks", problem.finding)
+        except InputError as problem:
+            self._recorder.refuse("dependencies", problem.finding)
+        file = self._recorder.added_to(self._with_libraries_settled(file))
+        return replace(file, live=self._status(), pythons=tuple(sorted(set(self._imported_under))))
+
+    def _try_wheel(self, wheel: AuditedWheel, interpreter: Interpreter, source: DependencySource) -> None:
+        plain = self._trial(wheel, interpreter, source, "plain")
+        steps = plain.install()
+        versions = plain.versions() if plain.is_installed else {}
+        steps += self._exercise(plain, interpreter, with_settings=True)
+        if source.lock and wheel.requirements:
+            self._compare_with_lock(wheel, interpreter, source, source.lock, steps, versions)
+        else:
+            self._record(steps)
+        if plain.is_installed:
+            if lacks_libraries(wheel):
+                self._brought = plain.installed_dependencies()
+            self._record(plain.run_suites())
+        else:
+            self._recorder.skip("imports, scripts and suites", "the wheel did not install")
+        # Where it fails already, other Pythons would only say so again.
+        if self._status() != "failed":
+            self._try_other_pythons(wheel, interpreter.python, source)
+
+    def _compare_with_lock(
+        self,
+        wheel: AuditedWheel,
+        interpreter: Interpreter,
+        source: DependencySource,
+        lock: LockPins,
+        plain_steps: list[Step],
+        plain_versions: Mapping[str, str],
+    ) -> None:
+        """Try it with the lock's pins too, and record both trials. What only one of them shows is put down to that."""
+        pinned, name = self._trial(wheel, interpreter, source, "pinned", lock), shown(lock.path)
+        steps = pinned.install()
+        differences = _differences(plain_versions, pinned.versions()) if pinned.is_installed else []
+        if differences or wheel.settings.extras:
+            steps += self._exercise(pinned, interpreter, with_settings=True)
+        listed = "\n".join([f"; a plain install and {name} differ in:", *differences]) if differences else ""
+        if differences and plain_versions:
+            shared = {_identity(problem) for step in steps for problem in step.problems}
+            plain_steps = [_explained(step, shared, listed) for step in plain_steps]
+        self._record(plain_steps)
+        self._record(steps, f"with the pins of {name}", listed if plain_versions else "")
+
+    def _try_other_pythons(self, wheel: AuditedWheel, main: Python, source: DependencySource) -> None:
+        preferred = self._context.project.pythons
+        others = other_pythons(wheel, main, preferred)
+        named = {
+            *preferred,
+            *classified_pythons(wheel),
+            *(promised_pythons(wheel)[:1] if wheel.requires_python else ()),
+        }
+        for interpreter in others.ends:
+            trial = self._trial(wheel, interpreter, source, interpreter.python.slug)
+            steps = trial.install()
+            # Dependencies lag behind new Pythons, and drop old ones. That is a fault only on a Python that is named.
+            if interpreter.python not in named:
+                steps = [replace(s, problems=[replace(each, tolerable=True) for each in s.problems]) for s in steps]
+            steps += self._exercise(trial, interpreter, with_settings=False)
+            self._record(steps, f"under Python {interpreter.python}")
+        if others.untried:
+            reason = "of the Pythons that a wheel admits, the oldest and the newest on this machine are tried"
+            self._recorder.skip(f"Python {listing(others.untried)}", reason)
+
+    def _try_sdist(self, sdist: Sdist, interpreter: Interpreter, source: DependencySource) -> None:
+        siblings = self._context.sibling_folders(sdist)
+        step, built = build_wheel(sdist, interpreter, source.index, siblings, self._scratch / "built")
+        self._record([step])
+        if built is None:
+            return
+        try:
+            wheel = AuditedWheel(scan_wheel(built, hash_file=False), sdist.settings)
+        except InputError as problem:
+            self._record([Step("built wheel", [BUILD_FAILED.problem(f"its wheel is unusable: {problem}")])])
+            return
+        if not sdist.is_same_release(wheel):
+            self._record([Step("built wheel", [BUILD_FAILED.problem(f"it builds {built.name}, another release")])])
+            return
+        if not any(each is not sdist and sdist.is_same_release(each) for each in self._context.release):
+            self._record([Step("modules", list(compare(sdist, [wheel])))])
+        trial = self._trial(wheel, interpreter, source, "plain")
+        steps = trial.install() + self._exercise(trial, interpreter, with_settings=False)
+        self._record(steps, "as built from the sdist")
+
+    def _trial(
+        self,
+        wheel: AuditedWheel,
+        interpreter: Interpreter,
+        source: DependencySource,
+        name: str,
+        lock: LockPins | None = None,
+    ) -> Trial:
+        return Trial(wheel, interpreter, source.index, lock, self._context.sibling_folders(wheel), self._scratch / name)
+
+    def _exercise(self, trial: Trial, interpreter: Interpreter, *, with_settings: bool) -> list[Step]:
+        if not trial.is_installed:
+            return []
+        steps = trial.exercise(with_settings=with_settings)
+        if not trial.is_partial:
+            self._imported_under.append(interpreter.python)
+        return steps
+
+    def _record(self, steps: Iterable[Step], setting: str = "", detail: str = "") -> None:
+        """``setting`` tells a further trial from the first. What an earlier trial has shown is not said again."""
+        for step in steps:
+            name = f"{step.name} {setting}".strip()
+            if step.skip_reason:
+                if (step.name, step.skip_reason) not in self._said:
+                    self._recorder.skip(name, step.skip_reason)
+                self._said.add((step.name, step.skip_reason))
+                continue
+            new = [each for each in step.problems if _identity(each) not in self._said]
+            self._said.update(map(_identity, new))
+            if setting:
+                new = [replace(each, message=f"{setting}, {each.message}{detail}") for each in new]
+            if new or not step.problems:
+                self._recorder.judge(name, new, seconds=step.seconds, output=step.output)
+
+    def _with_libraries_settled(self, file: VerifiedFile) -> VerifiedFile:
+        """The static check could only guess which libraries the dependencies bring. Now they have been installed."""
+        if not (file.wheel and self._brought):
+            return file
+        recorder = Recorder(file.path, file.wheel.settings.waivers, strict=self._context.strict)
+        recorder.judge("platform", platform_problems(file.wheel, self._brought))
+        checks = tuple(recorder.checks[0] if check.name == "platform" else check for check in file.checks)
+        return replace(file, checks=checks)
+
+    def _status(self) -> LiveStatus:
+        statuses = {check.status for check in self._recorder.checks}
+        if Status.UNABLE in statuses:
+            return "unable"
+        if Status.FAILED in statuses:
+            return "failed"
+        return "passed" if self._imported_under else "skipped"
 
 
-def _exercise(wheel: Wheel, project: LiveContext, interpreter: Interpreter, scratch: Path, recorder: Recorder) -> bool:
-    """Returns whether every import could be tried."""
-    settings = wheel.settings
-    environment = create_environment(interpreter, scratch / "venv")
-    installer = _installer(wheel, project, environment, interpreter.python)
-    if not installer.install(recorder):
-        recorder.skip("imports, scripts and suites", "the wheel did not install")
-        return False
-    (folder := scratch / "work").mkdir()
-    variables = _variables(wheel, environment)
-    runner = Runner(wheel, environment, variables, folder)
-    runner.import_modules(recorder)
-    extras = []
-    for extra in _provided_extras(wheel, recorder):
-        if installer.add_extra(recorder, extra):
-            extras.append(extra)
-            runner.import_modules(recorder, extra)
-    runner.load_scripts(recorder, extras)
-    runner.run_snippets(recorder)
-    if settings.bats:
-        program = find_bats(settings)
-        # Only now, so that pip cannot hide a dependency on it that the wheel does not declare.
-        installer.add_tools(tools_for(settings.bats))
-        for suite in settings.bats:
-            run_suite(recorder, program, suite, variables, folder, settings.bats_timeout)
-    return not runner.lacks_excluded_library
+def _why_not_here(file: Distribution) -> str | None:
+    if isinstance(file, AuditedWheel):
+        if not runs_here(file):
+            return "this machine cannot load a wheel for that platform"
+        if not tagged_pythons(file.name):
+            return f"they need CPython 3, and the wheel is for {'.'.join(file.name.pythons)}"
+    return None if any(admitted_pythons(file)) else "no Python 3 suits both the tags and Requires-Python"
 
 
-def _installer(wheel: Wheel, project: LiveContext, environment: Environment, python: Python) -> Installer:
-    sources = project.sources_for(python)
-    released = {wheel.project, *(name for name, _ in project.release)}
-    pins = {name: line for name, line in sources.pins.items() if name not in released}
-    links = sorted({folder for name, folder in project.release if name != wheel.project})
-    return Installer(wheel, environment, replace(sources, pins=pins), links)
+def _identity(problem: WheelProblem) -> tuple[str, str]:
+    return problem.code, problem.message
 
 
-def _provided_extras(wheel: Wheel, recorder: Recorder) -> list[str]:
-    wanted = list(map(canonicalize_name, wheel.settings.extras))
-    if unknown := [extra for extra in wanted if extra not in wheel.extras]:
-        recorder.judge("extras", [EXTRA_UNKNOWN.problem(f"the wheel has no extra {extra}") for extra in unknown])
-    return [extra for extra in wanted if extra in wheel.extras]
+def _explained(step: Step, shared: set[tuple[str, str]], differences: str) -> Step:
+    """A step of the plain install, with the differences added to each problem that the lock's pins hide."""
+    problems = [
+        each if _identity(each) in shared else replace(each, message=each.message + differences, fix=_PLAIN_FIX)
+        for each in step.problems
+    ]
+    return replace(step, problems=problems)
 
 
-def _variables(wheel: Wheel, environment: Environment) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _LEADING_OUT} | {
-        "PATH": os.pathsep.join([str(environment.scripts), *os.get_exec_path()]),
-        "VIRTUAL_ENV": str(environment.root),
-        "WHEEL": os.path.abspath(wheel.path),
-        "TF_WHEEL": os.path.abspath(wheel.path),
-    }
+def _differences(plain: Mapping[str, str], pinned: Mapping[str, str]) -> list[str]:
+    """Packages that only one side has come first: they are the likeliest cause of a failure."""
+    names = sorted({*plain, *pinned}, key=lambda name: (name in plain, name not in pinned, name))
+    return [
+        f"{name}: {plain.get(name, 'absent')} plain, {pinned.get(name, 'absent')} locked"
+        for name in names
+        if plain.get(name) != pinned.get(name)
+    ]

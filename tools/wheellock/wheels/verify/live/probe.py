@@ -1,0 +1,98 @@
+"""Runs Python in the environment under test, and reads how it ended."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+from wheellock.core.secrets import redact
+from wheellock.system.environments import Environment
+from wheellock.system.process import Completed, run
+from wheellock.system.uv import clean_environment
+from wheellock.wheels.model.wheel import Wheel
+
+# The last line tells a finished import from a module that called exit(0) half way.
+_LOADED = "wheellock: loaded"
+_LOAD = f"""
+import os, sys
+module, *attributes = sys.argv[1:]
+del sys.argv[1:]
+target = __import__(module, fromlist=attributes[:1] or ["__name__"])
+for attribute in attributes:
+    target = getattr(target, attribute)
+if attributes and not callable(target):
+    sys.exit("TypeError: %s is not callable" % ".".join(attributes))
+os.write(1, b"{_LOADED}")
+"""
+_MISSING_MODULE = re.compile(r"No module named '(\w+)")
+_MISSING_LIBRARY = re.compile(
+    r"""
+      (\S+) :\ cannot\ open\ shared\ object    # glibc
+    | loading\ shared\ library\ (\S+) :        # musl
+    | not\ loaded:\ '? ([^\s']+)               # macOS
+    """,
+    re.VERBOSE,
+)
+_EXCEPTION = re.compile(r"(?m)^[\w.]+(?:Error|Exception|Exit)\b.*")
+_LONGEST_LINE = 500
+
+
+class Ending:
+    """How one process ended. Its output names files from site-packages on, so it reads alike in every environment."""
+
+    def __init__(self, done: Completed, environment: Environment, timeout: float) -> None:
+        self.done, self._timeout = done, timeout
+        roots = "|".join(map(re.escape, {str(environment.root), os.path.realpath(environment.root)}))
+        self._site_packages = re.compile(rf"(?:{roots})[/\\]\S*?site-packages[/\\]")
+        self.output = self._tidy(done.output.replace(_LOADED, ""))
+
+    @property
+    def loaded(self) -> bool:
+        return self.done.ok and _LOADED in self.done.stdout
+
+    @property
+    def missing_modules(self) -> list[str]:
+        return _MISSING_MODULE.findall(self.output)
+
+    @property
+    def missing_libraries(self) -> list[str]:
+        return ["".join(groups).rpartition("/")[2] for groups in _MISSING_LIBRARY.findall(self.output)]
+
+    def __str__(self) -> str:
+        if self.done.timed_out:
+            return f"hung: it timed out at the time limit of {self._timeout:g} s"
+        if self.done.status < 0:
+            return f"crashed with {_signal_name(-self.done.status)}"
+        errors = self._tidy(self.done.stderr)
+        lines = _EXCEPTION.findall(errors) or errors.splitlines()
+        return f"failed: {lines[-1][:_LONGEST_LINE]}" if lines else f"ended the process with status {self.done.status}"
+
+    def _tidy(self, text: str) -> str:
+        return self._site_packages.sub("", redact(text)).strip()
+
+
+class Probe:
+    """The environment's Python, started in an empty folder so that nothing is imported from a source tree."""
+
+    def __init__(self, wheel: Wheel, environment: Environment, folder: Path) -> None:
+        self._environment, self._timeout, self.folder = environment, wheel.settings.timeout, folder
+        self.variables = clean_environment() | {
+            "PATH": os.pathsep.join([str(environment.scripts), *os.get_exec_path()]),
+            "VIRTUAL_ENV": str(environment.root),
+            "WHEEL": os.path.abspath(wheel.path),
+            "TF_WHEEL": os.path.abspath(wheel.path),
+        }
+
+    def run(self, code: str, *arguments: str) -> Ending:
+        command = [str(self._environment.python), "-I", "-X", "faulthandler", "-X", "utf8", "-c", code, *arguments]
+        done = run(command, cwd=self.folder, env=self.variables, timeout=self._timeout)
+        return Ending(done, self._environment, self._timeout)
+
+    def load(self, module: str, *attributes: str) -> Ending:
+        """Import a module, and reach a function in it without calling it."""
+        return self.run(_LOAD, module, *attributes)
+
+
+def _signal_name(number: int) -> str:
+    name = next((f"{known.name}, " for known in signal.Signals if known == number), "")
+    return f"{name}signal {number} ({signal.strsignal(number)})"
