@@ -8,7 +8,6 @@ from wheellock.cli.changes import carry_out, dry_run_option
 from wheellock.cli.running import reporting
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
-from wheellock.core.wording import shown
 from wheellock.project.project import Project
 from wheellock.system.transaction import write_files
 
@@ -24,9 +23,10 @@ def release() -> None:
 @dry_run_option
 @reporting
 def pin(project: Project, progress: Progress, dry_run: bool) -> Report:
-    """Swap nightlies for their stable successors, and lock again.
+    """Swap nightlies for stable releases, and lock again.
 
-    A nightly with no successor in the settings is frozen at its locked version. Every other pin is kept.
+    It edits the inputs, and the dependencies in pyproject.toml, setup.cfg and setup.py. A nightly with no successor
+    in the settings is frozen at its locked version. Every other pin is kept.
 
     \b
     Example:
@@ -39,8 +39,14 @@ def pin(project: Project, progress: Progress, dry_run: bool) -> Report:
 
 @release.command()
 @click.argument("dist", type=click.Path(path_type=Path))
-@click.option("--static", is_flag=True, help="Install and run nothing, and ask for no evidence.")
+@click.option("--static", is_flag=True, help="Build, install and run nothing, and ask for no evidence.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option(
+    "--ignore",
+    metavar="CODE[:GLOB]",
+    multiple=True,
+    help='A finding to accept. " # reason" may follow. May be repeated.',
+)
 @click.option(
     "--evidence",
     metavar="REPORT.json",
@@ -57,6 +63,7 @@ def check(
     dist: Path,
     static: bool,
     strict: bool,
+    ignore: tuple[str, ...],
     evidence: tuple[Path, ...],
     checksums: Path | None,
     manifest: Path | None,
@@ -70,19 +77,19 @@ def check(
     Examples:
       wheellock release check dist
       wheellock release check dist --strict --evidence macos.json
+      wheellock release check dist --ignore 'python-lost:3.9 # end of life'
       wheellock release check dist --checksums SHA256SUMS
     """
     from wheellock.commands.release import records
     from wheellock.commands.release.evidence import Evidence
-    from wheellock.commands.release.gate import Gate
+    from wheellock.commands.release.gate import GateOptions, check_release
 
-    gate = Gate(project, progress, Evidence(evidence), static=static, strict=strict)
-    report, outputs = gate.run(dist), {}
-    if report.ok and checksums:
-        outputs[checksums.absolute()] = records.checksums(gate.files)
-    if report.ok and manifest:
-        outputs[manifest.absolute()] = records.manifest(gate.files, gate.locks, report, project.root)
+    result = check_release(project, progress, dist, GateOptions(Evidence(evidence), ignore, static, strict))
+    outputs = {}
+    if result.ok and checksums:
+        outputs[checksums.absolute()] = records.checksums(result.files)
+    if result.ok and manifest:
+        outputs[manifest.absolute()] = records.manifest(result, project.root)
     if outputs:
         write_files(outputs)
-        report.lines += [f"wrote {shown(path)}" for path in outputs]
-    return report
+    return result.report(written=list(outputs))

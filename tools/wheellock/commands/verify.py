@@ -4,51 +4,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-import msgspec
-
+from wheellock.commands.verification import Verification
 from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.errors import UsageError
-from wheellock.core.findings import Severity
 from wheellock.core.progress import Progress
-from wheellock.core.report import Report, Status
-from wheellock.core.sizes import human_size
-from wheellock.core.wording import count, did_you_mean, shown
+from wheellock.core.report import Report
+from wheellock.core.wording import did_you_mean, shown
 from wheellock.project.project import Project
 from wheellock.system.parallel import map_parallel
 from wheellock.wheels.model.scan import Scan
 from wheellock.wheels.verify.results import VerifiedFile
 from wheellock.wheels.verify.static import compare_with_wheels, verify_statically
 
-
-class Verification(msgspec.Struct, frozen=True):
-    """The result of `verify`: one entry for each file, in the order given."""
-
-    files: Sequence[VerifiedFile]
-    strict: bool
-
-    def report(self) -> Report:
-        return Report(
-            summary=self.summary,
-            findings=[finding for file in self.files for finding in file.findings],
-            checks=[check for file in self.files for check in file.checks],
-            lines=list(map(_line, self.files)),
-            data={"wheels": [file.as_json() for file in self.files]},
-            strict=self.strict,
-        )
-
-    @property
-    def summary(self) -> str:
-        files, total = self.files, count(len(self.files), "wheel")
-        warnings = sum(finding.severity is Severity.WARNING for file in files for finding in file.findings)
-        if unfinished := sum(file.incomplete for file in files):
-            return f"Could not finish checking {unfinished} of {total}. Mend the cause above and run it again."
-        if failed := sum(not file.ok for file in files):
-            what = "errors and, under --strict, the warnings" if self.strict and warnings else "errors"
-            return f"{failed} of {total} failed. Fix the {what} above, then verify again."
-        tried = [file.live == "passed" for file in files]
-        whole = all(tried) and all(check.status is Status.PASSED for file in files for check in file.checks)
-        checks = "every check" if whole else "every check that ran" if any(tried) else "the static checks"
-        return f"{total} passed {checks}" + (f", with {count(warnings, 'warning')}." if warnings else ".")
+__all__ = ["Verification", "check_settings", "verify_files"]
 
 
 def verify_files(
@@ -80,7 +48,7 @@ def verify_files(
             context = LiveContext(dependencies, release, strict)
             tried = {file.path: file for file in verify_live(chosen, context, progress)}
         files = [tried.get(file.path, file) for file in files]
-    return Verification(files, strict)
+    return Verification(files, settings.waivers, strict)
 
 
 def verify_wheels(
@@ -99,15 +67,9 @@ def check_settings(settings: WheelSettings) -> None:
         codes = [row.code for row in all_rules()]
         for waiver in settings.waivers:
             if waiver.code not in codes:
-                fix = did_you_mean(waiver.code, codes) or "docs/checks.md lists the codes."
-                raise UsageError("settings", f"there is no check with the code {waiver.code!r} to ignore", fix=fix)
+                elsewhere = "docs/checks.md lists the codes. Those of the gate go under `release.ignore`."
+                message = f"verify has no check with the code {waiver.code!r} to ignore"
+                raise UsageError("settings", message, fix=did_you_mean(waiver.code, codes) or elsewhere)
     for suite in settings.bats:
         if not suite.exists():
             raise UsageError("settings", f"the bats suite {shown(suite)} does not exist", fix="Correct the path.")
-
-
-def _line(file: VerifiedFile) -> str:
-    facts = [human_size(file.wheel.size), f"earns {file.earned_tag or 'no tag'}"] if file.wheel else []
-    facts += {"passed": ["live checks passed"], "skipped": ["live checks skipped"]}.get(file.live, [])
-    verdict = "ok" if file.ok else "UNABLE" if file.incomplete else "FAILED"
-    return f"{verdict}: {file.path.name}" + (f" ({', '.join(facts)})" if facts else "")

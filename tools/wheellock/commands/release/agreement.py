@@ -1,25 +1,24 @@
 """The files of a release agree with each other, and with the project's Pythons."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, canonicalize_version
 
-from wheellock.commands.release.model import Dist, Release
+from wheellock.commands.release.model import Release, ReleaseFile
 from wheellock.core.findings import Finding, error
 from wheellock.core.python import Python
 from wheellock.core.requirements import parse_requirement
 from wheellock.core.wording import few, listing
+from wheellock.wheels.model.pythons import classified_pythons
 
-_CLASSIFIER = re.compile(r"Programming Language :: Python :: 3\.(\d{1,2})")
 # An sdist may leave these for its build to fill in.
 _MAY_BE_DYNAMIC = ("Requires-Python", "Requires-Dist", "Provides-Extra")
 
 
 def disagreements(release: Release) -> Iterator[Finding]:
     for field, read in _FIELDS.items():
-        groups: dict[frozenset[str], list[Dist]] = {}
+        groups: dict[frozenset[str], list[ReleaseFile]] = {}
         for file in release.files:
             values = frozenset(read(file))
             if values or not _leaves_open(file, field):
@@ -27,9 +26,8 @@ def disagreements(release: Release) -> Iterator[Finding]:
         usual, *odd = sorted(groups, key=lambda values: -len(groups[values])) or [frozenset[str]()]
         for values in odd:
             model, (file, *alike) = groups[usual][0], groups[values]
-            lines = [f"has {each}" for each in sorted(values - usual)] + [
-                f"lacks {each}" for each in sorted(usual - values)
-            ]
+            lines = [f"has {each}" for each in sorted(values - usual)]
+            lines += [f"lacks {each}" for each in sorted(usual - values)]
             difference = "\n".join(lines)
             also = f", here and in {few([each.path.name for each in alike], 2)}," if alike else ""
             message = f"{field}{also} differs from that of {model.path.name}:\n{difference}"
@@ -38,7 +36,8 @@ def disagreements(release: Release) -> Iterator[Finding]:
 
 def requires_python(release: Release) -> Iterator[Finding]:
     pythons = release.required_pythons()
-    fix = f'Set requires-python = ">={pythons[0].dotted}", with no bound below {pythons[-1].dotted}, and build again.'
+    oldest = min([*pythons, *release.tested_pythons])
+    fix = f'Set requires-python = ">={oldest.dotted}", with no bound below {pythons[-1].dotted}, and build again.'
     stated = {
         file.metadata.get("requires_python", ""): file
         for file in reversed(release.files)
@@ -50,29 +49,25 @@ def requires_python(release: Release) -> Iterator[Finding]:
             continue
         if excluded := [python for python in pythons if not python.allowed_by(specifier)]:
             yield error("requires-python", f"Requires-Python {text} rules out {listing(excluded)}", file.path, fix=fix)
-        if (older := Python(3, pythons[0].minor - 1)).allowed_by(specifier):
+        if (older := Python(3, oldest.minor - 1)).allowed_by(specifier):
             subject = f"Requires-Python {text}" if text else "having no Requires-Python"
-            message = f"{subject} lets in {older}, but the oldest of the project's Pythons is {pythons[0]}"
+            message = f"{subject} lets in {older}, but the oldest of the project's Pythons is {oldest}"
             yield error("requires-python", message, file.path, fix=fix)
 
 
 def classifiers(release: Release) -> Iterator[Finding]:
     wanted = {Python(*python.version) for python in release.required_pythons()}
-    stated = {_classified(file): file for file in reversed(release.files)}
+    allowed = wanted | {Python(*python.version) for python in release.tested_pythons}
+    stated = {classified_pythons(file.contents): file for file in reversed(release.files)}
     for named, file in stated.items():
-        if named and named != wanted:
-            parts = (("lack", wanted - named), ("name", named - wanted))
+        if named and not wanted <= named <= allowed:
+            parts = (("lack", wanted - named), ("name", named - allowed))
             difference = " and ".join(f"{verb} {listing(sorted(each))}" for verb, each in parts if each)
             message = f"the classifiers {difference}, unlike the project's Pythons"
             yield error("classifiers", message, file.path, fix="Run `wheellock python check`, and build again.")
 
 
-def _classified(file: Dist) -> frozenset[Python]:
-    matches = map(_CLASSIFIER.fullmatch, file.metadata.get("classifiers", ()))
-    return frozenset(Python(3, int(match[1])) for match in matches if match)
-
-
-def _leaves_open(file: Dist, field: str) -> bool:
+def _leaves_open(file: ReleaseFile, field: str) -> bool:
     if file.wheel or field not in _MAY_BE_DYNAMIC:
         return False
     dynamic = {each.lower() for each in file.metadata.get("dynamic", ())}
@@ -98,7 +93,7 @@ def _normal_requirement(text: str) -> str:
     return name + (f" @ {requirement.url} " if requirement.url else str(requirement.specifier)) + marker
 
 
-_FIELDS: dict[str, Callable[[Dist], Iterable[str]]] = {
+_FIELDS: dict[str, Callable[[ReleaseFile], Iterable[str]]] = {
     "Name": lambda file: [canonicalize_name(file.metadata.get("name", ""))],
     "Version": lambda file: {
         canonicalize_version(each, strip_trailing_zero=False)

@@ -1,38 +1,43 @@
 """What the wheels depend on: the locks meet it, and a final version needs no pre-release."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from wheellock.commands.dependencies import contradicts
 from wheellock.commands.release.model import NotApplicable, Release
 from wheellock.core.findings import Finding, error, warning
 from wheellock.core.requirements import holds
+from wheellock.core.target import Target
 from wheellock.core.wording import few, shown
 from wheellock.locks.files import LockFile
-from wheellock.locks.formats.model import Lock
+from wheellock.locks.formats.model import Pin
 from wheellock.locks.upgrade.nightlies import asks_for_prerelease, is_nightly, may_be_prerelease
 from wheellock.wheels.model.wheel import Wheel
 
 
 def against_locks(release: Release) -> Iterator[Finding]:
+    targets = [
+        (lock_file, target, lock.pins_for(target)) for lock_file, lock in release.locks for target in lock_file.targets
+    ]
     served = [
-        (file.wheel, lock_file, lock)
-        for lock_file, lock in release.locks
+        (file.wheel, lock_file, target, pins)
+        for lock_file, target, pins in targets
         for file in release.wheels
-        if file.wheel and file.serves(lock_file.target.python, lock_file.target.platform.family)
+        if file.wheel and file.serves(target.python, target.platform.family)
     ]
     if not served:
         raise NotApplicable("no lock is for a Python and platform of these wheels")
     # Families split the work, so a dependency is missing only if no lock for the target has it.
-    locked = {(lock_file.target, name) for lock_file, lock in release.locks for name in lock.names}
+    locked = {(target, name) for _, target, pins in targets for name in pins}
     lacking: dict[str, dict[LockFile, None]] = {}
-    for wheel, lock_file, lock in served:
-        yield from _unmet(release, wheel, lock_file, lock)
+    for wheel, lock_file, target, pins in served:
+        yield from _unmet(release, wheel, lock_file, target, pins)
         for requirement in wheel.requirements:
             name = canonicalize_name(requirement.name)
-            needed = holds(requirement.marker, lock_file.target.markers()) and name not in release.siblings
-            if needed and (lock_file.target, name) not in locked:
+            needed = holds(requirement.marker, target.markers()) and name not in release.siblings
+            if needed and (target, name) not in locked:
                 lacking.setdefault(name, {})[lock_file] = None
     for lacked, files in lacking.items():
         message = f"{release.name} depends on {lacked}, which is not in {few([shown(file.path) for file in files])}"
@@ -40,7 +45,7 @@ def against_locks(release: Release) -> Iterator[Finding]:
 
 
 def prereleases(release: Release) -> Iterator[Finding]:
-    settings = release.config.settings
+    settings = release.settings
     if release.version.is_prerelease or is_nightly(release.name, settings):
         raise NotApplicable(f"{release.version} is not a final version")
     wheels = [file.wheel for file in release.wheels if file.wheel]
@@ -54,20 +59,22 @@ def prereleases(release: Release) -> Iterator[Finding]:
             yield error("prerelease-dependency", message, wheel.path, fix=fix)
 
 
-def _unmet(release: Release, wheel: Wheel, lock_file: LockFile, lock: Lock) -> Iterator[Finding]:
-    markers = lock_file.target.markers()
-    tested = ["", *lock_file.family.extras, *release.config.settings.wheels.extras]
+def _unmet(
+    release: Release, wheel: Wheel, lock_file: LockFile, target: Target, pins: Mapping[str, Pin]
+) -> Iterator[Finding]:
+    markers = target.markers()
+    tested = ["", *lock_file.family.extras, *release.settings.wheels.extras]
 
     def applies(requirement: Requirement, extras: list[str]) -> bool:
         return any(holds(requirement.marker, markers, extra) for extra in extras)
 
     for requirement in wheel.requirements:
-        pin = lock.pins_for(lock_file.target).get(canonicalize_name(requirement.name))
-        if not pin or not pin.version or requirement.specifier.contains(pin.version, prereleases=True):
+        pin = pins.get(canonicalize_name(requirement.name))
+        if not (pin and contradicts(pin, requirement)):
             continue
         if applies(requirement, ["", *wheel.metadata.get("provides_extra", ())]):
             # Extras may exclude each other, so one lock cannot be held to those that it is not for.
             make = error if applies(requirement, tested) else warning
-            message = f"{pin} does not satisfy {requirement}, which {release.name} {release.version} declares"
+            message = f"{pin} does not satisfy {requirement}, which {release.name} declares"
             fix = f"Bring the input in line, then run `wheellock lock -P {pin.name}`."
             yield make("lock-contradicts-wheel", message, lock_file.path, pin.line, fix)

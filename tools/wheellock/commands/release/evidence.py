@@ -13,25 +13,33 @@ from wheellock.core.wording import shown
 from wheellock.wheels.verify.results import VerifiedFile
 
 
-class _Entry(msgspec.Struct):
+class _StoredFile(msgspec.Struct):
+    """An entry of `wheels` or `sdists` in a JSON report."""
+
     path: str
     sha256: str | None = None
     live: str = "not-run"
 
 
 class _Stored(msgspec.Struct):
+    """The part of a JSON report that the gate reads."""
+
     schema: int
     findings: list[object]
     # A run that could not start has no wheels, and proves nothing.
-    wheels: list[_Entry] = []
+    wheels: list[_StoredFile] = []
+    sdists: list[_StoredFile] = []
 
 
 class Evidence:
+    """The outcomes of live checks in stored reports, by the hash of the file that was checked."""
+
     def __init__(self, paths: Iterable[Path]) -> None:
         self._outcomes: dict[tuple[str | None, str], Path] = {}
         self._names: dict[str, Path] = {}
         for file in (file for path in paths for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])):
-            for entry in _read(file).wheels:
+            stored = _read(file)
+            for entry in (*stored.wheels, *stored.sdists):
                 if entry.sha256 and entry.live in ("passed", "failed"):
                     self._outcomes[entry.sha256, entry.live] = file
                     self._names[entry.path.replace("\\", "/").rpartition("/")[2]] = file
@@ -42,14 +50,15 @@ class Evidence:
     def passed_in(self, result: VerifiedFile) -> Path | None:
         return self._outcomes.get((result.sha256, "passed"))
 
-    def judge(self, results: Sequence[VerifiedFile], report: Report, *, static: bool) -> None:
-        for result in filter(lambda each: each.wheel, results):
+    def judge(self, results: Sequence[VerifiedFile], *, static: bool) -> Report:
+        report = Report()
+        for result in filter(lambda each: each.contents, results):
             name, path = result.path.name, result.path
             if not self.covers(result) and name in self._names:
                 message = f"the evidence in {shown(self._names[name])} is for other bytes, and does not count"
                 report.findings.append(note("evidence-stale", message, path))
             if source := self._outcomes.get((result.sha256, "failed")):
-                message = f"the live checks failed for this wheel, as {shown(source)} shows"
+                message = f"the live checks failed for this file, as {shown(source)} shows"
                 report.judge("evidence", name, [error("evidence-failed", message, path, fix="Read that report.")])
             elif source := self.passed_in(result):
                 report.judge("evidence", name, output=f"installed and imported, by {shown(source)}")
@@ -60,6 +69,7 @@ class Evidence:
                 report.judge(
                     "evidence", name, [warning("not-imported", "nobody has imported this wheel", path, fix=fix)]
                 )
+        return report
 
 
 def _read(path: Path) -> _Stored:

@@ -5,16 +5,20 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import msgspec
+from msgspec.structs import replace
+
 from wheellock.commands.release.evidence import Evidence
-from wheellock.commands.release.model import Dist, NotApplicable, Release, read_sdist
+from wheellock.commands.release.model import NotApplicable, Release, ReleaseFile
 from wheellock.commands.release.rules import judge_release, recorded
+from wheellock.commands.release.verdict import GateResult
+from wheellock.commands.verification import Verification
 from wheellock.commands.verify import check_settings, verify_files
 from wheellock.core.errors import InputError
-from wheellock.core.findings import Severity, warning
+from wheellock.core.findings import warning
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
-from wheellock.core.wording import count, listing
-from wheellock.index.client import IndexClient
+from wheellock.index.session import IndexSession
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock
 from wheellock.locks.formats.reading import read_lock
@@ -23,97 +27,97 @@ from wheellock.locks.planning import plan_locks
 from wheellock.project.project import Project
 from wheellock.pythons.check import check_sites
 from wheellock.system.parallel import map_parallel
-from wheellock.wheels.model.paths import find_wheels
+from wheellock.wheels.model.paths import find_distributions
 from wheellock.wheels.verify.results import VerifiedFile
 
 
-class Gate:
-    """After ``run``, ``files`` and ``locks`` hold what was judged."""
+class GateOptions(msgspec.Struct, frozen=True):
+    """The flags of `release check`."""
 
-    def __init__(self, project: Project, progress: Progress, evidence: Evidence, *, static: bool, strict: bool) -> None:
-        self._project, self._progress, self._evidence = project, progress, evidence
-        self._static, self._strict = static, strict
-        self._pythons = project.pythons
-        self.files: list[Dist] = []
-        self.locks: list[tuple[LockFile, Lock]] = []
-
-    def run(self, folder: Path) -> Report:
-        wheels, report = find_wheels([folder]), Report(strict=self._strict)
-        parts: list[Callable[[], Report]] = [
-            self._check_locks,
-            self._check_pythons,
-            partial(self._check_files, folder, wheels),
-        ]
-        for part in map_parallel(lambda check: check(), parts, len(parts)):
-            report.absorb(part)
-        releases = self._releases()
-        with IndexClient(self._project.index_policy(), self._progress) as index:
-            for release in releases:
-                index.ahead(partial(index.project, release.name))
-            for release in releases:
-                with self._progress.task(f"checking the release of {release.name}"):
-                    judge_release(release, index, report)
-        report.findings = list(dict.fromkeys(report.findings))
-        report.summary = _summary(report, releases)
-        return report
-
-    def _check_locks(self) -> Report:
-        project, report = self._project, Report(strict=self._strict)
-        with recorded(report, "lock --check", "project"):
-            if not (project.families and (self._pythons or project.existing_locks())):
-                raise NotApplicable("the project has no locks")
-            options = LockOptions(check=True, online=True, may_build=not self._static)
-            report = plan_locks(project, project.locks(), options, self._progress)[0]
-            report.lines.append(report.summary)
-        for file in project.existing_locks():
-            if file.target.python in (file.family.pythons or self._pythons or [file.target.python]):
-                with contextlib.suppress(InputError):  # Reported just above.
-                    self.locks.append((file, read_lock(file.path)))
-        return report
-
-    def _check_pythons(self) -> Report:
-        if not self._pythons:
-            message = "the project names no Pythons, so a missing wheel would go unseen"
-            report = Report(findings=[warning("no-pythons", message, fix="Set `pythons` in the settings.")])
-            report.skip("python check", "project", "the project names no Pythons")
-            return report
-        report = check_sites(self._project.config, self._pythons)
-        report.lines.append(report.summary)
-        if report.ok:
-            report.tables.clear()
-        return report
-
-    def _check_files(self, folder: Path, wheels: Sequence[Path]) -> Report:
-        def needs_live_checks(result: VerifiedFile) -> bool:
-            return not self._static and not self._evidence.covers(result)
-
-        check_settings(settings := self._project.settings.wheels)
-        verification = verify_files(
-            self._project, self._progress, wheels, settings, strict=self._strict, live=needs_live_checks
-        )
-        report, results = verification.report(), verification.files
-        self._evidence.judge(results, report, static=self._static)
-        self.files = [Dist(r.path, r.sha256, r.wheel.metadata, r.wheel) for r in results if r.wheel and r.sha256]
-        for path in sorted([*folder.glob("*.tar.gz"), *folder.glob("*-*.zip")]):
-            with recorded(report, "sdist", path.name):
-                self.files.append(read_sdist(path))
-        return report
-
-    def _releases(self) -> list[Release]:
-        projects: dict[str, list[Dist]] = {}
-        for file in self.files:
-            projects.setdefault(file.project, []).append(file)
-        return [
-            Release(name, files, self._project.config, self._project.shipped_pythons, self.locks, frozenset(projects))
-            for name, files in sorted(projects.items())
-        ]
+    evidence: Evidence
+    ignore: Sequence[str] = ()
+    static: bool = False
+    strict: bool = False
 
 
-def _summary(report: Report, releases: Sequence[Release]) -> str:
-    subject = listing(f"{release.name} {release.version}" for release in releases) or "the files"
-    if report.incomplete:
-        return f"Could not finish checking {subject}. Mend the cause above, and run it again."
-    if problems := sum(map(report.fails, report.findings)):
-        return f"Do not release {subject}: fix the {count(problems, 'problem')} above."
-    warnings = sum(finding.severity is Severity.WARNING for finding in report.findings)
-    return f"Ready to release {subject}" + (f", with {count(warnings, 'warning')} above." if warnings else ".")
+def check_release(project: Project, progress: Progress, folder: Path, options: GateOptions) -> GateResult:
+    paths, saved = find_distributions([folder]), project.settings.wheels
+    check_settings(saved)
+    settings = replace(saved, ignore=(*saved.ignore, *project.settings.release.ignore, *options.ignore))
+
+    def needs_live_checks(file: VerifiedFile) -> bool:
+        return not options.static and not options.evidence.covers(file)
+
+    # Read now, so that the threads below share the answers.
+    pythons, locks = project.shipped_pythons, _current_locks(project)
+    jobs: list[Callable[[], Verification | Report | None]] = [
+        partial(verify_files, project, progress, paths, settings, strict=options.strict, live=needs_live_checks),
+        partial(_check_locks, project, progress, may_build=not options.static),
+        partial(_check_pythons, project),
+        partial(_audit, project, progress),
+    ]
+    results = map_parallel(lambda job: job(), jobs, len(jobs))
+    (verification,) = [each for each in results if isinstance(each, Verification)]
+    parts = [each for each in results if isinstance(each, Report)]
+    parts.append(options.evidence.judge(verification.files, static=options.static))
+
+    files = _by_project(verification)
+    releases = [
+        Release(name, each, project.settings, pythons, project.pythons, locks, frozenset(files), settings.waivers)
+        for name, each in sorted(files.items())
+    ]
+    with IndexSession(progress) as session:
+        index = session.client(project.index_policy())
+        for release in releases:
+            index.ahead(partial(index.project, release.name))
+        with progress.task("comparing with the index"):
+            judged = [judge_release(release, index) for release in releases]
+    parts += [report for report, _ in judged]
+    waived = [each for _, by_rules in judged for each in by_rules]
+    return GateResult.of(verification, releases, locks, parts, waived)
+
+
+def _check_locks(project: Project, progress: Progress, *, may_build: bool) -> Report:
+    report = Report()
+    with recorded(report, "lock --check", "project"):
+        if not (project.families and (project.pythons or project.existing_locks())):
+            raise NotApplicable("the project has no locks")
+        options = LockOptions(check=True, online=True, may_build=may_build)
+        return plan_locks(project, project.locks(), options, progress)[0]
+    return report
+
+
+def _check_pythons(project: Project) -> Report:
+    if project.pythons:
+        return check_sites(project.config, project.pythons)
+    message = "the project names no Pythons, so a missing wheel would go unseen"
+    report = Report(findings=[warning("no-pythons", message, fix="Set `pythons` in the settings.")])
+    report.skip("python check", "project", "the project names no Pythons")
+    return report
+
+
+def _audit(project: Project, progress: Progress) -> Report | None:
+    if not project.settings.audit.gate:
+        return None
+    from wheellock.commands.audit import audit_for_release
+
+    return audit_for_release(project, progress)
+
+
+def _current_locks(project: Project) -> list[tuple[LockFile, Lock]]:
+    """Without those that are left over from a dropped Python, or that cannot be read: `lock --check` tells of those."""
+    locks = []
+    for file in project.existing_locks():
+        wanted = file.family.pythons or project.pythons
+        if not wanted or any(target.python in wanted for target in file.targets):
+            with contextlib.suppress(InputError):
+                locks.append((file, read_lock(file.path)))
+    return locks
+
+
+def _by_project(verification: Verification) -> dict[str, list[ReleaseFile]]:
+    projects: dict[str, list[ReleaseFile]] = {}
+    for file in verification.files:
+        if file.contents and file.sha256:
+            projects.setdefault(file.contents.project, []).append(ReleaseFile(file.contents, file.sha256))
+    return projects

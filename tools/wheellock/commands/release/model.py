@@ -1,45 +1,41 @@
 """The files of one project's release, as the gate's rules see them."""
 
-import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
+from typing import TypeVar
 
 import msgspec
-from packaging.metadata import RawMetadata, parse_email
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheellock.core.config import Config
-from wheellock.core.errors import InputError
+from wheellock.core.config import Settings
+from wheellock.core.config.wheels import Waiver
+from wheellock.core.findings import Finding
 from wheellock.core.platform import Platform
 from wheellock.core.python import Python
-from wheellock.core.requirements import parse_version
-from wheellock.index.files import split_filename
-from wheellock.index.metadata import reading, top_members
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock
-from wheellock.system.digests import file_sha256
+from wheellock.wheels.model.distribution import Distribution
 from wheellock.wheels.model.pythons import admitted_pythons
 from wheellock.wheels.platforms.audited import AuditedWheel
+from wheellock.wheels.verify.waivers import Waived, waive
 
 ANY = "any"
 # A platform that wheellock does not know, such as Android's, stands as its tag.
 Place = Platform | str
+Item = TypeVar("Item")
 
 
 class NotApplicable(Exception):
     """Raised by a rule that has nothing to go on, with the reason. The rule shows as skipped."""
 
 
-class Dist:
-    """A wheel or, where ``wheel`` is None, an sdist."""
+class ReleaseFile:
+    """A wheel or, where ``wheel`` is None, an sdist, with the Pythons and platforms that it serves."""
 
-    def __init__(self, path: Path, sha256: str, metadata: RawMetadata, wheel: AuditedWheel | None = None) -> None:
-        self.path, self.sha256, self.metadata, self.wheel = path, sha256, metadata, wheel
-        project, version = split_filename(path.name)
-        self.project, self.version = canonicalize_name(project), parse_version(version) or Version("0")
-        self.size = path.stat().st_size
+    def __init__(self, contents: Distribution, sha256: str) -> None:
+        self.contents, self.sha256 = contents, sha256
+        self.path, self.metadata, self.version = contents.path, contents.metadata, Version(contents.version)
+        self.wheel = contents if isinstance(contents, AuditedWheel) else None
 
     @cached_property
     def pythons(self) -> frozenset[Python]:
@@ -58,27 +54,44 @@ class Dist:
 
 
 class Release(msgspec.Struct, frozen=True):
-    """``pythons`` is empty if the project names none. ``siblings`` are all the projects in the folder."""
+    """One project's files in the folder, and what the project says they should be."""
 
     name: str
-    files: Sequence[Dist]
-    config: Config
+    files: Sequence[ReleaseFile]
+    settings: Settings
+    # Those that need wheels, and those with the ones that are only tested. Empty if the project names none.
     pythons: Sequence[Python]
+    tested_pythons: Sequence[Python]
     locks: Sequence[tuple[LockFile, Lock]]
+    # All the projects in the folder.
     siblings: frozenset[str]
+    waivers: Sequence[Waiver]
 
     @property
     def version(self) -> Version:
         return max(file.version for file in self.files)
 
     @property
-    def wheels(self) -> list[Dist]:
+    def wheels(self) -> list[ReleaseFile]:
         return [file for file in self.files if file.wheel]
 
     def required_pythons(self) -> Sequence[Python]:
         if not self.pythons:
             raise NotApplicable("the project names no Pythons")
         return self.pythons
+
+    def one_finding(
+        self, items: Sequence[Item], describe: Callable[[Sequence[Item]], Finding]
+    ) -> Iterator[Finding | Waived]:
+        """One finding for several things. Each is waived by itself, so that a waiver for one hides no other."""
+        standing = []
+        for item in items:
+            waived = waive(describe([item]), self.waivers)
+            yield from waived
+            if not waived:
+                standing.append(item)
+        if standing:
+            yield describe(standing)
 
 
 def places_of(tags: Iterable[str]) -> set[Place]:
@@ -92,12 +105,3 @@ def places_of(tags: Iterable[str]) -> set[Place]:
         except ValueError:
             places.add(tag)
     return places
-
-
-def read_sdist(path: Path) -> Dist:
-    content = None
-    with contextlib.suppress(InputError), reading(path.name), path.open("rb") as stream:
-        content = dict(top_members(stream, ("PKG-INFO",))).get("PKG-INFO")
-    if content is None:
-        raise InputError("bad-sdist", "the sdist is damaged, or has no PKG-INFO", path, fix="Build it again.")
-    return Dist(path, file_sha256(path), parse_email(content)[0])

@@ -16,7 +16,7 @@ _VERSION = re.compile(r"(?<![\w.])v?\d+(?:\.\d+)+(?:[-.]?(?:a|b|rc|alpha|beta|po
 
 
 def release_notes(release: Release) -> Iterator[Finding]:
-    path = release.config.settings.release.notes
+    path = release.settings.release.notes
     if path is None:
         raise NotApplicable("release.notes is not set")
     text = "\n".join(read_text(path).text.splitlines())

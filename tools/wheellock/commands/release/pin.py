@@ -1,20 +1,25 @@
-"""``release pin``: takes the inputs of a release branch off their nightlies, and locks again."""
+"""``release pin``: takes a release branch off its nightlies, and locks again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheellock.commands.release.declared import declared_nightlies
-from wheellock.core.config.locks import LockFamily
+from wheellock.commands.release.declared import Declaration, declared_nightlies, swap_declared
+from wheellock.core.config import Settings
 from wheellock.core.errors import InputError
-from wheellock.core.findings import Finding, error
+from wheellock.core.findings import Finding, error, warning
+from wheellock.core.nightlies import with_successor
 from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
 from wheellock.core.requirements import parse_requirement
 from wheellock.index.client import IndexClient
+from wheellock.index.session import IndexSession
 from wheellock.locks.files import LockFile
+from wheellock.locks.formats.model import Lock
 from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.inputs.editing import Spelling, rewrite
 from wheellock.locks.inputs.model import Entry, Inputs
@@ -24,72 +29,107 @@ from wheellock.locks.upgrade.nightlies import (
     asks_for_prerelease,
     frozen,
     is_nightly,
+    likely_successor,
     may_be_prerelease,
     successors,
     swapped,
 )
 from wheellock.project.project import Project
 
+_NOTHING_CHANGED = "The nightlies were not replaced, and nothing was changed."
+
 
 def plan_pin(project: Project, progress: Progress) -> tuple[Report, Plan]:
-    files = project.locks()
-    inputs = {file.filled_family: project.inputs(file) for file in files}
-    report, replacements = Report(), _Replacements(project, files, inputs)
-    report.judge("successors", "nightlies", dict.fromkeys(replacements.unpublished(progress)))
-    edits = rewrite(replacements.lines()) if report.ok else Plan()
-    if edits:
-        locked, locks = plan_locks(project, files, LockOptions(overlay=edits), progress)
-        locked.lines.clear()
-        report.absorb(locked)
-        edits.extend(locks)
+    files = project.locks() if project.families else []
+    inputs = {file: project.inputs(file) for file in files}
+    stable = {name: successor for name, successor in successors(project.settings).items() if successor}
+    report = Report()
+    with IndexSession(progress) as session:
+        report.judge("successors", "nightlies", dict.fromkeys(_unpublished(project, inputs, stable, session)))
     if not report.ok:
-        report.summary = "The nightlies were not replaced, and nothing was changed."
-        return report, Plan()
-    report.findings += (declared := list(declared_nightlies(project, edits)))
-    advice = ["No input has a nightly to replace or freeze."] * (not edits)
-    report.summary = " ".join(advice + ["Change the dependencies above before you build."] * bool(declared))
-    return report, edits
+        return Report(_NOTHING_CHANGED, report.findings, report.checks), Plan()
+    edits = rewrite(_replacements(project.settings, inputs, stable))
+    swap_declared(list(declared_nightlies(project, edits)), stable, edits)
+    locking = Report()
+    if edits and files:
+        locking, locks = plan_locks(project, files, LockOptions(overlay=edits), progress)
+        edits.extend(locks)
+    findings, checks = list(locking.findings), [*report.checks, *locking.checks]
+    if not locking.ok:
+        return Report(_NOTHING_CHANGED, findings, checks), Plan()
+    left = list(map(_left_declared, declared_nightlies(project, edits)))
+    summary = "Change the dependencies above before you build." if left else ""
+    if not edits:
+        summary = f"No input has a nightly to replace or freeze. {summary}".strip()
+    return Report(summary, findings + left, checks, tables=locking.tables, data=locking.data), edits
 
 
-class _Replacements:
-    def __init__(self, project: Project, files: Sequence[LockFile], inputs: dict[LockFamily, Inputs]) -> None:
-        self._project, self._files, self._inputs = project, files, inputs
-        self._successors = successors(project.settings)
+def _unpublished(
+    project: Project, inputs: Mapping[LockFile, Inputs], stable: Mapping[str, str], session: IndexSession
+) -> Iterator[Finding]:
+    for each in inputs.values():
+        for entry in each.entries:
+            if entry.name in stable:
+                index = session.client(project.index_policy(each))
+                wanted = str(swapped(entry, stable[entry.name]))
+                yield from _if_unpublished(index, wanted, entry.name, entry.path, entry.line)
+    in_inputs = {(entry.path, entry.name) for each in inputs.values() for entry in each.entries}
+    for declared in declared_nightlies(project, Plan()):
+        if declared.name in stable and (declared.file.path, declared.name) not in in_inputs:
+            index, wanted = session.client(project.index_policy()), with_successor(declared.requirement, stable)
+            yield from _if_unpublished(index, wanted, declared.name, declared.file.path, declared.line)
 
-    def unpublished(self, progress: Progress) -> Iterator[Finding]:
-        for inputs in self._inputs.values():
-            if not (entries := [each for each in inputs.entries if self._successors.get(each.name)]):
+
+def _if_unpublished(index: IndexClient, text: str, nightly: str, path: Path, line: int | None) -> Iterator[Finding]:
+    try:
+        wanted = parse_requirement(text)
+    except ValueError:
+        return  # A template fills in its version.
+    releases = index.project(canonicalize_name(wanted.name)).releases
+    fitting = (each for each in releases if wanted.specifier.contains(each) and not each.is_prerelease)
+    if all(file.yanked for version in fitting for file in releases[version]):
+        message = f"{wanted.name}{wanted.specifier}, which succeeds {nightly}, is not published yet"
+        yield error("successor-unpublished", message, path, line, "Release it first, then run this again.")
+
+
+def _replacements(
+    settings: Settings, inputs: Mapping[LockFile, Inputs], stable: Mapping[str, str]
+) -> Iterator[tuple[Entry, list[Spelling]]]:
+    locked: dict[Entry, dict[Python, set[Version]]] = {}
+    for file, each in inputs.items():
+        for entry, python, version in _locked_prereleases(settings, file, each):
+            if entry.name not in stable:
+                locked.setdefault(entry, {}).setdefault(python, set()).add(version)
+    for entry, versions in locked.items():
+        if not _is_exact(entry):
+            yield entry, frozen(entry, versions)
+    for entry in dict.fromkeys(entry for each in inputs.values() for entry in each.entries):
+        if entry.name in stable:
+            yield entry, [swapped(entry, stable[entry.name])]
+
+
+def _locked_prereleases(settings: Settings, file: LockFile, inputs: Inputs) -> Iterator[tuple[Entry, Python, Version]]:
+    """Each input line that floats on a nightly or a pre-release, with its locked version for each Python."""
+    lock = read_lock(file.path) if file.exists else Lock()
+    for target in file.targets:
+        pins = lock.pins_for(target)
+        for entry in inputs.entries_for(target):
+            nightly = is_nightly(entry.name, settings)
+            if not (nightly or asks_for_prerelease(entry.requirement)) or may_be_prerelease(entry.name, settings):
                 continue
-            with IndexClient(self._project.index_policy(inputs), progress) as index:
-                for entry in entries:
-                    wanted = parse_requirement(str(swapped(entry, self._successors[entry.name])))
-                    releases = index.project(wanted.name).releases
-                    offered = [version for version, files in releases.items() if not all(f.yanked for f in files)]
-                    if not any(wanted.specifier.contains(each) and not each.is_prerelease for each in offered):
-                        message = f"{wanted.name}{wanted.specifier}, which succeeds {entry.name}, is not published yet"
-                        fix = "Release it first, then run this again."
-                        yield error("successor-unpublished", message, entry.path, entry.line, fix)
+            version = pins[entry.name].version if entry.name in pins else None
+            if version and (nightly or version.is_prerelease):
+                yield entry, target.python, version
+            elif not (version or entry.constraint or entry.requirement.url or successors(settings).get(entry.name)):
+                message = f"{entry.name} has no successor in the settings, and no locked version to be frozen at"
+                raise InputError("not-locked", message, entry.path, entry.line, "Run `wheellock lock` first.")
 
-    def lines(self) -> Iterator[tuple[Entry, list[Spelling]]]:
-        settings, unfrozen = self._project.settings, dict[Entry, dict[Python, set[Version]]]()
-        for file in self._files:
-            pins = read_lock(file.path).pins_for(file.target) if file.exists else {}
-            inputs = self._inputs[file.filled_family]
-            for entry in inputs.entries_for(file.target):
-                version = pins[entry.name].version if entry.name in pins else None
-                moving = is_nightly(entry.name, settings) or asks_for_prerelease(entry.requirement)
-                if not moving or self._successors.get(entry.name) or may_be_prerelease(entry.name, settings):
-                    continue
-                if version is None and not (entry.constraint or entry.requirement.url):
-                    message = f"{entry.name} has no successor in the settings, and no locked version to be frozen at"
-                    raise InputError("not-locked", message, entry.path, entry.line, "Run `wheellock lock` first.")
-                if version and (version.is_prerelease or is_nightly(entry.name, settings)):
-                    unfrozen.setdefault(entry, {}).setdefault(file.target.python, set()).add(version)
-        for entry, locked in unfrozen.items():
-            if not any(
-                each.operator in ("==", "===") and "*" not in each.version for each in entry.requirement.specifier
-            ):
-                yield entry, frozen(entry, locked)
-        for entry in (entry for inputs in self._inputs.values() for entry in inputs.entries):
-            if successor := self._successors.get(entry.name):
-                yield entry, [swapped(entry, successor)]
+
+def _is_exact(entry: Entry) -> bool:
+    return any(each.operator in ("==", "===") and "*" not in each.version for each in entry.requirement.specifier)
+
+
+def _left_declared(declared: Declaration) -> Finding:
+    message = f"the project's own dependencies name {declared.name}, which the gate will refuse"
+    fix = f'Add {declared.name} = "{likely_successor(declared.name)}" under [nightlies], if that is its successor.'
+    return warning("declared-nightly", message, declared.file.path, declared.line, fix)

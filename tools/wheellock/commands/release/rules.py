@@ -10,10 +10,12 @@ from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.findings import Finding
 from wheellock.core.report import Report
 from wheellock.index.client import IndexClient
+from wheellock.wheels.verify.waivers import Waived
 
 
-def judge_release(release: Release, index: IndexClient, report: Report) -> None:
-    rules: dict[str, Callable[[Release], Iterable[Finding]]] = {
+def judge_release(release: Release, index: IndexClient) -> tuple[Report, list[Waived]]:
+    """A rule that names several things in one finding applies the waivers itself, and those are returned too."""
+    rules: dict[str, Callable[[Release], Iterable[Finding | Waived]]] = {
         "a wheel for every target": coverage.missing_wheels,
         "files agree": agreement.disagreements,
         "Requires-Python": agreement.requires_python,
@@ -24,11 +26,13 @@ def judge_release(release: Release, index: IndexClient, report: Report) -> None:
         "not yet published": partial(history.already_published, index=index),
         "against the previous release": partial(history.against_previous, index=index),
     }
+    report, waived = Report(), list[Waived]()
     for name, rule in rules.items():
         with recorded(report, name, release.name):
-            report.judge(name, release.name, dict.fromkeys(rule(release)))
-    if release.pythons:
-        report.tables.append(coverage.grid(release))
+            results = dict.fromkeys(rule(release))
+            report.judge(name, release.name, [each for each in results if isinstance(each, Finding)])
+            waived += [each for each in results if isinstance(each, Waived)]
+    return report, waived
 
 
 @contextlib.contextmanager

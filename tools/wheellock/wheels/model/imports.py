@@ -16,7 +16,7 @@ _FOR_DEVELOPERS = re.compile(
     r"""
     (?: ^ | [/.] ) _*
     (?: tests? | test_\w+ | \w+_tests? | testdata | testsuite | fixtures | conftest | setup
-      | benchmarks? | docs? | examples? | samples? | demos )
+      | \w* benchmarks? | docs? | examples? | samples? | demos )
     (?: $ | [/.] )
     """,
     re.VERBOSE,

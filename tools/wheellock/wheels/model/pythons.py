@@ -14,7 +14,7 @@ from wheellock.wheels.model.wheel import Wheel
 # Decades ahead, so that no list of releases is needed.
 _MINORS = range(40)
 _FIRST_FREE_THREADED, _FIRST_WITHOUT_PYMALLOC_FLAG = 13, 8
-_OLDEST_IMPLIED = Python(3, 8)
+_OLDEST_IMPLIED = (3, 8)
 _CLASSIFIER = re.compile(r"Programming Language :: Python :: 3\.(\d{1,2})")
 
 
@@ -37,7 +37,7 @@ def promised_pythons(wheel: Wheel) -> list[Python]:
     """Those that it admits, but for the ones so old that a wheel with no floor cannot be taken to mean them."""
     admitted = list(admitted_pythons(wheel))
     has_floor = Python(3, 0) not in admitted
-    return [python for python in admitted if has_floor or python >= _OLDEST_IMPLIED]
+    return [python for python in admitted if has_floor or python.version >= _OLDEST_IMPLIED]
 
 
 def classified_pythons(file: Distribution) -> frozenset[Python]:

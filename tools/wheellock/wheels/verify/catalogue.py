@@ -13,5 +13,9 @@ SECTIONS = {
 }
 
 
+def live_codes() -> set[str]:
+    return {row.code for module in LIVE for row in rules_in(module)}
+
+
 def all_rules() -> list[Rule]:
     return [row for _, modules in SECTIONS.values() for module in modules for row in rules_in(module)]

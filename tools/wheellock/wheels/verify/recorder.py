@@ -12,8 +12,10 @@ from wheellock.core.report import Check, Report
 from wheellock.core.wording import count
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.verify.results import VerifiedFile
-from wheellock.wheels.verify.waivers import Waived, waivers_for
+from wheellock.wheels.verify.waivers import Waived, waive
 
+# However many members have one of these, there is one thing to change in the build.
+_ONE_CAUSE = ("debug-sections", "bytecode", "binary-in-purelib", "signature-invalid")
 _PARTICULAR_TO_ONE_WHEEL = re.compile(
     r"""
       \. (?: cpython- | cp3 | abi3 ) [\w-]* \. (?: so | pyd )          # The suffix of an extension.
@@ -65,13 +67,13 @@ class Recorder:
     def _finding(self, problem: WheelProblem) -> Finding:
         """Its cause leaves out what differs among the wheels of a release, so that people read it once."""
         cause = problem.library or _PARTICULAR_TO_ONE_WHEEL.sub("", problem.message.partition("\n")[0])
-        return replace(problem.finding(self._path), cause=cause)
+        return replace(problem.finding(self._path), cause=problem.code if problem.code in _ONE_CAUSE else cause)
 
     def _waive(self, problem: WheelProblem) -> bool:
-        names = list(filter(None, (self._path.name, problem.member, problem.library)))
-        waivers = waivers_for(self._waivers, problem.code, names)
-        self.waived += [Waived(problem.finding(self._path), waiver) for waiver in waivers]
-        return bool(waivers)
+        names = filter(None, (self._path.name, problem.member, problem.library))
+        waived = waive(problem.finding(self._path), self._waivers, names)
+        self.waived += waived
+        return bool(waived)
 
 
 def _once_for_each_library(problems: Iterable[WheelProblem]) -> Iterator[WheelProblem]:

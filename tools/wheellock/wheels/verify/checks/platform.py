@@ -166,18 +166,20 @@ def macos_minor_versions(wheel: AuditedWheel) -> Iterator[WheelProblem]:
 @rule(
     "signature-invalid",
     ERROR,
-    "A macOS binary was changed after it was signed, so Apple silicon kills the process that loads it. A warning for "
-    "Intel code.",
+    "A macOS binary is unsigned or was changed after it was signed, so Apple silicon kills the process that loads it. "
+    "A warning for a stale signature of Intel code.",
     "Sign it again after the last edit, with `codesign --force --sign - FILE`, and before the wheel is packed.",
 )
 def signatures(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     if not isinstance(wheel.audit, MacosAudit):
         return
+    runs_on_arm = any(tag.endswith(("arm64", "universal2", "any")) for tag in wheel.name.platforms)
     for name, macho in wheel.audit.binaries.items():
         stale = [each.arch for each in macho.slices if each.signature == "stale"]
-        if stale:
+        if any(each.arch == "arm64" and each.has_segments and each.signature == "absent" for each in macho.slices):
+            yield defect(f"{name} has no code signature for its arm64 code", name, tolerable=not runs_on_arm)
+        elif stale:
             message = f"the code signature of {name} does not match its {listing(stale)} code"
-            runs_on_arm = any(tag.endswith(("arm64", "universal2", "any")) for tag in wheel.name.platforms)
             yield defect(message, name, tolerable=not (runs_on_arm and "arm64" in stale))
 
 

@@ -14,7 +14,7 @@ from wheellock.wheels.model.pythons import admitted_pythons, classified_pythons,
 from wheellock.wheels.model.wheel import Wheel
 
 # uv makes no environment with an older one.
-_OLDEST_USABLE = Python(3, 7)
+_OLDEST_USABLE = (3, 7)
 
 
 class OtherPythons(msgspec.Struct, frozen=True):
@@ -57,7 +57,7 @@ def other_pythons(wheel: Wheel, main: Python, preferred: Sequence[Python]) -> Ot
 
 def _at_hand(file: Distribution, python: Python) -> Interpreter | None:
     is_installed = python == own_interpreter().python or python in installed_pythons()
-    found = find_interpreter(python) if is_installed and python >= _OLDEST_USABLE else None
+    found = find_interpreter(python) if is_installed and python.version >= _OLDEST_USABLE else None
     return found if found and file.requires_python.contains(f"{python.dotted}.{found.patch}") else None
 
 
