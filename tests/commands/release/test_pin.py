@@ -69,11 +69,11 @@ def test_a_nightly_locked_at_two_versions_is_frozen_at_each(branch, index, wheel
     ]
 
 
-def test_declared_nightlies_are_listed_with_their_lines(branch, wheellock):
+def test_declared_nightlies_with_no_successor_are_listed_with_their_lines(branch, wheellock):
     files = {
         "pkg/setup.py": "setup(\nname='demo-nightly',\n# 'old-nightly'\ninstall_requires=['board-nightly>=2'])\n",
-        "setup.cfg": "[options]\ninstall_requires =\n    layers_nightly\n",
-        "pyproject.toml": '[project]\ndependencies = ["layers-nightly"]\n[dependency-groups]\ndev = ["x-nightly"]\n',
+        "setup.cfg": "[options]\ninstall_requires =\n    board_nightly\n",
+        "pyproject.toml": '[project]\ndependencies = ["board-nightly"]\n[dependency-groups]\ndev = ["x-nightly"]\n',
     }
     branch("plain\n", **files)
     result = wheellock("release", "pin", "--format", "json")

@@ -1,7 +1,7 @@
 """Where the dependencies of a file under test come from: the project's indexes, and its lock for a Python."""
 
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -42,8 +42,7 @@ class LockedDependencies:
             return self._project.pythons
         if known := self._known(self._choice):
             return [target.python for target in known.targets]
-        stated = read_header(read_text(self._choice).text).python
-        return [stated] if stated else self._project.pythons
+        return read_header(read_text(self._choice).text).pythons or self._project.pythons
 
     def source_for(self, file: Distribution, python: Python) -> DependencySource:
         target = Target(python, host_platform())
@@ -57,7 +56,8 @@ class LockedDependencies:
             return self._known(self._choice), self._pins(self._choice, read_lock(self._choice).pins_for(target))
         if not self._choice:
             return None, None
-        candidates = [(each, read_lock(each.path).pins_for(own)) for each, own in self._locks_for(target)]
+        locks = [each for each in self._project.existing_locks() if each.serves(target)]
+        candidates = [(each, read_lock(each.path).pins_for(target)) for each in locks]
         needed = [each for each in file.requirements if holds(each.marker, target.markers())]
         names = {canonicalize_name(each.name) for each in needed}
         # Families may disagree, so one counts: of those that agree with the file, the one with most of its needs.
@@ -66,12 +66,6 @@ class LockedDependencies:
             return None, None
         chosen, pins = max(agreeing, key=lambda candidate: len(names & candidate[1].keys()))
         return chosen, self._pins(chosen.path, pins)
-
-    def _locks_for(self, here: Target) -> Iterator[tuple[LockFile, Target]]:
-        for lock in self._project.existing_locks():
-            for target in lock.targets:
-                if target.python == here.python and target.platform.family == here.platform.family:
-                    yield lock, target
 
     def _known(self, path: Path) -> LockFile | None:
         return next((each for each in self._project.existing_locks() if each.path.samefile(path)), None)

@@ -27,11 +27,12 @@ class Verification(msgspec.Struct, frozen=True):
         # Only a note: each CI job sees a part of the release, and the waiver may be for another part.
         unused = self.unused_waivers(self.waived)
         notes = [note("waiver-unused", f"the waiver {each} matches no finding in these files") for each in unused]
+        heading = self._releases if len(self._releases) == 1 else []
         return Report(
             summary=self.summary,
             findings=self.findings + notes,
             checks=self.checks,
-            lines=[*self.lines, *waiver_lines(self.waived)],
+            lines=[*heading, *self.lines, *waiver_lines(self.waived)],
             details=self.details,
             data=self.data | {"waived": [each.as_json() for each in self.waived]},
             strict=self.strict,
@@ -85,18 +86,16 @@ class Verification(msgspec.Struct, frozen=True):
     @property
     def summary(self) -> str:
         files, total = self.files, self._total
-        releases = self._releases
-        subject = f"{releases[0]}: " if len(releases) == 1 else ""
         warnings = count_causes([finding for finding in self.findings if finding.severity is Severity.WARNING])
         if unfinished := sum(file.incomplete for file in files):
-            return f"{subject}{unfinished} of {total} could not be checked. Mend the cause above and run it again."
+            return f"Could not finish checking {unfinished} of {total}. Mend the cause above and run it again."
         if failed := sum(not file.ok for file in files):
             what = "errors and, under --strict, the warnings" if self.strict and warnings else "errors"
-            return f"{subject}{failed} of {total} failed. Fix the {what} above, then verify again."
+            return f"{failed} of {total} failed. Fix the {what} above, then verify again."
         tried = [file.live == "passed" for file in files]
         whole = all(tried) and all(check.status is Status.PASSED for check in self.checks)
         checks = "every check" if whole else "every check that ran" if any(tried) else "the static checks"
-        return f"{subject}{total} passed {checks}" + (f", with {count(warnings, 'warning')}." if warnings else ".")
+        return f"{total} passed {checks}" + (f", with {count(warnings, 'warning')}." if warnings else ".")
 
     @property
     def _total(self) -> str:
@@ -109,7 +108,7 @@ class Verification(msgspec.Struct, frozen=True):
         return list(dict.fromkeys(f"{each.project} {each.version}" for each in contents))
 
     def _label(self, file: VerifiedFile) -> str:
-        """The summary names the project and its version, if there is just one."""
+        """The report names the project and its version once, if there is just one."""
         if not file.contents or len(self._releases) > 1:
             return file.path.name
         return "sdist" if file.is_sdist else file.path.stem.split("-", 2)[2]

@@ -68,7 +68,7 @@ class TestLinux:
         expect(wheel, "warning library-unreachable once another file")
         tool = program("int main() {}", "-s", link=(helper,))
         wheel = wheel.drop(EXTENSION).add("demo_pkg/tool", tool).retag("py3-none-manylinux_2_34_x86_64")
-        expect(wheel, "error library-unreachable demo_pkg/tool")
+        expect(wheel, "error library-unreachable demo_pkg/tool", ignore=("not-executable",))
 
     def test_builds_that_the_package_chooses_among(self, expect):
         wheel = native_wheel(extension()).move("_native.", "_native.one.")
@@ -131,7 +131,7 @@ class TestLinux:
     def test_a_program_may_have_an_executable_stack(self, expect):
         tool = program("int main() {}", "-s", "-Wl,-z,execstack")
         wheel = PURE.retag("py3-none-manylinux_2_34_x86_64").add("demo_pkg-1.0.0.data/scripts/tool", tool)
-        expect(wheel, "warning executable-stack tool")
+        expect(wheel, "warning executable-stack tool", ignore=("not-executable",))
 
     def test_root_is_purelib(self, expect):
         expect(native_wheel(extension()).edit(WHEEL, "false", "true"), "warning binary-in-purelib Root-Is-Purelib")
@@ -187,7 +187,7 @@ class TestWindows:
         wheel = windows(pe(needs=[*supplied, "libstdc++-6.dll"]))
         expect(wheel, "error library-missing libstdc++-6.dll")
         expect(wheel, exclude=("LIBSTDC*",))
-        expect(wheel.add("demo_pkg.libs/LibStdC++-6.DLL", pe()))
+        expect(wheel.add("demo_pkg/LibStdC++-6.DLL", pe()))
         expect(windows(pe(needs=["MSVCP140.dll"])), "warning msvc-runtime MSVCP140.dll")
         expect(windows(pe(needs=["MSVCP140D.dll"])), "error library-missing MSVCP140D.dll")
 

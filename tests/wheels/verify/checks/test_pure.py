@@ -81,7 +81,9 @@ SOUND = {
     "script from a dependency": header("Requires-Dist: other", entry("demo = other:main")),
     "script that is imported": entry("demo = demo_pkg.a:run").add("demo_pkg/a.py", b"from .cli import main as run"),
     "script that is assigned": entry("demo = demo_pkg.a:app.run").add("demo_pkg/a.py", b"if 1:\n  app = object()"),
-    "script in newer syntax": entry("demo = demo_pkg.a:run").add("demo_pkg/a.py", b"future run := ?"),
+    "script in newer syntax": entry("demo = demo_pkg.a:run")
+    .add("demo_pkg/a.py", b"future run := ?")
+    .edit(METADATA, ">=3.9", ">=3.30"),
     "only stubs": PURE.drop("demo_pkg/").drop(ENTRY_POINTS).add("demo_pkg-stubs/__init__.pyi", b""),
     "script from a star import": entry("demo = demo_pkg.all:main").add("demo_pkg/all.py", b"from .cli import *"),
     "plug-in that is a folder": entry("demo = demo_pkg.data", "themes").add("demo_pkg/data/a.css", b""),

@@ -35,7 +35,7 @@ def test_the_source_tree_is_out_of_reach(verify, tmp_path):
 
 def test_each_top_level_package_is_imported_or_those_given(verify):
     files = {"single.py": "", "space/part/__init__.py": "", "demo/deep.py": "1 / 0", "tests/__init__.py": "1 / 0"}
-    imports = [name for name in verify(files=files).checks if name.startswith("import")]
+    imports = [name for name in verify(files=files).checks if name.startswith("import") and "under" not in name]
     assert imports == ["import demo", "import single", "import space.part"]
     result = verify("--import", "demo.deep", files=files)
     assert "ZeroDivisionError" in result.messages

@@ -7,7 +7,10 @@ import pytest
 from tests.support.dists import build_wheel
 
 LOCK = f"requirements_lock_3_{sys.version_info.minor}.txt"
-NEEDS_OLD_LIB = {"requires": ["lib"], "code": "import importlib.metadata as m; assert m.version('lib') == '1.0'"}
+
+
+def needs_lib(version):
+    return f"import importlib.metadata as m; assert m.version('lib') == '{version}'"
 
 
 def test_the_report_can_serve_as_evidence(verify, tmp_path):
@@ -57,7 +60,7 @@ def test_pips_timeout_applies(verify, variable):
         url = f"http://127.0.0.1:{silent.getsockname()[1]}/simple"
         result = verify(requires=["lib"], env={"PIP_INDEX_URL": url, "PIP_RETRIES": 0, variable: 0.5})
     assert result.status == 3
-    assert "timed out" in result.messages
+    assert "no answer" in result.messages
 
 
 def test_a_refusal_does_not_let_a_public_package_in(verify, index, make_index):
@@ -69,15 +72,43 @@ def test_a_refusal_does_not_let_a_public_package_in(verify, index, make_index):
 
 def test_the_lock_gives_versions_and_hashes_but_not_for_the_project_itself(verify, index, tmp_path):
     old, _ = index.wheel("lib", "1.0"), index.wheel("lib", "2.0")
-    assert verify(**NEEDS_OLD_LIB).codes == ["import-failed"]
     others = f"demo==0.9 --hash=sha256:{'1' * 64}\nunused==1 --hash=sha256:{'2' * 64}\n"
     (tmp_path / LOCK).write_text(f"{others}lib==1.0 --hash=sha256:{old.sha256}\n")
-    assert verify(**NEEDS_OLD_LIB).status == 0
+    assert verify(requires=["lib"]).checks[f"import demo with the pins of {LOCK}"]["status"] == "passed"
     (tmp_path / LOCK).write_text(f"lib==1.0 --hash=sha256:{'0' * 64}\n")
-    result = verify(**NEEDS_OLD_LIB)
+    result = verify(requires=["lib"])
     assert (result.status, result.codes) == (1, ["install-failed"])
     assert LOCK in result.messages
     assert "Hash mismatch" in result.messages
+
+
+@pytest.mark.parametrize(("works_with", "blamed"), [("1.0", "import demo failed"), ("2.0", "with the pins of")])
+def test_a_failure_lists_the_versions_that_differ_from_the_locks(verify, index, tmp_path, works_with, blamed):
+    for name, version in (("lib", "1.0"), ("lib", "2.0"), ("same", "1.0")):
+        index.wheel(name, version)
+    (tmp_path / LOCK).write_text("lib==1.0\nsame==1.0\n")
+    result = verify(requires=["lib", "same"], code=needs_lib(works_with))
+    assert (result.status, result.codes) == (1, ["import-failed"])
+    assert result.messages.startswith(blamed)
+    assert result.messages.endswith("differ in:\nlib: 2.0 plain, 1.0 locked")
+
+
+def test_a_fault_that_both_installs_show_is_said_once_and_not_put_down_to_versions(verify, index, tmp_path):
+    index.wheel("lib", "1.0")
+    index.wheel("lib", "2.0")
+    (tmp_path / LOCK).write_text("lib==1.0\n")
+    assert verify(requires=["lib"], code="1 / 0").messages == "import demo failed: ZeroDivisionError: division by zero"
+
+
+def test_a_lock_that_contradicts_the_wheel_counts_only_if_it_is_named(verify, index, tmp_path):
+    index.wheel("lib", "1.0")
+    index.wheel("lib", "2.0")
+    (tmp_path / LOCK).write_text("lib==1.0\n")
+    (tmp_path / "any name.txt").write_text("lib==1.0 ; os_name != 'none'\nlib==2.0 ; os_name == 'none'\n")
+    assert verify(requires=["lib>=2"]).status == 0
+    assert verify("--lock", "any name.txt", requires=["lib>=2"]).codes == ["install-failed"]
+    assert verify("--no-lock", requires=["lib"], code=needs_lib("2.0")).status == 0
+    assert verify("--no-lock", "--lock", LOCK).status == 2
 
 
 def test_the_indexes_of_the_lock_and_of_the_settings_are_used(verify, make_index, tmp_path):
@@ -97,7 +128,9 @@ def test_a_lock_that_wheellock_wrote_is_used(verify, wheellock, index, tmp_path,
     (tmp_path / "wheellock.toml").write_text(f'[[lock]]\noutput = "{output}"\n')
     assert wheellock("lock", "--python", f"3.{sys.version_info.minor}").status == 0
     index.wheel("lib", "2.0")
-    assert verify(requires=["lib", "local"], code=NEEDS_OLD_LIB["code"]).codes == []
+    # Users cannot get the local wheel, so only the pinned install succeeds.
+    result = verify("--ignore=install-failed", requires=["lib", "local"], code=needs_lib("1.0"))
+    assert (result.codes, result.live, len(result.json["waived"])) == ([], ["passed"], 1)
 
 
 def test_a_broken_lock_is_a_finding(verify, tmp_path):

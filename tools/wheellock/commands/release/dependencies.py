@@ -8,6 +8,7 @@ from packaging.utils import canonicalize_name
 from wheellock.commands.dependencies import contradicts
 from wheellock.commands.release.model import NotApplicable, Release
 from wheellock.core.findings import Finding, error, warning
+from wheellock.core.platform import Platform
 from wheellock.core.requirements import holds
 from wheellock.core.target import Target
 from wheellock.core.wording import few, shown
@@ -19,7 +20,9 @@ from wheellock.wheels.model.wheel import Wheel
 
 def against_locks(release: Release) -> Iterator[Finding]:
     targets = [
-        (lock_file, target, lock.pins_for(target)) for lock_file, lock in release.locks for target in lock_file.targets
+        (lock_file, target, lock.pins_for(target))
+        for lock_file, lock in release.locks
+        for target in _targets(release, lock_file)
     ]
     served = [
         (file.wheel, lock_file, target, pins)
@@ -57,6 +60,14 @@ def prereleases(release: Release) -> Iterator[Finding]:
             message = f"the final version {release.version} depends on a {kind}: {requirement}"
             fix = "Depend on a stable release. If there is none, list the package in release.allow-prereleases."
             yield error("prerelease-dependency", message, wheel.path, fix=fix)
+
+
+def _targets(release: Release, lock_file: LockFile) -> list[Target]:
+    """A universal lock serves more than the targets that it was made for: also those of the wheels."""
+    places = {place for file in release.wheels for place in file.places if isinstance(place, Platform)}
+    of_wheels = (Target(python, place) for python in release.pythons for place in sorted(places))
+    more = filter(lock_file.serves, of_wheels) if lock_file.family.universal else ()
+    return list(dict.fromkeys([*lock_file.targets, *more]))
 
 
 def _unmet(

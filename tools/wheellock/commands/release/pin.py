@@ -80,7 +80,9 @@ def _unpublished(
             yield from _if_unpublished(index, wanted, declared.name, declared.file.path, declared.line)
 
 
-def _if_unpublished(index: IndexClient, text: str, nightly: str, path: Path, line: int | None) -> Iterator[Finding]:
+def _if_unpublished(
+    index: IndexClient, text: str, nightly: str, path: Path | None, line: int | None
+) -> Iterator[Finding]:
     try:
         wanted = parse_requirement(text)
     except ValueError:

@@ -31,7 +31,7 @@ SYSTEM_FOLDERS = ("/usr/lib/", "/System/Library/")
 _PART_OF_MACOS = re.compile(
     r"""
     /System/Library/
-    | /usr/lib/swift/
+    | /usr/lib/swift/libswift
     | /usr/lib/lib
       (?: System | archive | bz2 | c | c\+\+ | c\+\+abi | charset | compression | cups | curl | dl | edit | expat
         | exslt | ffi | form | iconv | icucore | lzma | m | menu | ncurses | objc | pam | panel | pcap | pthread
@@ -51,8 +51,8 @@ class MacosAudit:
     def __init__(self, scan: Scan, exclude: Sequence[str] = ()) -> None:
         self._scan, self._exclude = scan, exclude
         found = scan.binaries_of(MachO)
-        self._claimed = claimed = {arch for tag in scan.name.platforms for arch in _claim(tag)[1]}
-        suited = {name for name, macho in found.items() if claimed and claimed <= _slices(macho).keys()}
+        self._claimed = claimed = {arch for tag in scan.name.platforms for arch in claim_of(tag)[1]}
+        suited = {name for name, macho in found.items() if claimed and claimed <= macos_slices(macho).keys()}
         needed = (library for macho in found.values() for library in macho.needed)
         self.binaries = {
             name: macho
@@ -65,10 +65,10 @@ class MacosAudit:
         """None where the binaries have no architecture in common."""
         if not self.binaries:
             return "any"
-        slices = [_slices(macho) for macho in self.binaries.values()]
+        slices = [macos_slices(macho) for macho in self.binaries.values()]
         for label, archs in ARCHITECTURES.items():
             if all(arch in each for each in slices for arch in archs):
-                needs = {arch: _as_in_tags(max(each[arch].minimum_os for each in slices)) for arch in archs}
+                needs = {arch: as_in_tags(max(each[arch].minimum_os for each in slices)) for arch in archs}
                 if "arm64" in needs and needs["arm64"] <= _FIRST_WITH_ARM64:
                     # It then runs on every arm64 Mac, so only the other half can set the version.
                     needs["arm64"] = _FIRST_WITH_ARM64 if label == "arm64" else ()
@@ -85,11 +85,11 @@ class MacosAudit:
         return [*(cause for tag in tags for cause in self.causes(tag)), *self.missing_libraries()]
 
     def missing_libraries(self) -> list[WheelProblem]:
-        archs = sorted(self._claimed or {arch for macho in self.binaries.values() for arch in _slices(macho)})
+        archs = sorted(self._claimed or {arch for macho in self.binaries.values() for arch in macos_slices(macho)})
         return list(dict.fromkeys(cause for arch in archs for cause in self._unresolved(arch)))
 
     def _shortfalls(self, name: str, tag: str) -> Iterator[WheelProblem]:
-        (version, archs), slices = _claim(tag), _slices(self.binaries[name])
+        (version, archs), slices = claim_of(tag), macos_slices(self.binaries[name])
         if lacking := [arch for arch in archs if arch not in slices]:
             built_for = listing(slices) or "iOS"
             message = f"{name} has no {listing(lacking, 'or')} code for {tag}; it is built for {built_for}"
@@ -97,20 +97,20 @@ class MacosAudit:
             yield WheelProblem("wrong-architecture", name, message, fix)
         for arch in (arch for arch in archs if arch in slices):
             promised = max(version, _FIRST_WITH_ARM64) if arch == "arm64" else version
-            if _as_in_tags(needs := slices[arch].minimum_os) > promised:
+            if as_in_tags(needs := slices[arch].minimum_os) > promised:
                 message = f"{name} needs macOS {needs[0]}.{needs[1]} on {arch}, which is newer than {tag} allows"
                 fix = "Build it and its libraries with a lower MACOSX_DEPLOYMENT_TARGET, or run `wheellock rename`."
                 yield WheelProblem("macos-too-new", name, message, fix)
 
     def _unresolved(self, arch: str) -> Iterator[WheelProblem]:
-        slices = {name: found for name, macho in self.binaries.items() if (found := _slices(macho).get(arch))}
+        slices = {name: found for name, macho in self.binaries.items() if (found := macos_slices(macho).get(arch))}
         places = {location(name) for name in self._scan.binaries_of(MachO)}
         by_file_name = {posixpath.basename(name): name for name in slices}
         for name, rpaths in self._search_paths(slices).items():
             for library in slices[name].needed:
                 if library.startswith("@rpath/"):
                     tried = expanded([f"{folder}/{library.removeprefix('@rpath/')}" for folder in rpaths], "/")
-                    supplied = any(map(_PART_OF_MACOS.match, tried))
+                    supplied = any(map(is_system_library, tried))
                 else:
                     tried, supplied = _places([library], name, slices[name]), library.startswith(SYSTEM_FOLDERS)
                 if not (supplied or places.intersection(tried) or is_excluded(library, self._exclude)):
@@ -144,19 +144,24 @@ class MacosAudit:
         return WheelProblem("library-missing", name, message, fix, library)
 
 
-def _claim(tag: str) -> tuple[Version, tuple[str, ...]]:
+def is_system_library(place: str) -> bool:
+    """Whether macOS has a library at the place that a search path leads to."""
+    return _PART_OF_MACOS.match(place) is not None
+
+
+def claim_of(tag: str) -> tuple[Version, tuple[str, ...]]:
     """The version and the architectures of a tag; none for the tag of another system."""
     if not (match := MACOS_TAG.fullmatch(tag)):
         return (), ()
-    return _as_in_tags((int(match[1]), int(match[2]))), ARCHITECTURES.get(match[3], (match[3],))
+    return as_in_tags((int(match[1]), int(match[2]))), ARCHITECTURES.get(match[3], (match[3],))
 
 
-def _as_in_tags(version: Version) -> Version:
+def as_in_tags(version: Version) -> Version:
     """From macOS 11, which also goes by 10.16, installers know only the major version."""
     return (max(version[0], 11), 0) if version >= (10, 16) else version
 
 
-def _slices(macho: MachO) -> dict[str, Slice]:
+def macos_slices(macho: MachO) -> dict[str, Slice]:
     return {each.arch: each for each in macho.slices if each.for_macos}
 
 

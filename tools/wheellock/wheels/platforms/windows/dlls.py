@@ -28,6 +28,7 @@ _WINDOWS = """
 _WITH_PYTHON = ("vcruntime140", "vcruntime140_1")
 _SUPPLIED = frozenset((*_WINDOWS.split(), *_WITH_PYTHON))
 _API_SET = re.compile(r"(?:api|ext)-ms-.*")
+_OTHER_INTERPRETER = re.compile(r"libpypy[\d.]*-c\.dll|python-native\.dll")
 # Release builds only: the debug ones, which end in d, come with Visual Studio alone.
 _REDISTRIBUTABLE = re.compile(
     r"(?:msvcp|msvcr|vcomp|vcamp|vccorlib|concrt|mfcm?|vcruntime)\d+u?(?:_(?:\d|[a-z_]{4,}))?\.dll"
@@ -36,7 +37,8 @@ _REDISTRIBUTABLE = re.compile(
 
 def is_supplied(dll: str) -> bool:
     """Whether Windows or Python's own installer provides it."""
-    return bool(dll.rpartition(".")[0] in _SUPPLIED or _API_SET.fullmatch(dll) or PYTHON_DLL.fullmatch(dll))
+    patterns = (_API_SET, PYTHON_DLL, _OTHER_INTERPRETER)
+    return dll.rpartition(".")[0] in _SUPPLIED or any(pattern.fullmatch(dll) for pattern in patterns)
 
 
 def is_redistributable(dll: str) -> bool:
