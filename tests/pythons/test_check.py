@@ -2,7 +2,7 @@ import pytest
 
 from tests.pythons.trees import check, settings, write
 from wheellock.core.config import Config
-from wheellock.pythons.supported import classifier_pythons, supported_pythons
+from wheellock.pythons.supported import stated_pythons, supported_pythons
 
 PROJECT = settings("3.10", "3.11", "3.12", "3.13")
 
@@ -24,15 +24,15 @@ def matrix(*minors):
         ("ci.yml", matrix(11), []),
         ("ci.yml", matrix(10, 11, 12, 13, 14), []),
         ("ci.yml", matrix(10, 11, 12), ["error"]),
-        ("ci.yml", matrix(10, 11, 12) + "  include: [{python: '3.13'}]\n", ["warning"]),
-        ("ci.yml", matrix(10, 11, 13), ["warning"]),
+        ("ci.yml", matrix(10, 11, 12) + "  include: [{python: '3.13'}]\n", ["note"]),
+        ("ci.yml", matrix(10, 11, 13), ["note"]),
         ("ci.yml", matrix(*range(6, 14)), ["warning"]),
         ("ci.yml", matrix(*range(8, 14)), ["error"]),
         ("update.sh", 'SUPPORTED_VERSIONS=("3_11" "3_12" "3_13")', ["error"]),
         ("update.sh", 'SUPPORTED_VERSIONS=("3_10" "3_11" "3_13")', ["error"]),
         ("tox.ini", "[tox]\nenvlist = py3{10-12}", ["error"]),
         ("tox.ini", "[tox]\nenvlist = py3{9-13}", ["error"]),
-        ("tox.ini", "[tox]\nenvlist = py3{10-13}, py3{11-12}-old", ["warning"]),
+        ("tox.ini", "[tox]\nenvlist = py3{10-13}, py3{11-12}-old", ["note"]),
         ("ci.yml", matrix(9, 13), ["error"]),
         ("ci.yml", "with:\n  python-version: '3.9'\n", ["error"]),
         ("ci.yml", matrix(10) + "[", ["warning"]),
@@ -84,16 +84,16 @@ def test_the_command_fails_on_drift_and_shows_the_grid(tmp_path, wheellock):
         ({"ci.yml": matrix(9, 10, 12)}, "3.9 3.10 3.12", ""),
         ({"ci.yml": matrix(12, 13, "14t"), "setup.py": "python_requires='>=3.12'"}, "3.12 3.13 3.14t", ""),
         ({"setup.py": classifiers(11, 12), "ci.yml": matrix(11, 12, 13)}, "3.11 3.12", "3.11 3.12"),
-        ({"a/b/setup.py": classifiers(9), "pkg/setup.py": classifiers(11, 12)}, "3.11 3.12", ""),
+        ({"a/b/setup.py": classifiers(9), "pkg/setup.py": classifiers(11, 12)}, "3.11 3.12", "3.11 3.12"),
         ({"setup.py": "setup(python_requires='>=3.10')", "ci.yml": matrix(10, 12)}, "3.10 3.11 3.12", ""),
         (
             {"setup.py": classifiers(13), "WORKSPACE": 'python(requirements = {"3.13": "a", "3.13-ft": "b"})'},
             "3.13 3.13t",
-            "3.13",
+            "3.13 3.13t",
         ),
     ],
 )
 def test_the_pythons_of_a_project_without_settings(tmp_path, files, supported, classified):
     write(tmp_path, files)
     assert list(map(str, supported_pythons(Config(tmp_path)))) == supported.split()
-    assert list(map(str, classifier_pythons(tmp_path))) == classified.split()
+    assert list(map(str, stated_pythons(Config(tmp_path)))) == classified.split()

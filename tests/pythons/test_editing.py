@@ -5,7 +5,7 @@ import pytest
 
 from tests.pythons.trees import edit, read, settings, write
 from tests.support.bazel_repo import LAYOUTS
-from wheellock.pythons.repository import LARGEST_FILE
+from wheellock.pythons.reading.repository import LARGEST_FILE
 
 PROJECT = settings("3.11", "3.12")
 MATRIX = 'matrix:\n  python: ["3.11", "3.12"]\n'
@@ -169,6 +169,8 @@ def test_the_dry_run_is_a_diff_that_git_applies(tmp_path, wheellock, command, ve
     for path in (tmp_path / "ci/official/envs").iterdir():
         path.chmod(0o755)
     git(tmp_path, "init")
+    git(tmp_path, "add", ".")
+    git(tmp_path, "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "first")
     result = wheellock("python", *command.split(), "--dry-run", "--no-lock")
     assert read(tmp_path) == before
     git(tmp_path, "apply", input=result.stdout.encode())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.pythons.trees import check, edit, settings, sides
+from tests.pythons.trees import check, edit, settings, sides, warned_lines
 
 PROJECT = settings("3.9", "3.10", "3.11", "3.12")
 CASES = {
@@ -23,10 +23,10 @@ def test_the_edit_is_the_diff(case):
     before, after = sides(case["diff"])
     files, report = edit(PROJECT | {case["file"]: before}, case["command"])
     assert files[case["file"]] == after
-    warned = {found.line for found in report.findings if found.code in ("needs-a-look", "dead-branch")}
-    assert sorted(warned) == case.get("warnings", [])
+    assert warned_lines(report) == case.get("warnings", []), report.findings
     assert edit(files, case["command"])[0] == files
-    assert check(files).ok or case.get("warnings")
+    failed = [found.line for found in check(files).findings if found.severity == "error"]
+    assert failed == case.get("check_fails", [])
 
 
 @every_case

@@ -1,5 +1,6 @@
 """Projects as dictionaries of file names and texts, edited in this process."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -43,6 +44,13 @@ def check(files):
         write(Path(name), files)
         config = load_config(Path(name))
         return check_sites(config, supported_pythons(config))
+
+
+def warned_lines(report):
+    """The lines that the warnings on an edit point to, also those that were folded into another's."""
+    warnings = [found for found in report.findings if found.code in ("needs-a-look", "dead-branch")]
+    folded = (re.findall(r"\d+", found.message.partition("(also line")[2]) for found in warnings)
+    return sorted({*(found.line for found in warnings), *(int(line) for lines in folded for line in lines)})
 
 
 def sides(diff):

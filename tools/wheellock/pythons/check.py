@@ -1,22 +1,26 @@
 """Compares every site with the project's Pythons."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from wheellock.core.config import Config
-from wheellock.core.findings import Finding, error, warning
+from wheellock.core.findings import Finding, error, minor_note, warning
 from wheellock.core.python import Python
 from wheellock.core.report import Report, Table
 from wheellock.core.wording import count, listing, shown
-from wheellock.pythons.edits.version_files import VersionFiles
-from wheellock.pythons.repository import Repository
-from wheellock.pythons.sites.document import Document
+from wheellock.pythons.reading.document import Document
+from wheellock.pythons.reading.repository import Repository
+from wheellock.pythons.reading.version_files import VersionFiles
+from wheellock.pythons.sites.folding import folded
 from wheellock.pythons.sites.model import Role, Site
-from wheellock.pythons.sites.table import ARRAY, CLASSIFIERS, RANGE, REQUIRES_PYTHON
+from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.specifiers import Specifier
 
 _FILES = Site("a file for each Python", Role.CHOICE, binding=True)
+_LISTS = (Role.LIST, Role.CHOICE, Role.SUBSET)
+_BOUNDS = (Role.FLOOR, Role.CEILING, Role.SPECIFIER)
 _MOST_FORGOTTEN = 2
 _SIDE_PROJECT = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|benchmarks?|tests?)/")
 
@@ -32,6 +36,8 @@ class _Row:
     elsewhere: frozenset[Python] = frozenset()
     loose: bool = False
     exclusive: bool = False
+    patched: bool = False
+    specifier: Specifier | None = None
 
     @property
     def place(self) -> str:
@@ -41,76 +47,140 @@ class _Row:
         make = error if binding and self.site.binding and not self.loose else warning
         return make("python-drift", f"{self.site.name}: {message}", self.path, self.line, fix)
 
+    def remark(self, message: str) -> Finding:
+        """For what is most likely on purpose."""
+        return minor_note("python-drift", f"{self.site.name}: {message}", self.path, self.line)
 
-def check_sites(config: Config, pythons: Sequence[Python]) -> Report:
-    repository, report, pythons = Repository(config), Report(), sorted(pythons)
-    files = VersionFiles(repository)
-    names = sorted(set(repository.editable_names()) - files.names())
-    rows = [row for found in repository.documents(names) if found.kind.parse for row in _rows(found)]
-    for regular, family in files.regular_families():
-        newest = regular[max(regular)]
-        loose = bool(_SIDE_PROJECT.search(newest))
-        rows.append(_Row(_FILES, config.root / newest, 1, frozenset(regular), frozenset(family), loose))
-    narrower = _narrower_packages(rows, pythons)
-    for row in rows:
-        report.judge(row.site.name, row.place, _judge(row, narrower.get(row.path, pythons)))
+
+def check_sites(
+    config: Config,
+    pythons: Sequence[Python],
+    *,
+    shipped: Sequence[Python] | None = None,
+    locks: Collection[Path] = (),
+    files: Sequence[str] | None = None,
+) -> Report:
+    """The Pythons that are not ``shipped`` are only tested, and need no classifier or build."""
+    repository, report, pythons = Repository(config, files, locks), Report(), sorted(pythons)
+    shipped = sorted(shipped or pythons)
+    version_files = VersionFiles(repository)
+    documents = repository.documents(name for name in repository.editable_names if name not in version_files.names)
+    rows = [*(row for document in documents for row in _rows(document)), *_file_rows(config.root, version_files)]
+    for row, findings in _judged(rows, pythons, shipped):
+        report.judge(row.site.name, row.place, findings)
     for name, problem in repository.problems.items():
         report.findings.append(problem)
         report.skip("sites", name, problem.message)
+    report.findings = folded(report.findings)
     _add_grid(report, rows, pythons)
+    tested = [python for python in pythons if python not in shipped]
+    report.data |= {"pythons": pythons, "shipped": shipped}
+    against = f"Python {listing(pythons)}" + (f" ({listing(tested)} only tested)" if tested else "")
     failed = sum(map(report.fails, report.findings))
     report.summary = (
-        f"Found {count(failed, 'disagreement')} with Python {listing(pythons)}; apply the fixes above."
+        f"Found {count(failed, 'disagreement')} with {against}; apply the fixes above."
         if failed
-        else f"Checked {count(len(rows), 'site')} against Python {listing(pythons)}: all that must agree do."
+        else f"Checked {count(len(rows), 'site')} against {against}: all that must agree do."
     )
     return report
 
 
+def drift(documents: Iterable[Document], pythons: Sequence[Python]) -> list[Finding]:
+    """What a check of these files would find."""
+    rows = [row for document in documents for row in _rows(document)]
+    return [finding for _, findings in _judged(rows, pythons, pythons) for finding in findings]
+
+
 def _rows(document: Document) -> Iterator[_Row]:
+    if not document.kind.parse:
+        return
     uses = [use for use in document.uses() if use.site.role is not Role.KEEP]
     elsewhere, seen = frozenset(use.python for use in uses), set()
+    # An example is a project of its own.
+    loose = bool(_SIDE_PROJECT.search(document.name))
     for use in uses:
-        is_list = use.site.role in (Role.LIST, Role.CHOICE)
-        if (is_list or use.site.role in (Role.FLOOR, Role.CEILING)) and not use.mention.preview:
-            series = use.series if is_list else None
-            if (key := series or (use.line, use.python)) not in seen:
-                seen.add(key)
-                named = frozenset(series.members if series else [use.python])
-                # No tool can name the next patch release, and an example is a project of its own.
-                loose = (is_list and bool(use.mention.patch)) or bool(_SIDE_PROJECT.search(document.name))
-                yield _Row(use.site, document.file.path, use.line, named, elsewhere, loose, use.is_exclusive)
+        if use.site.role in (*_LISTS, *_BOUNDS) and not use.mention.preview and _identity(use) not in seen:
+            seen.add(_identity(use))
+            named = frozenset(use.series.members if use.series and use.site.role in _LISTS else [use.python])
+            specifier = use.place.specifier if use.site.role is Role.SPECIFIER else None
+            details = loose, use.is_exclusive, use.mention.is_later_release, specifier
+            yield _Row(use.site, document.file.path, use.line, named, elsewhere, *details)
 
 
-def _narrower_packages(rows: Sequence[_Row], pythons: Sequence[Python]) -> dict[Path, list[Python]]:
+def _identity(use: Use) -> object:
+    """The mentions of one list, or of one specifier, make one row."""
+    if use.site.role is Role.SPECIFIER:
+        return use.place.specifier
+    return use.series if use.series and use.site.role in _LISTS else (use.line, use.python)
+
+
+def _file_rows(root: Path, files: VersionFiles) -> Iterator[_Row]:
+    for regular, family in files.regular_families():
+        newest = regular[max(regular)]
+        # A file that newer Pythons have split or renamed is no drift while their folder exists.
+        folders = {python for other in files.families for python, name in other.items() if _is_beside(name, newest)}
+        loose = bool(_SIDE_PROJECT.search(newest))
+        yield _Row(_FILES, root / newest, 1, frozenset(regular), frozenset({*family, *folders}), loose)
+
+
+def _is_beside(name: str, other: str) -> bool:
+    """Whether the two files lie in folders that differ only in their Python."""
+    folders = [re.sub(r"3[._]?\d+", "\0", one.rpartition("/")[0]) for one in (name, other)]
+    return folders[0] == folders[1] and "\0" in folders[0]
+
+
+def _judged(
+    rows: Sequence[_Row], pythons: Sequence[Python], shipped: Sequence[Python]
+) -> Iterator[tuple[_Row, list[Finding]]]:
+    floors = _later_floors(rows, pythons[0])
+    for row in rows:
+        floor = floors.get(row.path, pythons[0])
+        allowed = [python for python in pythons if python.version >= floor.version] or pythons
+        due = [python for python in allowed if python in shipped or not (row.site.ships or row.site.declares)]
+        yield row, list(_judge(row, allowed, due or allowed))
+
+
+def _later_floors(rows: Sequence[_Row], oldest: Python) -> dict[Path, Python]:
     """Where one package starts at the oldest Python, those in folders below it may start later."""
-    floors = {
-        row.path: min(row.named) for row in rows if (row.site.name, row.site.role) == (REQUIRES_PYTHON, Role.FLOOR)
-    }
-    homes = {path.parent for path, floor in floors.items() if floor.version == pythons[0].version}
+    floors = {row.path: row.specifier.floor for row in rows if row.specifier and row.site.declares}
+    homes = {path.parent for path, floor in floors.items() if floor and floor.version == oldest.version}
     return {
-        path: later
+        path: floor
         for path, floor in floors.items()
-        if not homes.isdisjoint(path.parent.parents) and (later := [one for one in pythons if not one < floor])
+        if floor and floor > oldest and not homes.isdisjoint(path.parent.parents)
     }
 
 
-def _judge(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
-    python, oldest, newest = min(row.named), pythons[0], pythons[-1]
-    if row.site.role is Role.FLOOR:
-        is_exact = row.site.binding and row.site.name != RANGE
+def _judge(row: _Row, pythons: Sequence[Python], due: Sequence[Python]) -> Iterator[Finding]:
+    """A row may name any of the ``pythons``. A list must name all that are ``due``."""
+    python, oldest, newest = min(row.named), pythons[0], due[-1]
+    if row.specifier:
+        yield from _judge_specifier(row, row.specifier, pythons)
+    elif row.site.role is Role.FLOOR:
+        is_exact = row.site.binding and not row.site.range_end
         if python.version < oldest.version or (python.version > oldest.version and is_exact):
-            message = f"starts at {python}, but the oldest Python is {oldest.dotted}"
-            yield row.drift(message, f"Change it to {oldest.dotted}.")
+            yield row.drift(f"starts at {python}, but the oldest Python is {oldest.dotted}", _raise_to(oldest))
     elif row.site.role is Role.CEILING:
         if python.minor - row.exclusive < newest.minor:
-            binding = row.site.name != RANGE or Python(*newest.version) not in row.elsewhere
-            yield row.drift(f"leaves out {newest.dotted}", _advice("add", [newest]), binding)
-    else:
-        yield from _judge_list(row, pythons)
+            message, is_sample = f"leaves out {newest.dotted}", row.site.range_end and newest in row.elsewhere
+            yield row.remark(message) if is_sample else row.drift(message, _advice("add", [newest]))
+    elif row.site.role in _LISTS:
+        yield from _judge_extras(row, pythons)
+        yield from _judge_gaps(row, due)
 
 
-def _judge_list(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
+def _judge_specifier(row: _Row, specifier: Specifier, pythons: Sequence[Python]) -> Iterator[Finding]:
+    floor, oldest = specifier.floor, pythons[0]
+    if floor and floor.version < oldest.version:
+        yield row.drift(f"starts at {floor}, but the oldest Python is {oldest.dotted}", _raise_to(oldest))
+    shut_out = sorted({Python(*python.version) for python in pythons if not specifier.admits(python)})
+    if shut_out and (row.site.declares or len(specifier.admitted) > 1):
+        message = f"{specifier} leaves out {listing(shut_out)}"
+        is_ceiling = row.site.declares or shut_out[-1].version == pythons[-1].version
+        yield row.drift(message, _advice("add", shut_out)) if is_ceiling else row.remark(message)
+
+
+def _judge_extras(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
     versions = {python.version for python in pythons}
     extra = sorted(python for python in row.named if python.version not in versions)
     ahead = [python for python in extra if python.version > max(versions)]
@@ -118,14 +188,28 @@ def _judge_list(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
         # A list that is kept up to date at the top, yet starts years below the floor, has a range of its own.
         is_stale = len(behind) <= _MOST_FORGOTTEN or max(row.named).version < max(versions)
         message = f"names {listing(behind)}, which the project does not support"
-        yield row.drift(message, _advice("drop", behind), is_stale or row.site.role is Role.LIST)
+        fix = "Name a release of a supported Python." if row.patched else _advice("drop", behind)
+        yield row.drift(message, fix, is_stale or row.site.role is Role.LIST)
     # Trying the next Python in CI before promising it is good practice.
-    if ahead and (row.site.role is Role.LIST or row.site.name == ARRAY):
+    if ahead and row.site.role is Role.LIST:
         yield row.drift(f"names {listing(ahead)}, which the project does not support yet", _advice("add", ahead))
-    if missing := _missing(row, pythons):
-        is_unfinished = missing[0] > max(row.named) and (row.site is _FILES or min(row.named).version <= min(versions))
-        binding = row.site.role is Role.LIST or (is_unfinished and missing[0] not in row.elsewhere)
-        yield row.drift(f"lacks {listing(missing)}", _advice("add", missing), binding)
+
+
+def _judge_gaps(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
+    if not (missing := _missing(row, pythons)):
+        return
+    message, fix = f"lacks {listing(missing)}", _advice("add", missing)
+    starts_at_oldest = row.site is _FILES or min(row.named).version <= pythons[0].version
+    is_unfinished = missing[0] > max(row.named) and starts_at_oldest and missing[0] not in row.elsewhere
+    if row.site.role is Role.LIST or is_unfinished:
+        # No tool can name the next patch release.
+        yield row.drift(message, fix, not row.patched)
+    else:
+        yield row.remark(message)
+
+
+def _raise_to(oldest: Python) -> str:
+    return f"Change it to {oldest.dotted}."
 
 
 def _advice(verb: str, pythons: Sequence[Python]) -> str:
@@ -134,35 +218,40 @@ def _advice(verb: str, pythons: Sequence[Python]) -> str:
 
 
 def _missing(row: _Row, pythons: Sequence[Python]) -> list[Python]:
-    """Nothing for a pin or a sample. A run that stops short is neither, and nor is a long list that lacks just one."""
-    if row.site.name == CLASSIFIERS:
-        wanted = sorted({Python(*python.version) for python in pythons})
-    else:
-        threaded = row.site.role is Role.LIST and any(python.free_threaded for python in row.named)
-        wanted = [python for python in pythons if threaded or not python.free_threaded]
+    """The Pythons that a list lacks. Nothing for a pin or a sample."""
+    if row.site.role is Role.SUBSET:
+        return []
+    if row.site.release_lines:
+        return sorted({Python(*python.version) for python in pythons} - row.named)
+    names_both_builds = row.site.role is Role.LIST and any(python.free_threaded for python in row.named)
+    wanted = [python for python in pythons if names_both_builds or not python.free_threaded]
     missing = [python for python in wanted if python not in row.named]
     present = len(wanted) - len(missing)
     if row.site.role is Role.LIST:
-        return missing if len(row.named) > 1 or len(wanted) == 2 or row.site.name == CLASSIFIERS else []
+        return missing if len(row.named) > 1 or len(wanted) == 2 else []
     if row.site is _FILES and present > 1 and wanted[-2] == max(row.named):
         return wanted[-1:]
-    stops_short = missing == wanted[present:] and (present > 2 or (present == 2 and len(missing) == 1))
-    return missing if stops_short or (present > 2 and len(missing) == 1) else []
+    lacks_one, is_long = len(missing) == 1, present > 2
+    stops_short = missing == wanted[present:]
+    # Two Pythons make a list only if they are all but the newest.
+    is_list = (is_long and (stops_short or lacks_one)) or (present == 2 and stops_short and lacks_one)
+    return missing if is_list else []
 
 
 def _add_grid(report: Report, rows: Sequence[_Row], pythons: Sequence[Python]) -> None:
     """Pins are many and say little, so the grid leaves them to the findings."""
     grid = [row for row in rows if len(row.named) > 1 or (row.site.binding and row.site.role is not Role.CHOICE)]
-    columns = sorted({*pythons, *(python for row in grid for python in row.named)})
+    columns = sorted({*pythons, *(python for row in grid if not row.specifier for python in row.named)})
     cells = [[row.place, *(_cell(row, python, pythons) for python in columns)] for row in grid]
     report.tables.append(Table("Sites", ["site", *map(str, columns)], cells))
-    report.data["pythons"] = list(pythons)
     report.data["sites"] = [
         {"path": row.path, "line": row.line, "kind": row.site.name, "pythons": sorted(row.named)} for row in rows
     ]
 
 
 def _cell(row: _Row, python: Python, pythons: Sequence[Python]) -> str:
+    if row.specifier:
+        return "yes" if row.specifier.admits(python) else "NO" if python in pythons else "-"
     if python in row.named:
         return {Role.FLOOR: ">=", Role.CEILING: "<" if row.exclusive else "<="}.get(row.site.role, "yes")
-    return "NO" if row.site.role in (Role.LIST, Role.CHOICE) and python in _missing(row, pythons) else "-"
+    return "NO" if row.site.role in _LISTS and python in _missing(row, pythons) else "-"

@@ -1,25 +1,34 @@
 """Plans the edits that add a Python to a project, or drop one. Locks are left to the lock command."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 
 from wheellock.core.config import Config
 from wheellock.core.errors import UsageError
-from wheellock.core.findings import Finding, note, warning
+from wheellock.core.findings import Finding, Severity, warning
 from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
-from wheellock.pythons.edits.adding import Addition
-from wheellock.pythons.edits.dropping import Removal
-from wheellock.pythons.edits.revision import LEFT, LOOK, Revision
-from wheellock.pythons.edits.version_files import VersionFiles
-from wheellock.pythons.file_kinds import GENERATED, LOCK, says_generated
-from wheellock.pythons.repository import Repository
-from wheellock.pythons.sites.document import Document
+from wheellock.pythons.check import drift
+from wheellock.pythons.edit.adding import Addition
+from wheellock.pythons.edit.attempts import EditedFile, edit_file
+from wheellock.pythons.edit.dropping import Removal
+from wheellock.pythons.edit.files import copy_files, delete_files
+from wheellock.pythons.edit.references import breaches
+from wheellock.pythons.edit.revision import Corrections
+from wheellock.pythons.edit.summary import add_job_summary
+from wheellock.pythons.edit.verdicts import LEFT, LOOK, verdict
+from wheellock.pythons.reading.document import Document
+from wheellock.pythons.reading.repository import Repository
+from wheellock.pythons.reading.version_files import VersionFiles
+from wheellock.pythons.sites.folding import folded
 from wheellock.pythons.sites.spellings import search_mentions
-from wheellock.pythons.supported import declared_pythons, stated_pythons
+from wheellock.pythons.supported import stated_pythons, supported_pythons
+from wheellock.pythons.syntax.file_kinds import GENERATED, PROSE, says_generated
 
 # Tools that carry their own list of Pythons, and the files that pin them.
 _TOOLS_WITH_LISTS = {
@@ -28,68 +37,152 @@ _TOOLS_WITH_LISTS = {
 }
 
 
-def plan_add(config: Config, python: Python, progress: Progress) -> tuple[Report, Plan]:
+def plan_add(
+    config: Config,
+    python: Python,
+    progress: Progress,
+    *,
+    pythons: Sequence[Python] | None = None,
+    locks: Collection[Path] = (),
+    files: Sequence[str] | None = None,
+) -> tuple[Report, Plan]:
+    """``pythons``, ``locks`` and ``files`` are the project's, as they are now."""
     with progress.task(f"finding where to add {python}"):
-        repository, plan = Repository(config), Plan()
-        addition, files = Addition(python, declared_pythons(repository)), VersionFiles(repository)
-        findings = [*_revise(repository, addition, files.names(), plan), *files.add(addition, plan)]
-        reminders = _reminders(repository, python) if plan else ()
-        return _report(repository, [*findings, *reminders], plan), plan
+        pythons = supported_pythons(config, files) if pythons is None else pythons
+        repository = Repository(config, files, locks)
+        lines = {other.version for other in pythons if other != python}
+        is_second = len(lines) == 1 and bool(locks or stated_pythons(config, files))
+        return _Planner(repository, Addition(python, pythons, is_second)).run()
 
 
-def plan_drop(config: Config, python: Python, progress: Progress) -> tuple[Report, Plan]:
+def plan_drop(
+    config: Config,
+    python: Python,
+    progress: Progress,
+    *,
+    pythons: Sequence[Python] | None = None,
+    locks: Collection[Path] = (),
+    files: Sequence[str] | None = None,
+) -> tuple[Report, Plan]:
+    """``pythons``, ``locks`` and ``files`` are the project's, as they are now."""
     with progress.task(f"finding where to drop {python}"):
-        repository, plan = Repository(config, dead_code=True), Plan()
-        supported = declared_pythons(repository)
-        if supported == [python] and stated_pythons(repository):
+        pythons = supported_pythons(config, files) if pythons is None else pythons
+        if list(pythons) == [python] and stated_pythons(config, files):
             message = f"{python} is the project's only Python"
             raise UsageError("last-python", message, fix="Add its successor first, with `wheellock python add`.")
-        removal, files = Removal(python, supported, repository.names), VersionFiles(repository)
-        findings = [*_revise(repository, removal, files.names(), plan), *files.drop(removal, plan)]
-        return _report(repository, findings, plan), plan
+        repository = Repository(config, files, locks, numeric_tests=True)
+        return _Planner(repository, Removal(python, pythons, repository.names)).run()
 
 
-def _revise(repository: Repository, change: Addition | Removal, spared: set[str], plan: Plan) -> Iterator[Finding]:
-    names = [name for name in repository.names if name not in spared]
-    for document in repository.documents(names, change.concerns):
-        if document.kind.is_spared:
-            yield from _never_edited(document, change)
-            continue
-        revision = Revision(document)
-        change.revise(revision)
-        if (text := revision.finish()) != document.text:
-            plan.edit(document.file, text)
-            if says_generated(document.text):
-                message = "edited, but a comment says that the file was generated"
-                yield warning(LOOK, message, document.file.path, 1, "If it still is, change its template too.")
-        yield from revision.verdicts.values()
+class _Planner:
+    """One add or drop, over all of a project's files."""
+
+    def __init__(self, repository: Repository, change: Addition | Removal) -> None:
+        self._repository, self._change = repository, change
+        self._version_files = VersionFiles(repository)
+        self._corrections: dict[str, Corrections] = defaultdict(Corrections)
+        self._edited: dict[str, EditedFile] = {}
+        self._files_in_use: set[str] = set()
+
+    def run(self) -> tuple[Report, Plan]:
+        findings = self._edit_files()
+        while True:
+            plan = Plan()
+            about_files = list(self._copy_or_delete_files(plan))
+            if not self._mend_references(plan):
+                break
+        findings += about_files
+        for file in self._edited.values():
+            findings += file.findings
+            if file.after is not file.before:
+                plan.edit(file.before.file, file.after.text)
+                findings += _if_generated(file.before)
+        findings += self._left_to_do(findings)
+        if plan and isinstance(self._change, Addition):
+            findings += _reminders(self._repository, self._change.python)
+        report = Report(findings=folded([*self._repository.problems.values(), *findings]))
+        report.data["files"] = [{"path": change.path, "change": change.verb} for change in plan]
+        add_job_summary(report, self._edited.values())
+        return report, plan
+
+    def _edit_files(self) -> list[Finding]:
+        """Returns the findings on the files that are never edited."""
+        repository, concerns = self._repository, self._change.concerns
+        findings: list[Finding] = []
+        names = (name for name in repository.search(concerns) if name not in self._version_files.names)
+        for document in repository.documents(names, concerns):
+            if document.kind.is_spared:
+                findings += _never_edited(document, self._change)
+            elif document.kind.parse:
+                self._edit(document)
+            else:
+                findings += edit_file(document, self._change, Corrections()).findings
+        return findings
+
+    def _edit(self, document: Document) -> None:
+        self._edited[document.name] = edit_file(document, self._change, self._corrections[document.name])
+
+    def _copy_or_delete_files(self, plan: Plan) -> Iterator[Finding]:
+        root = self._repository.root
+        if isinstance(self._change, Addition):
+            return copy_files(root, self._version_files, self._change, plan)
+        return delete_files(root, self._version_files, self._change.python, self._files_in_use, plan)
+
+    def _mend_references(self, plan: Plan) -> bool:
+        """Takes back the edits that leave a name pointing at nothing. False once there are no more to take back."""
+        before = {name for name in self._version_files.names if self._version_files.document(name)}
+        after = before ^ {change.path.relative_to(self._repository.root).as_posix() for change in plan}
+        again, in_use = set(), len(self._files_in_use)
+        for breach in breaches(list(self._edited.values()), before, after, self._change):
+            if not breach.node:
+                self._files_in_use.add(breach.file)
+            elif breach.node not in self._corrections[breach.file].hold:
+                self._corrections[breach.file].hold[breach.node] = breach.reason
+                again.add(breach.file)
+        for name in again:
+            self._edit(self._edited[name].before)
+        return bool(again) or len(self._files_in_use) > in_use
+
+    def _left_to_do(self, said: Iterable[Finding]) -> list[Finding]:
+        """What would fail ``python check`` afterwards, in the files that have no warning yet."""
+        if not self._change.after:
+            return []
+        repository = self._repository
+        names = (name for name in repository.editable_names if name not in self._version_files.names)
+        documents = repository.documents(name for name in names if not name.endswith((".md", ".rst")))
+        revised = (self._edited[one.name].after if one.name in self._edited else one for one in documents)
+        warned = {finding.path for finding in said if finding.code == LOOK}
+        return [
+            warning("left-to-do", finding.message, finding.path, finding.line, finding.fix)
+            for finding in drift((one for one in revised if one.kind is not PROSE), self._change.after)
+            if finding.severity is Severity.ERROR and finding.path not in warned
+        ]
+
+
+def _if_generated(document: Document) -> Iterator[Finding]:
+    if says_generated(document.text):
+        message = "edited, but a comment says that the file was generated"
+        yield verdict(LOOK, message, document.file.path, 1, "If it still is, change its template too.")
 
 
 def _never_edited(document: Document, change: Addition | Removal) -> Iterator[Finding]:
-    is_stale = document.kind is GENERATED and document.file.path.suffix != ".txt"
+    is_stale = document.kind is GENERATED and document.file.path.suffix not in (".txt", ".c", ".cc", ".cpp", ".h")
     python = change.neighbour if is_stale and isinstance(change, Addition) else change.python
     mentions = (one for one in search_mentions(document.text, [python]) if one.named or one.joint == ".")
-    # A lock can name a Python thousands of times, so its first mention stands for all.
-    for mention in islice(mentions, 1 if document.kind in (LOCK, GENERATED) else None):
-        place = document.file.path, document.line_of(mention)
-        if is_stale:
-            yield warning(LOOK, f"a generated file that names {python}", *place, "Generate it again.")
+    # A lock can name a Python thousands of times, so a file's first mention stands for all.
+    for mention in islice(mentions, 1):
+        place = document.file.path, document.text.count("\n", 0, mention.start) + 1
+        if is_stale and "python" in document.source.lowered:
+            yield verdict(LOOK, f"a generated file that names {python}", *place, "Generate it again.")
         else:
-            yield note(LEFT, f"the whole file is {document.kind.name}", *place)
+            yield verdict(LEFT, f"the whole file is {document.kind.name}", *place)
 
 
 def _reminders(repository: Repository, python: Python) -> Iterator[Finding]:
     for tool, files in _TOOLS_WITH_LISTS.items():
-        for name in filter(re.compile(files).search, repository.names):
+        for name in filter(re.compile(files).search, repository.editable_names):
             lead, found, _ = repository.read(name).partition(tool.encode())
             if found:
                 message = f"{tool} knows only the Pythons of its day, so {python} may need a newer release of it"
                 yield warning("tool-may-be-old", message, repository.root / name, lead.count(b"\n") + 1)
                 break
-
-
-def _report(repository: Repository, findings: Iterable[Finding], plan: Plan) -> Report:
-    unique = dict.fromkeys([*repository.problems.values(), *findings])
-    report = Report(findings=sorted(unique, key=lambda found: (str(found.path), found.line or 0)))
-    report.data["files"] = [{"path": change.path, "change": change.verb} for change in plan]
-    return report

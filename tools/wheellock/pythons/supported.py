@@ -1,78 +1,90 @@
-"""The Pythons that a project says it supports."""
+"""The Pythons that a project's files say it supports, and those of them that it ships wheels for."""
 
 from collections.abc import Iterable, Sequence
 
 from wheellock.core.config import Config
 from wheellock.core.python import Python
-from wheellock.pythons.repository import Repository
-from wheellock.pythons.sites.document import Use
+from wheellock.pythons.reading.repository import Repository
+from wheellock.pythons.recognizers.builders.bazel import LOCKS, Bazel
+from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD, Cibuildwheel
+from wheellock.pythons.recognizers.declarations.metadata import CLASSIFIERS, REQUIRES_PYTHON, Metadata
 from wheellock.pythons.sites.model import Role
-from wheellock.pythons.sites.table import CLASSIFIERS, RANGE, REQUIRES_PYTHON
+from wheellock.pythons.sites.place import Use
 
 _METADATA = ("pyproject.toml", "setup.cfg", "setup.py")
-_BAZEL_ROOTS = ("WORKSPACE", "WORKSPACE.bazel")
+_BUILD_SETTINGS = ("WORKSPACE", "WORKSPACE.bazel", "pyproject.toml", "cibuildwheel.toml")
 
 
-def supported_pythons(config: Config) -> list[Python]:
-    return declared_pythons(Repository(config))
+def stated_pythons(config: Config, files: Sequence[str] | None = None) -> list[Python]:
+    """From the settings, else the classifiers nearest the root, else Bazel's table of locks. Empty if none says."""
+    if config.settings.pythons:
+        return sorted(set(config.settings.pythons))
+    repository = _declarations(config, files)
+    locked = {use.python for use in _uses(repository, _BUILD_SETTINGS[:2]) if use.site is LOCKS}
+    classified = _classifiers(repository)
+    # Classifiers cannot name a free-threaded Python, which Bazel locks on its own.
+    return sorted(classified | {one for one in locked if not classified or Python(*one.version) in classified})
 
 
-def shipped_pythons(config: Config, supported: Sequence[Python]) -> list[Python]:
-    """Those of the supported Pythons that a release needs wheels for."""
+def supported_pythons(config: Config, files: Sequence[str] | None = None) -> list[Python]:
+    """Those that the project states, else those that its floor and its lists show."""
+    return stated_pythons(config, files) or sorted(_listed(Repository(config, files)))
+
+
+def shipped_pythons(config: Config, supported: Sequence[Python], files: Sequence[str] | None = None) -> list[Python]:
+    """Those of the supported Pythons that a release needs wheels for. The rest are only tested."""
     if config.settings.pythons:
         return list(supported)
-    repository = Repository(config)
-    uses = _uses(
-        repository, [name for name in repository.names if name in (*_METADATA, *_BAZEL_ROOTS) or ".github" in name]
-    )
-    built = {use.python for use in uses if use.site.name in ("cibuildwheel", "Bazel locks")}
-    classified = stated_pythons(repository)
-    promised = built | classified
-    return [python for python in supported if python in promised or not (promised or python.free_threaded)]
+    repository = _declarations(config, files)
+    classified = _classifiers(repository)
+    if classified.issuperset(supported):
+        return list(supported)
+    workflows = [name for name in repository.names if name.startswith(".github/workflows/")]
+    built = {use.python for use in _uses(repository, [*_BUILD_SETTINGS, *workflows]) if use.site in (BUILD, LOCKS)}
+    # A single selector may build an abi3 wheel, which serves every later Python.
+    promised = classified or (built if len(built) > 1 else supported)
+    newest = max((python.version for python in promised), default=(3, 0))
+    return [one for one in supported if one in built or (not one.free_threaded and one.version <= newest)]
 
 
-def declared_pythons(repository: Repository) -> list[Python]:
-    """Those that the project states, else those that its floor and its lists show."""
-    pythons = stated_pythons(repository) or _listed(repository)
-    if repository.config.settings.pythons:
-        return sorted(pythons)
-    # Classifiers cannot name a free-threaded Python, which Bazel locks on its own.
-    locked = {use.python for use in _uses(repository, _BAZEL_ROOTS) if use.site.role is Role.LIST}
-    return sorted(pythons | {python for python in locked if Python(*python.version) in pythons})
+def _declarations(config: Config, files: Sequence[str] | None) -> Repository:
+    """Most commands ask for these, so only the recognizers that they need are loaded."""
+    return Repository(config, files, recognizers=[Metadata, Bazel, Cibuildwheel])
 
 
-def stated_pythons(repository: Repository) -> set[Python]:
-    """From the settings, else the classifiers nearest the root."""
-    settings = set(repository.config.settings.pythons)
-    return settings or _classified(_uses(repository, _METADATA)) or _nested_classifiers(repository)
-
-
-def _uses(repository: Repository, names: Sequence[str]) -> list[Use]:
+def _uses(repository: Repository, names: Iterable[str]) -> list[Use]:
     return [use for found in repository.documents(names) if found.kind.parse for use in found.uses()]
 
 
 def _floor(uses: Iterable[Use]) -> Python | None:
-    floors = (use.python for use in uses if use.site.name == REQUIRES_PYTHON and use.site.role is Role.FLOOR)
-    return next(floors, None)
+    specifiers = (use.place.specifier for use in uses if use.site is REQUIRES_PYTHON)
+    return next((specifier.floor for specifier in specifiers if specifier), None)
+
+
+def _classifiers(repository: Repository) -> set[Python]:
+    if found := _classified(_uses(repository, _METADATA)):
+        return found
+    names = [name for name in repository.names if "setup" in name or "pyproject" in name]
+    for name in sorted(names, key=lambda name: name.count("/")):
+        is_metadata = any(part in name.rpartition("/")[2] for part in _METADATA)
+        if (
+            is_metadata
+            and not name.startswith(("example", "doc"))
+            and (found := _classified(_uses(repository, [name])))
+        ):
+            return found
+    return set()
 
 
 def _classified(uses: list[Use]) -> set[Python]:
     """Installers obey the floor, so a classifier below it is only stale."""
     floor = _floor(uses)
-    return {use.python for use in uses if use.site.name == CLASSIFIERS and not (floor and use.python < floor)}
-
-
-def _nested_classifiers(repository: Repository) -> set[Python]:
-    names = [name for name in repository.names if any(part in name.rpartition("/")[2] for part in _METADATA)]
-    for name in sorted(names, key=lambda name: name.count("/")):
-        if not name.startswith(("example", "doc")) and (found := _classified(_uses(repository, [name]))):
-            return found
-    return set()
+    return {use.python for use in uses if use.site is CLASSIFIERS and not (floor and use.python < floor)}
 
 
 def _listed(repository: Repository) -> set[Python]:
-    uses = [use for use in _uses(repository, repository.editable_names()) if not use.mention.preview]
-    floor = _floor(sorted(uses, key=lambda use: use.context.file.count("/")))
+    uses = [use for use in _uses(repository, repository.editable_names) if not use.mention.preview]
+    floor = _floor(sorted(uses, key=lambda use: use.place.source.name.count("/")))
     best = _best_evidence(uses)
     named = {use.python for use in best} | ({floor} if floor else set())
     is_whole = any(use.series and (use.site.role is Role.LIST or len(use.series.members) > 2) for use in best)
@@ -88,6 +100,6 @@ def _listed(repository: Repository) -> set[Python]:
 def _best_evidence(uses: list[Use]) -> list[Use]:
     """Lists where Pythons are expected, else any lists, else pins where Pythons are expected."""
     choices = [use for use in uses if use.site.role in (Role.LIST, Role.CHOICE)]
-    lists, ranges = [use for use in choices if use.series], [use for use in uses if use.site.name == RANGE]
+    lists, ranges = [use for use in choices if use.series], [use for use in uses if use.site.range_end]
     binding = [use for use in lists if use.site.binding] + ranges
     return binding or lists or [use for use in choices if use.site.binding]

@@ -1,1 +1,1 @@
-"""Finds the Pythons that a file mentions, and tells what each mention means. Changes nothing."""
+"""What recognizers work with: spellings of a version, its place in a file, and the types of site."""

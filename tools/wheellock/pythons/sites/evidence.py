@@ -1,24 +1,37 @@
-"""Tells whether a number such as 3.12 is the version of a Python, from its place in its file."""
+"""Tells whether a number such as 3.12 is the version of a Python: by its name, else by where that name is used."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
-from wheellock.pythons.file_kinds import PROSE, SOURCE, FileKind
+from wheellock.pythons.sites.jobs import LABEL_KEY
 from wheellock.pythons.sites.naming import Subject, subject_of
-from wheellock.pythons.sites.series import Series, SeriesIndex
+from wheellock.pythons.sites.source import Source
 from wheellock.pythons.sites.spellings import Mention
-from wheellock.pythons.syntax.tree import Kind, Node, innermost_record
+from wheellock.pythons.syntax.file_kinds import PROSE, SOURCE, FileKind
+from wheellock.pythons.syntax.tree import Kind, Node, fields, unwrapped
 
 # How much text, to either side, can say what a version means.
 REACH = 300
 # How far before and after a number in code or prose to look for a word that makes it a version.
 _BEFORE, _AFTER, _CUES = 150, 20, ("python", "version", "requires")
-# How many consecutive versions show that a list is of Pythons, by what its name says.
-_CONVINCING_RUN = {Subject.LIKELY: 2, Subject.UNKNOWN: 2, Subject.OTHER: 4}
-# Keeps the work linear in a record of thousands of keys.
-_MOST_AXES = 20
+# How many variables a value is followed through, and how many uses of each are read.
+_MOST_STEPS, _MOST_USES = 3, 50
+_ASSIGNMENT = re.compile(
+    r"""\bfor\ (?P<loop>\w+)\ in\b (?!.*;\s*do\b)
+    | ^\s* (?:(?:export|local|readonly|set|ARG|ENV|declare\ -\w)\s+)? \$?(?P<name>\w+) \s*[:?+]?=""",
+    re.VERBOSE,
+)
+_USE = r"""(?x)
+    (?: \$[{{(]? | % | \$env:                                                         # Shells, make and Azure.
+      | (?:\$\{{\{{\s*|<<\s*|\{{\{{\s*)? (?:pipeline\.)?                              # Expressions of CI services.
+        (?:matrix(?:\.[\w-]+)?|inputs|env|parameters|variables|outputs)\.
+    ) {name} (?![\w-]*[a-z_])"""
+# What follows another variable is said of that one: Python ${{ matrix.python }} ${{ matrix.geos }}.
+_EARLIER_VARIABLE = re.compile(r".*(?:\}\}|>>|\$\{\w+\}|\$\w+\b)")
+# Keys that hold the value of the variable named above them.
+_HOLDERS = frozenset({"default", "value", "values", "options", "enum"})
 
 
 def has_cue(text: str, kind: FileKind, mention: Mention) -> bool:
@@ -29,67 +42,141 @@ def has_cue(text: str, kind: FileKind, mention: Mention) -> bool:
     return any(word in nearby for word in _CUES)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evidence:
-    """That of one file. Its methods take a mention with its trail, the nodes that it lies in."""
+    """What speaks for one mention being a Python's. ``run`` counts the consecutive versions of its series."""
 
-    name: str
-    kind: FileKind
-    text: str
-    root: Node
-    index: SeriesIndex
+    source: Source
+    mention: Mention
+    nodes: Sequence[Node]
+    run: Callable[[], int]
 
-    def shows_python(self, mention: Mention, trail: Sequence[Node], before: str, series: Series | None) -> bool:
-        subject, run = self._subject(mention, trail, before), series.longest_run if series else 0
-        if subject is Subject.PYTHON or self.unquoted(trail[-1]) in self._job_names:
+    @cached_property
+    def shows_python(self) -> bool:
+        if self.name_says is Subject.PYTHON:
             return True
-        if self.kind in (SOURCE, PROSE):
-            nearby = self.text[max(mention.start - _BEFORE, 0) : mention.start].lower()
-            return run > 2 and "python" in nearby and not mention.patch
-        if subject is Subject.OTHER and (not self._is_bare(mention, trail) or _is_beside_pythons(trail)):
+        if self.source.kind in (SOURCE, PROSE):
+            nearby = self.source.lowered[max(self.mention.start - _BEFORE, 0) : self.mention.start]
+            return "python" in nearby and not self.mention.patch and self.run() > 2
+        if self.name_says is Subject.OTHER and not self.is_whole_value:
             return False
-        if run >= max(_CONVINCING_RUN[subject], 0 if mention.joint else 3):
-            return not mention.patch or self._speaks_of_python
-        return subject is Subject.LIKELY and bool(mention.joint) and not mention.patch and self._speaks_of_python
+        if self.use_says is Subject.PYTHON:
+            return True
+        if Subject.OTHER in (self.name_says, self.use_says) or self.mention.patch:
+            return False
+        return self._is_spelt_out_beside or self._is_likely
 
-    def leaves_doubt(self, mention: Mention, trail: Sequence[Node]) -> bool:
-        """Whether a number that nothing shows to be a Python's still stands alone in the CI of a Python project."""
-        return self.kind.name == "yaml" and self._speaks_of_python and self._is_bare(mention, trail)
+    @property
+    def leaves_doubt(self) -> bool:
+        """Whether a number that nothing shows to be a Python's still looks like one, in a file that uses Python."""
+        is_plain = self.name_says is not Subject.OTHER and bool(self.mention.joint) and not self.mention.patch
+        return is_plain and self._speaks_of_python and (self.run() > 2 or self.is_whole_value) and not self._is_tag
 
-    def unquoted(self, node: Node) -> str:
-        return self.text[node.start : min(node.end, node.start + REACH)].strip("'\"")
-
-    def _is_bare(self, mention: Mention, trail: Sequence[Node]) -> bool:
-        return self.unquoted(trail[-1]) == mention.python.dotted
-
-    def _subject(self, mention: Mention, trail: Sequence[Node], before: str) -> Subject:
-        leaf, file_name = trail[-1], self.name.rpartition("/")[2]
-        if not leaf.is_leaf:
-            return subject_of([before])
-        # In a list of arguments, the item before may be the option that this one is the value of.
-        has_key = trail[-2].kind is Kind.FIXED and trail[-2].name
-        if file_name.startswith(".python-") or (not has_key and subject_of([before]) is Subject.PYTHON):
+    @cached_property
+    def name_says(self) -> Subject:
+        if self.source.name.rpartition("/")[2].startswith(".python-") and self.nodes[-1].is_leaf:
             return Subject.PYTHON
-        lead = self.text[max(leaf.start, mention.start - REACH) : mention.start]
-        return subject_of([lead, *(node.name[:REACH] for node in trail[-2::-1])])
+        return _subject_at(self.source, self.mention.start, self.nodes)
 
     @cached_property
+    def use_says(self) -> Subject:
+        """PYTHON if any use of its variable is a Python's, else OTHER if any is another product's."""
+        found = {subject for subject, _ in self._uses}
+        return next((one for one in (Subject.PYTHON, Subject.OTHER) if one in found), Subject.UNKNOWN)
+
+    @property
+    def is_whole_value(self) -> bool:
+        return self.source.value(self.nodes[-1]) == self.source.text[self.mention.start : self.mention.end]
+
+    @cached_property
+    def _uses(self) -> list[tuple[Subject, str]]:
+        return list(_follow(self.source, self.mention.start, self.nodes, _MOST_STEPS))
+
+    @property
+    def _is_tag(self) -> bool:
+        """As in rabbitmq:${{ matrix.version }} or numpy==$VERSION."""
+        return any(subject is Subject.OTHER and lead.endswith((":", "==", "@")) for subject, lead in self._uses)
+
+    @property
     def _speaks_of_python(self) -> bool:
-        return "python" in (self.name + self.text).lower()
+        return "python" in self.source.lowered or "python" in self.source.name.lower()
 
-    @cached_property
-    def _job_names(self) -> set[str]:
-        """Jobs such as test-3.12 that run the Python of their name. Other jobs refer to them by that name."""
-        names = set()
-        for mention in self.index.within(self.root) if self.kind.name == "yaml" else ():
-            for job, key in pairwise(self.root.trail(mention.start)[-2:]):
-                is_repeated = job.name and key is job.children[0] and len(self.index.within(job, mention.python)) > 1
-                if is_repeated and "python" in self.text[job.start : job.end].lower():
-                    names.add(job.name)
-        return names
+    @property
+    def _is_likely(self) -> bool:
+        """As in SUPPORTED_VERSIONS, where nothing says that they are another product's."""
+        if self.name_says is Subject.LIKELY and "matrix" not in (node.name for node in self.nodes):
+            return bool(self.mention.joint) and (self._speaks_of_python or self.run() > 1)
+        spelt_out = {one.python for one in self.source.mentions if one.named}
+        return self.source.kind.name == "script" and len(spelt_out) > 1 and self.run() > 2
+
+    @property
+    def _is_spelt_out_beside(self) -> bool:
+        """As in {version: "3.9", tox: py39}, or in an arm of a case that runs python3.9."""
+        unit = next((node for node in reversed(self.nodes) if fields(node) or node.name.endswith(")")), self.nodes[-1])
+        return any(one.named for one in self.source.index.within(unit, self.mention.python))
 
 
-def _is_beside_pythons(trail: Sequence[Node]) -> bool:
-    """Whether another axis of the same matrix holds the Pythons."""
-    record = innermost_record(trail)
-    return bool(record and any(subject_of([entry.name]) is Subject.PYTHON for entry in record.children[:_MOST_AXES]))
+def _subject_at(source: Source, position: int, nodes: Sequence[Node]) -> Subject:
+    leaf, before = nodes[-1], source.text[max(position - REACH, 0) : position].rpartition("\n")[2]
+    if not leaf.is_leaf:
+        return subject_of([before])
+    # In a list of arguments, the item before may be the option that this one is the value of.
+    has_key = len(nodes) > 1 and nodes[-2].kind is Kind.FIXED and nodes[-2].name
+    if not has_key and subject_of([before]) is Subject.PYTHON:
+        return Subject.PYTHON
+    lead = source.text[max(leaf.start, position - REACH) : position]
+    return subject_of([lead, *(node.name[:REACH] for node in nodes[-2::-1])])
+
+
+def _follow(source: Source, position: int, nodes: Sequence[Node], steps: int) -> Iterator[tuple[Subject, str]]:
+    """What each use of the variable that is set at the position is about, with the text that leads up to the use."""
+    pattern = _use_pattern(source, position, nodes)
+    if not pattern or not steps:
+        return
+    scope = _scope(nodes)
+    for use in list(re.compile(pattern).finditer(source.text, scope.start, scope.end))[:_MOST_USES]:
+        trail = source.root.trail(use.start())
+        keys = [node.name for node in trail if node.name]
+        is_text = trail[-1].is_leaf or source.kind.name in ("python", "bazel")
+        if not is_text or (keys and LABEL_KEY.fullmatch(keys[-1]) and source.kind.name == "yaml"):
+            continue
+        line = source.text[max(use.start() - REACH, 0) : use.start()].rpartition("\n")[2]
+        lead = _EARLIER_VARIABLE.sub("", line).rstrip("\"'")
+        # A digit stands in for the value, so that cp${{ matrix.tag }} reads as cp3.
+        subject = subject_of([f"{lead}3"])
+        if subject is not Subject.PYTHON and not _EARLIER_VARIABLE.match(line):
+            subject = _subject_at(source, use.start(), trail)
+        onward = [] if subject is Subject.PYTHON else list(_follow(source, use.start(), trail, steps - 1))
+        yield from onward or [(subject, lead)]
+
+
+def _use_pattern(source: Source, position: int, nodes: Sequence[Node]) -> str | None:
+    """A pattern for the uses of the variable that is set at the position."""
+    line = source.text[max(position - REACH, 0) : position].rpartition("\n")[2]
+    keys = [node.name for node in nodes if node.name and node.name not in _HOLDERS]
+    assigned = _ASSIGNMENT.search(line) or (_ASSIGNMENT.search(keys[-1]) if keys else None)
+    name = assigned["loop"] or assigned["name"] if assigned else keys[-1] if keys else ""
+    if not re.fullmatch(r"[\w.-]+", name):
+        return None
+    if source.kind.name in ("python", "bazel"):
+        # A keyword argument, or a key of a dict, is no variable.
+        if not assigned and any(node.kind is Kind.RECORD for node in nodes):
+            return None
+        return rf"(?<![\w.])(?<!for ){re.escape(name)}\b(?!\s*[=(])"
+    return _USE.format(name=re.escape(name)) + _column(nodes)
+
+
+def _column(nodes: Sequence[Node]) -> str:
+    """In an axis whose values are rows, only the uses of the same column count: matrix.config[0]."""
+    last_key = max((depth for depth, node in enumerate(nodes) if node.name), default=0)
+    lists = [node for node in nodes[last_key:] if node.kind is Kind.LIST]
+    if len(lists) < 2:
+        return ""
+    column = next(index for index, item in enumerate(lists[1].children) if unwrapped(item) in nodes or item in nodes)
+    return rf"\[{column}\]"
+
+
+def _scope(nodes: Sequence[Node]) -> Node:
+    """A matrix under ``strategy`` belongs to its job. Other variables may be used anywhere in the file."""
+    depth = next((depth for depth, node in enumerate(nodes) if node.name == "strategy"), 1)
+    return nodes[depth - 1]

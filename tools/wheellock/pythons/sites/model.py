@@ -1,66 +1,54 @@
-"""What a site is: patterns for the surroundings of a version, and the role that the version plays there."""
+"""The types of site: what a version does in the place where it stands."""
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum, auto
-from functools import cache, cached_property
-from typing import NamedTuple
+from enum import IntEnum, auto
 
 
-class Role(Enum):
-    LIST = auto()  # Names every Python.
-    CHOICE = auto()  # A list where it has siblings for consecutive Pythons, else a pin or a sample.
-    CASE = auto()  # Like a choice, but what it says of one Python need not hold for the next: never moved.
+class Role(IntEnum):
+    """How a site follows the project's Pythons. The roles that edit least come first."""
+
+    KEEP = auto()  # Not a statement of support: a comment, history, another product's version.
+    GATE = auto()  # Compares the running Python with a version. A drop may decide it for good.
+    LOOK = auto()  # Only a person can tell. It is reported when its Python is dropped.
+    SUSPECT = auto()  # May be a list of Pythons, so an add reports it too.
+    SKIP = auto()  # Looks like a list, and means the opposite.
+    EXCLUSION = auto()  # Follows the axis of its matrix.
+    CONDITION = auto()  # Moves if the pins of its job do.
+    LABEL = auto()  # Describes a pin, and moves if a pin in its file does.
+    CASE = auto()  # A list where it has siblings, but what it says of one Python need not hold for the next.
+    SPECIFIER = auto()  # A set of versions, such as >=3.9,<3.13.
     FLOOR = auto()
     CEILING = auto()
-    LABEL = auto()  # Moves if a pin in its file does.
-    CONDITION = auto()  # Moves if the pins of its job do.
-    EXCLUSION = auto()  # Follows the axis of its matrix.
-    SKIP = auto()  # Looks like a list, and means the opposite.
-    GATE = auto()  # Compares the running Python with a version: never edited, but a drop may decide it for good.
-    LOOK = auto()  # Only a person can tell.
-    KEEP = auto()
+    SUBSET = auto()  # Some Pythons, by choice. It never grows.
+    CHOICE = auto()  # A list where it has siblings for consecutive Pythons, else a pin or a sample.
+    LIST = auto()  # Names every Python.
 
 
-class Context(NamedTuple):
-    """Where a version stands."""
-
-    kind: str  # The name of the file's kind, such as yaml.
-    file: str
-    keys: str  # The keys, sections or callees that it lies under, joined by dots.
-    before: str  # Its line, up to the digits.
-    after: str  # Its line, past the digits.
-    line: str
-    below: str  # The next few lines.
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Site:
-    """Each pattern must be found in the field of ``Context`` that has its name, whatever the case."""
+    """A type of place that names a Python. ``name`` starts each finding about it."""
 
     name: str
     role: Role
-    kind: str = ""
-    file: str = ""
-    keys: str = ""
-    before: str = ""
-    after: str = ""
-    line: str = ""
-    below: str = ""
-    certain: bool = False  # It applies even if no word nearby says that the number is a Python's.
-    binding: bool = False  # Disagreeing with the project's Pythons fails a check.
-    threading: str = ""  # The suffix for a project's first free-threaded Python, if this site can take one.
-
-    def matches(self, context: Context) -> bool:
-        return all(_search(pattern)(context[index]) for index, pattern in self._patterns)
-
-    @cached_property
-    def _patterns(self) -> list[tuple[int, str]]:
-        return [(index, pattern) for index, field in enumerate(Context._fields) if (pattern := getattr(self, field))]
+    binding: bool = False  # A check fails if it disagrees with the project's Pythons.
+    threading: str = ""  # The suffix for a project's first free-threaded Python, if the site can take one.
+    declares: bool = False  # It is the project's own word on its Pythons, as classifiers are.
+    ships: bool = False  # It says which Pythons get a wheel.
+    release_lines: bool = False  # It cannot tell 3.13t from 3.13.
+    axis: bool = False  # It is an axis of a matrix, which exclusions and conditions refer to.
+    environments: bool = False  # It is a list of environments, in which py{39,310} stands for two.
+    selectors: bool = False  # It is a list of patterns for builds, such as cp39-win*.
+    range_end: bool = False  # It is one end of a range, as in py3{9-12}.
+    lags: bool = False  # It is a floor that is often a release or two behind the project's.
+    incidental: bool = False  # It uses a Python that another line of its job or file may have to provide.
 
 
-@cache
-def _search(pattern: str) -> Callable[[str], object]:
-    """Compiled on first use, as a run needs few of the table's patterns."""
-    return re.compile(pattern, re.IGNORECASE).search
+COMMENT = Site("a comment or a name in code", Role.KEEP)
+NOT_A_PYTHON = Site("the version of something else", Role.KEEP)
+OTHER_INTERPRETER = Site("PyPy or another interpreter", Role.KEEP)
+UNSURE = Site("a version that may or may not be a Python's", Role.SUSPECT)
+PIN = Site("pin", Role.CHOICE, incidental=True)
+LABEL = Site("label", Role.LABEL)
+BRANCH = Site("branch", Role.CASE)
+SKIP_LIST = Site("skip list", Role.SKIP)
+REFERENCE = Site("reference", Role.CHOICE, binding=True)

@@ -4,9 +4,15 @@ import re
 from collections.abc import Iterable
 from enum import Enum, auto
 
+# Patterns that several recognizers share: a word that turns a list into its opposite, and what makes a version a floor.
+NEGATIVE = r"(skip|exclu[ds]|unsupported|ignore|disable|xfail|broken|deny|block|black_?list)"
+OR_LATER = r"^[`*\"']*(\+|%2B|,? \(?(or|and) (any )?(later|newer|higher|above|greater|up|more recent))"
+
 _TOKEN = re.compile(r"[A-Za-z_][\w-]*")
 # Links, and earlier items of a list, say nothing of this item.
 _NOISE = re.compile(r"https?://[^\s>)]*[>)]|(?<![\w.-])(?:(?:pypy|graalpy)-?)?\d[\w.-]*")
+# The name of a script says nothing of its arguments.
+_SCRIPT_SUFFIX = re.compile(r"(?<=\w)\.py\b(?![-_.])")
 _PYTHON = re.compile(
     r"""(?<![a-z\d]) (?:                          # Not in numpy or h5py.
         c?python | interpreters?$ | cp\d
@@ -32,6 +38,8 @@ _SUGGESTIVE = re.compile(r"versions|(?:supported|default)[_-]version|for version
 
 
 class Subject(Enum):
+    """What a number is the version of."""
+
     PYTHON = auto()
     LIKELY = auto()  # Named like SUPPORTED_VERSIONS, which does not say of what.
     UNKNOWN = auto()
@@ -44,7 +52,7 @@ def subject_of(labels: Iterable[str]) -> Subject:
     for label in labels:
         if _SUGGESTIVE.search(label):
             verdict = Subject.LIKELY
-        for token in reversed(_TOKEN.findall(_NOISE.sub(" ", label))):
+        for token in reversed(_TOKEN.findall(_NOISE.sub(" ", _SCRIPT_SUFFIX.sub("", label)))):
             if _PYTHON.search(token):
                 return Subject.PYTHON
             if token.lower() in _CONTAINERS:

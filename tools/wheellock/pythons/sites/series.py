@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -23,21 +23,29 @@ _MOST_TRIED = 20
 
 @dataclass(eq=False)
 class Series:
-    """``odd`` members have details of their own, such as a side job, and make a poor model for a new one."""
+    """
+    One item for each of several Pythons, all children of ``parent``. In a ``keyed`` series each is named after its own.
+    ``irregular`` members have details of their own, such as a side job, and make a poor model for a new one.
+    """
 
     parent: Node
     members: dict[Python, Node] = field(default_factory=dict)
-    odd: set[Python] = field(default_factory=set)
+    irregular: set[Python] = field(default_factory=set)
     keyed: bool = False
 
     @property
     def is_irregular(self) -> bool:
-        return len(self.odd) == len(self.members)
+        return len(self.irregular) == len(self.members)
 
     @property
     def is_convincing(self) -> bool:
         """Two unlike records may stand side by side by chance."""
         return len(self.members) > (2 if self.is_irregular and not self.keyed else 1)
+
+    def adopt(self, python: Python, item: Node) -> "Series":
+        self.members[python] = item
+        self.irregular.add(python)
+        return self
 
     def is_default(self, python: Python, text: str) -> bool:
         """Whether the member is the one toolchain that rules_python uses unless told otherwise."""
@@ -50,24 +58,29 @@ class Series:
 
 
 class SeriesIndex:
+    """Mentions of one interpreter in one file, by position, and the series that they form."""
+
     def __init__(self, text: str, mentions: Sequence[Mention]) -> None:
         self._text = text
-        self._mentions = [mention for mention in mentions if mention.cpython]
+        self._mentions = list(mentions)
         self._starts = [mention.start for mention in self._mentions]
         self.among = cache(self._among)
 
     def within(self, node: Node, python: Python | None = None) -> list[Mention]:
         found = self._mentions[bisect_left(self._starts, node.start) : bisect_left(self._starts, node.end)]
-        return [mention for mention in found if python in (None, mention.python)]
+        return [mention for mention in found if mention.python == python] if python else found
 
-    def find(self, trail: Sequence[Node], python: Python) -> tuple[Node, Series] | None:
-        """The innermost node of the trail that has such siblings."""
+    def find(self, trail: Sequence[Node], mention: Mention) -> tuple[Node, Series] | None:
+        """The innermost node of the mention's trail that has such siblings."""
         for parent, item in zip(trail[-2::-1], trail[:0:-1], strict=True):
             if parent.kind is not Kind.FIXED and len(parent.children) > 1:
-                series = self.among(parent).get((item, python))
+                series = self.among(parent).get((item, mention.python))
                 if series and series.is_convincing:
                     return item, series
         return None
+
+    def masked(self, item: Node, python: Python) -> str:
+        return masked(self._text, item.start, item.end, self.within(item, python))
 
     def _among(self, parent: Node) -> dict[tuple[Node, Python], Series]:
         by_shape: dict[str, Series] = defaultdict(lambda: Series(parent))
@@ -79,22 +92,26 @@ class SeriesIndex:
                 series = found[item, python] = by_shape[_LAYOUT.sub("", self.masked(item, python))]
                 series.members.setdefault(python, item)
         families: dict[tuple[str, ...], list[Series]] = defaultdict(list)
+        relabelled: dict[tuple[str, ...], Series] = {}
         for series in sorted(by_shape.values(), key=lambda series: len(series.members) == 1):
             python, item = next(iter(series.members.items()))
-            if key := self._key(item, python):
+            alike = relabelled.setdefault(self._without_label(item, python), series) if fields(item) else series
+            if len(series.members) == 1 and len(alike.members) > 1 and python not in alike.members:
+                found[item, python] = alike.adopt(python, item)
+            elif key := self._key(item, python):
                 found[item, python] = _join(families[key,], series, keyed=True)
             elif fields(item):
-                family = (
-                    f"{name}: {word}"
-                    for name, value in fields(item).items()
-                    for word in _WORD.findall(self.masked(value, python))
-                    if "\0" in word
-                )
-                found[item, python] = _join(families["", *family], series, keyed=False)
+                found[item, python] = _join(families["", *self._versioned_words(item, python)], series, keyed=False)
         return found
 
-    def masked(self, item: Node, python: Python) -> str:
-        return masked(self._text, item.start, item.end, self.within(item, python))
+    def _without_label(self, record: Node, python: Python) -> tuple[str, ...]:
+        values = ((name, self.masked(value, python)) for name, value in fields(record).items() if name != "name")
+        return tuple(f"{name}: {_LAYOUT.sub('', value)}" for name, value in values)
+
+    def _versioned_words(self, record: Node, python: Python) -> Iterator[str]:
+        """The words of a record that hold its Python, each with its key."""
+        for name, value in fields(record).items():
+            yield from (f"{name}: {word}" for word in _WORD.findall(self.masked(value, python)) if "\0" in word)
 
     def _key(self, item: Node, python: Python) -> str | None:
         """The name of an entry or a record, with a placeholder, if it is named after the Python."""
@@ -108,19 +125,24 @@ class SeriesIndex:
 
 def _join(family: list[Series], new: Series, keyed: bool) -> Series:
     """An item with details of its own joins the series of its family that has a gap for it."""
-    python, item = next(iter(new.members.items()))
-    for series in family[-_MOST_TRIED:] if len(new.members) == 1 else ():
-        beside = min((other for other in series.members if abs(other.minor - python.minor) == 1), default=None)
-        if python in series.members or not beside:
-            continue
-        alike = fields(item).keys() == fields(series.members[beside]).keys()
-        # A record below a regular series is a job of its own, such as one for the oldest dependencies.
-        if keyed or (alike if series.is_irregular else python > beside):
-            series.members[python] = item
-            series.odd.add(python)
-            return series
     if len(new.members) == 1:
-        new.odd.add(python)
+        ((python, item),) = new.members.items()
+        for series in family[-_MOST_TRIED:]:
+            if _has_gap_for(series, python, item, keyed):
+                return series.adopt(python, item)
+        new.irregular.add(python)
     new.keyed = keyed
     family.append(new)
     return new
+
+
+def _has_gap_for(series: Series, python: Python, item: Node, keyed: bool) -> bool:
+    beside = min((other for other in series.members if abs(other.minor - python.minor) == 1), default=None)
+    if python in series.members or not beside:
+        return False
+    if keyed:
+        return True
+    if series.is_irregular:
+        return fields(item).keys() == fields(series.members[beside]).keys()
+    # A record below a regular series is a job of its own, such as one for the oldest dependencies.
+    return python > beside

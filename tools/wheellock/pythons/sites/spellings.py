@@ -12,6 +12,7 @@ _THREADING = r"(?P<threading>t(?![a-z])|[-_]ft(?![a-z])|-nogil|-freethreaded)?"
 # It starts with a literal, which the regex engine finds fastest; what stands before is matched afterwards.
 _VERSION = re.compile(
     rf"""3(?P<joint>[._]|,\ ?|)(?P<minor>[1-9]\d?)(?!\d)
+    (?:(?<=cp3[3-7])m(?![a-z]))?  # The flag in cp37m, which later Pythons lack.
     (?P<patch>\.\d+)?(?P<preview>-?(?:alpha|beta|rc|a|b)[.-]?\d+)?{_THREADING}(?P<dev>-dev\b)?""",
     re.VERBOSE | re.ASCII,
 )
@@ -39,7 +40,9 @@ _COMPACT_MINORS = range(6, 30)
 @dataclass(frozen=True, slots=True)
 class Mention:
     """
-    The digits of a version and their suffixes. ``named`` means that an interpreter's name leads them, as in py312.
+    The digits of a version in a text, and their suffixes.
+
+    ``named`` means that an interpreter's name leads them, as in py312.
     ``stem`` is the part that stands outside braces: 3 in py3{11,12}.
     """
 
@@ -54,17 +57,27 @@ class Mention:
     preview: str = ""
     threading: str = ""
 
+    @property
+    def first_release(self) -> str:
+        """The patch level .0 if it is written out, which every Python has."""
+        return ".0" if self.patch == ".0" and not self.preview else ""
+
+    @property
+    def is_later_release(self) -> bool:
+        """Whether it names a patch release, of which another Python has no known counterpart."""
+        return self.patch not in ("", ".0") and not self.preview
+
     def spell(self, python: Python, threading: str = "t") -> str | None:
         """None where the stem rules the version out. ``threading`` is the suffix to use if this mention has none."""
         digits = f"{python.major}{self.joint}{python.minor}"
         suffix = self.threading or ("_ft" if self.joint == "_" else threading)
         fits = digits.startswith(self.stem) and digits != self.stem
-        return digits.removeprefix(self.stem) + suffix * python.free_threaded if fits else None
+        return digits.removeprefix(self.stem) + (suffix if python.free_threaded else "") if fits else None
 
 
 def find_mentions(text: str) -> list[Mention]:
     plain = filter(None, (_plain(text, match) for match in _VERSION.finditer(text)))
-    found = {mention.start: mention for mention in (*plain, *_braced(text))}
+    found = {mention.start: mention for mention in (*plain, *braced_mentions(text))}
     return [found[position] for position in sorted(found)]
 
 
@@ -77,7 +90,9 @@ def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
 
 def numeric_tests(text: str) -> Iterator[Mention]:
     """Versions in tests that spell them as one number. These are only ever read."""
-    for test in _NUMERIC_TEST.finditer(text) if "_VERSION" in text or "version_info" in text else ():
+    if "_VERSION" not in text and "version_info" not in text:
+        return
+    for test in _NUMERIC_TEST.finditer(text):
         if test["hex"]:
             python, patch = Python(3, int(test["minor"], 16)), f".{int(test['patch'], 16)}"
             yield Mention(*test.span("hex"), python, "", named=True, patch=patch)
@@ -105,6 +120,14 @@ def masked(text: str, start: int, end: int, mentions: Iterable[Mention]) -> str:
     return "\0".join([*pieces, text[start:end]])
 
 
+def respelt(text: str, old: Python, new: Python) -> str:
+    """The text with each mention of one Python turned into the other."""
+    for mention in reversed(find_mentions(text)):
+        if mention.python == old and (digits := mention.spell(new)):
+            text = text[: mention.start] + digits + text[mention.end :]
+    return text
+
+
 def _plain(text: str, match: re.Match[str]) -> Mention | None:
     before, after = text[max(match.start() - 12, 0) : match.start()], text[match.end() : match.end() + 1]
     # In cp31* and cp31{0,1} the digits are only the start of a version.
@@ -129,7 +152,7 @@ def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:
     return bool(match["joint"]) or (int(match["minor"]) in _COMPACT_MINORS and not match["patch"])
 
 
-def _braced(text: str) -> Iterator[Mention]:
+def braced_mentions(text: str) -> Iterator[Mention]:
     """The factors of tox and the selectors of cibuildwheel: py{39,310}, cp3{9,10}, 3.1{0-4}."""
     for braces in _BRACES.finditer(text):
         stem = _STEM.search(text, max(braces.start() - 12, 0), braces.start())

@@ -29,6 +29,8 @@ def parse_python_template(text: str) -> Node:
 
 
 class _Reader:
+    """The conversion of one module's syntax tree into spans."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.starts = [0, *map(re.Match.end, re.finditer(r"\r\n?|\n", text))]

@@ -9,6 +9,8 @@ DEEPEST = 100
 
 
 class Kind(Enum):
+    """The sorts of node."""
+
     TEXT = auto()
     NUMBER = auto()  # Text that needs quotes to stay 3.10 and not become 3.1.
     LIST = auto()
@@ -22,7 +24,7 @@ _LEAVES = (Kind.TEXT, Kind.NUMBER)
 
 @dataclass(eq=False, slots=True)
 class Node:
-    """Children are in order, and what lies between them is punctuation or comment. ``name`` is a key or a callee."""
+    """A span of the text. Between its children lie only punctuation and comments. ``name`` is a key or a callee."""
 
     kind: Kind
     start: int
@@ -86,6 +88,26 @@ def fields(item: Node) -> dict[str, Node]:
     record = item.children[0] if len(item.children) == 1 and item.kind is Kind.FIXED else item
     flat = all(entry.name and entry.children and entry.children[-1].is_leaf for entry in record.children)
     return {entry.name: entry.children[-1] for entry in record.children} if record.kind is Kind.RECORD and flat else {}
+
+
+def unwrapped(node: Node) -> Node:
+    """The value within a YAML document, or after the dash of an item."""
+    while node.kind is Kind.FIXED and len(node.children) == 1 and not node.name:
+        node = node.children[0]
+    return node
+
+
+def entries(node: Node | None) -> dict[str, Node]:
+    """The values of a record by their keys. Nothing for any other node."""
+    record = unwrapped(node) if node else None
+    if not record or record.kind is not Kind.RECORD:
+        return {}
+    return {entry.name: entry.children[-1] for entry in record.children if entry.name and entry.children}
+
+
+def items(node: Node | None) -> list[Node]:
+    """The items of a list. Nothing for any other node."""
+    return unwrapped(node).children if node and unwrapped(node).kind is Kind.LIST else []
 
 
 def innermost_record(trail: Sequence[Node]) -> Node | None:

@@ -6,9 +6,14 @@ from itertools import islice, product
 
 from wheellock.pythons.syntax.tree import Kind, Node, spanning
 
-# A word may hold globs, dots, dashes and braces; _WORD allows it quotes or emphasis too.
-_BARE = r"(?<!\w)(?!(?:and|or)\s)(?:[\w*?]|(?<!\$)\{[\w.,\- ]*\})(?:[\w*?+/@-]|\.(?=[\w*{])|\{[\w.,\- ]*\})*+"
-_WORD = re.compile(rf"""(``|[`"']|\*\*){_BARE}\1|{_BARE}""")
+# A word may hold globs, dots, dashes and braces.
+_BARE = r"""
+    (?<!\w) (?!(?:and|or)\s)                    # Conjunctions part words.
+    (?: [\w*?] | (?<!\$)\{[\w.,\- ]*\} )        # It may start with braces, but not with ${VARIABLE}.
+    (?: [\w*?+/@-] | \.(?=[\w*{]) | \{[\w.,\- ]*\} )*+   # A dot that ends a sentence is no part of it.
+"""
+_QUOTE = r"""(``|[`"']|\*\*)"""
+_WORD = re.compile(rf"{_QUOTE}{_BARE}\1 | {_BARE}", re.VERBOSE)
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _SEPARATOR = re.compile(r"\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
@@ -30,8 +35,16 @@ def split_words(text: str, start: int, end: int, is_item: Callable[[Node], bool]
 
 def expand_braces(word: str) -> list[str]:
     """The names that a word such as ``py{39,310}-lint`` stands for, or the first thousand of them."""
-    choices = [part.split(",") if index % 2 else [part] for index, part in enumerate(_BRACES.split(word))]
-    return ["".join(map(str.strip, parts)) for parts in islice(product(*choices), 1000)]
+    choices = [_alternatives(part) if index % 2 else [part] for index, part in enumerate(_BRACES.split(word))]
+    return ["".join(parts).strip() for parts in islice(product(*choices), 1000)]
+
+
+def _alternatives(braced: str) -> list[str]:
+    found: list[str] = []
+    for part in map(str.strip, braced.split(",")):
+        ends = re.fullmatch(r"(\d{1,3})(?:-|\.\.)(\d{1,3})", part)
+        found += map(str, range(int(ends[1]), int(ends[2]) + 1)) if ends else [part]
+    return found
 
 
 def _chain(text: str, words: list[Node], start: int) -> Node:

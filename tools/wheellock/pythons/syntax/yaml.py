@@ -21,6 +21,8 @@ def parse_yaml(text: str) -> Node:
 
 
 class _Builder:
+    """The tree of spans that a stream of events has described so far."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.open = [Node(Kind.FIXED, 0, len(text))]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from wheellock.pythons.syntax.lines import parse_ini, parse_prose, parse_script
 from wheellock.pythons.syntax.python import parse_python, parse_python_template
@@ -13,7 +14,7 @@ from wheellock.pythons.syntax.yaml import parse_yaml
 
 @dataclass(frozen=True)
 class FileKind:
-    """``path`` is searched for in the path with a slash before it. A kind that has no ``parse`` is only reported."""
+    """A sort of file. ``path`` is sought in the path with a slash before it. With no ``parse`` it is only reported."""
 
     name: str
     path: str
@@ -43,8 +44,8 @@ PROSE = FileKind(
 # Whatever is read line by line: a.sh, Dockerfile, Makefile, ci/envs/py312, a conda recipe, a template.
 SCRIPT = FileKind(
     "script",
-    r"\.(?:sh|bash|zsh|bat|cmd|ps1|mk|cmake|env|bazelrc|dockerfile|tool-versions)$|/\.python-versions?[^/]*$"
-    r"|/(?:docker|container|make|just|jenkins)file[^/]*$|/(?:cmakelists|runtime)\.txt$|/meson\.build$"
+    r"\.(?:sh|bash|zsh|bat|cmd|ps1|mk|cmake|env|bazelrc|tool-versions)$|/\.python-versions?[^/]*$"
+    r"|/(?:make|just|jenkins)file[^/]*$|/(?:cmakelists|runtime)\.txt$|/meson\.build$"
     rf"|/(?:pyrightconfig|devcontainer|asv\.conf)\.json$|/{_TOOLING}/(?:.*/)?[^./]+$|/meta\.yaml$"
     rf"|\.(?:toml|ya?ml|sh){_TEMPLATE}$",
     parse_script,
@@ -82,16 +83,25 @@ _GENERATED_HEADER = re.compile(
     r"|file (?:is|was|has been) (?:auto\w*[- ]?)?generated))",
     re.IGNORECASE | re.MULTILINE,
 )
+_LOCK_HEADER = re.compile(r"\A(?:#.*\n|\s*\n)*?#.*generated (?:by|via|with) (?:pip-compile|uv|wheellock)\b")
+_CODE_SUFFIXES = (".c", ".cc", ".cpp", ".cu", ".h", ".hpp", ".rs", ".pyi", ".pyx", ".js", ".ts", ".go", ".java", ".png")
+_MAY_BE_BUILD_SCRIPT = re.compile(rf"^{_TOOLING}/|setup|[nt]oxfile|tasks|dodo|owlbot").search
 _HEADER, _HEADER_LINES = 2000, 20
 
 
+def is_plainly_code(name: str) -> bool:
+    """A quick test that rules out most files of a large project."""
+    return name.endswith(_CODE_SUFFIXES) or (name.endswith(".py") and not _MAY_BE_BUILD_SCRIPT(name.lower()))
+
+
+@lru_cache(maxsize=4096)
 def kind_by_name(name: str) -> FileKind:
     return next(kind for path, kind in _PATHS if path.search(f"/{name}"))
 
 
 def kind_of(name: str, text: str) -> FileKind:
     kind = kind_by_name(name)
-    if kind is SOURCE and name.endswith(".txt") and "--hash=" in text:
+    if _LOCK_HEADER.search(text, 0, _HEADER) or (kind is SOURCE and name.endswith(".txt") and "--hash=" in text):
         return LOCK
     # Build scripts are often scaffolded once and then kept by hand, the template's notice still below their licence.
     header = re.split(r"\n\s*\n", text[:_HEADER])[0] if kind.name == "python" else text

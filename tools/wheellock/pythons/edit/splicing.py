@@ -16,6 +16,8 @@ _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
 
 
 class Edit(NamedTuple):
+    """New text for one span."""
+
     start: int
     end: int
     text: str = ""

@@ -1,0 +1,1 @@
+"""Makes the edits of an add or a drop, and checks what they mean."""

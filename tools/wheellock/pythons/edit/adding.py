@@ -1,0 +1,235 @@
+"""What adding a Python does to one file: lists grow, bounds widen, and pins stay."""
+
+import re
+from collections.abc import Sequence
+
+from wheellock.core.python import Python
+from wheellock.pythons.edit.followers import scope
+from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.edit.selectors import covers_whole_python, remove_selectors
+from wheellock.pythons.edit.splicing import Edit
+from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
+from wheellock.pythons.sites.model import Role
+from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.series import Series
+from wheellock.pythons.sites.spellings import find_mentions
+from wheellock.pythons.syntax.tree import Kind, Node
+
+_LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
+# Another version or a checksum, which nothing tells for the new Python.
+_DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
+_OTHER_INTERPRETER = re.compile(r"(pypy|graalpy)-?\d+\.")
+
+
+class Addition:
+    """The adding of ``python``. It gets what its ``neighbour`` has: the nearest of the ``others``."""
+
+    def __init__(self, python: Python, supported: Sequence[Python], is_second: bool) -> None:
+        """``is_second`` means that the project is known to have had one Python, so that a list of one is no pin."""
+        self.python, self._is_second = python, is_second
+        self.others = [other for other in supported if other != python]
+        self.before, self.after = sorted(self.others), sorted([*self.others, python])
+        below = [other for other in self.others if other < python]
+        self.upwards = bool(below) or not self.others
+        previous = Python(python.major, python.minor - 1)
+        self.neighbour = max(below, key=self._closeness) if below else min(self.others, default=previous)
+        # Sites may be ahead of the Pythons that the project declares.
+        self.concerns = sorted({python, self.neighbour, previous if self.upwards else python})
+
+    def revise(self, revision: Revision) -> None:
+        uses = [use for use in revision.document.uses(*self.concerns) if not self._is_held(revision, use)]
+        first_threaded = not any(python.free_threaded for python in (*self.others, *(use.python for use in uses)))
+        due = [(use, series) for use in uses if (series := self._series_to_extend(revision, use, first_threaded))]
+        anchors = {series.members[use.python] for use, series in due}
+        for use, series in due:
+            if not revision.is_cloned(use):
+                self._extend(revision, use, series, anchors)
+        skips = (use for use in uses if use.site.selectors and use.site.ships and use.python == self.python)
+        remove_selectors(revision, list(filter(covers_whole_python, skips)))
+        self._release_previews(revision, [use for use in uses if use.python == self.python and use.mention.preview])
+        for use in uses:
+            if use not in revision.verdicts:
+                self._settle(revision, use)
+
+    def _release_previews(self, revision: Revision, previews: Sequence[Use]) -> None:
+        """3.14-dev in a list becomes 3.14, and so do the conditions, exclusions and records of the same job."""
+        released = set()
+        for use in previews:
+            if use.site.role in _LISTS and use.series and use.python not in use.series.irregular:
+                twins = revision.document.source.index.within(use.series.parent, use.python)
+                if all(twin.preview for twin in twins):
+                    released.add(scope(use))
+        for use in previews:
+            if scope(use) in released and use.site.role >= Role.EXCLUSION and not revision.is_cloned(use):
+                revision.move(use, self.python)
+                revision.say(use, EDITED, f"{use.site.name}: the preview became {self.python}")
+
+    def _is_held(self, revision: Revision, use: Use) -> bool:
+        return use.site.role >= Role.SKIP and revision.hold_back(use)
+
+    def _closeness(self, other: Python) -> tuple[bool, Python]:
+        return other.free_threaded == self.python.free_threaded, other
+
+    def _series_to_extend(self, revision: Revision, use: Use, first_threaded: bool) -> Series | None:
+        if use.site.role not in _LISTS:
+            return None
+        series = use.series or (self._list_of_one(revision, use) if use.python == self.neighbour else None)
+        if not series or self.python in series.members or use.python != self._nearest_member(series):
+            return None
+        if use.python.free_threaded != self.python.free_threaded:
+            takes_first = self.python.free_threaded and first_threaded
+            if not (use.site.threading and (use.site.declares or takes_first)):
+                return None
+        return series if use.site.role is Role.LIST or not use.series or self._is_run(use, series) else None
+
+    def _nearest_member(self, series: Series) -> Python | None:
+        if self.upwards:
+            return max((other for other in series.members if other < self.python), key=self._closeness, default=None)
+        return min((other for other in series.members if other > self.python), default=None)
+
+    def _is_run(self, use: Use, series: Series) -> bool:
+        """Whether the member has its own neighbour beside it, or the series names all of the project's Pythons."""
+        versions = {python.version for python in series.members}
+        inner = (use.python.major, use.python.minor + (-1 if self.upwards else 1))
+        is_end = self.python > max(series.members) or self.python < min(series.members)
+        is_whole = is_end and bool(self.others) and versions >= {python.version for python in self.others}
+        return inner in versions or is_whole
+
+    def _list_of_one(self, revision: Revision, use: Use) -> Series | None:
+        """A list with no sibling to show that it is one: the project has one Python, or PyPy is all else it names."""
+        alone = self._is_second or use.site.declares
+        for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
+            if use.site.role is Role.LIST:
+                keyed = parent.kind is Kind.RECORD and find_mentions(item.name)
+                found = alone and (keyed or parent.kind in (Kind.LIST, Kind.BLOCK))
+            elif parent.kind is Kind.RECORD or not use.site.binding:
+                break
+            elif alone and use.site.environments:
+                found = parent.kind is Kind.LIST or revision.document.kind.name == "ini"
+            else:
+                rest = (revision.document.text[one.start : one.end] for one in parent.children if one is not item)
+                is_plain = parent.kind is Kind.LIST and (alone or len(parent.children) > 1)
+                found = is_plain and all(map(_OTHER_INTERPRETER.search, rest))
+            if found:
+                return Series(parent, {use.python: item})
+        return None
+
+    def _extend(self, revision: Revision, use: Use, series: Series, anchors: set[Node]) -> None:
+        model = self._model(use, series)
+        if self._is_special(revision, series, model, use.python):
+            revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
+            return
+        before = _is_descending(series, use.python.free_threaded) == self.upwards
+        revision.clone(use, series, model, self.python, self._place(use, series, anchors, before), before)
+
+    def _is_special(self, revision: Revision, series: Series, model: Python, nearest: Python) -> bool:
+        """Whether a copy of the model would carry over what holds for its Python alone."""
+        if series.is_default(model, revision.document.text):
+            return True
+        if not series.keyed:
+            return model in series.irregular
+        index = revision.document.source.index
+        return any(
+            _DETAIL.search(index.masked(series.members[one], one)) for one in series.irregular & {model, nearest}
+        )
+
+    def _model(self, use: Use, series: Series) -> Python:
+        """The nearest member without a side job; where all differ, the plainer of the nearest two."""
+        if use.python not in series.irregular:
+            return use.python
+        alike = (python for python in series.members if python.free_threaded == use.python.free_threaded)
+        nearest = sorted(alike, key=lambda python: abs(python.minor - use.python.minor))
+        regular = [python for python in nearest if python not in series.irregular]
+        return regular[0] if regular else min(nearest[:2], key=lambda python: series.members[python].length)
+
+    def _place(self, use: Use, series: Series, anchors: set[Node], before: bool) -> Node:
+        """The sibling that the new item goes next to."""
+        siblings, step = series.parent.children, -1 if before else 1
+        index = series.parent.index_at(series.members[use.python].start)
+        # It goes past its neighbour's free-threaded twin,
+        low, high = sorted((use.python.version, self.python.version))
+        near = (python for python in series.members if (python < self.python) == self.upwards)
+        passed = {series.members[python] for python in near if low <= python.version <= high}
+        # and, where each Python has a group of lines, past the rest of its neighbour's group.
+        is_interleaved = siblings[(index - step) % len(siblings)] not in series.members.values()
+        if len(series.members) > 1 and is_interleaved:
+            passed |= anchors
+        while 0 <= index + step < len(siblings) and siblings[index + step] in passed:
+            index += step
+        return siblings[index]
+
+    def _settle(self, revision: Revision, use: Use) -> None:
+        role, line = use.site.role, Python(*self.python.version)
+        if revision.is_cloned(use):
+            revision.say(use, EDITED, f"{use.site.name}: added {self.python}")
+        elif revision.is_removed(use):
+            revision.say(use, EDITED, f"{use.site.name}: removed {self.python}")
+        elif role is Role.SPECIFIER:
+            self._widen(revision, use)
+        elif role is Role.CEILING and use.is_exclusive and use.python == line:
+            revision.move(use, Python(line.major, line.minor + 1), use.mention.first_release)
+        elif role is Role.CEILING and not use.is_exclusive and use.python < line == self.python:
+            revision.move(use, line)
+        elif role is Role.FLOOR and not self.upwards and use.python.version == self.neighbour.version:
+            revision.move(use, line, use.mention.first_release)
+        elif use.python == self.python:
+            self._settle_existing(revision, use)
+        elif use.python.version == self.neighbour.version:
+            self._settle_neighbour(revision, use)
+
+    def _widen(self, revision: Revision, use: Use) -> None:
+        specifier = use.place.specifier
+        if not specifier or specifier.admits(self.python) or not specifier.admitted:
+            revision.say(use, LEFT, f"{use.site.name}: admits {self.python.dotted} already")
+            return
+        is_pin = len(specifier.admitted) == 1 and len(self.others) > 1
+        if use.site.declares or (specifier.admits(self.neighbour) and not is_pin):
+            edit = Edit(specifier.start, specifier.end, str(specifier.including(self.python)))
+            revision.rewrite(use, edit, f"now admits {self.python.dotted}")
+        else:
+            revision.say(use, LEFT, f"{use.site.name}: a range of its own")
+
+    def _settle_existing(self, revision: Revision, use: Use) -> None:
+        name, role = use.site.name, use.site.role
+        if use.mention.preview and role in _LISTS:
+            revision.say(use, LOOK, f"{name}: this still asks for a preview of {self.python}")
+        elif role in (Role.EXCLUSION, Role.SKIP):
+            revision.say(use, LOOK, f"{name}: this still leaves out {self.python}")
+        else:
+            revision.say(use, LEFT, f"{name}: names {self.python} already" if role in _LISTS else name)
+
+    def _settle_neighbour(self, revision: Revision, use: Use) -> None:
+        name, role, series = use.site.name, use.site.role, use.series
+        if series and self.python in series.members:
+            return
+        if use.python.free_threaded != self.python.free_threaded:
+            revision.say(use, LEFT, f"{name}: {use.python} is another build, with a line of support of its own")
+        elif self._names_new_python(use):
+            revision.say(use, LEFT, name)
+        elif role in (Role.EXCLUSION, Role.SKIP) or use.site.selectors:
+            revision.say(use, LOOK, f"{name}: {use.python} is a special case here, and {self.python} may be one too")
+        elif role is Role.SUSPECT and self._ends_a_run(use):
+            revision.say(use, LOOK, f"{name}: this ends at {use.python}, and may need {self.python}")
+        elif role is Role.CHOICE and use.site.binding and series and use.python == max(series.members):
+            revision.say(use, LOOK, f"a sample of Pythons that ends at {use.python}, which is no longer the newest")
+        elif role in (Role.LIST, Role.CHOICE):
+            revision.say(use, LEFT, f"{name}: a pin or a sample, which stays at {use.python}")
+        else:
+            revision.say(use, LEFT, name)
+
+    def _names_new_python(self, use: Use) -> bool:
+        """Whether the line that holds the mention, or one just below, has been thought about for the new Python."""
+        nearby = find_mentions(use.place.line + "\n" + "\n".join(use.place.below.split("\n")[:3]))
+        return any(mention.python == self.python for mention in nearby)
+
+    def _ends_a_run(self, use: Use) -> bool:
+        start = use.mention.start
+        nearby = find_mentions(use.place.source.text[max(start - 80, 0) : start] + use.place.line)
+        return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
+
+
+def _is_descending(series: Series, free_threaded: bool) -> bool:
+    """Free-threaded builds often stand apart, so those of one build show the order if there are two."""
+    alike = sorted(python for python in series.members if python.free_threaded == free_threaded)
+    oldest, *_, newest = alike if len(alike) > 1 else (min(series.members), max(series.members))
+    return series.members[oldest].start > series.members[newest].start

@@ -1,0 +1,65 @@
+"""Labels, conditions and exclusions, which on a drop do what the pins and matrices beside them did."""
+
+from collections.abc import Collection, Sequence
+
+from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.sites.model import Role
+from wheellock.pythons.sites.place import Use
+from wheellock.pythons.syntax.tree import Node, fields
+
+FOLLOWERS = (Role.LABEL, Role.CONDITION, Role.EXCLUSION)
+
+
+class Leaders:
+    """What became of a file's pins and axes, by the nodes that they lie in. ``stuck`` scopes keep the old Python."""
+
+    def __init__(self, revision: Revision, uses: Sequence[Use], stuck: Collection[Node]) -> None:
+        pins = revision.moved
+        self._pin_moved = {node for pin in pins for node in pin.trail}
+        self._axis_moved = {node for pin in pins if pin.site.axis for node in pin.trail}
+        shortened = (use for use in uses if use.site.axis and revision.is_removed(use))
+        self._axis_shortened = {node for use in shortened for node in use.trail}
+        held = (use for use in uses if not revision.corrections.hold.keys().isdisjoint(use.place.nodes))
+        self._stuck = {*stuck, *map(scope, held)}
+        self._source = revision.document.source
+        self._record_moved = {(node, self._outline(pin)) for pin in pins for node in pin.trail}
+
+    def is_stuck(self, use: Use) -> bool:
+        return scope(use) in self._stuck and scope(use) not in self._axis_shortened
+
+    def moves(self, use: Use) -> bool:
+        if self.is_stuck(use):
+            return False
+        if use.site.role is Role.LABEL:
+            # One that does not say whose version it gives needs a pin in its own job.
+            return bool(self._pin_moved) if use.place.is_python else scope(use) in self._pin_moved
+        if use.site.role is Role.CONDITION:
+            return scope(use) in self._pin_moved and scope(use) not in self._axis_shortened
+        if not (place := exclusion(use)):
+            return False
+        # An exclusion and an inclusion that swap one runner for another of its system move together.
+        matrix = place[-4]
+        return matrix in self._axis_moved or (matrix, self._outline(use)) in self._record_moved
+
+    def _outline(self, use: Use) -> frozenset[tuple[str, str]]:
+        """The keys of the record, each with the first word of its value: macos for macos-13."""
+        record: dict[str, Node] = next(filter(None, map(fields, reversed(use.trail))), {})
+        return frozenset((key, self._source.value(value).partition("-")[0]) for key, value in record.items())
+
+
+def scope(use: Use) -> Node:
+    """The job that the mention lies in, or else its file."""
+    nodes = use.place.nodes
+    named = [node for node in nodes if node.name]
+    if use.place.source.kind.name != "yaml" or not named:
+        return nodes[0]
+    return named[:2][-1] if named[0].name == "jobs" else named[0]
+
+
+def exclusion(use: Use) -> Sequence[Node]:
+    """The trail down to the exclusion: it ends with the matrix, its entry, their list and the item. Else nothing."""
+    depths = (
+        depth for depth, node in enumerate(use.trail) if node.name in ("exclude", "allow_failures", "adjustments")
+    )
+    depth = next(depths, None) if use.site.role is Role.EXCLUSION else None
+    return use.trail[: depth + 3] if depth and len(use.trail) > depth + 2 else ()

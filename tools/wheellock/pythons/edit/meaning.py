@@ -1,0 +1,148 @@
+"""Checks an edit by the jobs before and after it: none may be lost, merged, doubled or left incomplete."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from wheellock.core.python import Python
+from wheellock.pythons.edit.adding import Addition
+from wheellock.pythons.edit.dropping import Removal
+from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.reading.document import Document
+from wheellock.pythons.sites.jobs import Job, JobGroup, Trait
+from wheellock.pythons.sites.model import Role
+from wheellock.pythons.sites.spellings import respelt
+from wheellock.pythons.syntax.tree import Node
+
+
+class Remedy(Enum):
+    """What the next attempt at the file should do with the nodes at fault."""
+
+    MOVE = auto()
+    REMOVE = auto()
+    HOLD = auto()
+
+
+@dataclass(frozen=True)
+class Harm:
+    """Something that an edit would do to a group of jobs. Without a ``record`` the whole group is at fault."""
+
+    reason: str
+    record: Node | None = None
+    remedy: Remedy = Remedy.HOLD
+
+
+@dataclass(frozen=True)
+class JobChange:
+    """One group of jobs, before and after an edit."""
+
+    before: JobGroup
+    after: JobGroup
+
+    @cached_property
+    def gained(self) -> list[Job]:
+        return list((Counter(self.after.jobs) - Counter(self.before.jobs)).elements())
+
+    @cached_property
+    def lost(self) -> list[Job]:
+        return list((Counter(self.before.jobs) - Counter(self.after.jobs)).elements())
+
+    @cached_property
+    def doubled(self) -> list[Job]:
+        counts = Counter(self.after.jobs)
+        return [job for job in self.gained if counts[job] > 1 and not self._had_doubles]
+
+    @cached_property
+    def _had_doubles(self) -> bool:
+        return len(set(self.before.jobs)) < len(self.before.jobs)
+
+
+def job_changes(before: Document, after: Document, change: Addition | Removal) -> list[JobChange]:
+    groups, revised = before.jobs(change.before), {group.name: group for group in after.jobs(change.after)}
+    names = {group.name for group in groups}
+    changes = []
+    for group in groups:
+        name = group.name
+        # A job that is named after the dropped Python is renamed with it.
+        if name not in revised and isinstance(change, Removal):
+            name = respelt(name, change.python, change.successor)
+        if name in revised and (name == group.name or name not in names):
+            changes.append(JobChange(group, revised[name]))
+    return changes
+
+
+def harms_of_add(jobs: JobChange, addition: Addition) -> Iterator[Harm]:
+    python, noun = addition.python, jobs.before.noun
+    for job in jobs.lost:
+        is_extended = any(new.kind >= job.kind and new.pythons >= job.pythons for new in jobs.gained)
+        if python not in job.pythons and not is_extended:
+            yield Harm(f"adding {python} would change the {noun} ({job})")
+    yield from (Harm(f"the {noun} ({job}) would run twice") for job in jobs.doubled)
+    crossed = [job for job in jobs.before.jobs if not job.standalone and python not in job.pythons]
+    needed = set.intersection(*({key for key, _ in job.settings} for job in crossed)) if crossed else set()
+    known = {job.kind for job in jobs.before.jobs if not job.standalone or python not in job.pythons}
+    for job in (job for job in jobs.gained if not job.standalone):
+        if missing := sorted(needed - {key for key, _ in job.settings}):
+            yield Harm(f"the {noun} for {python} would have no {missing[0]}, which all the others have")
+        elif job.origin and not _is_among(job, known):
+            yield Harm(f"the record for {python} that is a {noun} of its own would be merged into the others")
+
+
+def lost_kinds(jobs: JobChange, python: Python) -> Iterator[Harm]:
+    kinds = {job.kind for job in jobs.after.jobs}
+    for job in jobs.lost:
+        if python in job.pythons and not _is_among(job, kinds):
+            yield Harm(f"no other Python has a {jobs.before.noun} like ({job})", job.origin, Remedy.MOVE)
+
+
+def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iterator[Harm]:
+    python, noun = removal.python, jobs.before.noun
+    dropped = [job for job in jobs.lost if python in job.pythons]
+    moved = [job for job in dropped if job.standalone and job.origin and revision.has_moved(job.origin)]
+    yield from lost_kinds(jobs, python)
+    for job in moved:
+        twin = {(key, respelt(value, python, removal.successor)) for key, value in job.settings}
+        if any(
+            twin <= set(other.settings) and (not other.standalone or other in jobs.doubled)
+            for other in jobs.before.jobs
+        ):
+            yield Harm(f"the {noun} ({job}) would repeat another", job.origin, Remedy.REMOVE)
+            return
+    # Where the dropped Python was on an axis, its successor takes over its exclusions and extras.
+    was_on_axis = any(not job.standalone for job in dropped)
+    for job in jobs.lost:
+        is_replaced = was_on_axis or any(new.kind == job.kind for new in jobs.gained)
+        takes_over = is_replaced and removal.successor in job.pythons and not job.standalone
+        if python not in job.pythons and not takes_over:
+            reason = f"moving to {removal.successor} would merge this with the {noun} ({job})"
+            yield from [Harm(reason, one.origin) for one in moved if not was_on_axis] or [Harm(reason)]
+    yield from (Harm(f"the {noun} ({job}) would run twice") for job in jobs.doubled)
+    for job in jobs.gained:
+        if job.standalone and job.pythons == {python}:
+            yield Harm(f"the record ({job}) would become a {noun} of its own")
+
+
+def shortfall(jobs: JobChange, addition: Addition, revision: Revision) -> str | None:
+    """What the new Python lacks of that which its neighbour, and the Python before that, both have."""
+    python, neighbour = addition.python, addition.neighbour
+    if python.free_threaded != neighbour.free_threaded or revision.has_warned(jobs.before.nodes):
+        return None
+    uses = (use for use in revision.document.uses(*addition.concerns) if use.site.role >= Role.SKIP)
+    if not any(node.holds(use.mention.start) for use in uses for node in jobs.before.nodes):
+        return None
+    inner = Python(3, neighbour.minor + (-1 if addition.upwards else 1), neighbour.free_threaded)
+    usual, new = _kinds(jobs.after.jobs, inner), _kinds(jobs.after.jobs, python)
+    for job in jobs.after.jobs:
+        if job.pythons == {neighbour} and job.kind in usual and not _is_among(job, new):
+            return f"{jobs.before.name}: {python} has no {jobs.before.noun} like ({job})"
+    return None
+
+
+def _kinds(jobs: Sequence[Job], python: Python) -> set[frozenset[Trait]]:
+    return {job.kind for job in jobs if python in job.pythons}
+
+
+def _is_among(job: Job, kinds: set[frozenset[Trait]]) -> bool:
+    return job.kind in kinds or any(job.kind <= kind for kind in kinds)

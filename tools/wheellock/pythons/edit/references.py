@@ -1,0 +1,96 @@
+"""Finds the names that an edit would leave pointing at nothing: those of jobs, of environments and of files."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from wheellock.pythons.edit.adding import Addition
+from wheellock.pythons.edit.attempts import EditedFile
+from wheellock.pythons.edit.dropping import Removal
+from wheellock.pythons.reading.document import Document
+from wheellock.pythons.reading.repository import SharedName, shared_names_of
+from wheellock.pythons.sites.model import Role
+from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.spellings import respelt
+from wheellock.pythons.syntax.file_kinds import PROSE
+from wheellock.pythons.syntax.tree import Node, fields
+
+_NO_REFERENCES = (Role.KEEP, Role.GATE, Role.FLOOR, Role.CEILING, Role.SPECIFIER)
+
+
+@dataclass(frozen=True)
+class Breach:
+    """A part of a file that must stay as it was. Without a ``node`` it is the file, which must not be deleted."""
+
+    file: str
+    node: Node | None
+    reason: str
+
+
+def names_of_files(files: Iterable[str]) -> Iterator[SharedName]:
+    """Any file may name another in full. One that names its folder may leave out the suffix."""
+    for file in files:
+        folder, base = posixpath.split(file)
+        stem, suffix = posixpath.splitext(base)
+        if suffix[1:].isalpha():
+            yield SharedName(base, "", file)
+        if folder:
+            yield SharedName(stem if suffix[1:].isalpha() else base, f"{posixpath.basename(folder)}/".lower(), file)
+
+
+def breaches(
+    edited: Sequence[EditedFile], files_before: Iterable[str], files_after: Iterable[str], change: Addition | Removal
+) -> Iterator[Breach]:
+    """The files are those that exist once for each Python."""
+    shared_before = [*names_of_files(files_before), *(name for one in edited for name in shared_names_of(one.before))]
+    shared_after = [*names_of_files(files_after), *(name for one in edited for name in shared_names_of(one.after))]
+    documents = {one.before.name: one.before for one in edited}
+    old = change.neighbour if isinstance(change, Addition) else change.python
+    new = change.python if isinstance(change, Addition) else change.successor
+    for file in (one for one in edited if one.before.kind.parse and one.before.kind is not PROSE):
+        defined, remaining = _visible(file.before, shared_before), _visible(file.after, shared_after)
+        if not defined:
+            continue
+        used = _names_used(file.after, change, defined)
+        for name, definition in defined.items():
+            if name in used and name not in remaining:
+                node = documents[definition.file].definitions.get(name) if definition.file in documents else None
+                yield Breach(definition.file, node, f"{file.before.name} still uses {name}")
+            renamed = respelt(name, old, new)
+            if (
+                renamed in used
+                and renamed not in remaining
+                and renamed not in _names_used(file.before, change, defined)
+            ):
+                for node in _users(file.before, change, name):
+                    yield Breach(file.before.name, node, f"this needs {name}, and there is no {renamed}")
+
+
+def _visible(document: Document, shared: Iterable[SharedName]) -> dict[str, SharedName]:
+    own = {name: SharedName(name, "", document.name) for name in document.definitions}
+    return own | {
+        one.name: one for one in shared if one.command in document.source.lowered or one.file == document.name
+    }
+
+
+def _names_used(document: Document, change: Addition | Removal, defined: dict[str, SharedName]) -> set[str]:
+    commands = {one.command for one in defined.values()}
+    written = {use.place.word() for use in document.uses(*change.concerns) if _may_refer(use, commands)}
+    return written.union(*(group.references for group in document.jobs(change.after)))
+
+
+def _may_refer(use: Use, commands: set[str]) -> bool:
+    """In a TOML file, each table is another tool's, and py39 in one has nothing to do with py39 in the next."""
+    place = use.place
+    is_apart = place.source.kind.name == "toml" and not any(one in place.source.name + place.path for one in commands)
+    return use.site.role not in _NO_REFERENCES and not is_apart
+
+
+def _users(document: Document, change: Addition | Removal, name: str) -> Iterator[Node]:
+    for group in document.jobs(change.before):
+        if name in group.references:
+            yield from group.nodes
+    for use in document.uses(*change.concerns):
+        if use.place.word() == name:
+            nodes = use.place.nodes
+            yield next((node for node in nodes if node is use.item or fields(node)), nodes[-1])

@@ -1,0 +1,150 @@
+"""The changes to one file, and what became of each mention in it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+from wheellock.core.findings import Finding
+from wheellock.core.python import Python
+from wheellock.pythons.edit.splicing import Edit, apply_edits, insert_item, remove_items
+from wheellock.pythons.edit.verdicts import EDITED, LOOK, verdict
+from wheellock.pythons.reading.document import Document
+from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.series import Series
+from wheellock.pythons.sites.spellings import Mention
+from wheellock.pythons.syntax.tree import FormatError, Kind, Node
+
+
+@dataclass
+class Corrections:
+    """What earlier attempts at a file showed: items to move or to remove after all, and nodes to leave, with why."""
+
+    move: set[Node] = field(default_factory=set)
+    remove: set[Node] = field(default_factory=set)
+    hold: dict[Node, str] = field(default_factory=dict)
+
+
+class Revision:
+    """One attempt at a file. It offers three operations: clone a sibling, remove one, and move a version."""
+
+    def __init__(self, document: Document, corrections: Corrections) -> None:
+        self.document, self.corrections = document, corrections
+        self.moved: list[Use] = []
+        self.verdicts: dict[Use, Finding] = {}
+        self._edits: set[Edit] = set()
+        self._insertions: list[Edit] = []
+        self._removed: dict[Node, set[Node]] = defaultdict(set)
+        self._cloned: set[Node] = set()
+
+    def hold_back(self, use: Use) -> bool:
+        """Whether the mention must be left alone. If so, say why."""
+        reason = next(filter(None, map(self.corrections.hold.get, use.place.nodes)), None)
+        if reason:
+            self.say(use, LOOK, f"left alone, as {reason}", "Make this change by hand.")
+        return bool(reason)
+
+    def move(self, use: Use, python: Python, patch: str = "") -> None:
+        if edit := self._respell(use.mention, python, patch=patch):
+            self.rewrite(use, edit, f"moved from {use.python} to {python}")
+        else:
+            self.say(use, LOOK, f"{use.site.name}: {python} cannot be written within these braces")
+
+    def rewrite(self, use: Use, edit: Edit, what: str) -> None:
+        self._edits.add(edit)
+        self.moved.append(use)
+        self.say(use, EDITED, f"{use.site.name}: {what}")
+
+    def remove(self, parent: Node, item: Node) -> None:
+        self._removed[parent].add(item)
+
+    def prune(self, trail: Sequence[Node]) -> None:
+        """Remove the last node of the trail, and with it each key or list that this leaves with no value."""
+        for parent, item in reversed(list(pairwise(trail))):
+            if parent.kind is not Kind.FIXED:
+                self.remove(parent, item)
+                if len(self._removed[parent]) < len(parent.children) or parent in trail[:2]:
+                    return
+                del self._removed[parent]
+
+    def clone(self, use: Use, series: Series, model: Python, python: Python, beside: Node, before: bool) -> None:
+        text, item = self.document.text, series.members[model]
+        mentions = self.document.source.index.within(item, model)
+        respelt = (self._respell(one, python, use.site.threading, one.first_release) for one in mentions)
+        edits = [edit for edit in respelt if edit]
+        if len(edits) < len(mentions) or any(one.is_later_release for one in mentions):
+            self.say(use, LOOK, f"{use.site.name}: the entry for {python} cannot be derived from that for {model}")
+            return
+        shifted = [Edit(edit.start - item.start, edit.end - item.start, edit.text) for edit in edits]
+        new = apply_edits(text[item.start : item.end], shifted)
+        self._insertions += insert_item(text, series.parent, beside, new, before)
+        self._cloned.add(series.members[use.python])
+        self.say(use, EDITED, f"{use.site.name}: added {python}")
+
+    def is_removed(self, use: Use) -> bool:
+        return self.removes(use.trail)
+
+    def removes(self, trail: Sequence[Node]) -> bool:
+        return any(item in self._removed.get(parent, ()) for parent, item in pairwise(trail))
+
+    def is_open(self, use: Use) -> bool:
+        return use not in self.verdicts and not self.is_removed(use)
+
+    def is_cloned(self, use: Use) -> bool:
+        return not self._cloned.isdisjoint(use.trail)
+
+    def has_moved(self, node: Node) -> bool:
+        return any(node.holds(use.mention.start) for use in self.moved)
+
+    def has_warned(self, nodes: Sequence[Node]) -> bool:
+        warned = (use for use, finding in self.verdicts.items() if finding.code == LOOK)
+        return any(node.holds(use.mention.start) for use in warned for node in nodes)
+
+    def say(self, use: Use, code: str, message: str, fix: str | None = None) -> None:
+        self.verdicts[use] = verdict(code, message, self.document.file.path, use.line, fix)
+
+    def finish(self) -> Document | None:
+        """The file with its edits. None where reading it again shows more changed than was meant."""
+        text, edits = self.document.text, [*self._insertions, *sorted(self._edits)]
+        removed = [item for items in self._removed.values() for item in items]
+        edits = [edit for edit in edits if not any(item.start <= edit.start < edit.end <= item.end for item in removed)]
+        for parent, items in self._removed.items():
+            edits += remove_items(text, parent, items, keep_braces=self.document.kind.name == "ini")
+        if not edits:
+            return self.document
+        revised = self.document.with_text(apply_edits(text, edits))
+        return revised if self._only_changes(edits, revised) else None
+
+    def _respell(self, mention: Mention, python: Python, threading: str = "", patch: str = "") -> Edit | None:
+        if (spelt := mention.spell(python, threading or "t")) is None:
+            return None
+        leaf = self.document.source.root.trail(mention.start)[-1]
+        is_bare_number = leaf.kind is Kind.NUMBER and (leaf.start, leaf.end) == (mention.start, mention.end)
+        if is_bare_number and re.fullmatch(r"3\.\d0", spelt + patch):
+            quote = "'" if self._prefers_single_quotes else '"'
+            spelt = quote + spelt + quote
+        return Edit(mention.start, mention.end, spelt + patch)
+
+    @cached_property
+    def _prefers_single_quotes(self) -> bool:
+        quotes = re.findall(r"""[-\[,:] ?(['"])3\.""", self.document.text)
+        return quotes.count("'") > quotes.count('"')
+
+    def _only_changes(self, edits: list[Edit], revised: Document) -> bool:
+        """Every value that no edit touches must still be there, in order and as deep as before."""
+        try:
+            leaves = revised.source.root.leaves()
+        except FormatError:
+            return False
+        values = ((depth, revised.text[leaf.start : leaf.end]) for depth, leaf in leaves)
+        return all(value in values for value in self._untouched(edits))
+
+    def _untouched(self, edits: list[Edit]) -> Iterator[tuple[int, str]]:
+        pending = sorted(edits, reverse=True)
+        for depth, leaf in self.document.source.root.leaves():
+            while pending and pending[-1].end < leaf.start:
+                pending.pop()
+            if not pending or pending[-1].start > leaf.end:
+                yield depth, self.document.text[leaf.start : leaf.end]

@@ -1,0 +1,86 @@
+"""Takes a Python out of a list of build selectors, such as ``pp* cp39-* cp3{9,10}-win32``."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from wheellock.core.python import Python
+from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.edit.splicing import Edit
+from wheellock.pythons.edit.verdicts import EDITED
+from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.series import Series
+from wheellock.pythons.sites.spellings import respelt
+from wheellock.pythons.syntax.tree import Kind, Node, innermost_record
+
+_SELECTOR = r"(?:[\w*?.!\[\]-]|\{[\w.,]*\})+"
+_SELECTORS = re.compile(rf"{_SELECTOR}(?:[ \t]+{_SELECTOR})*")
+
+
+def covers_whole_python(use: Use) -> bool:
+    """As cp313-* does, and cp313-win32 does not."""
+    return use.place.precedes(r"""^([\w,]*\})?-?\*(["'\s,\]]|$)""")
+
+
+def extend_skips_of_old_pythons(revision: Revision, uses: Sequence[Use], python: Python) -> None:
+    """A project that keeps its old Pythons out with ``cp37-* cp38-*`` needs the dropped one there too."""
+    skips = [use for use in uses if use.site.selectors and use.site.ships and use.mention.cpython]
+    whole = list(filter(covers_whole_python, skips))
+    done = {_key(use.place.nodes) for use in whole if use.python == python}
+    for use in (use for use in whole if use.python == Python(3, python.minor - 1)):
+        if _key(use.place.nodes) in done or revision.hold_back(use):
+            continue
+        pairs = pairwise(use.trail)
+        lists = [
+            (parent, item) for parent, item in pairs if parent.kind in (Kind.LIST, Kind.BLOCK) and _is_one(use, item)
+        ]
+        if lists:
+            parent, item = lists[-1]
+            revision.clone(use, Series(parent, {use.python: item}), use.python, python, item, before=False)
+        elif word := re.compile(_SELECTOR).match(revision.document.text, use.mention.start - len("cp")):
+            new = respelt(word[0], use.python, python)
+            revision.rewrite(use, Edit(word.end(), word.end(), f" {new}"), f"added {python}")
+
+
+def _is_one(use: Use, item: Node) -> bool:
+    """Whether the item is a single selector, or a part of one."""
+    return bool(re.fullmatch(_SELECTOR, use.place.source.value(item)))
+
+
+def remove_selectors(revision: Revision, uses: Sequence[Use]) -> None:
+    by_leaf: dict[Node, list[Use]] = {}
+    for use in uses:
+        if use.mention.stem and use.series and use.item:
+            revision.remove(use.series.parent, use.item)
+        else:
+            by_leaf.setdefault(use.place.nodes[-1], []).append(use)
+    for leaf, within in by_leaf.items():
+        _shorten(revision, leaf, within)
+
+
+def _shorten(revision: Revision, leaf: Node, uses: Sequence[Use]) -> None:
+    text, first = revision.document.text, uses[0]
+    runs = _SELECTORS.finditer(text, leaf.start, leaf.end)
+    run = next(run for run in runs if run.start() <= first.mention.start < run.end())
+    words = list(re.compile(_SELECTOR).finditer(text, *run.span()))
+    owners = [next((use for use in uses if word.start() <= use.mention.start < word.end()), None) for word in words]
+    if not all(owners) or run[0] != revision.document.source.value(leaf):
+        for index, use in enumerate(owners):
+            # A word takes the space before it along, unless no word is left there.
+            if use and not all(owners[:index]):
+                revision.rewrite(use, Edit(words[index - 1].end(), words[index].end()), f"removed {use.python}")
+            elif use:
+                end = words[index + 1].start() if words[index + 1 :] else run.end()
+                revision.rewrite(use, Edit(words[index].start(), end), f"removed {use.python}")
+        return
+    nodes = first.place.nodes
+    is_all = all(len(node.children) == 1 for node in nodes if node.kind is Kind.LIST and node.start > _key(nodes).start)
+    if first.place.key == "select" and is_all and (table := innermost_record(nodes)):
+        # An override that selects nothing goes as a whole.
+        nodes = nodes[: nodes.index(table) + 1]
+    revision.prune(nodes)
+    revision.say(first, EDITED, f"{first.site.name}: removed {first.python}")
+
+
+def _key(nodes: Sequence[Node]) -> Node:
+    return next((node for node in reversed(nodes) if node.name), nodes[0])

@@ -1,1 +1,0 @@
-"""What adding or dropping a Python does to each mention of it."""

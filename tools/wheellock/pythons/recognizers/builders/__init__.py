@@ -1,0 +1,1 @@
+"""Tools that build wheels, images and environments."""

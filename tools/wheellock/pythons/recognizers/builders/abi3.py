@@ -1,0 +1,29 @@
+"""The stable ABI's minimum, as maturin and PyO3, setuptools and scikit-build-core set it."""
+
+from wheellock.pythons.sites.model import Role, Site
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.recognizer import Recognizer, Scope
+
+MINIMUM = Site("stable ABI's minimum", Role.FLOOR)
+UNCLEAR = Site("a stable ABI's minimum", Role.LOOK)
+
+_SETTING = r"""(?x) abi3-py$                          # PyO3's feature.
+    | (?:py.limited.api|py-api) \W* cp$               # setuptools and scikit-build-core."""
+
+
+class StableAbi(Recognizer):
+    """The oldest Python that an abi3 wheel serves, which need not be the one that builds it."""
+
+    scope = Scope.PHRASE
+    cues = ("abi3", "limited", "py-api")
+
+    def site(self, place: Place) -> Site | None:
+        if not place.mention.named or place.under(r"(^|\.)if "):
+            return None
+        # A crate may offer a feature for each minimum, and a matrix may build several.
+        if place.follows(_SETTING) or place.precedes(r"^-abi3\b"):
+            return None if place.run > 1 else MINIMUM
+        return UNCLEAR if place.follows(r"limited[-_]api|py[-_]api") else None
+
+
+RECOGNIZER = StableAbi

@@ -1,0 +1,66 @@
+"""GitHub Actions: workflows, and the actions that a repository defines."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from wheellock.pythons.recognizers.ci.pipeline import Pipeline
+from wheellock.pythons.sites.jobs import LABEL_KEY, Job, Settings, without
+from wheellock.pythons.sites.source import Source
+from wheellock.pythons.syntax.tree import Node, entries
+
+_EXPRESSION = re.compile(r"\$\{\{\s*matrix\.([\w.\[\]-]+)\s*\}\}")
+_NAME_WITH_EXPRESSION = re.compile(r"(?<![\w.-])[\w.-]*+(?:\$\{\{\s*matrix\.[\w.\[\]-]+\s*\}\}[\w.-]*+)+")
+
+
+class GitHubActions(Pipeline):
+    """A workflow, an action, or a fragment of one that holds a matrix."""
+
+    @classmethod
+    def reads(cls, source: Source) -> bool:
+        if source.kind.name != "yaml":
+            return False
+        if source.is_named(r"/\.(github|gitea|forgejo)/|/action\.ya?ml$"):
+            return True
+        top = entries(source.root)
+        return "runs-on:" in source.text or ("matrix" in top and top.keys().isdisjoint({"language", "environment"}))
+
+    def expand(self, matrix: Node) -> Iterator[Job]:
+        """An ``include`` record joins each job whose axes it does not contradict. If there is none, it is a job."""
+        axes = entries(matrix)
+        included, excluded = self.records(axes.pop("include", None)), self.records(axes.pop("exclude", None))
+        crossed = without(self.cross(axes), [settings for _, settings in excluded])
+        jobs = [dict(job) for job in crossed]
+        origins: list[Node | None] = [None for _ in jobs]
+        for record, settings in included:
+            joined = [index for index, job in enumerate(crossed) if _agrees(job, settings)]
+            for index in joined:
+                jobs[index].update(settings)
+                if self.source.index.within(record):
+                    origins[index] = record
+            if not joined:
+                yield Job.of(self._decisive(settings), record, standalone=True)
+        yield from (Job.of(self._decisive(job), origin) for job, origin in zip(jobs, origins, strict=True))
+
+    def references(self, matrix: Node, jobs: Sequence[Job]) -> frozenset[str]:
+        owner = [node for node in self.source.root.trail(matrix.start) if node.name][:2][-1]
+        templates = set(_NAME_WITH_EXPRESSION.findall(self.source.text, owner.start, owner.end))
+        return frozenset(_filled(template, dict(job.settings)) for template in templates for job in jobs)
+
+    def _decisive(self, settings: Settings) -> Settings:
+        """A label that a step tests or runs is no mere label, so it goes under a key that does not look like one."""
+        used = [key for key in settings if LABEL_KEY.fullmatch(key) and self._is_used(key)]
+        return {f"{key} (used)" if key in used else key: value for key, value in settings.items()}
+
+    def _is_used(self, key: str) -> bool:
+        return bool(re.search(rf"(?m)^(?!.*\b(?:name|key|flags):).*matrix\.{re.escape(key)}\b", self.source.text))
+
+
+def _agrees(job: Settings, record: Settings) -> bool:
+    return all(job.get(key, value) == value for key, value in record.items())
+
+
+def _filled(template: str, settings: Settings) -> str:
+    return _EXPRESSION.sub(lambda found: settings.get(found[1], ""), template).rpartition("/")[2]
+
+
+RECOGNIZER = GitHubActions

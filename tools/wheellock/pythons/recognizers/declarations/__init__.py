@@ -1,0 +1,1 @@
+"""Where a project declares its Pythons, to installers and to tools."""

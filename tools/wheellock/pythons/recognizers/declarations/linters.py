@@ -1,0 +1,37 @@
+"""The oldest and newest Pythons that linters, formatters, type checkers and CMake are told about."""
+
+from wheellock.pythons.sites.model import Role, Site
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.recognizer import Recognizer, Scope
+
+OLDEST = Site("tool target", Role.FLOOR, lags=True)
+NEWEST = Site("tool target", Role.CEILING)
+TARGETS = Site("tool targets", Role.CHOICE)
+
+_LEADS_OLDEST = r"""(?x)
+    (?: min[-_a-z]*(?:python|py)[-_a-z]* | (?:python|py)[-_]min[-_a-z]* )         # flake8, setup-cfg-fmt, conda-forge.
+      ["']? \s* [:=\s] [\s"'(\[-]*$
+    | target[-_]version \s*=\s* ["']?py$                                         # ruff.
+    | find_package\( \s* python\w* \s+$                                          # CMake.
+"""
+_TYPE_CHECKER = r"(mypy|pyright|pylint|\bty\b|pyrefly)"
+
+
+class Linters(Recognizer):
+    """A tool's target, in its own file, in pyproject.toml or among the arguments of a pre-commit hook."""
+
+    scope = Scope.PHRASE
+
+    def site(self, place: Place) -> Site | None:
+        if not place.is_python:
+            return None
+        if place.follows(_LEADS_OLDEST) or (place.before.endswith("--py") and place.after.startswith("-plus")):
+            return OLDEST
+        if self.source.kind.name in ("toml", "ini") and place.under(rf"{_TYPE_CHECKER}.*py(thon)?[-_]?version$"):
+            return OLDEST
+        if place.under(r"max[-_a-z]*python[-_a-z]*$") or place.follows(r"--max-py(thon)?-version\W+$"):
+            return NEWEST
+        return TARGETS if place.under(r"target[-_]versions?$") or place.follows(r"--target-version\W+py$") else None
+
+
+RECOGNIZER = Linters

@@ -1,0 +1,29 @@
+"""Project metadata: classifiers and ``requires-python``, in pyproject.toml, setup.cfg, setup.py and their templates."""
+
+from wheellock.pythons.sites.model import Role, Site
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.recognizer import Recognizer, Scope
+
+CLASSIFIERS = Site("classifiers", Role.LIST, binding=True, declares=True, release_lines=True)
+REQUIRES_PYTHON = Site("requires-python", Role.SPECIFIER, binding=True, declares=True)
+ALTERNATIVES = Site("requires-python with alternatives", Role.SUSPECT)
+
+_REQUIRES = r"(requires[-_]python|python[-_]requires)"
+
+
+class Metadata(Recognizer):
+    """What a package tells installers and indexes of its Pythons."""
+
+    scope = Scope.PHRASE
+    cues = ("language :: python", "requires-python", "requires_python", "python_requires", "python-requires", "poetry")
+
+    def site(self, place: Place) -> Site | None:
+        if place.before.endswith("Language :: Python :: "):
+            return CLASSIFIERS
+        is_key = place.under(rf"{_REQUIRES}$|^tool\.poetry\.dependencies\.python$")
+        if not (is_key or place.follows(rf"{_REQUIRES}[\W\d]*$")) or not place.specifier:
+            return None
+        return ALTERNATIVES if "||" in place.line else REQUIRES_PYTHON
+
+
+RECOGNIZER = Metadata

@@ -1,0 +1,1 @@
+"""Tools that run tasks in an environment for each Python."""

@@ -1,0 +1,45 @@
+"""nox."""
+
+from collections.abc import Iterator, Sequence
+
+from wheellock.core.python import Python
+from wheellock.pythons.sites.jobs import Job, JobGroup
+from wheellock.pythons.sites.model import Role, Site
+from wheellock.pythons.sites.naming import NEGATIVE
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.recognizer import Recognizer
+from wheellock.pythons.syntax.tree import Kind, Node
+
+SESSIONS = Site("nox", Role.CHOICE, binding=True)
+DEFAULT_SESSIONS = Site("nox", Role.CHOICE)
+
+
+class Nox(Recognizer):
+    """A noxfile: the Pythons of its sessions, and the constants that hold them."""
+
+    formats = ("python",)
+    files = r"/noxfile[^/]*$"
+
+    def site(self, place: Place) -> Site | None:
+        if place.under(rf"(^|\.)if |{NEGATIVE}[^.]*$"):
+            return None
+        if place.under(r"^nox\.options\.sessions$") and place.follows(r"\w-$"):
+            return DEFAULT_SESSIONS
+        return SESSIONS if place.under("python|version") and place.is_python else None
+
+    def jobs(self, pythons: Sequence[Python]) -> Iterator[JobGroup]:
+        constants = {node.name: node for node in self.source.root.children if node.name}
+        for statement in self.source.root.children:
+            for argument in self._python_arguments(statement):
+                value = constants.get(self.source.value(argument).partition("=")[2].strip(), argument)
+                name = self.source.text[statement.start : statement.end].partition("def ")[2].partition("(")[0]
+                jobs = [Job.of({"python": self.source.value(leaf)}) for _, leaf in value.leaves()]
+                yield JobGroup(name, [value], jobs, noun="session")
+
+    def _python_arguments(self, statement: Node) -> Iterator[Node]:
+        for call in statement.children:
+            if call.kind is Kind.RECORD and call.name.endswith("session"):
+                yield from (argument for argument in call.children if argument.name in ("python", "py"))
+
+
+RECOGNIZER = Nox

@@ -1,0 +1,1 @@
+"""Running text: scripts, documents, and phrases that any file may hold."""

@@ -1,0 +1,46 @@
+"""Versions that look like the project's Pythons and are not: those of packages, of PyPy, and in web addresses."""
+
+from wheellock.pythons.sites.model import OTHER_INTERPRETER, Role, Site
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
+
+PACKAGE = Site("a package's version", Role.KEEP)
+LINK = Site("a link", Role.KEEP)
+DOWNLOAD = Site("a web address", Role.LOOK)
+
+# Any name but the interpreter's, or a variable's: h5py, opencv-python and python-dateutil are packages.
+_PACKAGE = r"(?<![\w.${-])(?!(c?python|py)(?![\w.-]))[a-z][\w-]*+(?<!version)(\[[\w,-]*\])?"
+_AFTER_PYPY = r"pypy3? (versions? )?(3\.\d+(,|,? and|,? or| to| through| ?-)? ?)*$"
+
+
+class Lookalikes(Recognizer):
+    """A phrase that says whose version this is."""
+
+    scope = Scope.PHRASE
+    formats = (*BUILD_FORMATS, "source", "prose")
+
+    def site(self, place: Place) -> Site | None:
+        if "pypy" in place.before.lower() and place.follows(_AFTER_PYPY):
+            return OTHER_INTERPRETER
+        if not place.mention.named and self._is_of_package(place):
+            return PACKAGE
+        if "://" not in place.before or not place.follows(r"https?://[^\s)>]*$") or place.follows(r"/badge/\S*$"):
+            return None
+        is_fetched = self.source.kind.name in BUILD_FORMATS and not place.follows(r"docs\.python\.org")
+        return DOWNLOAD if is_fetched and place.is_python else LINK
+
+    def _is_of_package(self, place: Place) -> bool:
+        form = self.source.kind.name
+        if form == "toml" and place.under(r"(dependencies|packages)\.(?!python(\.version)?$)(?!.*\.python$)"):
+            return True
+        if form == "yaml" and place.key in ("rev", "uses") and place.follows(r"(@|rev: *)\W?v?$"):
+            return True
+        if not place.before.rstrip().endswith(("=", "<", ">")):
+            return False
+        if form == "yaml" and place.key == "dependencies" and place.follows(rf"{_PACKAGE} ?= ?$"):
+            return True
+        spaces = r"\s*" if form in BUILD_FORMATS else ""
+        return place.follows(rf"{_PACKAGE}{spaces}([<>]=?|[=!~]=){spaces}$") and not place.follows(r"requires\W*$")
+
+
+RECOGNIZER = Lookalikes

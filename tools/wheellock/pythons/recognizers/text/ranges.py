@@ -1,0 +1,31 @@
+"""Ranges of Pythons, as tox and cibuildwheel write them: ``py3{9-12}``, ``cp3{9..12}`` and ``cp31[0-2]``."""
+
+from wheellock.pythons.sites.model import Role, Site
+from wheellock.pythons.sites.naming import NEGATIVE
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.recognizer import Recognizer, Scope
+
+START = Site("range", Role.FLOOR, binding=True, range_end=True)
+END = Site("range", Role.CEILING, binding=True, range_end=True)
+SPECIAL_CASES = Site("a range of special cases", Role.LOOK)
+
+
+class Ranges(Recognizer):
+    """The two ends of a range within braces or brackets."""
+
+    scope = Scope.PHRASE
+
+    def site(self, place: Place) -> Site | None:
+        if place.follows(r"(\{[^}]*|31\[)$") and place.precedes(r"^(-|\.\.)\d+[],}]"):
+            site = START
+        elif place.follows(r"(\{([^}]*,)?|31\[)\d+(-|\.\.)$") and place.precedes(r"^[],}]"):
+            site = END
+        else:
+            return None
+        if not place.is_python:
+            return None
+        is_special = place.under(rf"({NEGATIVE}[^.]*|select)$") or place.follows(rf"{NEGATIVE}\w*\s*=")
+        return SPECIAL_CASES if is_special else site
+
+
+RECOGNIZER = Ranges

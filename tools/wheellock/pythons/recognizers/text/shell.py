@@ -1,0 +1,70 @@
+"""Shell commands: in scripts, makefiles and Dockerfiles, and in the steps of CI."""
+
+from wheellock.pythons.sites.model import BRANCH, LABEL, PIN, SKIP_LIST, Role, Site
+from wheellock.pythons.sites.naming import NEGATIVE, OR_LATER
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.recognizer import Recognizer
+from wheellock.pythons.sites.source import searcher
+
+SUPPORTED = Site("array", Role.LIST, binding=True)
+ARRAY = Site("array", Role.CHOICE, binding=True)
+VARIABLE = Site("variable", Role.CHOICE)
+FLOOR = Site("floor", Role.FLOOR)
+REMOVAL = Site("a command that removes something", Role.LOOK)
+BOUND = Site("an upper bound", Role.LOOK)
+PATH = Site("path", Role.LABEL)
+
+_SCRIPT_KEYS = r"(^|[._])(run|script|commands?|bash|pwsh|powershell|sh|ps|cmd|install)$"
+_TEST_OR_ARM = r"""(?x) ^\s* (?: (?:el)?if(?:n?eq)?\b | \[\[?\    # A test.
+    | [^\s(]+ (?:\s*\|\s*[^\s(]+)* \) (?:\s|$) )                   # An arm of a case."""
+_UNDER_TEST_OR_ARM = r"""(^|\.)(el)?if .*3[._, ]*\d|3[._]?\d+["'*]*\)(\.|$)"""
+# The rest of the command is what it removes.
+_REMOVES = (
+    r"(?<![\w-])(rm|rmdir|del|unlink|uninstall|remove|purge|erase|autoremove|rmi|kill|pkill|Remove-Item)\s[^;&|]*$"
+)
+_SETS_VARIABLE = r"""(?x) ^\W* (?:(?:export|local|readonly|set|ARG|ENV)\s+)? [\w:$]+ \s* [:?+]?= """
+# lib/python3.9/site-packages is where a Python that was chosen elsewhere keeps its files.
+_INSTALLED_FILES = r"(lib(64)?|include)/python$|\.cpython-$"
+
+
+def is_script(place: Place) -> bool:
+    """Whether the place lies in a script, or in a value of YAML that is one."""
+    return place.source.kind.name == "script" or place.under(_SCRIPT_KEYS)
+
+
+class Shell(Recognizer):
+    """A line of a script. What the line does with a Python decides whether it follows the project's."""
+
+    formats = ("script", "yaml")
+
+    def site(self, place: Place) -> Site | None:
+        if not is_script(place) or place.under(r"\bmatrix\.") or not place.is_python:
+            return None
+        if place.follows(rf"{NEGATIVE}\w*\s*[=:]") or place.under(rf"{NEGATIVE}\w*=\($"):
+            return SKIP_LIST
+        if self._removes(place):
+            return REMOVAL
+        if place.follows(r"(<=?|!=|\s-l[te])\s*[\"'(]?$"):
+            return BOUND
+        if place.in_line(_TEST_OR_ARM) or place.under(_UNDER_TEST_OR_ARM):
+            return BRANCH
+        if place.precedes(OR_LATER) or place.follows(r">=\s*$"):
+            return FLOOR
+        if place.follows(r"supported\w*=\(") and self.source.kind.name == "script":
+            return SUPPORTED
+        if place.follows(r"(versions|pythons)=\("):
+            return ARRAY
+        if place.follows(_INSTALLED_FILES):
+            return PATH
+        if place.follows(r"^\s*@?(echo|printf)\s") and not place.precedes(r"[>|]"):
+            return LABEL
+        return VARIABLE if place.follows(_SETS_VARIABLE) and not place.mention.named else PIN
+
+    def _removes(self, place: Place) -> bool:
+        """The command may have started some lines above."""
+        lead = self.source.text[max(place.mention.start - 1000, 0) : place.mention.start].replace("\r", "")
+        command = lead.replace("\\\n", " ").rpartition("\n")[2]
+        return bool(searcher(_REMOVES)(command)) or place.precedes(r"\s(-delete|-exec rm|xargs rm)\b")
+
+
+RECOGNIZER = Shell

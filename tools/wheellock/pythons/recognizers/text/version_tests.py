@@ -1,0 +1,48 @@
+"""Tests of the running Python: markers, ``sys.version_info`` and ``PY_VERSION_HEX``."""
+
+from wheellock.pythons.sites.model import Role, Site
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
+from wheellock.pythons.sites.source import searcher
+
+MARKER = Site("a marker", Role.GATE)
+TEST = Site("a version test", Role.GATE)
+GUARD = Site("version guard", Role.FLOOR)
+
+_COMPARED = r"\s*([<>]=?|[=!~]=)\s*"
+_TOO_OLD = r"""(?x) (?: if \  (?:sys\.)?version_info\S* \s* <
+    | (?:if\ not|assert) \ \(? (?:sys\.)?version_info\S* \s* >= ) \s*\($"""
+_GIVES_UP = r"\b(raise|exit|assert)\b"
+
+
+class VersionTests(Recognizer):
+    """A comparison is never edited, but for the guard with which a setup.py refuses an old Python."""
+
+    scope = Scope.PHRASE
+    formats = (*BUILD_FORMATS, "source", "prose")
+    cues = ("python_version", "python_full_version", "version_info", "_version_hex", "_minor_version", "poetry")
+
+    def site(self, place: Place) -> Site | None:
+        if place.follows(rf"\bpython_(full_)?version{_COMPARED}\\?[\"']$") and not place.follows(r"[.$]\{?python_v"):
+            return MARKER
+        if place.under(r"^tool\.poetry\..*dependencies\..+\.python$"):
+            return MARKER
+        if self._is_guard(place):
+            return GUARD
+        is_test = (
+            place.follows(rf"version_info\S*{_COMPARED}\($")
+            or place.follows(rf"(_HEX|_MINOR_VERSION|version_info(\.minor|\[1\])){_COMPARED}$")
+            or place.precedes(rf"^[\d, ]*\){_COMPARED}(sys\.)?version_info")
+        )
+        if is_test:
+            return TEST
+        is_its_message = place.under(r"^if .*version_info") and place.in_line(r"requir|need|must|least|or later|\d\+")
+        return GUARD if is_its_message and place.is_python else None
+
+    def _is_guard(self, place: Place) -> bool:
+        if not self.source.is_named(r"setup\.py[^/]*$") or not place.follows(_TOO_OLD):
+            return False
+        return place.in_line(_GIVES_UP) or bool(searcher(rf"^([ \t].*\n)*?[ \t].*{_GIVES_UP}")(place.below))
+
+
+RECOGNIZER = VersionTests

@@ -1,0 +1,119 @@
+"""Where a version stands in its file, and what a recognizer made of it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from wheellock.core.python import Python
+from wheellock.pythons.sites.evidence import REACH, Evidence
+from wheellock.pythons.sites.model import Site
+from wheellock.pythons.sites.series import Series
+from wheellock.pythons.sites.source import Source, searcher
+from wheellock.pythons.sites.specifiers import Specifier, specifier_at
+from wheellock.pythons.sites.spellings import Mention
+from wheellock.pythons.syntax.tree import Node
+
+_NOT_IN_NAMES = re.compile(r"[^\w.-]")
+
+
+class Place:
+    """
+    The surroundings of one mention. The methods that take a pattern search for it, whatever the case.
+
+    ``nodes`` are those that hold the mention, from the outside in. ``keys`` are their keys, sections or callees, and
+    ``path`` is those joined by dots. ``before`` and ``after`` are its line up to and past the digits.
+    """
+
+    def __init__(self, source: Source, mention: Mention) -> None:
+        self.source, self.mention, text = source, mention, source.text
+        self.nodes = source.root.trail(mention.start)
+        self.keys = [node.name[:REACH] for node in self.nodes if node.name]
+        self.path = ".".join(self.keys)
+        self.before = text[max(mention.start - REACH, 0) : mention.start].rpartition("\n")[2]
+        self.after, _, self.below = text[mention.end : mention.end + 2 * REACH].replace("\r", "").partition("\n")
+        self.line = self.before + text[mention.start : mention.end] + self.after
+
+    def under(self, pattern: str) -> bool:
+        return bool(searcher(pattern)(self.path))
+
+    def follows(self, pattern: str) -> bool:
+        return bool(searcher(pattern)(self.before))
+
+    def precedes(self, pattern: str) -> bool:
+        return bool(searcher(pattern)(self.after))
+
+    def in_line(self, pattern: str) -> bool:
+        return bool(searcher(pattern)(self.line))
+
+    @property
+    def key(self) -> str:
+        return self.keys[-1] if self.keys else ""
+
+    @cached_property
+    def trail(self) -> Sequence[Node]:
+        """``nodes``, and then the lists within the line or string."""
+        leaf = self.nodes[-1]
+        return [*self.nodes, *self.source.words(leaf).trail(self.mention.start)] if leaf.is_leaf else self.nodes
+
+    @cached_property
+    def membership(self) -> tuple[Node, Series] | tuple[None, None]:
+        """The item that holds the mention and has siblings for other Pythons, with their series."""
+        index = self.source.index if self.mention.cpython else self.source.index_of_others
+        return index.find(self.trail, self.mention) or (None, None)
+
+    @property
+    def run(self) -> int:
+        """How many consecutive versions its series has."""
+        series = self.membership[1]
+        return series.longest_run if series else 0
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.source, self.mention, self.nodes, lambda: self.run)
+
+    @property
+    def is_python(self) -> bool:
+        """Whether its spelling, its key or the use that is made of it shows the number to be a Python's."""
+        return self.mention.named or self.evidence.shows_python
+
+    @cached_property
+    def specifier(self) -> Specifier | None:
+        return specifier_at(self.source.text, self.mention)
+
+    def word(self, python: Python | None = None) -> str:
+        """The name that the mention is part of, such as unit-39, or the same name for another Python."""
+        lead, rest = _NOT_IN_NAMES.split(self.before)[-1], _NOT_IN_NAMES.split(self.after)[0]
+        digits = self.mention.spell(python) if python else self.source.text[self.mention.start : self.mention.end]
+        return f"{lead}{digits}{rest}"
+
+
+@dataclass(eq=False, frozen=True)
+class Use:
+    """A mention with its site. ``item`` is the node of its trail that is a member of ``series``."""
+
+    place: Place
+    site: Site
+    item: Node | None = None
+    series: Series | None = None
+
+    @property
+    def mention(self) -> Mention:
+        return self.place.mention
+
+    @property
+    def python(self) -> Python:
+        return self.place.mention.python
+
+    @property
+    def trail(self) -> Sequence[Node]:
+        return self.place.trail
+
+    @property
+    def line(self) -> int:
+        return self.place.source.line_at(self.mention.start)
+
+    @property
+    def is_exclusive(self) -> bool:
+        """Whether a ceiling leaves out the Python that it names."""
+        return self.place.before.rstrip().endswith("<")

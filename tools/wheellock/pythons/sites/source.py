@@ -1,0 +1,113 @@
+"""A file's text and structure, as recognizers see it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+
+from wheellock.pythons.sites.series import SeriesIndex
+from wheellock.pythons.sites.spellings import Mention, find_mentions
+from wheellock.pythons.syntax.file_kinds import FileKind
+from wheellock.pythons.syntax.tree import FormatError, Kind, Node, entries, items, unwrapped
+from wheellock.pythons.syntax.words import split_words
+
+
+@cache
+def searcher(pattern: str) -> Callable[[str], re.Match[str] | None]:
+    """Ignores case. Compiled on first use, as a run needs few of the recognizers' patterns."""
+    return re.compile(pattern, re.IGNORECASE).search
+
+
+class Source:
+    """One text file. ``name`` is its path from the project's root. It is parsed only when its structure is needed."""
+
+    def __init__(self, name: str, text: str, kind: FileKind) -> None:
+        self.name, self.text, self.kind = name, text, kind
+        self._words: dict[Node, Node] = {}
+
+    def is_named(self, pattern: str) -> bool:
+        """Whether the pattern is found in the path, with a slash before it."""
+        return bool(searcher(pattern)(f"/{self.name}"))
+
+    @cached_property
+    def root(self) -> Node:
+        """Raises ``FormatError`` for a file that is not in the format of its kind."""
+        if not self.kind.parse:
+            return Node(Kind.FIXED, 0, len(self.text))
+        if "\r" in self.text and "\n" not in self.text:
+            raise FormatError("its lines end in CR alone, not in LF or CRLF")
+        return self.kind.parse(self.text)
+
+    @cached_property
+    def lowered(self) -> str:
+        return self.text.lower()
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        return find_mentions(self.text)
+
+    @cached_property
+    def index(self) -> SeriesIndex:
+        return SeriesIndex(self.text, [mention for mention in self.mentions if mention.cpython])
+
+    @cached_property
+    def index_of_others(self) -> SeriesIndex:
+        """That of PyPy and other interpreters, whose items are no siblings of CPython's."""
+        return SeriesIndex(self.text, [mention for mention in self.mentions if not mention.cpython])
+
+    def line_at(self, position: int) -> int:
+        return bisect_right(self._line_starts, position)
+
+    def words(self, leaf: Node) -> Node:
+        """The lists within a line or a string."""
+
+        def is_item(word: Node) -> bool:
+            return bool(self.index.within(word)) or self.value(word).startswith(("pypy", "pp3", "pp{"))
+
+        if leaf not in self._words:
+            self._words[leaf] = split_words(self.text, leaf.start, leaf.end, is_item)
+        return self._words[leaf]
+
+    def find(self, pattern: str) -> Iterator[tuple[str, Node]]:
+        """The entries whose path, which is their keys joined by dots, matches in full."""
+        matches = searcher(rf"^(?:{pattern})$")
+        return ((path, entry) for path, entry in self._entries if matches(path))
+
+    def value(self, node: Node) -> str:
+        """The text of a scalar without its quotes, and on one line."""
+        node = unwrapped(node)
+        text = self.text[node.start : node.end]
+        if "\n" in text:
+            text = " ".join(self.text[leaf.start : leaf.end] for _, leaf in node.leaves()) if node.children else text
+            text = " ".join(text.split()).removeprefix(">-").removeprefix("|-").lstrip(">| ")
+        return text.strip("'\"")
+
+    def settings(self, node: Node, key: str = "") -> dict[str, str]:
+        """A record or a row as flat pairs, with keys such as config.python and config[0]."""
+        if record := entries(node):
+            parts = {f"{key}.{name}".lstrip("."): value for name, value in record.items()}
+        else:
+            parts = {f"{key}[{index}]": item for index, item in enumerate(items(node))}
+        if not parts:
+            return {key: self.value(node)}
+        return {name: value for prefix, part in parts.items() for name, value in self.settings(part, prefix).items()}
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *map(re.Match.end, re.finditer("\n", self.text))]
+
+    @cached_property
+    def _entries(self) -> list[tuple[str, Node]]:
+        found = []
+
+        def visit(node: Node, path: str) -> None:
+            for child in node.children:
+                if child.children and child.name:
+                    found.append((path + child.name, child))
+                    visit(child, f"{path}{child.name}.")
+                # Steps hold most of a workflow, and few of them name a version.
+                elif child.children and self.text.find("3", child.start, child.end) >= 0:
+                    visit(child, path)
+
+        visit(self.root, "")
+        return found

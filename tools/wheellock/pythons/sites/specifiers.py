@@ -1,0 +1,158 @@
+"""Sets of versions such as ``>=3.9,<3.13``, as pip, Poetry and conda write them. ``packaging`` judges them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from wheellock.core.python import Python
+from wheellock.pythons.sites.spellings import Mention
+
+_CLAUSE = re.compile(
+    r"""(?P<operator>[<>=!~]=|[<>^~]) (?P<space>\ *)
+    (?P<major>\d) (?:\.(?P<minor>\d+))? (?P<tail>(?:\.\d+)?(?:\.?(?:a|b|rc|dev)\d+)?(?:\.\*)?)""",
+    re.VERBOSE,
+)
+_ANY_CLAUSE = re.sub(r"\?P<\w+>", "?:", _CLAUSE.pattern)
+_CLAUSES = re.compile(rf"{_ANY_CLAUSE} (?:[ ,]+ {_ANY_CLAUSE})*", re.VERBOSE)
+_LONGEST = 300
+_LINES = [Python(3, minor) for minor in range(40)]
+
+
+@dataclass(frozen=True)
+class _Clause:
+    """One comparison. ``gap`` is what parts it from the one before."""
+
+    gap: str
+    operator: str
+    space: str
+    major: str
+    minor: str | None
+    tail: str
+
+    def __str__(self) -> str:
+        return f"{self.operator}{self.space}{self.version}"
+
+    @property
+    def version(self) -> str:
+        return f"{self.major}.{self.minor}{self.tail}" if self.minor else self.major + self.tail
+
+    @property
+    def is_one_line(self) -> bool:
+        """As ==3.11.*, ~=3.11.0 and Poetry's ~3.11 are."""
+        return bool(self.minor) and (self.operator in ("==", "~") or (self.operator == "~=" and bool(self.tail)))
+
+    @property
+    def admitted(self) -> frozenset[Python]:
+        if self.operator in ("^", "~"):
+            return _admitted(f"=={self.major}.{self.minor}.*" if self.is_one_line else f">={self.version}")
+        return _admitted(f"{self.operator}{self.version}")
+
+    def at(self, minor: int, tail: str | None = None) -> "_Clause":
+        """The same comparison with another release line. Only a tail that fits every line is kept."""
+        kept = self.tail if self.tail in (".0", ".*", ".0a0", ".0.*") or self.operator.startswith("<") else ""
+        return replace(self, major="3", minor=str(minor), tail=kept if tail is None else tail)
+
+
+@dataclass(frozen=True)
+class Specifier:
+    """The clauses at one span of a file."""
+
+    start: int
+    end: int
+    clauses: tuple[_Clause, ...]
+
+    def __str__(self) -> str:
+        return "".join(f"{clause.gap if index else ''}{clause}" for index, clause in enumerate(self.clauses))
+
+    @property
+    def admitted(self) -> frozenset[Python]:
+        """The lines of Python 3 of which it admits some release."""
+        return frozenset(_LINES).intersection(*(clause.admitted for clause in self.clauses))
+
+    @property
+    def floor(self) -> Python | None:
+        """None if it has no lower bound within Python 3."""
+        oldest = min(self.admitted, default=None)
+        return None if oldest == _LINES[0] else oldest
+
+    def admits(self, python: Python) -> bool:
+        return Python(*python.version) in self.admitted
+
+    def including(self, python: Python) -> "Specifier":
+        """One that admits this release line too, and no other that it did not."""
+        line = Python(*python.version)
+        clauses = [new for clause in self.clauses for new in self._widened(clause, line)]
+        strays = sorted(replace(self, clauses=tuple(clauses)).admitted - self.admitted - {line})
+        return replace(self, clauses=(*clauses, *(self._clause("!=", stray.minor, ".*") for stray in strays)))
+
+    def starting_at(self, python: Python) -> "Specifier":
+        """One whose floor is this release line. If it admitted only older ones, it moves as a whole."""
+        if not self.admits(python):
+            step = python.minor - max(self.admitted).minor
+            return replace(self, clauses=tuple(one.at(int(one.minor or 0) + step) for one in self.clauses))
+        clauses = []
+        for clause in self.clauses:
+            is_below = (int(clause.major), int(clause.minor or 0)) < python.version
+            if is_below and clause.operator in (">=", ">", "^", "~="):
+                operator = ">=" if clause.operator == ">" else clause.operator
+                clauses.append(replace(clause.at(python.minor), operator=operator))
+            elif not (is_below and clause.operator == "!="):
+                clauses.append(clause)
+        return replace(self, clauses=tuple(clauses))
+
+    def ending_at(self, python: Python) -> "Specifier":
+        """One whose upper bound, if it has one just above this release line, admits no later line."""
+        newest = Python(3, python.minor + 1)
+        clauses = (
+            one.at(int(one.minor) - 1) if one.minor and one.operator[0] == "<" and max(one.admitted) == newest else one
+            for one in self.clauses
+        )
+        return replace(self, clauses=tuple(clauses))
+
+    def _widened(self, clause: _Clause, line: Python) -> Iterator[_Clause]:
+        if line in clause.admitted or not clause.admitted:
+            yield clause
+        elif clause.is_one_line:
+            own = min(clause.admitted)
+            tail = clause.tail.removesuffix(".*") if own < line else ""
+            yield replace(clause.at(min(own, line).minor, tail), operator=">=")
+            yield self._clause("<", max(own, line).minor + 1)
+        elif clause.operator.startswith("<"):
+            yield clause.at(int(clause.minor or 0) + line.minor - max(clause.admitted).minor)
+        elif clause.operator != "!=":
+            yield replace(clause.at(line.minor), operator=">=" if clause.operator == ">" else clause.operator)
+
+    def _clause(self, operator: str, minor: int, tail: str = "") -> _Clause:
+        return _Clause(self.clauses[-1].gap or ",", operator, self.clauses[-1].space, "3", str(minor), tail)
+
+
+def specifier_at(text: str, mention: Mention) -> Specifier | None:
+    """The specifier that the mention is part of."""
+    for found in _CLAUSES.finditer(text, max(mention.start - _LONGEST, 0), mention.end + _LONGEST):
+        if found.start() <= mention.start < found.end():
+            clauses, position = [], found.start()
+            for clause in _CLAUSE.finditer(text, *found.span()):
+                clauses.append(_Clause(text[position : clause.start()], **clause.groupdict()))
+                position = clause.end()
+            return Specifier(*found.span(), tuple(clauses))
+    return None
+
+
+@cache
+def _admitted(clause: str) -> frozenset[Python]:
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    try:
+        specifier = SpecifierSet(clause)
+    except InvalidSpecifier:
+        # Old projects wrote >=3.6.*, which installers of their day read without the star.
+        return _admitted(clause.removesuffix(".*")) if clause.endswith(".*") else frozenset()
+    # A clause can only split a line at the release that it names.
+    own = re.sub(r"^\D+|\.\*$", "", clause)
+    return frozenset(
+        line
+        for line in _LINES
+        if any(map(specifier.contains, (f"{line}.0", f"{line}.999")))
+        or (own.startswith(f"{line}.") and own.count(".") == 2 and own[-3:-1] != "0a" and specifier.contains(own))
+    )

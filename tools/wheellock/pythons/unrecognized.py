@@ -1,0 +1,84 @@
+"""The scanner for mentions that no recognizer knows. It edits on plain evidence only, and otherwise suggests."""
+
+import re
+
+from wheellock.pythons.sites.jobs import LABEL_KEY
+from wheellock.pythons.sites.model import BRANCH, LABEL, NOT_A_PYTHON, PIN, SKIP_LIST, UNSURE, Role, Site
+from wheellock.pythons.sites.naming import NEGATIVE, OR_LATER, Subject
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.syntax.file_kinds import SOURCE
+from wheellock.pythons.syntax.tree import Kind
+
+LIST = Site("list", Role.CHOICE)
+SETTING = Site("pin", Role.CHOICE)
+PYTHON_VERSION = Site("pin", Role.CHOICE, binding=True)
+FLOOR = Site("floor", Role.FLOOR)
+BOUND = Site("an upper bound", Role.LOOK)
+SPECIAL_CASES = Site("a list of special cases", Role.SKIP)
+UNKNOWN = Site("a place that wheellock does not know", Role.LOOK)
+CONSTANT = Site("a constant in source code", Role.SUSPECT)
+COMPARISON = Site("a comparison of versions", Role.KEEP)
+CODE = Site("source code", Role.KEEP)
+
+# python3.9, python:3.9-slim, py39, cp39-cp39 or cp39-*, and nothing more.
+_INTERPRETER = re.compile(r"(?:[\w.-]+/)*(?:python[:@-]?|py|cp)3[\w.*-]*", re.IGNORECASE)
+_PYTHON_CONSTANT = re.compile(r"^\W*(?:\w+ )*\w*(?:PYTHON|PY_|_PY)\w*[^=\n]*= *[^=\n]*(?:\n[^=\n]*)*\Z", re.MULTILINE)
+_CONSTANT_REACH = 200
+
+
+def scan(place: Place) -> Site:
+    if place.source.kind is SOURCE:
+        return _in_source_code(place)
+    if not place.is_python:
+        return UNSURE if place.source.kind.name != "prose" and place.evidence.leaves_doubt else NOT_A_PYTHON
+    return _as_exception(place) or _as_bound(place) or _as_choice(place)
+
+
+def _in_source_code(place: Place) -> Site:
+    """Code is never edited. A constant that is named for Pythons is worth a look; the rest are data and remarks."""
+    start = place.mention.start
+    is_literal = place.follows(r"[\"'(](py|cp|python)?$")
+    if is_literal and _PYTHON_CONSTANT.search(place.source.text[max(start - _CONSTANT_REACH, 0) : start]):
+        return CONSTANT
+    return CODE if place.is_python else NOT_A_PYTHON
+
+
+def _as_exception(place: Place) -> Site | None:
+    """What looks like a list or a pin, and singles some Pythons out."""
+    if place.under(rf"{NEGATIVE}[^.]*$|(^|\.)exclude\.") or place.follows(rf"{NEGATIVE}\w*\s*[=:]"):
+        return SKIP_LIST
+    if place.follows(r"[<>=]=?\s*\($") and not place.follows(r"[^<>=!]=\s*\($"):
+        return COMPARISON
+    if place.under(r"(^|\.)if [^()]* in [\[({].*[])}]$"):
+        return SPECIAL_CASES
+    return BRANCH if place.under(r"(^|\.)(el)?if .*3[._, ]*\d|\.(if|when|condition|only_if)$") else None
+
+
+def _as_bound(place: Place) -> Site | None:
+    if place.follows(r"(<=?|!=)\s*[\"'(]?$"):
+        return BOUND
+    return FLOOR if place.precedes(OR_LATER) or place.follows(r">=\s*$") else None
+
+
+def _as_choice(place: Place) -> Site:
+    """Plain evidence is a list of consecutive Pythons, a setting that is named for Python, or an interpreter's name."""
+    if place.run > 1:
+        return LIST
+    if LABEL_KEY.fullmatch(place.key):
+        return LABEL
+    evidence = place.evidence
+    if _INTERPRETER.fullmatch(place.source.value(place.nodes[-1])) and not place.follows(r"(lib|include)/python$"):
+        return PIN
+    if evidence.is_whole_value and place.key == "python-version":
+        return PYTHON_VERSION
+    is_option = place.follows(r"--?[\w-]*py[\w-]*[= ]$")
+    if evidence.is_whole_value or (is_option and evidence.name_says is Subject.PYTHON):
+        return SETTING
+    return LABEL if _is_beside_its_option(place) else UNKNOWN
+
+
+def _is_beside_its_option(place: Place) -> bool:
+    """As a report's path is in [--python-version=3.9, --report=out/python-3.9]."""
+    arguments = next((node for node in reversed(place.nodes) if node.kind is Kind.LIST), place.nodes[-1])
+    text = place.source.text[arguments.start : arguments.end]
+    return bool(re.search(rf"--python[\w-]*[= ]{re.escape(place.mention.python.dotted)}\b", text))
