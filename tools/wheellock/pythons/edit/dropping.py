@@ -259,7 +259,7 @@ def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> boo
 def _has_pypy(use: Use, python: Python) -> bool:
     """Whether the mention is of PyPy, and there is a PyPy for this Python."""
     is_named = any(not one.cpython and one.python == python for one in use.place.source.mentions)
-    return not use.place.follows(r"(graalpy|python)\W?$") and (python <= _NEWEST_PYPY or is_named)
+    return not use.place.follows(r"(graalpy|python)\W?$") and (python.version <= _NEWEST_PYPY.version or is_named)
 
 
 def _comparison(use: Use) -> str:
