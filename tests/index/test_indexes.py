@@ -235,3 +235,11 @@ def test_nonsense_on_a_page_is_passed_over_or_named(project, index, anchor, stat
     index.wheel("app")
     project.write("app\n"), project.write(anchor, "links.html")
     assert project.lock("-f", "links.html", status=status).codes == ["index-down"] * bool(status)
+
+
+def test_a_home_that_cannot_be_written_stops_nothing(project, index, tmp_path):
+    index.wheel("app")
+    project.write("app\n")
+    env = {"HOME": project.write("", "a-file") / "home", "XDG_CACHE_HOME": None, "WHEELLOCK_CACHE_DIR": None}
+    project.lock(env=env | {"TMPDIR": tmp_path})
+    assert project.pins() == {"app": "1.0"}

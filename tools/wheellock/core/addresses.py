@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -86,7 +86,7 @@ def _stands_for_secret(variable: re.Match[str]) -> bool:
 
 
 def without_user(url: str) -> str:
-    return _USER_INFO.sub("", url, count=1)
+    return _USER_INFO.sub("", url, count=1) if "@" in url else url
 
 
 def without_password(url: str) -> str:
@@ -96,7 +96,7 @@ def without_password(url: str) -> str:
     return url if match and VARIABLE.fullmatch(match[1].split(":", 1)[-1] or match[1][:-1]) else without_user(url)
 
 
-def path_tokens(url: str, public: Iterable[str] = ()) -> list[str]:
+def path_tokens(url: str, public: Sequence[str] = ()) -> list[str]:
     """
     The parts of a remote address's path and query that may be tokens, as some indexes take one there.
 
@@ -104,10 +104,15 @@ def path_tokens(url: str, public: Iterable[str] = ()) -> list[str]:
     """
     if not is_remote(url):
         return []
-    known = {part for text in public for part in _SEPARATORS.split(text)}
     _, _, past_host = without_user(url).partition("://")[2].partition("#")[0].partition("/")
     parts = (part for part in _SEPARATORS.split(past_host) if not part.endswith((*ARCHIVES, ".html")))
-    return [part for part in parts if part not in known and "${" not in part and may_be_token(part)]
+    return [part for part in parts if "${" not in part and may_be_token(part) and not is_among(part, public)]
+
+
+def is_among(part: str, texts: Iterable[str]) -> bool:
+    """Whether one of the texts has this as a whole part of an address, or is just this."""
+    whole = rf"(?<![\w-]){re.escape(part)}(?![\w-])"
+    return any(part in text and re.search(whole, text) for text in texts)
 
 
 def without_token(index: str) -> str:

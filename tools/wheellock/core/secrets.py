@@ -1,12 +1,12 @@
 """The one place that knows what is secret: it masks text, and keeps credentials from other people's code."""
 
 import re
+from itertools import pairwise
 from urllib.parse import quote, unquote
 
 MASK = "****"
 # A shorter value, such as a version or a flag, would mask ordinary words.
 _SHORTEST_SECRET = 6
-_SHORTEST_TOKEN = 12
 
 _USER_INFO = re.compile(
     r"""(?ix)
@@ -19,9 +19,10 @@ _USER_INFO = re.compile(
 )
 _BARE_USER_INFO = re.compile(
     r"""(?x)
-    (?P<scheme> (?<![^\s"'=`]) )                    # The scheme was forgotten.
+    (?P<scheme> (?<![^\s"'=`/\\]) )                 # The scheme was forgotten.
     (?P<login> [\w.%${}-]+ : [^/\s"<>]+ ) @
-    (?= [A-Za-z\d-]+ (?:\.[A-Za-z\d-]+)* (?::\d+)? / )
+    (?! sha\d+: )                                   # An image's digest, as in python:3.12@sha256:0123.
+    (?= [A-Za-z\d-]+ (?:\.[A-Za-z\d-]+)* (?::\d+)? [/\\] | [A-Za-z][\w-]* (?:\.[A-Za-z][\w-]*){2} )
     """
 )
 SECRET_PARAMETER = re.compile(
@@ -44,8 +45,17 @@ _CREDENTIAL_VARIABLE = re.compile(
 # No program runs without these, whatever word a password happens to share with them.
 _ESSENTIAL_VARIABLES = ("PATH", "HOME", "PWD", "USER", "SYSTEMROOT", "USERPROFILE")
 _HEXADECIMAL = re.compile(r"(?i)[0-9a-f]{16}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}")
-_WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_SYLLABLES = re.compile(r"(?i)(?=..)[^aeiouy\d]{0,3}(?:[aeiouy]++[^aeiouy]{0,5}+)+")
+# For each letter, those that commonly follow it in words.
+_FOLLOWERS = """
+    a:bcdfgiklmnprstuvwxyz b:aeijlorsuy c:acehiklmorstu d:adeiklorstu e:abcdefgiklmnopqrstvwxy f:aefilorstu g:aehilnorsu
+    h:aeiortu i:abcdefglmnoprstvxz j:aeo k:aeis l:acdeilopstuy m:abdeilmopsu n:acdefgiklnopstuv o:abcdfgiklmnoprstuvw
+    p:adeiloprstuy q:u r:acdefgiklmnoprstuy s:acdeghiklmopstuy t:acdefhilmnoprstuwy u:abcdefgilmnprst v:aeio
+    w:aehinors x:ceipt y:inpst z:aeu
+"""
+_COMMON_PAIRS = {row[0] + follower for row in _FOLLOWERS.split() for follower in row[2:]}
+# About two in three pairs of random characters are odd, and seldom more than one in four of a name's.
+_ODD_SHARE = 0.4
+_FEWEST_ODD_PAIRS = 7
 
 _secrets: set[str] = set()
 _secret_variables: set[str] = set()
@@ -77,11 +87,15 @@ def known_secrets() -> list[str]:
 
 def redact(text: str) -> str:
     """Call it before text is cut, wrapped or split: half of a secret cannot be recognized."""
+    text = redact_logins(text)
+    return SECRET_PARAMETER.sub(rf"\g<name>{MASK}", text) if "?" in text else text
+
+
+def redact_logins(text: str) -> str:
+    """For a diff, which must still apply: a query is masked only if its value is known, so a badge's is not."""
     for secret in known_secrets():
         text = text.replace(secret, MASK)
-    if "@" in text:
-        text = _BARE_USER_INFO.sub(_mask_user_info, _USER_INFO.sub(_mask_user_info, text))
-    return SECRET_PARAMETER.sub(rf"\g<name>{MASK}", text) if "?" in text else text
+    return _BARE_USER_INFO.sub(_mask_user_info, _USER_INFO.sub(_mask_user_info, text)) if "@" in text else text
 
 
 def is_credential(variable: str, value: str) -> bool:
@@ -96,19 +110,18 @@ def is_credential(variable: str, value: str) -> bool:
 
 def may_be_token(segment: str) -> bool:
     """Whether a part of an address looks random, and not like a name made of words and a number or two."""
-    if len(segment) < _SHORTEST_TOKEN:
-        return False
-    return bool(_HEXADECIMAL.search(segment)) or any(map(_looks_random, re.findall(r"[A-Za-z\d]{10,}", segment)))
+    if _HEXADECIMAL.search(segment):
+        return True
+    pairs = [pair for run in re.findall(r"[A-Za-z0-9]+", segment) for pair in pairwise(run)]
+    odd = sum(_is_odd(*pair) for pair in pairs)
+    return odd >= max(_FEWEST_ODD_PAIRS, _ODD_SHARE * len(pairs))
 
 
-def _looks_random(run: str) -> bool:
-    pieces = _WORD_OR_NUMBER.findall(run)
-    numbers = [piece for piece in pieces if piece.isdigit()]
-    gibberish = [piece for piece in pieces if not piece.isdigit() and not _SYLLABLES.fullmatch(piece)]
-    is_choppy = len(pieces) >= 6 and len(run) / len(pieces) < 2.6
-    is_unspeakable = len(gibberish) >= 3 or any(len(piece) >= 10 and piece.isupper() for piece in gibberish)
-    mixes_in_numbers = len(numbers) >= 3 or (len(numbers) == 2 and sum(map(len, gibberish)) >= 5)
-    return is_choppy or is_unspeakable or mixes_in_numbers
+def _is_odd(first: str, second: str) -> bool:
+    if first.isdigit() or second.isdigit():
+        return first.isdigit() != second.isdigit()
+    starts_a_word = first.islower() and second.isupper()
+    return starts_a_word or (first + second).lower() not in _COMMON_PAIRS
 
 
 def _mask_user_info(match: re.Match[str]) -> str:

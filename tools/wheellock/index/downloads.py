@@ -13,6 +13,7 @@ from typing import IO
 from wheellock.core.addresses import is_remote, local_path
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.progress import Progress
+from wheellock.index.background import RunOverError
 from wheellock.index.files import File, Hashes, cache_key
 from wheellock.index.http.client import Http
 from wheellock.index.once import Once
@@ -37,7 +38,7 @@ class DownloadedFiles:
 
     def new_path(self, filename: str) -> Path:
         if self._closed:
-            raise CannotRunError("index-down", "the run is over")
+            raise RunOverError
         create = partial(tempfile.TemporaryDirectory, prefix="wheellock-", ignore_cleanup_errors=True)
         root = self._folder.get(None, create)
         return Path(tempfile.mkdtemp(dir=root.name), re.sub(r"[^\w.+!-]|^\.*$", "_", filename))

@@ -5,26 +5,21 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from functools import cache
-from operator import itemgetter
-from typing import TypeVar
 from urllib.parse import urljoin
 
 import msgspec
 from packaging.specifiers import Specifier, SpecifierSet
 from packaging.tags import Tag, parse_tag
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheellock.core.addresses import ARCHIVES, filename_in
 from wheellock.core.python import Python
-from wheellock.core.requirements import parse_version
 from wheellock.core.target import NEWEST_PATCH, Target
 
 _WHEEL = re.compile(r"([^-]+)-([^-]+)-")
 _SDIST = re.compile(rf"(.+)-([^-]+?)(?:{'|'.join(map(re.escape, ARCHIVES))})$")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _BUILD_TAG = re.compile(r"(\d{1,30})([^-]*)-[^-]+-[^-]+-")
-Item = TypeVar("Item")
 
 
 class Hashes(msgspec.Struct, frozen=True, gc=False):
@@ -182,38 +177,6 @@ def objections(requires_python: str | None, python: Python, patch: int) -> list[
         return [each for each in SpecifierSet(requires_python or "") if not each.contains(f"{python.dotted}.{patch}")]
     except ValueError:
         return []
-
-
-def by_version(name: str, files: list[File]) -> dict[Version, list[File]]:
-    """The wheels and sdists of the project among ``files``, newest first."""
-    return group_by_version(name, [file.filename for file in files], files)
-
-
-def group_by_version(name: str, filenames: Iterable[str], items: Iterable[Item]) -> dict[Version, list[Item]]:
-    """Items that stand for files, by version and newest first. Those that are not the project's are left out."""
-    spelled: dict[tuple[str, str], list[Item]] = {}
-    stem, group = "\0", list[Item]()
-    for filename, item in zip(filenames, items, strict=True):
-        # A page may list thousands of wheels, so a name is split once for all that differ only in their tags.
-        if not (filename.startswith(stem) and filename.endswith(".whl")):
-            project, spelling = parts = split_filename(filename)
-            stem, group = f"{project}-{spelling}-" if "-" not in project else "\0", spelled.setdefault(parts, [])
-        group.append(item)
-    ours = {project for project in {project for project, _ in spelled} if canonicalize_name(project) == name}
-    releases: dict[Version, list[Item]] = {}
-    for (project, spelling), group in spelled.items():
-        if project in ours and (version := parse_version(spelling)):
-            releases.setdefault(version, []).extend(group)
-    return dict(sorted(releases.items(), key=itemgetter(0), reverse=True))
-
-
-def by_project(filenames: Iterable[str], items: Iterable[Item]) -> dict[str, list[Item]]:
-    """Items that stand for wheels and sdists, by the project's canonical name."""
-    projects: dict[str, list[Item]] = {}
-    for filename, item in zip(filenames, items, strict=True):
-        if project := split_filename(filename)[0]:
-            projects.setdefault(canonicalize_name(project), []).append(item)
-    return projects
 
 
 def split_filename(filename: str) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from wheellock.core.addresses import (
     TOKEN_VARIABLE,
     VARIABLE,
+    is_among,
     is_local,
     is_remote,
     local_path,
@@ -37,7 +38,7 @@ class LockAddresses:
     """
 
     def __init__(self, public: Sequence[str], old_text: str) -> None:
-        self._public, self._old_text = public, old_text
+        self._public = [*public, old_text]
         # For each token the variable that stands for it, and for each address how it was changed.
         self._variables: dict[str, str] = {}
         self._with_variables: dict[str, str] = {}
@@ -46,17 +47,15 @@ class LockAddresses:
     def index(self, url: str) -> str:
         """For an --index-url, --extra-index-url or --find-links line. ${VARIABLES} stay as they are."""
         written = without_password(url)
-        if without_user(url) != url and without_user(written) == written:
-            self._without_login.append(written)
-        # The lock is searched only if it must be: this is on the way of every --check.
-        tokens = path_tokens(written, self._public) and path_tokens(written, [*self._public, self._old_text])
-        for token in tokens:
+        for token in path_tokens(written, self._public):
             remember_secret(token)
             number = f"_{len(self._variables) + 1}" if self._variables else ""
             variable = self._variables.setdefault(token, f"{TOKEN_VARIABLE}{number}")
             written = written.replace(token, f"${{{variable}}}")
         for variable in set(VARIABLE.findall(written)) - set(VARIABLE.findall(url)):
             self._with_variables[variable] = written
+        if without_user(url) != url and without_user(written) == written:
+            self._without_login.append(written)
         return written
 
     def file(self, url: str) -> str | None:
@@ -66,7 +65,7 @@ class LockAddresses:
             return url
         secrets = [secret for secret in known_secrets() if secret in url.partition("://")[2].partition("/")[2]]
         secrets += [parameter["value"] for parameter in SECRET_PARAMETER.finditer(url)]
-        return url if all(self._is_public(secret) for secret in secrets) else None
+        return url if all(is_among(secret, self._public) for secret in secrets) else None
 
     def findings(self, path: Path) -> list[Finding]:
         """What an installer must be given, because it was withheld from the lines so far."""
@@ -80,9 +79,6 @@ class LockAddresses:
             fix = "Give them in netrc where the lock is installed, or write them in the address as ${VARIABLES}."
             found.append(note("token-withheld", message, path, fix=fix))
         return found
-
-    def _is_public(self, secret: str) -> bool:
-        return secret in self._old_text or any(secret in each for each in self._public)
 
 
 def index_line_findings(

@@ -4,6 +4,9 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
+from wheellock.index.background import POLL_SECONDS
+from wheellock.system.process import raise_if_stopping
+
 Result = TypeVar("Result")
 
 
@@ -18,12 +21,16 @@ class Once(Generic[Result]):
     def get(self, key: Hashable, work: Callable[[], Result]) -> Result:
         """The first caller does the work. The others wait, and get its result or its exception."""
         if key not in self.done:
-            with self._locks.setdefault(key, threading.Lock()):
+            lock = self._locks.setdefault(key, threading.Lock())
+            while not lock.acquire(timeout=POLL_SECONDS):
+                raise_if_stopping()
+            try:
                 if key not in self.done and key not in self._failures:
-                    try:
-                        self.done[key] = work()
-                    except BaseException as problem:
-                        self._failures[key] = problem
+                    self.done[key] = work()
+            except BaseException as problem:
+                self._failures[key] = problem
+            finally:
+                lock.release()
             if key in self._failures:
                 raise self._failures[key]
         return self.done[key]

@@ -124,7 +124,8 @@ def choose_policy(config: Config, inputs: NamedIndexes, options: NamedIndexes) -
     def source(location: str, folder: Path, *, ambient: bool = False) -> Source:
         url = _address(location, folder)
         if not (ambient or is_remote(url) or local_path(url).exists()):
-            raise UsageError("missing-index", f"there is no folder {location}", fix="Correct the path or address.")
+            fix = "Correct the path. If it is an address, start it with https://."
+            raise UsageError("missing-index", redact(f"there is no folder {location}"), fix=fix)
         if identity(url) in logins and url == without_user(url):
             url = url.replace("://", f"://{logins[identity(url)]}@", 1)
         for token in path_tokens(url, settings.public):

@@ -5,6 +5,7 @@ import hashlib
 import os
 import struct
 import threading
+from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 import msgspec
@@ -15,6 +16,9 @@ from wheellock.system.cache import cache_folder
 Kept = TypeVar("Kept")
 # The size and the checksum of the value that follows.
 _PREFIX = struct.Struct("<II")
+_USUAL_SIZE = 16 << 10
+_LARGEST_VALUE = 64 << 20
+_WRITE_SIZE = 1 << 20
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -29,29 +33,29 @@ class Store(Generic[Kept]):
         self._folder, self._decoder = str(cache_folder(name)), msgspec.msgpack.Decoder(kind)
 
     def load(self, key: str) -> Kept | None:
-        with contextlib.suppress(OSError, struct.error, msgspec.DecodeError), open(self._path(key), "rb") as file:
-            size, checksum = _PREFIX.unpack(file.read(_PREFIX.size))
-            # A damaged size must not be taken at its word.
-            data = file.read(min(size, 64 << 20))
+        with contextlib.suppress(struct.error, msgspec.DecodeError):
+            start = self._read(key, 0, _USUAL_SIZE)
+            size, checksum = _PREFIX.unpack_from(start)
+            data = start[_PREFIX.size : _PREFIX.size + size]
+            if len(data) < size <= _LARGEST_VALUE:
+                data = self._read(key, _PREFIX.size, size)
             if crc32(data, crc32(key.encode())) == checksum:
                 return self._decoder.decode(data)
         return None
 
     def read_appendix(self, key: str, from_end: int, size: int) -> bytes:
         """Empty if the file has gone."""
-        with contextlib.suppress(OSError), open(self._path(key), "rb", buffering=0) as file:
-            file.seek(-from_end, os.SEEK_END)
-            return file.read(size)
-        return b""
+        return self._read(key, -from_end, size)
 
-    def save(self, key: str, value: Kept, appendix: bytes = b"") -> bool:
+    def save(self, key: str, value: Kept, appendix: Iterable[bytes] = ()) -> bool:
         data, path = msgspec.msgpack.encode(value), self._path(key)
         temporary = f"{path}.{os.getpid()}.{threading.get_ident()}"
         try:
             # Private: a page tells what a private index holds.
-            with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, 0o600), "wb") as file:
+            descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, 0o600)
+            with open(descriptor, "wb", buffering=_WRITE_SIZE) as file:
                 file.write(_PREFIX.pack(len(data), crc32(data, crc32(key.encode()))) + data)
-                file.write(appendix)
+                file.writelines(appendix)
             os.replace(temporary, path)
         except OSError:
             with contextlib.suppress(OSError):
@@ -59,5 +63,17 @@ class Store(Generic[Kept]):
             return False
         return True
 
+    def _read(self, key: str, position: int, size: int) -> bytes:
+        """Without a file object, whose extra system calls would each hand the GIL to another thread."""
+        with contextlib.suppress(OSError):
+            descriptor = os.open(self._path(key), os.O_RDONLY | _BINARY)
+            try:
+                if position:
+                    os.lseek(descriptor, position, os.SEEK_SET if position > 0 else os.SEEK_END)
+                return os.read(descriptor, size)
+            finally:
+                os.close(descriptor)
+        return b""
+
     def _path(self, key: str) -> str:
-        return os.path.join(self._folder, hashlib.sha256(key.encode()).hexdigest())
+        return f"{self._folder}{os.sep}{hashlib.sha256(key.encode()).hexdigest()}"

@@ -148,16 +148,20 @@ class Http:
 
 
 def _gunzip(data: bytes) -> bytes:
-    members, room = [], LARGEST_PAGE
-    while data:
-        decompressor = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
-        members.append(decompressor.decompress(data, room + 1))
-        if (room := room - len(members[-1])) < 0:
+    pieces, room = [], LARGEST_PAGE
+    decompressor = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
+    # The last four bytes give the size, so one buffer of just that size nearly always does.
+    step = min(max(int.from_bytes(data[-4:], "little"), 1 << 16), room) + 1
+    while data or not decompressor.eof:
+        if decompressor.eof:  # Another member follows.
+            decompressor = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
+        pieces.append(decompressor.decompress(data, step))
+        if (room := room - len(pieces[-1])) < 0:
             raise too_large(LARGEST_PAGE)
-        if not decompressor.eof:
+        if not pieces[-1] and not decompressor.eof:
             raise TransportError("its compressed data is cut short")
         data = decompressor.unused_data
-    return b"".join(members)
+    return b"".join(pieces)
 
 
 def _refusal(url: str, status: int) -> CannotRunError:

@@ -9,11 +9,9 @@ from typing import IO
 
 import httptools
 
-from wheellock.core.errors import CannotRunError
+from wheellock.index.background import POLL_SECONDS, RunOverError
 from wheellock.system.process import raise_if_stopping
 
-# How often a wait looks up to see whether the run has been interrupted.
-POLL_SECONDS = 0.05
 # A reply earns one more second for each so many bytes, so a large file on a slow line is not cut off.
 SLOWEST_BYTES_A_SECOND = 2048
 _LARGEST_HEAD = 1 << 20
@@ -56,7 +54,7 @@ class Deadline:
 def raise_if_over(run_over: threading.Event) -> None:
     raise_if_stopping()
     if run_over.is_set():
-        raise CannotRunError("index-down", "the run is over")
+        raise RunOverError
 
 
 class IncomingReply:

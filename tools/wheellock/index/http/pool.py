@@ -1,15 +1,15 @@
 """Opens connections, and keeps them alive for the whole run."""
 
 import contextlib
-import queue
 import socket
 import threading
+from functools import partial
 from typing import IO, TYPE_CHECKING, cast
 from urllib.parse import SplitResult, unquote
 
 from wheellock.core.errors import UsageError
+from wheellock.index.background import Background
 from wheellock.index.http.connection import (
-    POLL_SECONDS,
     Connection,
     Deadline,
     HopelessError,
@@ -25,6 +25,8 @@ from wheellock.index.once import Once
 if TYPE_CHECKING:
     import ssl
 
+_DIALED_AT_ONCE = 32
+
 
 class UntrustedError(HopelessError):
     """The server's certificate does not verify."""
@@ -37,6 +39,7 @@ class ConnectionPool:
         self.run_over = threading.Event()
         self._idle: dict[Route, list[Connection]] = {}
         self._busy: set[Connection] = set()
+        self._dialers = Background(_DIALED_AT_ONCE)
         self._contexts: Once[ssl.SSLContext] = Once()
 
     def exchange(
@@ -48,6 +51,7 @@ class ConnectionPool:
 
     def close(self) -> None:
         self.run_over.set()
+        self._dialers.close()
         for connection in self._busy.copy():
             connection.interrupt()
         for idle in self._idle.copy().values():
@@ -78,33 +82,14 @@ class ConnectionPool:
                 connection.close()
 
     def _open(self, route: Route, deadline: Deadline) -> Connection:
-        """In a thread that nothing waits for: neither a name look-up nor a connect can be interrupted."""
-        outcome: queue.SimpleQueue[socket.socket | BaseException] = queue.SimpleQueue()
-
-        def connect() -> None:
-            try:
-                stream = self._connect(route, deadline)
-                outcome.put(stream)
-                if self.run_over.is_set():
-                    stream.close()
-            except BaseException as problem:
-                outcome.put(problem)
-
-        threading.Thread(target=connect, daemon=True).start()
-        while True:
-            deadline.check()
-            with contextlib.suppress(queue.Empty):
-                opened = outcome.get(timeout=POLL_SECONDS)
-                break
-        if isinstance(opened, OSError | UnicodeError):
-            cause = describe(opened) if isinstance(opened, OSError) else "its host name is not valid"
-            is_untrusted = type(opened).__name__ == "SSLCertVerificationError"
+        # Neither a name look-up nor a connect can be interrupted, so only a thread that may be abandoned does them.
+        connect = partial(self._connect, route, deadline)
+        try:
+            return Connection(connect() if threading.current_thread().daemon else self._dialers.run(connect))
+        except OSError as problem:
             through = f" (through the proxy {route.proxy.hostname})" if route.proxy else ""
-            raise (UntrustedError if is_untrusted else TransportError)(cause + through)
-        if isinstance(opened, BaseException):
-            raise opened
-        deadline.check()
-        return Connection(opened)
+            is_untrusted = isinstance(problem, ValueError)  # Only ssl's error for a certificate is both.
+            raise (UntrustedError if is_untrusted else TransportError)(describe(problem) + through) from None
 
     def _connect(self, route: Route, deadline: Deadline) -> socket.socket:
         proxy = route.proxy

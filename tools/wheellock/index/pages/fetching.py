@@ -1,7 +1,6 @@
 """Gets pages from a server, the cache or a folder."""
 
 import os
-import threading
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,9 @@ from packaging.version import Version
 from wheellock.core.addresses import ARCHIVES, is_remote, local_path, without_user
 from wheellock.core.errors import CannotRunError
 from wheellock.core.secrets import SECRET_PARAMETER, known_secrets, redact
-from wheellock.index.files import File, Listing, by_project, by_version
+from wheellock.index.background import Background
+from wheellock.index.files import File, Listing
+from wheellock.index.grouping import by_project, by_version
 from wheellock.index.http.client import CHECK_CREDENTIALS, Http, Reply
 from wheellock.index.once import Once
 from wheellock.index.pages.page import Contents, Page, not_a_page, pack
@@ -27,8 +28,6 @@ _HEADERS = {
     # A release published a second ago must show, whatever a cache on the way holds.
     "Cache-Control": "max-age=0",
 }
-# Pages arrive compressed, and may grow to tens of MiB. One is inflated while another is cut up; more would only wait.
-_UNPACKED_AT_ONCE = 2
 # The files in a folder, by project.
 _Folder = dict[str, list[File]]
 
@@ -36,14 +35,14 @@ _Folder = dict[str, list[File]]
 class Pages:
     """The pages of one run. Each is asked for once, however many policies name its index."""
 
-    def __init__(self) -> None:
+    def __init__(self, unpackers: Background) -> None:
         self._store = Store("pages-2", Contents)
         self._stored: Once[Page | None] = Once()
         self._revalidated: Once[Page] = Once()
         self._refetched: Once[Page] = Once()
         self._local: Once[Page | _Folder] = Once()
         self._grouped: Once[dict[Version, list[File]]] = Once()
-        self._unpacking = threading.Semaphore(_UNPACKED_AT_ONCE)
+        self._unpackers = unpackers
 
     def listing(self, http: Http, source: Source, name: str, *, revalidate: bool) -> Listing | None:
         """None if the index does not have the name. An unchanged page gives the same ``releases`` object."""
@@ -97,12 +96,14 @@ class Pages:
         return self._unpack(request, reply, in_memory=False)
 
     def _unpack(self, request: "_PageRequest", reply: Reply, *, in_memory: bool) -> Page:
-        with self._unpacking:
+        def unpack() -> Page:
             contents, blocks = request.read(reply)
             is_saved = not _holds_secret(contents, blocks) and self._store.save(request.key, contents, blocks)
-        if is_saved and not in_memory:
-            return self._backed_by_cache(request, contents)
-        return Page(request.url, contents, blocks)
+            if is_saved and not in_memory:
+                return self._backed_by_cache(request, contents)
+            return Page(request.url, contents, b"".join(blocks))
+
+        return self._unpackers.run(unpack)
 
 
 class _PageRequest:
@@ -123,9 +124,9 @@ class _PageRequest:
         described = f"{reply.url} {reply.headers.get('etag')}".encode()
         return f"{len(reply.raw)} {crc32(reply.raw)} {crc32(described)}"
 
-    def read(self, reply: Reply) -> tuple[Contents, bytes]:
+    def read(self, reply: Reply) -> tuple[Contents, list[bytes]]:
         if reply.status in self._absent:
-            return Contents(exists=False, fingerprint=self.fingerprint(reply)), b""
+            return Contents(exists=False, fingerprint=self.fingerprint(reply)), []
         body = reply.body
         contents, blocks = _pack(body, reply.headers.get("content-type", ""), reply.url, self.url, self._name)
         if not (blocks or contents.is_json) and (self._was_led_away(reply) or asks_to_sign_in(body, self._name or "")):
@@ -145,18 +146,19 @@ def _address(source: Source, name: str | None) -> str:
     return f"{index.rstrip('/')}/{name}/{mark}{query}"
 
 
-def _pack(body: bytes, content_type: str, reached: str, asked: str, name: str | None) -> tuple[Contents, bytes]:
+def _pack(body: bytes, content_type: str, reached: str, asked: str, name: str | None) -> tuple[Contents, list[bytes]]:
     try:
         return pack(outline(body, content_type.lower(), reached), asked, name)
     except (ValueError, RecursionError) as problem:
         raise not_a_page(reached, problem) from None
 
 
-def _holds_secret(contents: Contents, blocks: bytes) -> bool:
+def _holds_secret(contents: Contents, blocks: list[bytes]) -> bool:
     """A page whose links are signed is told by its first entries. Those links also expire."""
-    if redact(contents.base) != contents.base or SECRET_PARAMETER.search(blocks[:2000].decode(errors="replace")):
+    start = b"".join(blocks[:1])[:2000].decode(errors="replace")
+    if redact(contents.base) != contents.base or ("?" in start and SECRET_PARAMETER.search(start)):
         return True
-    return any(os.fsencode(secret) in blocks for secret in known_secrets())
+    return any(secret in block for secret in map(os.fsencode, known_secrets()) for block in blocks)
 
 
 def _read_local(url: str, name: str | None) -> Page | _Folder:
@@ -167,7 +169,9 @@ def _read_local(url: str, name: str | None) -> Page | _Folder:
         if not name and path.name.endswith(ARCHIVES):
             files = [File(path.name, url)]
         elif page.is_file():
-            return Page(page.as_uri(), *_pack(page.read_bytes(), "html", page.as_uri(), page.as_uri(), name))
+            address = page.as_uri()
+            contents, blocks = _pack(page.read_bytes(), "html", address, address, name)
+            return Page(address, contents, b"".join(blocks))
         else:
             files = _folder(path) if path.is_dir() else []
     except OSError as problem:

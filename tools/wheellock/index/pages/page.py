@@ -1,19 +1,18 @@
 """A page in the form that the cache keeps: a small table of contents, and a block of entries for each version."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
 
 import msgspec
 from isal.isal_zlib import crc32
-from packaging.utils import canonicalize_version
 from packaging.version import Version
 
 from wheellock.core.addresses import is_remote, without_user
 from wheellock.core.errors import CannotRunError
 from wheellock.core.requirements import parse_version
 from wheellock.core.secrets import redact
-from wheellock.index.files import File, by_project, group_by_version
-from wheellock.index.pages.parsing import Outline, decode_entries, join_entries
+from wheellock.index.files import File
+from wheellock.index.grouping import by_project, group_by_version, version_key
+from wheellock.index.pages.parsing import Outline, decode_entries
 
 
 class Block(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -42,15 +41,13 @@ class Contents(msgspec.Struct, frozen=True):
     blocks: dict[str, Block] = {}
 
 
-def pack(outline: Outline, url: str, name: str | None) -> tuple[Contents, bytes]:
+def pack(outline: Outline, url: str, name: str | None) -> tuple[Contents, list[bytes]]:
     """The table of contents and the blocks, for a project's page or, with no ``name``, a page of links."""
-    groups: Sequence[tuple[str, str, list[bytes | msgspec.Raw]]]
     if name:
-        versions = group_by_version(name, outline.filenames, outline.entries)
-        groups = [(_key(version), str(version), entries) for version, entries in versions.items()]
+        groups = group_by_version(name, outline.filenames, outline.entries)
     else:
         groups = [(each, each, entries) for each, entries in by_project(outline.filenames, outline.entries).items()]
-    joined = [join_entries(entries, is_json=outline.is_json) for _, _, entries in groups]
+    joined = [outline.separator.join(entries) for _, _, entries in groups]
     blocks, from_end = {}, sum(map(len, joined))
     for (key, label, _), data in zip(groups, joined, strict=True):
         blocks[key] = Block(label, from_end, len(data), crc32(data))
@@ -62,7 +59,7 @@ def pack(outline: Outline, url: str, name: str | None) -> tuple[Contents, bytes]
         status_reason=outline.status_reason,
         blocks=blocks,
     )
-    return contents, b"".join(joined)
+    return contents, joined
 
 
 class Page(Mapping[Version, list[File]]):
@@ -89,13 +86,13 @@ class Page(Mapping[Version, list[File]]):
         return filter(None, (parse_version(block.label) for block in self.contents.blocks.values()))
 
     def __contains__(self, version: object) -> bool:
-        return isinstance(version, Version) and _key(version) in self.contents.blocks
+        return isinstance(version, Version) and version_key(version) in self.contents.blocks
 
     def __getitem__(self, version: Version) -> list[File]:
         if (files := self._decoded.get(version)) is None:
             if version not in self:
                 raise KeyError(version)
-            files = self._decoded.setdefault(version, self.files(_key(version)))
+            files = self._decoded.setdefault(version, self.files(version_key(version)))
         return files
 
     def files(self, key: str) -> list[File]:
@@ -116,14 +113,14 @@ class Page(Mapping[Version, list[File]]):
         if not is_remote(self._url):
             return files
         # A server's page has no business with this machine's files.
-        return [file for file in files if file.url.startswith(("https://", "http://")) or is_remote(file.link)]
+        return [file for file in files if _stays_remote(file)]
+
+
+def _stays_remote(file: File) -> bool:
+    has_own_scheme = ":" in file.url
+    return is_remote(file.url if has_own_scheme else file.page) or is_remote(file.link)
 
 
 def not_a_page(url: str, reason: object) -> CannotRunError:
     message = redact(f"{without_user(url)} is not a page of a package index: {reason}")
     return CannotRunError("index-down", message, fix="Check the address, which often ends in /simple.")
-
-
-@lru_cache(maxsize=1 << 14)
-def _key(version: Version) -> str:
-    return canonicalize_version(version)

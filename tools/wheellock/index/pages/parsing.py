@@ -36,9 +36,14 @@ class Outline(msgspec.Struct, frozen=True):
     is_json: bool
     base: str
     filenames: Sequence[str]
-    entries: Sequence[bytes | msgspec.Raw]
+    entries: list[bytes | msgspec.Raw]
     status: str
     status_reason: str
+
+    @property
+    def separator(self) -> bytes:
+        """What ``decode_entries`` expects between entries."""
+        return b"," if self.is_json else b"\0"
 
 
 class _Meta(msgspec.Struct, rename="kebab"):
@@ -73,10 +78,6 @@ def outline(body: bytes, content_type: str, url: str) -> Outline:
     raise ValueError(f"its type is {content_type or 'not given'}")
 
 
-def join_entries(entries: Sequence[bytes | msgspec.Raw], *, is_json: bool) -> bytes:
-    return (b"," if is_json else b"\0").join(entries)
-
-
 def decode_entries(joined: bytes, base: str, *, is_json: bool) -> list[File]:
     """Raises ValueError."""
     if is_json:
@@ -103,7 +104,7 @@ def _json_outline(body: bytes, url: str) -> Outline:
     _check_api_version(raw.meta.api_version)
     named = msgspec.json.decode(body, type=_NamedEntries)
     status = named.project_status or _ProjectStatus()
-    return Outline(True, url, [each.filename for each in named.files], raw.files, status.status, status.reason or "")
+    return Outline(True, url, [each.filename for each in named.files], [*raw.files], status.status, status.reason or "")
 
 
 def _html_outline(body: bytes, url: str) -> Outline:
