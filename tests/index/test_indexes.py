@@ -26,7 +26,7 @@ def test_the_first_index_that_has_a_name_supplies_it(either, private):
     result = either.lock("--extra-index-url", private.url)
     assert either.pins() == {"app": "1.0", "lib": "1.0"}
     assert "versions up to 9.0" in said(result, "index-collision")
-    assert private.url in result.stderr
+    assert private.url in said(result, "index-collision")
 
 
 def test_other_bytes_for_the_same_version_are_reported(project, private, index):

@@ -14,6 +14,8 @@ ARCHIVES = (".whl", ".tar.gz", ".zip", ".tar.bz2", ".tar.xz", ".tgz", ".tar")
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _USER_INFO = re.compile(r"(?<=://)([^/\s]*)@")
 _SEPARATORS = re.compile(r"""[/?&#\s"']|=(?![=/]|$)""")
+# A commit, a sha256, or what is left of a digest after two folders of two digits.
+_DIGEST = re.compile(r"[0-9a-f]{40}|[0-9a-f]{60}|[0-9a-f]{64}")
 # pip and uv leave any other variable as it is.
 _EXPANDED_NAME = re.compile(r"[A-Z0-9_]+")
 TOKEN_VARIABLE = "INDEX_TOKEN"
@@ -100,12 +102,14 @@ def path_tokens(url: str, public: Sequence[str] = ()) -> list[str]:
     """
     The parts of a remote address's path and query that may be tokens, as some indexes take one there.
 
-    A part that is also in one of the ``public`` texts is none, and neither is the name of a wheel or an sdist.
+    A part that is also in one of the ``public`` texts is none. Nor, in a file's address, is its name, digest or commit.
     """
     if not is_remote(url):
         return []
     _, _, past_host = without_user(url).partition("://")[2].partition("#")[0].partition("/")
-    parts = (part for part in _SEPARATORS.split(past_host) if not part.endswith((*ARCHIVES, ".html")))
+    parts = [part for part in _SEPARATORS.split(past_host) if not part.endswith((*ARCHIVES, ".html"))]
+    if filename_in(url).endswith(ARCHIVES):
+        parts = [part for part in parts if not _DIGEST.fullmatch(part)]
     return [part for part in parts if "${" not in part and may_be_token(part) and not is_among(part, public)]
 
 
@@ -113,10 +117,3 @@ def is_among(part: str, texts: Iterable[str]) -> bool:
     """Whether one of the texts has this as a whole part of an address, or is just this."""
     whole = rf"(?<![\w-]){re.escape(part)}(?![\w-])"
     return any(part in text and re.search(whole, text) for text in texts)
-
-
-def without_token(index: str) -> str:
-    """An index's address as a lock may hold it: some take a token as a part of the path."""
-    for token in path_tokens(index := without_password(index)):
-        index = index.replace(token, f"${{{TOKEN_VARIABLE}}}")
-    return index

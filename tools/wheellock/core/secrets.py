@@ -13,14 +13,14 @@ _USER_INFO = re.compile(
     (?P<scheme> (?:https?|socks\w*|ftp|ssh|git):// )
     (?P<login>
         [^/\s"<>]+
-      | [^/\s"<>:\[]+ : (?!\d+[/?\#]) [^\s"<>@]+    # A password with a bare / in it, which is no port.
+      | [^/\s"<>:\[]+ : (?!\d+[/?\#]) [^\s"<>@]{1,4096}+    # A password with a bare / in it, which is no port.
     ) @
     """
 )
 _BARE_USER_INFO = re.compile(
     r"""(?x)
     (?P<scheme> (?<![^\s"'=`/\\]) )                 # The scheme was forgotten.
-    (?P<login> [\w.%${}-]+ : [^/\s"<>]+ ) @
+    (?P<login> [\w.%${}-]+ : [^/\s"<>]{1,4096} ) @
     (?! sha\d+: )                                   # An image's digest, as in python:3.12@sha256:0123.
     (?= [A-Za-z\d-]+ (?:\.[A-Za-z\d-]+)* (?::\d+)? [/\\] | [A-Za-z][\w-]* (?:\.[A-Za-z][\w-]*){2} )
     """

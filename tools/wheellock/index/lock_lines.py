@@ -45,7 +45,7 @@ class LockAddresses:
         self._without_login: list[str] = []
 
     def index(self, url: str) -> str:
-        """For an --index-url, --extra-index-url or --find-links line. ${VARIABLES} stay as they are."""
+        """For an index's or --find-links line, or a requirement by URL. ${VARIABLES} stay as they are."""
         written = without_password(url)
         for token in path_tokens(written, self._public):
             remember_secret(token)

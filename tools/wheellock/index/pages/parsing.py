@@ -14,7 +14,11 @@ from wheellock.core.addresses import filename_in
 from wheellock.index.files import File, Hashes
 
 _API_MAJOR = "1"
-_TAG = r"""<{name}\s ( (?: [^>"']++ | "[^"]*+" | '[^']*+' | ["'] )*+ ) >"""  # A quoted value may hold a >.
+_TAG = r"""
+    <{name} \s
+    ( (?: [^<>"']++ | "[^"]*+" | '[^']*+' | ["'] ){{0,64}}+ )    # The attributes. A quoted value may hold a >.
+    >
+"""
 _ANCHOR = re.compile(_TAG.format(name="a"), re.IGNORECASE | re.VERBOSE)
 _META = re.compile(_TAG.format(name="meta"), re.IGNORECASE | re.VERBOSE)
 _BASE = re.compile(_TAG.format(name="base"), re.IGNORECASE | re.VERBOSE)
