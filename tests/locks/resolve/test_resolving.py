@@ -186,5 +186,5 @@ def test_an_upgrade_does_not_move_a_dependant_and_says_so(project, index):
     project.write("app\n")
     project.lock()
     index.wheel("app", "2.0", requires=["lib"]), index.wheel("lib", "2.0")
-    assert "app (lib<2)" in said(project.lock("-P", "lib"), "held-back")
+    assert "app needs lib<2" in said(project.lock("-P", "lib"), "held-back")
     assert project.pins() == {"app": "1.0", "lib": "1.0"}

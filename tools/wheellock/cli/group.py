@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 # Each is a module of this package, imported only when it is called, to keep start-up short.
-_COMMANDS = ("init", "lock", "audit", "rename", "verify", "python", "release")
+_COMMANDS = ("init", "lock", "why", "outdated", "audit", "rename", "verify", "python", "release")
 
 
 class _LazyGroup(click.Group):

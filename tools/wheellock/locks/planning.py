@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import UsageError
-from wheellock.core.findings import Severity, error
+from wheellock.core.findings import Finding, Severity, error
 from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
@@ -43,8 +44,12 @@ def plan_locks(
             return stack.enter_context(IndexSession(progress))
 
         outcomes = lock_outcomes(context, files, options, session)
-    plan = Plan() if options.check or not all(map(_succeeded, outcomes)) else plan_of(outcomes)
-    return summarise(outcomes, plan, context.config), plan
+        succeeded = all(map(_succeeded, outcomes))
+        held = _held_back(context, outcomes, session()) if succeeded and options.upgrade_packages else []
+    plan = plan_of(outcomes) if succeeded and not options.check else Plan()
+    report = summarise(outcomes, plan, context.config)
+    report.findings += held
+    return report, plan
 
 
 def lock_outcomes(
@@ -80,25 +85,39 @@ def plan_of(outcomes: Sequence[Outcome]) -> Plan:
     return plan
 
 
-def _layers(context: LockContext, files: Sequence[LockFile]) -> Iterator[list[LockFile]]:
-    """Each lock comes after those that it, or its inputs, include. In a circle, the first listed goes first."""
+def files_read_for(context: LockContext, files: Sequence[LockFile]) -> dict[Path, set[Path]]:
+    """For each lock, the files that it or its inputs include. Other locks may be among them."""
 
     @cache
-    def read_by(names: tuple[str, ...]) -> set[object]:
-        return set(included_files(context.config.root / name for name in names))
+    def read_by(names: tuple[str, ...]) -> set[Path]:
+        return included_files(context.config.root / name for name in names)
 
-    def reads(file: LockFile) -> set[object]:
+    def reads(file: LockFile) -> set[Path]:
         family = file.filled_family
         own = () if file.provenance.is_own else (str(file.path),)
         return (read_by((*family.sources, *family.constraints, *family.overrides)) | read_by(own)) - {file.path}
 
-    waiting = {file.path: (file, reads(file) if len(files) > 1 else set()) for file in files}
+    return {file.path: reads(file) if len(files) > 1 else set() for file in files}
+
+
+def _layers(context: LockContext, files: Sequence[LockFile]) -> Iterator[list[LockFile]]:
+    """Each lock comes after those that it, or its inputs, include. In a circle, the first listed goes first."""
+    reads = files_read_for(context, files)
+    waiting = {file.path: (file, reads[file.path]) for file in files}
     while waiting:
         ready = [file for file, needs in waiting.values() if needs.isdisjoint(waiting)]
         layer = ready or [next(iter(waiting.values()))[0]]
         yield layer
         for file in layer:
             del waiting[file.path]
+
+
+def _held_back(context: LockContext, outcomes: Sequence[Outcome], session: IndexSession) -> list[Finding]:
+    from wheellock.locks.relock.views import resolutions_of
+    from wheellock.locks.upgrade.holds import held_back
+
+    resolutions = [each for outcome in outcomes for each in resolutions_of(context, outcome, session)]
+    return held_back(resolutions, [outcome.job.file for outcome in outcomes], session)
 
 
 def _succeeded(outcome: Outcome) -> bool:

@@ -109,7 +109,7 @@ class Auditor(contextlib.ExitStack):
         if origin or version is None:
             reason = f"from {origin or _BY_ADDRESS}"
             reason += ", with no identical file on the main index" if matching else ""
-            audit.skipped.setdefault(reason, set()).add(f"{pin.name} {version or ''}".strip())
+            audit.skipped.setdefault(reason, set()).add(f"{pin.name or pin.url} {version or ''}".strip())
             return
         audit.checked.add((pin.name, version))
         for advisory in self._advisories(pin.name):

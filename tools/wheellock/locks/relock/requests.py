@@ -16,7 +16,7 @@ from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.inputs.model import Entry
 from wheellock.locks.relock.job import Job
 from wheellock.locks.resolve.request import HashRules, Request, Rules, Upgrade
-from wheellock.locks.upgrade.limits import limit, within_limits
+from wheellock.locks.upgrade.limits import limit, within_limits, within_limits_of_lines
 
 
 def request_for(context: LockContext, job: Job, target: Target) -> Request:
@@ -90,7 +90,16 @@ def _upgrade(job: Job, target: Target, pins: Mapping[str, Pin], included: Mappin
         prereleases = (name for name, pin in pins.items() if pin.version and pin.version.is_prerelease)
         names.update(map(canonicalize_name, job.config.settings.nightlies or prereleases))
     # What an included lock pins is decided there.
-    held = [limit(name, f"=={pin.version}") for name, pin in included.items() if pin.version and not pin.url]
-    limits = (*asked, *held, *within_limits(pins, options.within), *options.limits.get((job.path, target), ()))
+    held = [
+        replace(limit(name, f"=={pin.version}"), path=path)
+        for path, lock in job.included.items()
+        for name, pin in lock.pins_for(target).items()
+        if pin.version and not pin.url
+    ]
+    if job.family.universal:
+        within = within_limits_of_lines(job.old.pins, options.within)
+    else:
+        within = within_limits(pins, options.within)
+    limits = (*asked, *held, *within, *options.limits.get((job.path, target), ()))
     upgrade = Upgrade(everything=options.upgrade, names=frozenset(names - included.keys()), limits=limits)
     return replace(upgrade, smallest=options.smallest_moves)

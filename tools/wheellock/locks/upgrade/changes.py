@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from wheellock.core.report import Link, Table
 from wheellock.core.requirements import marker_holds
-from wheellock.core.target import Target
 from wheellock.core.wording import count, few
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock, Pin
 from wheellock.locks.upgrade.labels import LockNames, Place, places_of
-from wheellock.locks.upgrade.labels import name_targets as name_targets
 
 if TYPE_CHECKING:
     from wheellock.locks.resolve.request import Resolution
@@ -138,30 +136,3 @@ def release_notes_link(urls: Sequence[tuple[str, str]]) -> Link | None:
 
 def _label(pin: Pin | None) -> str | None:
     return str(pin.version or "by URL") if pin else None
-
-
-def change_table(title: str, changes: Mapping[Target, Iterable[PinChange]]) -> Table:
-    pairs = ((target, (change.name, str(change))) for target, listed in changes.items() for change in listed)
-    return _grouped(title, "change", pairs, list(changes))
-
-
-def difference_table(title: str, locks: Mapping[Target, Lock], names: Container[str]) -> Table:
-    """Those of the named packages that are not at one version everywhere."""
-    pairs = [
-        (target, (name, _label(pin) or ""))
-        for target, lock in locks.items()
-        for name, pin in lock.pins_for(target).items()
-    ]
-    versions: dict[str, set[str]] = {}
-    pairs = [pair for pair in pairs if pair[1][0] in names]
-    for _, (name, version) in pairs:
-        versions.setdefault(name, set()).add(version)
-    return _grouped(title, "version", (pair for pair in pairs if len(versions[pair[1][0]]) > 1), list(locks))
-
-
-def _grouped(title: str, heading: str, pairs: Iterable[tuple[Target, tuple[str, str]]], among: list[Target]) -> Table:
-    targets: dict[tuple[str, str], list[Target]] = {}
-    for target, row in pairs:
-        targets.setdefault(row, []).append(target)
-    rows = [(*row, name_targets(targets[row], among)) for row in sorted(targets, key=lambda r: (r[0], min(targets[r])))]
-    return Table(title, ("package", heading, "Python"), rows)

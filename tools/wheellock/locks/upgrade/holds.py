@@ -13,10 +13,11 @@ from wheellock.core.requirements import plain
 from wheellock.core.wording import shown
 from wheellock.index.files import Listing
 from wheellock.index.session import IndexSession
+from wheellock.locks.files import LockFile
 from wheellock.locks.resolve.candidates.catalog import needs_later_patch
 from wheellock.locks.resolve.inspection import Inspection, inspect
 from wheellock.locks.resolve.request import Package, Resolution
-from wheellock.locks.upgrade.labels import name_targets
+from wheellock.locks.upgrade.labels import LockNames, Place
 
 
 class Hold(msgspec.Struct, frozen=True):
@@ -120,26 +121,21 @@ def dependencies_against(
     return holds or [Hold("dependency", f"the dependencies of {version} conflict with the rest of the lock")]
 
 
-def held_back(resolutions: Sequence[Resolution], session: IndexSession) -> list[Finding]:
+def held_back(resolutions: Sequence[Resolution], files: Sequence[LockFile], session: IndexSession) -> list[Finding]:
     """For ``lock -P``: a note on each named package that did not reach its newest version."""
-    targets: dict[str, list[Resolution]] = {}
+    locks, places = {file.path for file in files}, dict[tuple[str, str], list[Place]]()
     for resolution in resolutions:
-        packages = resolution.packages or {}
-        for name in sorted(resolution.request.upgrade.names & packages.keys()):
-            package, inspection = packages[name], inspect(resolution.request, session)
-            # What the user has just asked for is no news.
-            holds = [hold for hold in holds_after_upgrade(package, resolution, inspection) if hold.kind != "limit"]
-            if holds:
+        request, packages = resolution.request, resolution.packages or {}
+        for name in sorted(request.upgrade.names & packages.keys()):
+            package, inspection = packages[name], inspect(request, session)
+            # What the user has just asked for is no news, and a lock that this one follows has its own note.
+            holds = holds_after_upgrade(package, resolution, inspection)
+            if holds := [hold for hold in holds if hold.kind != "limit" and hold.path not in locks]:
                 newest = next(later_versions(inspection.listing(name), package.version))
-                message = f"{name} {package.version} is held back from {newest}: {joined(holds)}"
-                targets.setdefault(message, []).append(resolution)
-    every = [each.request.target for each in resolutions]
-    findings = []
-    for message, held in targets.items():
-        some = [each.request.target for each in held]
-        where = "" if set(some) == set(every) else f"for {name_targets(some, every)}, "
-        findings.append(note("held-back", where + message))
-    return findings
+                reason = f"is held back from {newest}: {joined(holds)}"
+                places.setdefault((f"{name} {package.version}", reason), []).append(Place(request.path, request.target))
+    names = LockNames(files)
+    return [note("held-back", f"{pin}, {names.in_words(where)}, {reason}") for (pin, reason), where in places.items()]
 
 
 def joined(holds: Iterable[Hold]) -> str:

@@ -5,11 +5,15 @@ from pathlib import Path
 
 import msgspec
 
+from wheellock.core.platform import Platform
+from wheellock.core.python import Python
 from wheellock.core.target import Target
 from wheellock.core.wording import few, listing, shown
 from wheellock.locks.files import LockFile
 
 _MOST_NAMES = 4
+_NEWEST_MINOR = 15
+_MAIN_PLATFORMS = ("linux-x86_64", "macos-arm64", "windows-amd64")
 
 
 class Place(msgspec.Struct, frozen=True, order=True):
@@ -59,7 +63,12 @@ class LockNames:
 
 
 def places_of(file: LockFile) -> list[Place]:
-    return [Place(file.path, target) for target in file.targets]
+    """A universal lock is looked at on each Python from its oldest, on the three main systems."""
+    if not file.family.universal:
+        return [Place(file.path, target) for target in file.targets]
+    oldest = file.target.python.minor
+    pythons = [Python(3, minor) for minor in range(oldest, max(oldest, _NEWEST_MINOR) + 1)]
+    return [Place(file.path, Target(python, Platform.parse(name))) for python in pythons for name in _MAIN_PLATFORMS]
 
 
 def paths_of(places: Iterable[Place]) -> list[Path]:
@@ -72,12 +81,20 @@ def name_targets(some: Sequence[Target], among: Sequence[Target]) -> str:
     is_whole_platforms = set(some) == {target for target in among if target.platform in platforms} != set(among)
     if is_whole_platforms and len({target.python for target in some}) > 1:
         return ", ".join(map(str, sorted(platforms)))
-    names: list[object] = []
-    for python in sorted({target.python for target in some}):
-        chosen = {target for target in some if target.python == python}
-        whole = chosen >= {target for target in among if target.python == python}
-        names += [python] if whole else sorted(chosen)
-    return ", ".join(map(str, names))
+    whole = [python for python in _pythons(some) if all(each in some for each in among if each.python == python)]
+    partial = sorted({target for target in some if target.python not in whole})
+    return ", ".join([*_with_runs_joined(whole), *map(str, partial)])
+
+
+def _pythons(targets: Iterable[Target]) -> list[Python]:
+    return sorted({target.python for target in targets})
+
+
+def _with_runs_joined(pythons: list[Python]) -> list[str]:
+    minors = [python.minor for python in pythons]
+    is_long_run = len(minors) > _MOST_NAMES and minors == list(range(minors[0], minors[-1] + 1))
+    is_one_build = len({python.free_threaded for python in pythons}) == 1
+    return [f"{pythons[0]} to {pythons[-1]}"] if is_long_run and is_one_build else list(map(str, pythons))
 
 
 def _in_family(chosen: frozenset[Place], pattern: str, family: list[Place]) -> list[str]:

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -10,8 +11,10 @@ from packaging.version import Version
 
 from wheellock.index.files import Listing
 from wheellock.index.session import IndexSession
+from wheellock.locks.formats.model import Lock
 from wheellock.locks.resolve.inspection import inspect
 from wheellock.locks.resolve.request import Resolution
+from wheellock.locks.upgrade.changes import LockUpdate
 from wheellock.locks.upgrade.holds import (
     Hold,
     holds_after_upgrade,
@@ -39,25 +42,27 @@ class OutdatedPin(msgspec.Struct, frozen=True, kw_only=True):
     status: str
 
 
-def outdated_pins(upgrades: Sequence[Resolution], session: IndexSession) -> dict[OutdatedPin, list[Place]]:
-    """``upgrades`` are the results of moving every pin, with a lock that others include ahead of them."""
+def outdated_pins(upgrades: Sequence[LockUpdate], session: IndexSession) -> dict[OutdatedPin, list[Place]]:
+    """``upgrades`` are the results of moving every pin, each with a resolution for every place of its lock."""
     by_place: dict[Place, dict[str, OutdatedPin]] = {}
+    for update in upgrades:
+        for each in update.resolutions:
+            place = Place(each.request.path, each.request.target)
+            by_place[place] = {pin.name: pin for pin in _outdated_in(each, update.old, session)}
     places: dict[OutdatedPin, list[Place]] = {}
-    for upgrade in upgrades:
-        place = Place(upgrade.request.path, upgrade.request.target)
-        pins = [_through_layers(pin, place, by_place) for pin in _outdated_in(upgrade, session)]
-        by_place[place] = {pin.name: pin for pin in pins}
-        for pin in pins:
-            places.setdefault(pin, []).append(place)
+    for place, pins in by_place.items():
+        for pin in pins.values():
+            holds = sorted(set(_through_layers(pin, place, by_place, frozenset())), key=str)
+            places.setdefault(replace(pin, held_by=tuple(holds)), []).append(place)
     return dict(sorted(places.items(), key=lambda item: (item[0].name, item[0].locked, item[1][0].target)))
 
 
-def _outdated_in(upgrade: Resolution, session: IndexSession) -> Iterator[OutdatedPin]:
+def _outdated_in(upgrade: Resolution, lock: Lock, session: IndexSession) -> Iterator[OutdatedPin]:
     inspection = inspect(upgrade.request, session)
     packages = upgrade.packages
     if packages is None:
         packages = {name: moved_alone(each, inspection) for name, each in inspection.locked_graph().items()}
-    for name, pin in (upgrade.request.locked or {}).items():
+    for name, pin in lock.pins_for(upgrade.request.target).items():
         if pin.version is None or pin.url:
             continue
         listing, package = inspection.listing(name), packages.get(name)
@@ -85,13 +90,17 @@ def _outdated_in(upgrade: Resolution, session: IndexSession) -> Iterator[Outdate
         )
 
 
-def _through_layers(pin: OutdatedPin, place: Place, earlier: Mapping[Place, Mapping[str, OutdatedPin]]) -> OutdatedPin:
-    """A pin that follows an included lock is held by whatever holds it there."""
-    holds: list[Hold] = []
+def _through_layers(
+    pin: OutdatedPin, place: Place, by_place: Mapping[Place, Mapping[str, OutdatedPin]], passed: frozenset[Path]
+) -> Iterator[Hold]:
+    """A pin that follows another lock is held by whatever holds it there."""
     for hold in pin.held_by:
-        there = earlier.get(Place(hold.path, place.target), {}).get(pin.name) if hold.path else None
-        holds += there.held_by if there and there.held_by else [hold]
-    return replace(pin, held_by=tuple(sorted(set(holds), key=str)))
+        candidates = [each for each in by_place if each.path == hold.path and each.path not in passed]
+        below = min(candidates, key=lambda each: each.target != place.target, default=None)
+        if below and (there := by_place[below].get(pin.name)) and there.held_by:
+            yield from _through_layers(there, below, by_place, passed | {place.path})
+        else:
+            yield hold
 
 
 def _first_upload(listing: Listing, version: Version) -> datetime | None:

@@ -1,8 +1,9 @@
 """The ways from the lines of an input to one package, through the graph of a lock."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from packaging.requirements import Requirement
@@ -11,9 +12,8 @@ from packaging.utils import canonicalize_name
 from wheellock.core.requirements import plain
 from wheellock.locks.resolve.request import Package
 
-# A dense graph has more paths than anyone could read, or than could be listed.
-MOST_PATHS = 1000
-_MOST_STEPS = 100 * MOST_PATHS
+# A dense graph has more paths than could be listed. This many are kept from each package to each direct dependant.
+MOST_ROUTES = 100
 
 
 class DependencyPath(msgspec.Struct, frozen=True):
@@ -25,21 +25,32 @@ class DependencyPath(msgspec.Struct, frozen=True):
     steps: tuple[str, ...]
 
 
+class _Trail(NamedTuple):
+    """A path under way, which is followed backwards from the package."""
+
+    # Each a package, and the extra of it that leads on.
+    passed: tuple[tuple[str, str], ...]
+    steps: tuple[str, ...]
+
+
 def paths_to(name: str, packages: Mapping[str, Package]) -> tuple[list[DependencyPath], bool]:
     """Shortest first, and whether that is all of them."""
     paths: dict[DependencyPath, None] = {}
-    # Each is a package, the extra of it that the trail starts from, the trail, and what the trail has passed.
-    pending = deque([(name, "", tuple[str, ...](), frozenset({(name, "")}))])
-    for _ in range(_MOST_STEPS):
-        if not pending or len(paths) >= MOST_PATHS:
-            break
-        current, extra, trail, passed = pending.popleft()
+    visits: Counter[tuple[object, ...]] = Counter()
+    pending = deque([_Trail(((name, ""),), ())])
+    while pending:
+        passed, trail = pending.popleft()
+        current, extra = passed[-1]
         paths |= dict.fromkeys(_from_input(packages[current], extra, trail))
         for each in packages[current].required_by:
             origin = each.dependant, each.extra
-            if origin not in passed and _brings(each.requirement, extra):
-                pending.append((*origin, (_step(each.requirement, extra, trail), *trail), passed | {origin}))
-    return list(paths), not pending
+            if origin in passed or not _brings(each.requirement, extra):
+                continue
+            route = origin, passed[1] if len(passed) > 1 else origin
+            visits[route] += 1
+            if visits[route] <= MOST_ROUTES:
+                pending.append(_Trail((*passed, origin), (_step(each.requirement, extra, trail), *trail)))
+    return list(paths), max(visits.values(), default=0) <= MOST_ROUTES
 
 
 def _from_input(package: Package, extra: str, trail: tuple[str, ...]) -> Iterator[DependencyPath]:

@@ -14,7 +14,7 @@ from wheellock.locks.resolve.search.graph import Graph, Node
 
 
 def target_findings(releases: Releases, node: Node) -> Iterator[Finding]:
-    checks = (_not_installable, _from_source, _unchecked, _local_versions, _patch_level, _passed_over, _held_back)
+    checks = (_not_installable, _from_source, _unchecked, _local_versions, _patch_level, _passed_over)
     for check in checks:
         yield from check(releases, node)
 
@@ -110,15 +110,3 @@ def _passed_over(releases: Releases, node: Node) -> Iterator[Finding]:
     if needed and needs_later_patch(needed, python):
         message = f"the lock has {release}, as {version} needs Python {needed} and not every {python.dotted}.x will do"
         yield note("patch-level", message, fix=f"If yours do, run `wheellock lock -P '{name}>={version}'`.")
-
-
-def _held_back(releases: Releases, node: Node) -> Iterator[Finding]:
-    release, candidates = node.release, releases.candidates
-    if release.name not in releases.request.upgrade.names:
-        return
-    stable = (each for each in candidates.listing(release.name).releases if not each.is_prerelease)
-    newest = next((each for each in stable if not candidates.exclusion(release.name, each)), None)
-    if newest and newest > release.version:
-        against = [each for each in node.required_by if not satisfies(newest, [each.requirement])]
-        if holders := [f"{each.dependant} ({plain(each.requirement)})" for each in against]:
-            yield note("held-back", f"{release} is held back from newer versions by {listing(holders)}")

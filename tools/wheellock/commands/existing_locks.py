@@ -1,0 +1,17 @@
+"""The start of the commands that read a project's locks."""
+
+from wheellock.core.errors import UsageError
+from wheellock.locks.files import LockFile
+from wheellock.project.project import Project
+
+
+def locks_to_read(project: Project) -> list[LockFile]:
+    """With no lock there is no answer, least of all a clean one."""
+    if files := project.existing_locks():
+        return files
+    raise no_locks_error()
+
+
+def no_locks_error() -> UsageError:
+    fix = "Run `wheellock lock` first, or name the locks under [[lock]] in the settings."
+    return UsageError("no-locks", "no lock was found", fix=fix)

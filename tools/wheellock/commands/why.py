@@ -1,0 +1,151 @@
+"""``why``."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from packaging.utils import canonicalize_name
+
+from wheellock.commands.existing_locks import locks_to_read
+from wheellock.core.errors import UsageError
+from wheellock.core.findings import Finding, note, warning
+from wheellock.core.plan import Plan
+from wheellock.core.progress import Progress
+from wheellock.core.report import Report
+from wheellock.core.requirements import plain
+from wheellock.core.wording import count, did_you_mean, few, shown
+from wheellock.index.session import IndexSession
+from wheellock.locks.options import LockOptions
+from wheellock.locks.relock.fitting import Fitting
+from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.views import requests_of
+from wheellock.locks.upgrade.holds import joined
+from wheellock.locks.upgrade.labels import LockNames, Place, paths_of
+from wheellock.locks.upgrade.paths import DependencyPath
+from wheellock.locks.upgrade.why import Explanation, Standing, explain
+from wheellock.project.project import Project
+
+Fact = TypeVar("Fact")
+Answers = Mapping[Place, Explanation]
+_PATHS_SHOWN = 12
+
+
+def explain_pin(project: Project, name: str, progress: Progress) -> Report:
+    canonical = canonicalize_name(name.strip())
+    jobs = [Job(project.config, LockOptions(), file, project.inputs(file), Plan()) for file in locks_to_read(project)]
+    if not any(canonical in job.old.names for job in jobs):
+        fix = did_you_mean(canonical, {each for job in jobs for each in job.old.names})
+        raise UsageError("unknown-package", f"{name} is in no lock", fix=fix or "Name a package that a lock pins.")
+    files, answers = [], dict[Place, Explanation]()
+    with IndexSession(progress) as session:
+        for job in jobs:
+            is_pinned = any(pin.name == canonical for pin in (*job.old.pins, *job.included_pins))
+            if is_pinned and job.file.candidates:
+                index = session.client(project.index_policy_of(job.file, inputs=job.inputs), revalidate=False)
+                job = job.for_target(Fitting(job, index).best())
+            files.append(job.file)
+            for request in requests_of(project, job) if is_pinned else ():
+                if canonical in request.before:
+                    answers[Place(request.path, request.target)] = explain(canonical, request, session)
+    return _report(canonical, answers, LockNames(files))
+
+
+def _report(name: str, answers: Answers, names: LockNames) -> Report:
+    def where(places: list[Place]) -> str:
+        return "" if len(places) == len(answers) else f" ({names(places)})"
+
+    paths = _shared(answers, lambda answer: answer.paths)
+    standings = _shared(answers, lambda answer: [answer.standing])
+    report = Report(findings=list(_gaps(name, answers, names)))
+    report.lines = [_standing(name, standing, names.in_words(places)) for standing, places in standings.items()]
+    first, rest = _most_telling(paths)
+    if paths:
+        report.lines.append("Needed by:")
+    report.lines += [f"  {_path(path)}{where(paths[path])}" for path in first]
+    report.lines += [f"{text}{where(places)}" for text, places in _shared(answers, _restrictions).items()]
+    report.details = ["Also needed by:", *(f"  {_path(path)}{where(paths[path])}" for path in rest)] if rest else []
+    report.data["name"] = name
+    report.data["paths"] = [
+        {"file": path.file, "line": path.line, "steps": path.steps, "locks": paths_of(places)}
+        for path, places in paths.items()
+    ]
+    report.data["pins"] = [
+        {
+            "locked": standing.locked,
+            "allowed": standing.allowed,
+            "latest": standing.latest,
+            "held_by": [hold.text for hold in standing.held_by],
+            "locks": paths_of(places),
+        }
+        for standing, places in standings.items()
+    ]
+    lines = count(len({(path.file, path.line) for path in paths}), "input line")
+    more = f"; -v shows the other {len(rest):,}" if rest else ""
+    report.summary = f"{count(len(paths), 'path')} from {lines}{more}."
+    return report
+
+
+def _shared(answers: Answers, facts_of: Callable[[Explanation], Iterable[Fact]]) -> dict[Fact, list[Place]]:
+    """Each fact once, with the places where it holds."""
+    places: dict[Fact, list[Place]] = {}
+    for place, answer in answers.items():
+        for fact in facts_of(answer):
+            places.setdefault(fact, []).append(place)
+    return places
+
+
+def _most_telling(paths: Iterable[DependencyPath]) -> tuple[list[DependencyPath], list[DependencyPath]]:
+    """A screenful, and the rest. A path that shows a new dependant or a new line goes before one that does not."""
+    ranks: dict[DependencyPath, int] = {}
+    dependants, lines = set[tuple[str, ...]](), set[tuple[Path | None, int | None]]()
+    for path in sorted(paths, key=lambda path: len(path.steps)):
+        dependant, line = path.steps[-2:], (path.file, path.line)
+        ranks[path] = 0 if dependant not in dependants else 1 if line not in lines else 2
+        dependants.add(dependant)
+        lines.add(line)
+    ranked = sorted(ranks, key=ranks.__getitem__)
+
+    def by_line(path: DependencyPath) -> tuple[str, int, int, tuple[str, ...]]:
+        return str(path.file), path.line or 0, len(path.steps), path.steps
+
+    return sorted(ranked[:_PATHS_SHOWN], key=by_line), sorted(ranked[_PATHS_SHOWN:], key=by_line)
+
+
+def _standing(name: str, standing: Standing, where: str) -> str:
+    locked, allowed, latest = standing.locked, standing.allowed, standing.latest
+    if allowed is None:
+        return f"{name}, {where}, is pinned by its address."
+    start = f"{name} {locked}, {where},"
+    if latest == locked:
+        return f"{start} is the newest version."
+    if allowed == locked:
+        return f"{start} is held back from {latest}: {joined(standing.held_by)}."
+    held = f", but not to {latest}: {joined(standing.held_by)}" if standing.held_by else ""
+    return f"{start} is free to move to {allowed} with `wheellock lock -P {name}`{held}."
+
+
+def _path(path: DependencyPath) -> str:
+    return f"{_line(path.file, path.line)}: {' -> '.join(path.steps)}"
+
+
+def _restrictions(answer: Explanation) -> Iterator[str]:
+    said = joined(answer.standing.held_by)
+    for entry in answer.restrictions:
+        text = f"{_line(entry.path, entry.line)} has {plain(entry.requirement)}"
+        if text not in said:
+            yield f"{'Overridden' if entry.override else 'Constrained'}: {text}"
+
+
+def _line(file: Path | None, line: int | None) -> str:
+    return ":".join(map(str, filter(None, (shown(file) if file else "the input", line))))
+
+
+def _gaps(name: str, answers: Answers, names: LockNames) -> Iterator[Finding]:
+    if unread := sorted(_shared(answers, lambda answer: answer.unread)):
+        message = f"the dependencies of {few(unread)} could not be read, so any path through them is missing"
+        yield warning("unread-dependencies", message, fix="Run `wheellock lock --check --online`, which reads them.")
+    elif orphaned := [place for place, answer in answers.items() if not answer.paths]:
+        message = f"nothing needs {name} {names.in_words(orphaned)}"
+        yield warning("orphan", message, fix="Run `wheellock lock` to remove it, or add it to the input to keep it.")
+    if not all(answer.has_all_paths for answer in answers.values()):
+        yield note("many-paths", "there are too many paths to list them all, so some of the longest are left out")
