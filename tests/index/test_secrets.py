@@ -146,3 +146,18 @@ def test_each_token_gets_a_variable_of_its_own():
         "https://h/${INDEX_TOKEN}",
     ]
     assert SECRET not in str(addresses.findings(Path("lock")))
+
+
+@pytest.mark.parametrize(
+    ("url", "is_refused"),
+    [
+        (f"https://h/{HEX}/app-1.zip", True),
+        (f"https://h/{SECRET}/files/app-1-py3-none-any.whl#sha256={HEX * 2}", True),
+        ("https://h/${TOKEN}/app-1.zip", False),
+        (f"https://h/packages/ab/cd/{(HEX * 2)[4:]}/app-1.zip#sha256={HEX * 2}", False),
+        (f"git+https://h/me/app.git@{(HEX * 2)[:40]}", False),
+    ],
+)
+def test_a_requirements_url_may_hold_a_digest_but_no_token(url, is_refused):
+    assert bool(LockAddresses([], "").refusals([url], Path("lock"))) == is_refused
+    assert not LockAddresses([], f"app @ {url}").refusals([url], Path("lock"))

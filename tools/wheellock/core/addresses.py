@@ -13,7 +13,7 @@ from wheellock.core.secrets import SECRET_PARAMETER, may_be_token, remember_cred
 ARCHIVES = (".whl", ".tar.gz", ".zip", ".tar.bz2", ".tar.xz", ".tgz", ".tar")
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _USER_INFO = re.compile(r"(?<=://)([^/\s]*)@")
-_SEPARATORS = re.compile(r"""[/?&#\s"']|=(?![=/]|$)""")
+_SEPARATORS = re.compile(r"""[/?&#@\s"']|=(?![=/]|$)""")
 # A commit, a sha256, or what is left of a digest after two folders of two digits.
 _DIGEST = re.compile(r"[0-9a-f]{40}|[0-9a-f]{60}|[0-9a-f]{64}")
 # pip and uv leave any other variable as it is.
@@ -104,11 +104,11 @@ def path_tokens(url: str, public: Sequence[str] = ()) -> list[str]:
 
     A part that is also in one of the ``public`` texts is none. Nor, in a file's address, is its name, digest or commit.
     """
-    if not is_remote(url):
+    if not is_remote(url := url[url.lower().find("http") :]):  # It may follow an option, or git+.
         return []
     _, _, past_host = without_user(url).partition("://")[2].partition("#")[0].partition("/")
     parts = [part for part in _SEPARATORS.split(past_host) if not part.endswith((*ARCHIVES, ".html"))]
-    if filename_in(url).endswith(ARCHIVES):
+    if filename_in(url).endswith(ARCHIVES) or "@" in past_host:
         parts = [part for part in parts if not _DIGEST.fullmatch(part)]
     return [part for part in parts if "${" not in part and may_be_token(part) and not is_among(part, public)]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ from wheellock.core.addresses import (
     without_password,
     without_user,
 )
-from wheellock.core.findings import Finding, note, warning
+from wheellock.core.findings import Finding, error, note, warning
 from wheellock.core.secrets import MASK, SECRET_PARAMETER, known_secrets, redact, remember_secret
 from wheellock.core.wording import few
 from wheellock.index.policy import IndexPolicy, default_index, identity, is_default_index
@@ -45,7 +45,7 @@ class LockAddresses:
         self._without_login: list[str] = []
 
     def index(self, url: str) -> str:
-        """For an index's or --find-links line, or a requirement by URL. ${VARIABLES} stay as they are."""
+        """For an index's line, a --find-links line or a word of the header's command. ${VARIABLES} stay as they are."""
         written = without_password(url)
         for token in path_tokens(written, self._public):
             remember_secret(token)
@@ -66,6 +66,19 @@ class LockAddresses:
         secrets = [secret for secret in known_secrets() if secret in url.partition("://")[2].partition("/")[2]]
         secrets += [parameter["value"] for parameter in SECRET_PARAMETER.finditer(url)]
         return url if all(is_among(secret, self._public) for secret in secrets) else None
+
+    def refusals(self, requirement_urls: Iterable[str], path: Path) -> list[Finding]:
+        """Errors for requirements whose URL may hold a token. A lock must repeat those as the input spells them."""
+        found = []
+        for url in dict.fromkeys(requirement_urls):
+            tokens = path_tokens(url, self._public)
+            for token in tokens:
+                remember_secret(token)
+            if tokens:
+                message = f"a part of {redact(url)} may be a token, and the lock would have to repeat it"
+                fix = "Write that part as a ${VARIABLE} in the input. If it is no secret, list it under index.public."
+                found.append(error("secret-in-lock", message, path, fix=fix))
+        return found
 
     def findings(self, path: Path) -> list[Finding]:
         """What an installer must be given, because it was withheld from the lines so far."""
