@@ -38,6 +38,8 @@ class Side:
 
 @dataclass
 class Case:
+    """One row of the table. ``target`` is how many times faster than the peer wheellock should be."""
+
     name: str
     ours: Side
     peer: Side | None = None
@@ -50,6 +52,7 @@ def measure(side: Side) -> tuple[float, float]:
     """Seconds in all, and the peak resident MiB of the largest process."""
     side.prepare()
     env = {**os.environ, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}", **side.env}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program has its bytecode.
     seconds, peak = 0.0, 0.0
     for command in side.commands:
         watched = [sys.executable, "-S", "-c", STOPWATCH, *command]
@@ -61,13 +64,14 @@ def measure(side: Side) -> tuple[float, float]:
     return seconds, peak
 
 
-def print_table(cases: Iterable[Case]) -> None:
+def print_table(cases: Iterable[Case], runs: int | None = None) -> None:
+    """``runs`` replaces each case's own number."""
     print("| case | wheellock | peak | peer | time | peak | times faster | target |\n" + "|---" * 8 + "|")
     for case in cases:
         sides = [side for side in (case.ours, case.peer) if side]
-        rounds = [[measure(side) for side in sides] for _ in range(case.runs)]
+        rounds = [[measure(side) for side in sides] for _ in range(runs or case.runs)]
         medians = [
-            [statistics.median(column) for column in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)
+            [statistics.median(column) for column in zip(*each, strict=True)] for each in zip(*rounds, strict=True)
         ]
         cells = [f"{seconds:.2f} s | {peak:.0f} MiB" for seconds, peak in medians]
         peer = f"{case.peer_name} | {cells[1]} | {medians[1][0] / medians[0][0]:.2f}" if case.peer else "| | |"

@@ -1,109 +1,170 @@
-"""``lock`` against loops of uv and pip-compile, on the real index and on loopback."""
+"""``lock`` against loops of uv and pip-compile: on the replayed index, and at scale on a generated one."""
 
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 
 from benchmarks.harness import DATA, SCRIPTS, WHEELLOCK, Case, Side, measure
+from benchmarks.replay import ReplayedIndex, replayed_index
 from tests.support.index import Index
-from wheellock.core.python import Python
-from wheellock.locks.resolve.search.resolvers import pip_tools_python
-from wheellock.system.cache import cache_folder
-from wheellock.system.interpreters import find_interpreter
-from wheellock.system.pip_settings import read_pip_settings
+
+Commands = Sequence[Sequence[str | Path]]
 
 INPUTS = Path(__file__).with_name("inputs")
-PYTHONS = ("3.9", "3.10", "3.11", "3.12")
+PYTHONS = ("3.10", "3.11", "3.12", "3.13")
 LOCK = [WHEELLOCK, "lock", *(f"--python={python}" for python in PYTHONS)]
+UV = [SCRIPTS / "uv", "pip", "compile", "-q", "--generate-hashes", "--no-python-downloads"]
 IMPORTS = Side([[sys.executable, "-c", "import click, msgspec, packaging.requirements"]])
 # Both sides see one index: uv does not read pip's settings.
 ONE_INDEX = {"PIP_CONFIG_FILE": os.devnull, "PIP_FIND_LINKS": "", "PIP_EXTRA_INDEX_URL": ""}
+NEW_LINE = "humanfriendly\n"
+# For each input, a pin to upgrade. The ML input has no solution for Python 3.13.
+UPGRADED = {"web": "pillow", "data": "requests", "airflow": "requests", "ml": "grpcio"}
+LAYERS = (
+    "pytest pytest-cov", "mypy types-requests", "ruff black", "sphinx furo", "mkdocs-material", "ipython",
+    "pre-commit", "tox", "twine build", "factory-boy freezegun", "pandas openpyxl", "boto3", "locust", "bandit",
+)  # fmt: skip
 
 
 class Bench:
-    """A folder with an input, its locks and its caches."""
+    """A folder with an input, its locks and its caches. ``files`` are any other files that the commands need."""
 
-    def __init__(self, name: str, text: str, commands: Sequence[Sequence[str | Path]], index: str | None) -> None:
+    def __init__(
+        self, name: str, text: str, commands: Commands, index: ReplayedIndex | str, files: Mapping[str, str] = {}
+    ) -> None:
         self.folder, self.text, self.commands = DATA / "locks" / name.replace(" ", "-"), text, commands
+        self._index, self._files = index, files
         caches = ("WHEELLOCK_CACHE_DIR", "UV_CACHE_DIR", "PIP_CACHE_DIR", "PIP_TOOLS_CACHE_DIR")
         self.env = ONE_INDEX | {name: str(self.folder / "cache" / name) for name in caches}
-        if index := index or read_pip_settings().index_url:
-            self.env |= {"PIP_INDEX_URL": index, "UV_INDEX_URL": index}
-        self.locked: dict[Path, bytes] = {}
+        self.env |= {"PIP_INDEX_URL": index, "UV_INDEX_URL": index} if isinstance(index, str) else index.variables
+        self._locked: dict[Path, bytes] = {}
+        self._yesterday: Path | None = None
 
-    def cold(self, *, keep_tools: bool = False) -> Side:
-        """``keep_tools`` spares wheellock the install of pip-tools, which the peer is always spared."""
+    def cold(self) -> Side:
+        """With no lock and no cache."""
+        return Side(self.commands, self.folder, self.env, self._empty)
+
+    def warm(self, edit: str = "", commands: Commands = ()) -> Side:
+        """With the locks of a cold run, and whatever is in the cache by then."""
 
         def prepare() -> None:
-            shutil.rmtree(self.folder, ignore_errors=True)
-            self.folder.mkdir(parents=True)
-            (self.folder / "requirements.in").write_text(self.text)
-            if keep_tools:
-                cache = Path(self.env["WHEELLOCK_CACHE_DIR"])
-                cache.mkdir(parents=True)
-                (cache / "environments").symlink_to(cache_folder("environments"))
-
-        return Side(self.commands, self.folder, self.env, prepare)
-
-    def warm(self, edit: str = "", commands: Sequence[Sequence[str | Path]] = ()) -> Side:
-        def prepare() -> None:
-            if not self.locked:
+            if not self._locked:
                 if not any(self.folder.glob("*.txt")) or (self.folder / "requirements.in").read_text() != self.text:
                     measure(self.cold())
-                self.locked = {path: path.read_bytes() for path in self.folder.glob("*.txt")}
-            for path, data in self.locked.items():
+                self._locked = {path: path.read_bytes() for path in self.folder.glob("*.txt")}
+            for path, data in self._locked.items():
                 path.write_bytes(data)
             (self.folder / "requirements.in").write_text(self.text + edit)
 
         return Side(commands or self.commands, self.folder, self.env, prepare)
 
+    def next_day(self, *flags: str, edit: str = "", commands: Commands = ()) -> Side:
+        """With the locks and the cache of a cold run whose pages have since gone stale."""
+
+        def prepare() -> None:
+            yesterday = self._yesterday or self._keep_stale_copy()
+            shutil.rmtree(self.folder)
+            shutil.copytree(yesterday, self.folder, symlinks=True)
+            if edit:
+                (self.folder / "requirements.in").write_text(self.text + edit)
+
+        return Side([[*command, *flags] for command in commands or self.commands], self.folder, self.env, prepare)
+
+    def _empty(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
+        for name, text in {"requirements.in": self.text, **self._files}.items():
+            (self.folder / name).write_text(text)
+
+    def _keep_stale_copy(self) -> Path:
+        assert isinstance(self._index, ReplayedIndex)
+        usual, self._index.max_age = self._index.max_age, 1
+        measure(self.cold())
+        time.sleep(self._index.max_age)
+        self._index.max_age = usual
+        self._yesterday = self.folder.with_name(f"{self.folder.name}.yesterday")
+        shutil.rmtree(self._yesterday, ignore_errors=True)
+        return shutil.copytree(self.folder, self._yesterday, symlinks=True)
+
 
 def cases() -> Iterator[Case]:
-    for name, runs in (("ml", 3), ("web", 3), ("data", 3)):
-        yield from against_uv(name, (INPUTS / f"{name}-requirements.in").read_text(), "iniconfig\n", None, runs)
-    yield against_pip_compile("ml", (INPUTS / "ml-requirements.in").read_text(), None)
-    for size in (20, 200):
-        with closing(generated_index(size)) as index:
-            yield from against_uv(f"loopback, {size} pins", roots(size), "newcomer\n", index.url, 3)
-            # One disputed package is enough to need the resolver, which the plain tree does not.
-            disputed = f"{roots(size)}picky\n"
-            yield from islice(against_uv(f"loopback, {size} pins, disputed", disputed, "newcomer\n", index.url, 3), 2)
-            if size == 20:
-                yield against_pip_compile(f"loopback, {size} pins", roots(size), index.url)
-                yield against_pip_compile(f"loopback, {size} pins, disputed", disputed, index.url)
+    for tls in (False, True):
+        with replayed_index(tls=tls) as index:
+            for name in UPGRADED:
+                yield from for_each_python(name, index, "TLS" if tls else "HTTP")
+            if tls:
+                yield from universal("data", index)
+                yield from layered(index)
+                yield against_pip_compile("web", index)
     with closing(generated_index(2000)) as index:
         yield from at_scale(index)
 
 
-def against_uv(name: str, text: str, edit: str, index: str | None, runs: int) -> Iterator[Case]:
-    options = ["requirements.in", "-q", "--generate-hashes", "--no-python-downloads"]
-    loop = [[SCRIPTS / "uv", "pip", "compile", *options, "--python-version", v, "-o", f"{v}.txt"] for v in PYTHONS]
-    ours, peer = Bench(name, text, [LOCK], index), Bench(f"{name}-uv", text, loop, index)
-    targets = ("2x", "2x", "10x") if index is None else ("", "", "")
-    yield Case(f"lock {name}: cold", ours.cold(), peer.cold(), "uv loop", targets[0], runs)
-    yield Case(f"lock {name}: one line added", ours.warm(edit), peer.warm(edit), "uv loop", targets[1], runs)
-    yield Case(f"lock {name}: unchanged", ours.warm(), peer.warm(), "uv loop", targets[2], 1 if index is None else runs)
-    check = ours.warm(commands=[[*LOCK, "--check"]])
-    yield Case(f"lock --check {name}", check, IMPORTS, "bare imports", "1.5 times + 50 ms at most", 9)
+def read_input(name: str) -> str:
+    return (INPUTS / f"{name}-requirements.in").read_text()
 
 
-def against_pip_compile(name: str, text: str, index: str | None) -> Case:
-    options = ["-m", "piptools", "compile", "-q", "--generate-hashes", "--allow-unsafe", "--strip-extras"]
-    pythons = PYTHONS[1:]
-    interpreters = {each: find_interpreter(Python.parse(each)) for each in pythons}
-    loop = [
-        [pip_tools_python(found, read_pip_settings()), *options, "requirements.in", "-o", f"{python}.txt"]
-        for python, found in interpreters.items()
-        if found
-    ]
-    lock = [WHEELLOCK, "lock", "--resolver=pip-tools", *(f"--python={each}" for each in pythons)]
-    ours, peer = Bench(f"{name}-ours", text, [lock], index), Bench(f"{name}-pip-compile", text, loop, index)
-    cold, target = ours.cold(keep_tools=index is not None), "" if index else "2x"
-    return Case(f"lock --resolver pip-tools {name}: cold", cold, peer.cold(), "pip-compile loop", target, 1)
+def for_each_python(name: str, index: ReplayedIndex, transport: str) -> Iterator[Case]:
+    pythons = ("3.9", *PYTHONS[:3]) if name == "ml" else PYTHONS
+    lock = [WHEELLOCK, "lock", *(f"--python={python}" for python in pythons)]
+    loop = [[*UV, "requirements.in", "--python-version", python, "-o", f"{python}.txt"] for python in pythons]
+    text = read_input(name)
+    ours, peer = Bench(name, text, [lock], index), Bench(f"{name}-uv", text, loop, index)
+    yield from against_uv(f"{name} over {transport}", ours, peer, UPGRADED[name])
+    if transport == "TLS":
+        yield Case(f"lock --check {name}", ours.next_day("--check"), IMPORTS, "bare imports", "", 9)
+
+
+def against_uv(name: str, ours: Bench, peer: Bench, upgraded: str) -> Iterator[Case]:
+    yield Case(f"lock {name}: cold", ours.cold(), peer.cold(), "uv", "2x")
+    for label, flags, edit, target in (
+        ("-U", ["-U"], "", "2x"),
+        ("-P one", ["-P", upgraded], "", "2x"),
+        ("one line added", [], NEW_LINE, "1.5x"),
+        ("unchanged", [], "", "2x"),
+    ):
+        sides = (each.next_day(*flags, edit=edit) for each in (ours, peer))
+        yield Case(f"lock {name}: {label}", *sides, "uv", target)
+
+
+def universal(name: str, index: ReplayedIndex) -> Iterator[Case]:
+    """One file for four Pythons on three platforms."""
+    platforms = (f"--platform={each}" for each in ("linux-x86_64", "macos-arm64", "windows-amd64"))
+    lock = [*LOCK, *platforms, "-o", "requirements.txt"]
+    compile_all = [*UV, "requirements.in", "--universal", "--python-version", PYTHONS[0], "-o", "requirements.txt"]
+    text = read_input(name)
+    peer = Bench("universal-uv", text, [compile_all], index)
+    yield from against_uv(f"{name} in one file", Bench("one-file", text, [lock], index), peer, UPGRADED[name])
+    # uv's own lock, once it is adopted.
+    adopted = Bench("universal", text, [compile_all, [WHEELLOCK, "lock"]], index)
+    for label, flags in (("-U", ["-U"]), ("-P one", ["-P", UPGRADED[name]]), ("unchanged", [])):
+        ours = adopted.next_day(*flags, commands=[[WHEELLOCK, "lock"]])
+        yield Case(f"lock {name} in uv's universal lock: {label}", ours, peer.next_day(*flags), "uv", "2x")
+
+
+def layered(index: ReplayedIndex) -> Iterator[Case]:
+    """A web service's lock, and fourteen more that are held to it."""
+    files = {f"layer{at}.in": "\n".join(["-c requirements.txt", *names.split(), ""]) for at, names in enumerate(LAYERS)}
+    stems = ["requirements", *(name.removesuffix(".in") for name in files)]
+    families = "".join(f'[[lock]]\nsource = "{stem}.in"\noutput = "{stem}.txt"\n' for stem in stems)
+    settings = {"wheellock.toml": f'pythons = ["3.12"]\n{families}'}
+    loop = [[*UV, f"{stem}.in", "--python-version", "3.12", "-o", f"{stem}.txt"] for stem in stems]
+    text = read_input("web")
+    ours = Bench("layered", text, [[WHEELLOCK, "lock"]], index, files | settings)
+    yield from against_uv(f"{len(stems)} layers", ours, Bench("layered-uv", text, loop, index, files), UPGRADED["web"])
+
+
+def against_pip_compile(name: str, index: ReplayedIndex) -> Case:
+    """pip-compile is spared the hashes: on this index it would download every file for them."""
+    lock = [WHEELLOCK, "lock", "--resolver=pip-tools", f"--python=3.{sys.version_info.minor}"]
+    compile_one = [sys.executable, "-m", "piptools", "compile", "-q", "--allow-unsafe", "--strip-extras"]
+    ours = Bench(f"{name}-pip-tools", read_input(name), [lock], index)
+    peer = Bench(f"{name}-pip-compile", read_input(name), [compile_one], index)
+    return Case(f"lock --resolver pip-tools {name}: cold", ours.cold(), peer.cold(), "pip-compile", "2x", 3)
 
 
 def at_scale(index: Index) -> Iterator[Case]:
@@ -113,13 +174,22 @@ def at_scale(index: Index) -> Iterator[Case]:
     yield Case("lock, 2,000 pins for 20 targets: cold", bench.cold(), runs=1)
     yield Case("lock, 2,000 pins for 20 targets: one line added", bench.warm("newcomer\n"), runs=1)
     yield Case("lock --check, 2,000 pins for 20 targets", bench.warm(commands=[[*lock, "--check"]]), runs=3)
+    for version in ("1.0", "2.0"):
+        members = [f"member{number}" for number in range(300)]
+        index.wheel("family", version, requires=[f"{member}=={version}" for member in members])
+        for member in members:
+            index.wheel(member, version)
+    family = Bench("family", "family<2\n", [LOCK], index.url)
+    moved = family.warm()
+    moved.prepare = lambda: (family.warm().prepare(), (family.folder / "requirements.in").write_text("family>=2\n"))
+    cold = Bench("family-cold", "family>=2\n", [LOCK], index.url).cold()
+    yield Case("lock, a family of 300 pins moves", moved, cold, "a cold lock", "0.5x", 3)
 
 
 def generated_index(size: int) -> Index:
     """A tree of packages, three versions each, with cache headers and PEP 658 metadata."""
     index = Index(max_age=600)
     index.wheel("newcomer")
-    index.wheel("picky", requires=[f"package{size - 1}<2"])
     for number in range(size):
         children = [f"package{child}>=1" for child in range(size // 10 + 3 * number, size)[:3]]
         for version in ("1.0", "1.1", "2.0"):
