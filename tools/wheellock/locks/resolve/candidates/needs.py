@@ -19,6 +19,15 @@ from wheellock.locks.resolve.request import Dependency
 BASE = ""
 
 _QUOTED_WORD = re.compile(r"""["']([\w.-]+)["']""")
+_NEEDS_AN_EXTRA = re.compile(
+    r"""
+    (?: \( [^()]* \) \s* and \s+        # (a or b) and ...
+      | (?!.*\bor\b) .* \s and \s+      # a and b and ...
+    )?
+    extra \s* == \s* ["'] [\w.-]+ ["']
+    """,
+    re.VERBOSE,
+)
 _NAME_AND_EXTRAS = re.compile(r"[A-Za-z0-9][\w.-]*\s*(?:\[[\w\s,.-]*\])?")
 _CLAUSE = re.compile(r"(===?|[<>~!]=|[<>])\s*([\w.*+!-]+)")
 _PATCH_VARIABLES = ("python_full_version", "implementation_version")
@@ -39,7 +48,7 @@ def needs_of(name: str, requires: tuple[str, ...], extra: str, target: Target | 
     """With no target, what is needed anywhere."""
     always, early, late, invalid = list[Dependency](), list[Dependency](), list[Dependency](), list[str]()
     for line, text, marker in _lines(requires):
-        if extra != BASE and extra not in _extras_named(marker):
+        if not _may_apply(marker, extra):
             continue
         on_first, on_newest = _applies(marker, extra, target)
         if not (on_first or on_newest):
@@ -93,6 +102,13 @@ def repaired(text: str) -> Requirement | None:
 def _lines(requires: tuple[str, ...]) -> list[tuple[str, str, str]]:
     """Each line, its requirement and its marker."""
     return [(line, *split_marker(line)) for line in requires]
+
+
+def _may_apply(marker: str, extra: str) -> bool:
+    """By the marker's words. Most lines of a large package are for extras that nobody asks for, and parsing is slow."""
+    if extra != BASE:
+        return extra in _extras_named(marker)
+    return not _NEEDS_AN_EXTRA.fullmatch(marker)
 
 
 @cache

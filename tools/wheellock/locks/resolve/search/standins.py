@@ -25,6 +25,16 @@ _TAG = "py3-none-any"
 _FURTHEST_AHEAD = 8
 
 
+def stand_in_wheel(filename: str, metadata: bytes) -> bytes:
+    """A wheel with nothing in it but its metadata."""
+    name, version, tag = filename.removesuffix(".whl").split("-", 2)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as wheel:
+        wheel.writestr(f"{name}-{version}.dist-info/METADATA", metadata)
+        wheel.writestr(f"{name}-{version}.dist-info/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n")
+    return buffer.getvalue()
+
+
 class StandIns:
     """The gateway's back end for one run of a resolver. A held package shows just that release."""
 
@@ -42,12 +52,7 @@ class StandIns:
 
     def content(self, name: str, filename: str) -> bytes:
         """With no PEP 658 and no ranges, uv asks only for versions that it is about to try, not for dozens more."""
-        stem = filename.removesuffix(f"-{_TAG}.whl")
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as wheel:
-            wheel.writestr(f"{stem}.dist-info/METADATA", self.metadata(name, filename))
-            wheel.writestr(f"{stem}.dist-info/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {_TAG}\n")
-        return buffer.getvalue()
+        return stand_in_wheel(filename, self.metadata(name, filename))
 
     def metadata(self, name: str, filename: str) -> bytes:
         version = Version(filename.split("-")[1])
