@@ -17,7 +17,8 @@ Commands = Sequence[Sequence[str | Path]]
 INPUTS = Path(__file__).with_name("inputs")
 PYTHONS = ("3.10", "3.11", "3.12", "3.13")
 LOCK = [WHEELLOCK, "lock", *(f"--python={python}" for python in PYTHONS)]
-UV = [SCRIPTS / "uv", "pip", "compile", "-q", "--generate-hashes", "--no-python-downloads"]
+# With --python, uv does not search for an interpreter, which can take longer than its resolve.
+UV = [SCRIPTS / "uv", "pip", "compile", "-q", "--generate-hashes", "--python", sys.executable]
 IMPORTS = Side([[sys.executable, "-c", "import click, msgspec, packaging.requirements"]])
 # Both sides see one index: uv does not read pip's settings.
 ONE_INDEX = {"PIP_CONFIG_FILE": os.devnull, "PIP_FIND_LINKS": "", "PIP_EXTRA_INDEX_URL": ""}
@@ -100,6 +101,7 @@ def cases() -> Iterator[Case]:
                 yield from universal("data", index)
                 yield from layered(index)
                 yield against_pip_compile("web", index)
+                yield from (readiness(name, index) for name in ("web", "data"))
     with closing(generated_index(2000)) as index:
         yield from at_scale(index)
 
@@ -156,6 +158,17 @@ def layered(index: ReplayedIndex) -> Iterator[Case]:
     text = read_input("web")
     ours = Bench("layered", text, [[WHEELLOCK, "lock"]], index, files | settings)
     yield from against_uv(f"{len(stems)} layers", ours, Bench("layered-uv", text, loop, index, files), UPGRADED["web"])
+
+
+def readiness(name: str, index: ReplayedIndex) -> Case:
+    """From a lock for the Python before, with no cache."""
+    text = read_input(name)
+    ours = Bench(f"ready-{name}", text, [[WHEELLOCK, "lock", "--python=3.12"]], index)
+    ready = ours.warm(commands=[[WHEELLOCK, "python", "ready", "3.13"]])
+    with_lock, ready.statuses = ready.prepare, (0, 1)
+    ready.prepare = lambda: (with_lock(), shutil.rmtree(ours.folder / "cache", ignore_errors=True))
+    peer = Bench(f"ready-{name}-uv", text, [[*UV, "requirements.in", "--python-version", "3.13"]], index)
+    return Case(f"python ready {name}: cold", ready, peer.cold(), "one uv compile", "2x")
 
 
 def against_pip_compile(name: str, index: ReplayedIndex) -> Case:

@@ -6,7 +6,6 @@ from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.findings import Finding, warning
 from wheellock.index.client import IndexClient
 from wheellock.index.session import IndexSession
-from wheellock.locks.inputs.trees import refuse_unhashable
 from wheellock.locks.resolve.candidates.releases import Releases, releases_for
 from wheellock.locks.resolve.pins.choice import choice_of
 from wheellock.locks.resolve.pins.finishing import finish
@@ -30,8 +29,6 @@ def resolve(requests: Sequence[Request], session: IndexSession) -> list[Resoluti
 def _resolution(request: Request, index: IndexClient) -> Resolution:
     try:
         with index.progress.task(f"locking for {request.target}"):
-            if request.hashes:
-                refuse_unhashable(request.inputs)
             return _resolved(releases_for(request, index))
     except InputError as problem:
         return Resolution(request, findings=(problem.finding,))
@@ -48,8 +45,6 @@ def _resolved(releases: Releases) -> Resolution:
     chooser = Chooser(releases)
     if isinstance(graph := chooser.choose(), Conflict):
         return Resolution(request, findings=tuple(explain(graph, chooser.preference)))
-    if request.hashes:
-        refuse_unhashable(request.inputs, graph.nodes.keys() - request.omitted)
     releases = chooser.releases
     choices = [choice_of(releases, graph.nodes[name]) for name in sorted(graph.nodes)]
     packages = {}
