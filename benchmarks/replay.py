@@ -55,7 +55,7 @@ class ReplayedIndex:
         authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         authority.issue_cert("127.0.0.1").configure_cert(context)
         system = ssl.get_default_verify_paths().cafile
-        bundle = DATA / "replay-authorities.pem"
+        bundle = DATA / f"replay-authorities-{os.getpid()}.pem"
         bundle.write_bytes((Path(system).read_bytes() if system else b"") + authority.cert_pem.bytes())
         self.variables |= dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE"), str(bundle))
         return context

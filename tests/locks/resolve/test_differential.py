@@ -75,8 +75,10 @@ class World:
         return {name for name, version in solution.items() if self.pins.get(name, version) != version}
 
     def best(self, solutions):
-        """The solution that has the newest version of every package, if there is one and no special rule bears on it."""
-        is_special = any(self.rules_differ(each) or any("rc" in version for version in each.values()) for each in solutions)
+        """The solution with the newest version of every package, if there is one and no special rule bears on it."""
+        is_special = any(
+            self.rules_differ(each) or any("rc" in version for version in each.values()) for each in solutions
+        )
         for one in [] if is_special or self.pins else solutions:
             if all(Version(one[name]) >= Version(other[name]) for other in solutions for name in one.keys() & other):
                 return one
@@ -96,7 +98,9 @@ def random_world(seed, index):
         versions = ["1", "2", "3"] if is_plain or chance.random() < 0.7 else ["1", "2", chance.choice(("3rc1", "4rc1"))]
         for version in versions:
             # Mostly downwards, with the odd cycle.
-            others = [each for to, each in enumerate(names) if to != at and chance.random() < (0.4 if to > at else 0.07)]
+            others = [
+                each for to, each in enumerate(names) if to != at and chance.random() < (0.4 if to > at else 0.07)
+            ]
             texts = ["; ".join(filter(None, (requirement(each), chance.choice(MARKERS)))) for each in others]
             kind = chance.choices(["wheel", "sdist", "broken"], [90, 10, 0 if is_plain else 1])[0]
             yanked, capped = (not is_plain and chance.random() < 0.08 for _ in range(2))
@@ -122,7 +126,9 @@ def uv_alone(world, index, folder):
     (folder / "uv.in").write_text("\n".join(world.lines))
     (folder / "uv.txt").write_text("\n".join(f"{name}=={version}" for name, version in world.pins.items()))
     options = ["--no-config", f"--cache-dir={folder / 'uv'}", f"--python={sys.executable}", f"--index-url={index.url}"]
-    done = subprocess.run([uv_program(), "pip", "compile", "uv.in", "-o", "uv.txt", *options], cwd=folder, capture_output=True)
+    done = subprocess.run(
+        [uv_program(), "pip", "compile", "uv.in", "-o", "uv.txt", *options], cwd=folder, capture_output=True
+    )
     return None if done.returncode else dict(re.findall(r"(?m)^(\w+)==(\S+)", (folder / "uv.txt").read_text()))
 
 

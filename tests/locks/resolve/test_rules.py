@@ -34,7 +34,9 @@ def days_ago(days):
     return (datetime.now(UTC) - timedelta(days=days)).isoformat()
 
 
-@pytest.mark.parametrize(("mode", "app", "lib"), [("highest", "3", "2"), ("lowest-direct", "2", "2"), ("lowest", "2", "1")])
+@pytest.mark.parametrize(
+    ("mode", "app", "lib"), [("highest", "3", "2"), ("lowest-direct", "2", "2"), ("lowest", "2", "1")]
+)
 def test_resolution(any_way, published, mode, app, lib):
     assert any_way("app>=2", rules={"resolution": mode}).pins == {"app": app, "lib": lib}
 
