@@ -49,14 +49,16 @@ def damaged(path: Path, cause: str) -> InputError:
 
 def read_directory(path: Path, file: BinaryIO) -> tuple[dict[str, Member], list[Finding]]:
     """The members by name, in the order of their data, and one finding for each kind of flaw."""
-    reader = _Reader(path, file)
+    reader = _DirectoryReader(path, file)
     try:
         return reader.members(), reader.findings()
     except struct.error:
         raise damaged(path, "a record is truncated") from None
 
 
-class _Reader:
+class _DirectoryReader:
+    """Reads the records of one zip file, and keeps count of their flaws."""
+
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self.path, self.file = path, file
         self.first_flaws: dict[str, str] = {}

@@ -1,6 +1,6 @@
 """Streams the members of a zip file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,12 +29,17 @@ def packed_chunks(file: BinaryIO, member: Member) -> Iterator[bytes]:
         yield chunk
 
 
-def chunks(file: BinaryIO, member: Member) -> Iterator[bytes]:
-    """The member's content, checked against its size as it comes and against its CRC at the end."""
+def chunks(
+    file: BinaryIO, member: Member, relay: Callable[[Iterator[bytes]], Iterator[bytes]] = iter
+) -> Iterator[bytes]:
+    """
+    The member's content, checked against its size as it comes and against its CRC at the end. It passes through
+    ``relay`` before it is checked, which may leave the inflating to another thread.
+    """
     size = crc = 0
     # Some writers give an empty member the method "deflated" and no data.
     inflate = member.method == records.DEFLATED and member.packed_size
-    for chunk in _inflated(file, member) if inflate else packed_chunks(file, member):
+    for chunk in relay(_inflated(file, member) if inflate else packed_chunks(file, member)):
         size += len(chunk)
         if size > member.size:
             break

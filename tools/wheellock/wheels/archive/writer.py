@@ -3,6 +3,7 @@
 import hashlib
 import struct
 import time
+from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO
@@ -17,6 +18,9 @@ from wheellock.wheels.archive.records import FULL_16, FULL_32, Member
 
 _PLAIN_VERSION, _ZIP64_VERSION = 20, 45
 _BLOCK, _WINDOW = 1 << 20, 1 << 15
+_BLOCKS_AHEAD = 16
+# On large libraries, the default of 6 takes a sixth longer to save a third of one per cent.
+_LEVEL = 5
 _YEAR_1980, _YEAR_2108 = 315532800, 4354819200
 
 
@@ -27,6 +31,8 @@ def dos_time(seconds: int) -> int:
 
 
 class Deflated(msgspec.Struct, frozen=True):
+    """Compressed content, with the size and CRC that it has once inflated."""
+
     size: int
     crc: int
     blocks: list[bytes]
@@ -36,11 +42,13 @@ def deflate(content: bytes) -> Deflated:
     """Deflate in blocks, side by side. Where a block ends does not depend on the machine, so nor do the bytes."""
     from zlib_ng import zlib_ng
 
+    view = memoryview(content)
+
     def block(start: int) -> bytes:
         raise_if_stopping()
-        deflater = zlib_ng.compressobj(wbits=-zlib_ng.MAX_WBITS, zdict=content[max(0, start - _WINDOW) : start])
+        deflater = zlib_ng.compressobj(_LEVEL, wbits=-zlib_ng.MAX_WBITS, zdict=view[max(0, start - _WINDOW) : start])
         ending = zlib_ng.Z_FINISH if start + _BLOCK >= len(content) else zlib_ng.Z_SYNC_FLUSH
-        return deflater.compress(content[start : start + _BLOCK]) + deflater.flush(ending)
+        return deflater.compress(view[start : start + _BLOCK]) + deflater.flush(ending)
 
     return Deflated(len(content), isal_zlib.crc32(content), map_parallel(block, range(0, len(content) or 1, _BLOCK)))
 
@@ -52,8 +60,9 @@ class ZipWriter:
         self._file = file
         self._digest = hashlib.sha256()
         self._hasher = ThreadPoolExecutor(1)
-        self._hashing: Future[None] | None = None
-        self._pending = bytearray()
+        self._hashing: deque[Future[None]] = deque()
+        self._pending: list[bytes] = []
+        self._pending_size = 0
         self.size = 0
         self.members: dict[str, Member] = {}
 
@@ -84,19 +93,20 @@ class ZipWriter:
         narrow = (min(count, FULL_16), min(count, FULL_16), min(size, FULL_32), min(start, FULL_32))
         self._write(records.END.pack(records.END_SIGNATURE, 0, 0, *narrow, 0))
         self._hasher.shutdown()
-        self._digest.update(self._pending)
-        self._file.write(self._pending)
+        self._digest.update(last := b"".join(self._pending))
+        self._file.write(last)
         return self._digest.hexdigest()
 
     def _write(self, data: bytes) -> None:
         self.size += len(data)
-        self._pending += data
-        if len(self._pending) >= _BLOCK:
-            block, self._pending = self._pending, bytearray()
-            if self._hashing:
-                self._hashing.result()
-            # Hashing takes as long as copying does, so the two run side by side.
-            self._hashing = self._hasher.submit(self._digest.update, block)
+        self._pending.append(data)
+        self._pending_size += len(data)
+        if self._pending_size >= _BLOCK:
+            block, self._pending, self._pending_size = b"".join(self._pending), [], 0
+            if len(self._hashing) >= _BLOCKS_AHEAD:
+                self._hashing.popleft().result()
+            # Hashing takes longer than copying does, so the two run side by side.
+            self._hashing.append(self._hasher.submit(self._digest.update, block))
             self._file.write(block)
 
 

@@ -1,7 +1,7 @@
 """The facts of an ELF file, found as the loader finds them: through the program headers."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from mmap import mmap
 from typing import Any, Literal, NamedTuple
 
@@ -30,9 +30,10 @@ _PT_LOAD, _PT_DYNAMIC, _PT_INTERP, _PT_NOTE, _PT_GNU_STACK = 1, 2, 3, 4, 0x6474E
 _DT_NEEDED, _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_STRSZ, _DT_SONAME, _DT_RPATH, _DT_RUNPATH = 1, 4, 5, 6, 10, 14, 15, 29
 _DT_GNU_HASH, _DT_VERSYM, _DT_FLAGS_1, _DT_VERNEED = 0x6FFFFEF5, 0x6FFFFFF0, 0x6FFFFFFB, 0x6FFFFFFE
 _SHT_NOBITS, _SHT_DYNSYM = 8, 11
-_PF_X, _STB_WEAK, _DF_1_PIE = 1, 2, 0x08000000
+_PF_X, _PF_W, _STB_WEAK, _DF_1_PIE = 1, 2, 2, 0x08000000
 _NT_GNU_PROPERTY, _X86_ISA_NEEDED = 5, 0xC0008002
-_PAGE = 4096
+_TABLE_SEGMENTS = (_PT_DYNAMIC, _PT_INTERP, _PT_NOTE)
+_PAGE, _LONGEST_SECTION_HEADER = 4096, 64
 # Far above any real file; they bound the work that a corrupt one can ask for.
 _MOST_ENTRIES, _LONGEST_STRING, _LARGEST_NOTES = 1 << 14, 1 << 16, 1 << 16
 
@@ -47,6 +48,8 @@ class VersionNeed(msgspec.Struct, frozen=True):
 
 class Elf(msgspec.Struct, frozen=True):
     """
+    A Linux library, program or object file.
+
     ``arch`` is None where no wheel tag names the machine, as for GPU code. ``undefined`` leaves out weak symbols and
     those of C++. ``python_exports`` are the defined symbols that start with Py or _Py. ``isa_level`` is the N of
     x86-64-vN. ``runpath``, when there is one, has emptied ``rpath``, as it does for the loader.
@@ -107,6 +110,8 @@ class Elf(msgspec.Struct, frozen=True):
 
 
 class _Segment(NamedTuple):
+    """A program header."""
+
     type: int
     flags: int
     offset: int
@@ -116,6 +121,8 @@ class _Segment(NamedTuple):
 
 
 class _Section(NamedTuple):
+    """A section header."""
+
     name: int
     type: int
     address: int
@@ -123,24 +130,80 @@ class _Section(NamedTuple):
     size: int
 
 
-def read_elf(buffer: bytes | mmap) -> Elf:
-    """Raises ValueError for a file that is truncated or corrupt."""
+class ReadInGapError(Exception):
+    """The facts of an ELF file lie in a part of it that was not stored."""
+
+
+def read_elf(buffer: bytes | mmap, gaps: Sequence[range] = ()) -> Elf:
+    """Raises ValueError for a file that is truncated or corrupt, and ReadInGapError if it needs any of ``gaps``."""
     try:
-        return _Reader(buffer).facts()
+        return _ElfReader(buffer, gaps).facts()
     except (struct.error, LookupError, OverflowError):
         raise ValueError("its ELF tables are truncated or corrupt") from None
 
 
-class _Reader:
-    def __init__(self, buffer: bytes | mmap) -> None:
-        self.buffer = buffer
+def table_ranges(head: bytes, size: int) -> tuple[list[range], int]:
+    """From the start of a file alone: the parts that may hold tables, and the end of all that is loaded."""
+    try:
+        headers = _ElfHeaders(head, ())
+    except (struct.error, LookupError, OverflowError):
+        return [range(size)], 0
+    # patchelf moves the tables that it makes longer to a new, writable segment.
+    segments = [each for each in headers.segments if each.type in _TABLE_SEGMENTS or each.flags & _PF_W]
+    ranges = [range(each.offset, each.offset + each.size) for each in segments]
+    ranges.append(range(headers.sections_at, headers.sections_at + headers.section_count * _LONGEST_SECTION_HEADER))
+    return ranges, max((each.offset + each.size for each in headers.segments), default=0)
+
+
+class _ElfHeaders:
+    """The file header and the program headers, with the means to read the rest."""
+
+    def __init__(self, buffer: bytes | mmap, gaps: Sequence[range]) -> None:
+        self.buffer, self.gaps = buffer, gaps
         self.bits = {1: 32, 2: 64}[buffer[4]]
         self.order = {1: "<", 2: ">"}[buffer[5]]
-        self.type, self.machine, _, _, segments_at, sections_at, self.flags = self._unpack("HHIWWWI", 16)
-        _, segment_count, _, section_count, self.names_section = self._unpack("5H", 42 if self.bits == 32 else 54)
+        self.type, self.machine, _, _, segments_at, self.sections_at, self.flags = self._unpack("HHIWWWI", 16)
+        _, segment_count, _, self.section_count, self.names_section = self._unpack("5H", 42 if self.bits == 32 else 54)
         self.segments = list(self._segments(segments_at, segment_count))
+
+    def _segments(self, start: int, count: int) -> Iterator[_Segment]:
+        if self.bits == 64:
+            yield from map(_Segment._make, self._table("2I2Q8xQ8xQ", start, count))
+        else:
+            for kind, offset, address, size, flags, alignment in self._table("3I4xI4x2I", start, count):
+                yield _Segment(kind, flags, offset, address, size, alignment)
+
+    def _table(self, layout: str, start: int, count: int) -> Iterator[tuple[Any, ...]]:
+        entry = struct.Struct(self._format(layout))
+        end, step = start + count * entry.size, _MOST_ENTRIES * entry.size
+        if count and end > len(self.buffer):
+            raise struct.error
+        self._require(start, end)
+        for position in range(start, end, step):
+            yield from entry.iter_unpack(self.buffer[position : min(position + step, end)])
+
+    def _unpack(self, layout: str, position: int) -> tuple[Any, ...]:
+        layout = self._format(layout)
+        self._require(position, position + struct.calcsize(layout))
+        return struct.unpack_from(layout, self.buffer, position)
+
+    def _format(self, layout: str) -> str:
+        """W stands for a word of the file's own width."""
+        return self.order + layout.replace("W", "Q" if self.bits == 64 else "I")
+
+    def _require(self, start: int, end: int) -> None:
+        for gap in self.gaps:
+            if start < gap.stop and gap.start < end:
+                raise ReadInGapError
+
+
+class _ElfReader(_ElfHeaders):
+    """Gathers the facts of one file."""
+
+    def __init__(self, buffer: bytes | mmap, gaps: Sequence[range]) -> None:
+        super().__init__(buffer, gaps)
         self.loads = [segment for segment in self.segments if segment.type == _PT_LOAD]
-        self.sections = self._sections(sections_at, section_count)
+        self.sections = self._sections(self.sections_at, self.section_count)
         self.entries = list(self._dynamic_entries())
         self.dynamic = dict(self.entries)
         self.strings_at = self._offset(self.dynamic[_DT_STRTAB]) if _DT_STRTAB in self.dynamic else 0
@@ -185,7 +248,9 @@ class _Reader:
 
     def _isa_level(self) -> int:
         marker = struct.pack("<2I", _X86_ISA_NEEDED, 4)
-        for kind, body in self._notes() if self._arch() == "x86_64" else ():
+        if self._arch() != "x86_64":
+            return 1
+        for kind, body in self._notes():
             if kind == _NT_GNU_PROPERTY and (found := body.find(marker)) >= 0:
                 return max(1, int.from_bytes(body[found + 8 : found + 12], "little").bit_length())
         return 1
@@ -204,6 +269,7 @@ class _Reader:
         if self.names_section >= len(self.sections):
             return 0
         names_at = self.sections[self.names_section].offset
+        self._require(names_at, names_at + self.sections[self.names_section].size)
         return sum(
             section.size
             for section in self.sections
@@ -237,6 +303,7 @@ class _Reader:
     def _python_names(self) -> Iterator[int]:
         """Where names that start with Py or _Py could begin. Searching the strings once beats reading each name."""
         found, end = self.strings_at, self.strings_at + self.dynamic.get(_DT_STRSZ, 0)
+        self._require(found, end)
         while (found := self.buffer.find(b"Py", found + 1, end)) >= 0:
             yield found - self.strings_at
             if self.buffer[found - 1] == ord("_"):
@@ -279,13 +346,6 @@ class _Reader:
                 return
             position += fields[-1]
 
-    def _segments(self, start: int, count: int) -> Iterator[_Segment]:
-        if self.bits == 64:
-            yield from map(_Segment._make, self._table("2I2Q8xQ8xQ", start, count))
-        else:
-            for kind, offset, address, size, flags, alignment in self._table("3I4xI4x2I", start, count):
-                yield _Segment(kind, flags, offset, address, size, alignment)
-
     def _sections(self, start: int, count: int) -> list[_Section]:
         layout = "2I8x3Q24x" if self.bits == 64 else "2I4x3I16x"
         try:
@@ -323,22 +383,8 @@ class _Reader:
         end = self.buffer.find(b"\0", start, start + _LONGEST_STRING)
         if end < 0:
             raise ValueError("one of its ELF strings has no end")
+        self._require(start, end + 1)
         return self.buffer[start:end].decode(errors="replace")
-
-    def _table(self, layout: str, start: int, count: int) -> Iterator[tuple[Any, ...]]:
-        entry = struct.Struct(self._format(layout))
-        end, step = start + count * entry.size, _MOST_ENTRIES * entry.size
-        if count and end > len(self.buffer):
-            raise struct.error
-        for position in range(start, end, step):
-            yield from entry.iter_unpack(self.buffer[position : min(position + step, end)])
-
-    def _unpack(self, layout: str, position: int) -> tuple[Any, ...]:
-        return struct.unpack_from(self._format(layout), self.buffer, position)
-
-    def _format(self, layout: str) -> str:
-        """W stands for a word of the file's own width."""
-        return self.order + layout.replace("W", "Q" if self.bits == 64 else "I")
 
 
 def _rounded_up(number: int, step: int) -> int:

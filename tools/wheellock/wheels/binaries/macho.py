@@ -61,7 +61,7 @@ class Slice(msgspec.Struct, frozen=True):
 
 
 class MachO(msgspec.Struct, frozen=True):
-    """The properties sum up the slices, under the names that Elf and Pe have for the same facts."""
+    """A macOS binary. The properties sum up its slices, under the names that Elf and Pe have for the same facts."""
 
     slices: tuple[Slice, ...]
 

@@ -10,6 +10,7 @@ Signature = Literal["absent", "valid", "stale"]
 _EMBEDDED_SIGNATURE, _CODE_DIRECTORY = 0xFADE0CC0, 0xFADE0C02
 # The first code directory, and the alternatives that hold the same pages under other hashes.
 _DIRECTORY_SLOTS = (0, *range(0x1000, 0x1005))
+_ENTITLEMENT_SLOTS = (5, 7)
 # By hash type, from the one that macOS likes least to the one that it likes best. Type 3 is cut to 20 bytes.
 _HASHES = {1: hashlib.sha1, 3: hashlib.sha256, 2: hashlib.sha256, 4: hashlib.sha384}
 # magic, where the hashes start, how many pages, how many bytes are signed, hash size and type, log2 of the page size
@@ -31,12 +32,23 @@ def check_signature(buffer: bytes | mmap, start: int, offset: int, size: int) ->
         return "stale"
 
 
+def has_entitlements(signature: bytes) -> bool:
+    try:
+        return any(slot in _ENTITLEMENT_SLOTS for slot, _ in _blobs(signature))
+    except (struct.error, ValueError):
+        return False
+
+
 def _code_directories(signature: bytes) -> list[bytes]:
+    return [signature[place:] for slot, place in _blobs(signature) if slot in _DIRECTORY_SLOTS]
+
+
+def _blobs(signature: bytes) -> list[tuple[int, int]]:
+    """The slot and the offset of each part of a signature."""
     magic, _, count = struct.unpack_from(">3I", signature)
     if magic != _EMBEDDED_SIGNATURE or count > _MOST_BLOBS:
         raise ValueError("not a signature")
-    blobs = [struct.unpack_from(">2I", signature, 12 + 8 * index) for index in range(count)]
-    return [signature[place:] for slot, place in blobs if slot in _DIRECTORY_SLOTS]
+    return [struct.unpack_from(">2I", signature, 12 + 8 * index) for index in range(count)]
 
 
 def _preference(directory: bytes) -> int:

@@ -1,15 +1,14 @@
 """The one pass over a wheel: every CRC, every hash and the facts of every binary."""
 
-import contextlib
 import hashlib
 import mmap
 import os
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -24,14 +23,17 @@ from wheellock.system.parallel import cpu_count, map_parallel
 from wheellock.wheels.archive.directory import read_directory
 from wheellock.wheels.archive.reader import chunks
 from wheellock.wheels.archive.records import Member
-from wheellock.wheels.binaries.elf import ELF_MAGIC, Elf, read_elf
+from wheellock.wheels.binaries.elf import ELF_MAGIC, Elf, ReadInGapError, read_elf
+from wheellock.wheels.binaries.excerpt import write_excerpt
 from wheellock.wheels.binaries.macho import MACHO_MAGICS, MachO, read_macho
 from wheellock.wheels.binaries.pe import PE_MAGIC, Pe, read_pe
 from wheellock.wheels.model.filename import WheelName
 
 LARGEST_READ = 64 << 20
 _LARGEST_IN_MEMORY = 8 << 20
-_CHUNKS_AHEAD = 4
+_CHUNKS_AHEAD = 8
+# Enough of a binary to hold its program headers.
+_HEAD = 1 << 16
 _WORTH_A_THREAD = 1 << 18
 _THREADS = min(cpu_count(), 8)
 # Shared by all the wheels that are being read at once, which bounds their memory.
@@ -46,13 +48,7 @@ class Unreadable(msgspec.Struct, frozen=True):
 
 Binary = Elf | MachO | Pe | Unreadable
 Facts = TypeVar("Facts", bound=Binary)
-_BinaryReader = Callable[[bytes | mmap.mmap], Binary | None]
-_READERS: dict[tuple[bytes, ...], _BinaryReader] = {
-    (ELF_MAGIC,): read_elf,
-    MACHO_MAGICS: read_macho,
-    (PE_MAGIC,): read_pe,
-}
-_MAGIC = tuple(chain.from_iterable(_READERS))
+_MAGIC = (ELF_MAGIC, *MACHO_MAGICS, PE_MAGIC)
 
 
 class Scan(msgspec.Struct, frozen=True):
@@ -95,13 +91,9 @@ def scan_wheel(path: Path, *, hash_file: bool = True) -> Scan:
     with open_wheel(path) as file:
         members, flaws = read_directory(path, file)
         size = file.seek(0, os.SEEK_END)
-    digests: dict[str, bytes] = {}
-    binaries: dict[str, Binary] = {}
-    shebangs: set[str] = set()
+    found = _MemberFacts(path)
     sha256: list[str] = []
-    jobs: list[Callable[[], None]] = [
-        partial(_scan_members, path, batch, digests, binaries, shebangs) for batch in _batches(members.values())
-    ]
+    jobs: list[Callable[[], None]] = [partial(found.add, batch) for batch in _batches(members.values())]
     if hash_file:
         jobs.insert(1, lambda: sha256.append(file_sha256(path)))
     if size < _WORTH_A_THREAD:
@@ -109,16 +101,31 @@ def scan_wheel(path: Path, *, hash_file: bool = True) -> Scan:
             job()
     else:
         map_parallel(lambda job: job(), jobs, _THREADS)
-    binaries = dict(sorted(binaries.items()))
-    return Scan(path, name, size, "".join(sha256), members, digests, binaries, flaws, frozenset(shebangs))
+    binaries = dict(sorted(found.binaries.items()))
+    return Scan(path, name, size, "".join(sha256), members, found.digests, binaries, flaws, frozenset(found.shebangs))
 
 
-def read_binary(buffer: bytes | mmap.mmap) -> Binary | None:
-    read = next((reader for magic, reader in _READERS.items() if buffer[:4].startswith(magic)), None)
+def read_binary(buffer: bytes | mmap.mmap, gaps: Sequence[range] = ()) -> Binary | None:
+    """None for what is no binary. Only an ELF file may have ``gaps``."""
+    magic = buffer[:4]
     try:
-        return read(buffer) if read else None
+        if magic == ELF_MAGIC:
+            return read_elf(buffer, gaps)
+        if magic in MACHO_MAGICS:
+            return read_macho(buffer)
+        return read_pe(buffer) if magic.startswith(PE_MAGIC) else None
     except ValueError as problem:
         return Unreadable(str(problem))
+
+
+@cache
+def read_binary_file(path: str) -> Binary | None:
+    """The facts of a library on this machine. None if it is no binary, or cannot be opened."""
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            return read_binary(mapped)
+    except (OSError, ValueError):
+        return None
 
 
 def open_wheel(path: Path) -> BinaryIO:
@@ -144,27 +151,49 @@ def _batches(members: Iterable[Member]) -> list[list[Member]]:
     return sorted(batches, key=lambda batch: sum(member.size + 8192 for member in batch), reverse=True)
 
 
-def _scan_members(
-    path: Path, batch: list[Member], digests: dict[str, bytes], binaries: dict[str, Binary], shebangs: set[str]
-) -> None:
-    with _turns, open_wheel(path) as file:
-        for member in batch:
-            digest = hashlib.sha256()
-            content = chunks(file, member)
-            content = _hashed(_read_ahead(content) if member.size > _LARGEST_IN_MEMORY else content, digest.update)
-            head = b""
-            for chunk in content:
-                if len(head := head + chunk) >= 4:
-                    break
-            if head.startswith(_MAGIC):
-                with _seekable(chain([head], content), member.size) as buffer:
-                    if facts := read_binary(buffer):
-                        binaries[member.name] = facts
-            elif head.startswith(b"#!"):
-                shebangs.add(member.name)
-            for _ in content:
-                pass
-            digests[member.name] = digest.digest()
+class _MemberFacts:
+    """What the threads of one scan have found so far, by member."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.digests: dict[str, bytes] = {}
+        self.binaries: dict[str, Binary] = {}
+        self.shebangs: set[str] = set()
+
+    def add(self, batch: list[Member]) -> None:
+        with _turns, open_wheel(self._path) as file:
+            for member in batch:
+                if member.size <= _LARGEST_IN_MEMORY:
+                    self._add_small(member, b"".join(chunks(file, member)))
+                else:
+                    self._add_large(member, file)
+
+    def _add_small(self, member: Member, content: bytes) -> None:
+        self.digests[member.name] = hashlib.sha256(content).digest()
+        if content.startswith(b"#!"):
+            self.shebangs.add(member.name)
+        elif content.startswith(_MAGIC) and (facts := read_binary(content)):
+            self.binaries[member.name] = facts
+
+    def _add_large(self, member: Member, file: BinaryIO) -> None:
+        digest = hashlib.sha256()
+        content = _hashed(chunks(file, member, _read_ahead), digest.update)
+        head = b""
+        for chunk in content:
+            if len(head := head + chunk) >= _HEAD:
+                break
+        if head.startswith(b"#!"):
+            self.shebangs.add(member.name)
+        elif head.startswith(_MAGIC):
+            try:
+                facts = _read_large(head, content, member.size, with_gaps=head.startswith(ELF_MAGIC))
+            except ReadInGapError:
+                facts = _read_large(b"", chunks(file, member), member.size, with_gaps=False)
+            if facts:
+                self.binaries[member.name] = facts
+        for _ in content:
+            pass
+        self.digests[member.name] = digest.digest()
 
 
 def _read_ahead(content: Iterator[bytes]) -> Iterator[bytes]:
@@ -182,18 +211,18 @@ def _hashed(content: Iterator[bytes], update: Callable[[bytes], None]) -> Iterat
         yield chunk
 
 
-@contextlib.contextmanager
-def _seekable(content: Iterator[bytes], size: int) -> Iterator[bytes | mmap.mmap]:
+def _read_large(head: bytes, rest: Iterator[bytes], size: int, *, with_gaps: bool) -> Binary | None:
     """Deflate cannot seek, and a binary's tables point backwards, so a large one waits in a file with no name."""
-    if size <= _LARGEST_IN_MEMORY:
-        yield b"".join(content)
-        return
     try:
         with tempfile.TemporaryFile() as spool:
-            spool.writelines(content)
+            gaps = []
+            if with_gaps:
+                gaps = write_excerpt(head, rest, size, spool)
+            else:
+                spool.writelines(chain([head], rest))
             spool.flush()
             with mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-                yield mapped
+                return read_binary(mapped, gaps)
     except OSError as problem:
         message = f"cannot unpack a binary of {human_size(size)} to the temporary folder: {problem.strerror}"
         raise CannotRunError("cannot-write", message, fix="Free some space, or set TMPDIR.") from None
