@@ -1,4 +1,4 @@
-"""``rename`` beside ``auditwheel repair``, on published wheels that are put back as a build would leave them."""
+"""``rename`` beside the repair tool of each system, on published wheels put back as a build would leave them."""
 
 import random
 import re
@@ -9,13 +9,34 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.bundling import WINDOWS, raw
 from benchmarks.harness import DATA, SCRIPTS, WHEELLOCK, Case, Side
-from tests.support import binaries
+from tests.support import binaries, foreign
 from tests.support.dists import build_wheel
 
 FOLDER = DATA / "rename"
 OUT = FOLDER / "out"
 PLAT = "manylinux2014_x86_64"
+# The least that any tool must do to check a wheel's RECORD, with the fastest inflater that Python has.
+INFLATE_AND_HASH = """
+import hashlib, struct, sys, zipfile
+from concurrent.futures import ThreadPoolExecutor
+from isal import isal_zlib
+
+def digest(members):
+    with open(sys.argv[1], "rb") as file:
+        for member in members:
+            file.seek(member.header_offset + 26)
+            file.seek(sum(struct.unpack("<2H", file.read(4))), 1)
+            inflate = isal_zlib.decompressobj(-15).decompress if member.compress_type else bytes
+            hashed = hashlib.sha256()
+            for left in range(member.compress_size, 0, -(1 << 18)):
+                hashed.update(inflate(file.read(min(left, 1 << 18))))
+
+members = sorted(zipfile.ZipFile(sys.argv[1]).infolist(), key=lambda member: -member.file_size)
+large = [[member] for member in members if member.file_size >= 1 << 18]
+list(ThreadPoolExecutor(2).map(digest, [*large, members[len(large):]]))
+"""
 
 
 def cases() -> Iterator[Case]:
@@ -23,9 +44,11 @@ def cases() -> Iterator[Case]:
     yield beside_auditwheel("numpy 2.1.3", unrepaired("numpy", "2.1.3"), "10x")
     yield beside_auditwheel("numpy 2.1.3 plus an extension to bundle libgomp for", with_libgomp(), "3x", plat="auto")
     wheel, libraries = without_openblas()
-    yield beside_auditwheel("numpy 2.1.3 with OpenBLAS to bundle", wheel, "3x", LD_LIBRARY_PATH=str(libraries))
+    yield beside_auditwheel("numpy 2.1.3 with OpenBLAS to bundle", wheel, "8x", LD_LIBRARY_PATH=str(libraries))
     yield beside_auditwheel("jaxlib 0.4.35", unrepaired("jaxlib", "0.4.35"), "15x", runs=3)
     yield beside_auditwheel("tensorflow 2.16.1", unrepaired("tensorflow", "2.16.1"), "25x, 300 MB")
+    yield beside_inflating(unrepaired("tensorflow", "2.16.1"))
+    yield from other_systems()
     for members in (25_000, 250_000):
         yield alone(f"a wheel of {members:,} members", generated(f"members{members}", members))
     for number in (10, 100):
@@ -40,6 +63,42 @@ def beside_auditwheel(name: str, wheel: Path, target: str, plat: str = PLAT, run
         for program in ([WHEELLOCK, "rename"], [SCRIPTS / "auditwheel", "repair"])
     )
     return Case(f"rename: {name}", ours, peer, "auditwheel repair", target, runs)
+
+
+def beside_inflating(wheel: Path) -> Case:
+    ours = Side([[WHEELLOCK, "rename", wheel, "--plat", PLAT, "-w", OUT]], prepare=clear_output)
+    peer = Side([[sys.executable, "-c", INFLATE_AND_HASH, wheel]], prepare=clear_output)
+    return Case("rename: tensorflow 2.16.1", ours, peer, "inflate and hash, two threads", "0.77x", runs=3)
+
+
+def other_systems() -> Iterator[Case]:
+    _, *windows = raw("numpy==2.6.0", WINDOWS)
+    _, *macos = raw("numpy==2.6.0", "macosx_11_0_arm64")
+    yield beside_peer("numpy 2.6.0 for Windows", *windows, "delvewheel", "3x")
+    yield beside_peer("numpy 2.6.0 for Windows", *windows, "repairwheel", "3x")
+    yield beside_peer("numpy 2.6.0 for macOS", *macos, "repairwheel", "3x")
+    windows = small("win_amd64", "m.pyd", foreign.pe(needs=["a.dll"]), "a.dll", foreign.pe())
+    module, dylib = foreign.macho(needs=["liba.dylib"]), foreign.macho(install_name="liba.dylib")
+    macos = small("macosx_11_0_arm64", "m.so", module, "liba.dylib", dylib)
+    yield beside_peer("2 KB wheel for Windows", *windows, "delvewheel", "1x")
+    yield beside_peer("2 KB wheel for Windows", *windows, "repairwheel", "1x")
+    yield beside_peer("2 KB wheel for macOS", *macos, "repairwheel", "1x")
+
+
+def beside_peer(name: str, wheel: Path, libraries: Path, peer: str, target: str) -> Case:
+    arguments = {
+        "delvewheel": ["repair", wheel, "--add-path", libraries, "-w", OUT],
+        "repairwheel": [wheel, "--lib-dir", libraries, "-o", OUT],
+    }
+    ours = Side([[WHEELLOCK, "rename", wheel, "--lib-dir", libraries, "-w", OUT]], prepare=clear_output)
+    return Case(f"rename: {name}", ours, Side([[SCRIPTS / peer, *arguments[peer]]], prepare=clear_output), peer, target)
+
+
+def small(platform: str, module: str, code: bytes, library: str, library_code: bytes) -> tuple[Path, Path]:
+    files = {"demo/__init__.py": "", f"demo/{module}": code}
+    wheel = build_wheel(FOLDER / platform, tag=f"cp312-cp312-{platform}", files=files)
+    (wheel.parent / library).write_bytes(library_code)
+    return wheel, wheel.parent
 
 
 def alone(name: str, path: Path, *flags: str) -> Case:

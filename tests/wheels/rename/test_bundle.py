@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import pytest
 
 from tests.support.binaries import EXTENSION, extension, library, native_wheel, program, runpath
 from tests.support.command import SCRIPTS
-from tests.wheels.rename.inspection import answer, contents, only_wheel, repaired_by_auditwheel, snapshot
+from tests.wheels.rename.inspection import answer, contents, only_wheel, repaired_by_auditwheel, snapshot, write_files
 from wheellock.wheels.binaries.elf import read_elf
 
 
@@ -68,11 +69,20 @@ def test_a_member_is_repaired_even_where_its_namesake_is_bundled(rename, dist, h
     assert answer(only_wheel(dist)) == 43
 
 
-def test_an_auditwheel_that_cannot_write_the_sbom_costs_only_a_warning(rename, dist, host, tmp_path):
-    native_wheel(dist, needing_outer())
+def test_a_lib_dir_comes_first_and_its_libraries_are_in_the_sbom(rename, dist, host, tmp_path):
+    other = write_files(tmp_path / "other", {"libouter.so.1": library("libouter.so.1")})
+    native_wheel(dist, needing_outer(runpath(other)))
+    assert rename("dist", "--lib-dir", host, env={"LD_LIBRARY_PATH": other}).codes == []
+    sbom = json.loads(contents(only_wheel(dist))["demo-1.0.dist-info/sboms/wheellock.cdx.json"])
+    assert [each["name"] for each in sbom["components"]] == ["libinner.so.2", "libouter.so.1.5"]
+    assert answer(only_wheel(dist)) == 43
+
+
+def test_an_auditwheel_that_cannot_write_the_sbom_costs_only_a_warning(rename, dist, tmp_path):
+    native_wheel(dist, extension("-lgomp", head="#include <omp.h>", value="omp_get_num_threads()"))
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['auditwheel.sboms'] = None")
-    result = rename("dist", env={"LD_LIBRARY_PATH": host, "PYTHONPATH": tmp_path})
-    assert (result.status, result.codes, answer(only_wheel(dist))) == (0, ["sbom-missing"], 43)
+    result = rename("dist", env={"PYTHONPATH": tmp_path})
+    assert (result.status, result.codes, answer(only_wheel(dist))) == (0, ["sbom-missing"], 1)
 
 
 def test_a_library_is_found_on_the_search_path_of_the_build(rename, dist, host):

@@ -11,7 +11,9 @@ import pytest
 from tests.support.binaries import LINUX_TAG, native_wheel
 from tests.support.command import WHEELLOCK
 from tests.support.dists import build_wheel
-from tests.wheels.rename.inspection import contents, only_wheel, snapshot
+from tests.support.foreign import pe
+from tests.wheels.rename.inspection import contents, only_wheel, snapshot, write_files
+from wheellock.wheels.rename.output.publish import Draft
 
 # Runs the command, and sends it a signal just before it makes a chosen call on a file in dist.
 SIGNALLED = """
@@ -111,6 +113,28 @@ def test_after_a_kill_every_wheel_is_whole_and_the_next_run_finishes(rename, dis
     assert [contents(wheel) for wheel in dist.glob("*.whl")]
     assert rename("dist").status == 0
     assert snapshot(dist) == snapshot(tmp_path / "reference")
+
+
+def test_the_next_run_sweeps_up_after_any_killed_one_and_not_after_a_living_one(rename, dist, tmp_path):
+    write_files(tmp_path / "libs", {"a.dll": pe()})
+    killed = build_wheel(dist, tag="py3-none-win_amd64", files={"m.pyd": pe(needs=["a.dll"])})
+    command = [
+        sys.executable,
+        "-c",
+        SIGNALLED,
+        "rename",
+        "dist",
+        "--lib-dir=libs",
+        str(int(signal.SIGKILL)),
+        "os.remove",
+    ]
+    subprocess.run(command, cwd=tmp_path)
+    killed.unlink()
+    assert sorted(path.suffix for path in dist.iterdir()) == [".part", ".work"]
+    other = build_wheel(dist, "other")
+    with Draft(dist / "third.whl") as living, living.work_folder() as folder:
+        assert rename("dist").status == 0
+        assert set(dist.iterdir()) == {other, living.path, folder}
 
 
 def test_a_link_to_the_original_is_not_taken_for_the_result(rename, dist):

@@ -17,15 +17,16 @@ def wheel_for(dist, platform, files):
 @pytest.mark.parametrize(
     ("claimed", "files", "earned"),
     [
-        ("macosx_14_0_arm64", {MODULE: macho("arm64", (11, 0))}, "macosx_11_0_arm64"),
+        ("macosx_14_0_universal2", {MODULE: macho("arm64", (11, 0))}, "macosx_14_0_arm64"),
+        ("macosx_10_9_universal2", {MODULE: fat(macho("x86_64", (10, 13)), macho())}, "macosx_10_13_universal2"),
         ("macosx_11_0_arm64", {MODULE: macho(), "demo/x.dylib": macho("arm64", (13, 0))}, "macosx_13_0_arm64"),
         ("macosx_10_9_universal2", {MODULE: macho("x86_64", (10, 9))}, "macosx_10_9_x86_64"),
-        ("macosx_11_0_arm64", {MODULE: fat(macho("x86_64", (10, 13)), macho())}, "macosx_10_13_universal2"),
+        ("macosx_11_0_arm64", {MODULE: fat(macho("x86_64"), macho("arm64", (12, 0)))}, "macosx_12_0_arm64"),
         ("any", {MODULE: macho()}, "macosx_11_0_arm64"),
         ("any", {PYD: pe()}, "win_amd64"),
     ],
 )
-def test_the_tag_is_the_one_that_the_binaries_earn(rename, dist, claimed, files, earned):
+def test_a_false_tag_gives_way_to_the_nearest_true_one(rename, dist, claimed, files, earned):
     wheel_for(dist, claimed, files)
     result = rename("dist", "--plat=manylinux2014_x86_64")
     wheel = only_wheel(dist)
@@ -35,11 +36,25 @@ def test_the_tag_is_the_one_that_the_binaries_earn(rename, dist, claimed, files,
 
 
 @pytest.mark.parametrize(
+    "binary", [macho(), macho("arm64", (13, 3)), fat(macho("x86_64", (10, 9)), macho())], ids=["older", "minor", "fat"]
+)
+def test_a_true_macos_tag_stays_whatever_the_binaries_would_allow(rename, dist, binary):
+    wheel_for(dist, "macosx_14_0_arm64", {MODULE: binary})
+    assert rename("dist").json["wheels"][0]["action"] == "unchanged"
+
+
+def test_a_first_macos_tag_is_not_below_the_deployment_target(rename, dist):
+    wheel_for(dist, "any", {MODULE: macho()})
+    assert rename("dist", env={"MACOSX_DEPLOYMENT_TARGET": "13"}).status == 0
+    assert only_wheel(dist).name.endswith("-macosx_13_0_arm64.whl")
+
+
+@pytest.mark.parametrize(
     ("platform", "files", "word"),
     [
-        ("macosx_11_0_arm64", {MODULE: macho(needs=["/opt/lib/libomp.dylib"])}, "delocate"),
+        ("macosx_11_0_arm64", {MODULE: macho(needs=["/opt/lib/libomp.dylib"])}, "--lib-dir"),
         ("macosx_11_0_arm64", {MODULE: macho(), "demo/x.dylib": macho("x86_64")}, "no architecture in common"),
-        ("win_amd64", {PYD: pe(needs=["libgomp-1.dll"])}, "delvewheel"),
+        ("win_amd64", {PYD: pe(needs=["libgomp-1.dll"])}, "--lib-dir"),
         ("win_arm64", {PYD: pe("amd64")}, "wrong-architecture"),
         ("manylinux2014_x86_64", {MODULE: macho()}, "wrong-system"),
     ],

@@ -60,6 +60,28 @@ def test_a_flag_beats_the_environment_which_beats_the_settings(rename, dist, tmp
         assert only_wheel(tmp_path / str(level)).name == f"{STEM}-manylinux_2_{level}_x86_64.whl"
 
 
+def test_each_architecture_takes_its_own_plat(rename, dist, tmp_path):
+    (tmp_path / "wheellock.toml").write_text('[wheels]\nplat = ["manylinux_2_28_aarch64", "manylinux_2_24_x86_64"]\n')
+    for arch, machine in (("x86_64", 62), ("aarch64", 183), ("riscv64", 243)):
+        binary = relabelled(library("liba.so", "-nostdlib"), machine)
+        build_wheel(dist, tag=f"py3-none-linux_{arch}", files={"demo/liba.so": binary})
+    result = rename("dist", "--only-plat")
+    tags = [each["path"].rpartition("-")[2] for each in result.json["wheels"]]
+    assert tags == ["manylinux_2_28_aarch64.whl", "linux_riscv64.whl", "manylinux_2_24_x86_64.whl"]
+    assert result.codes == ["wrong-platform"]
+    assert rename("dist", "--plat=manylinux_2_28_x86_64", "--plat=manylinux_2_24_x86_64").status == 2
+
+
+def test_the_text_says_what_is_new_and_keeps_the_rest_for_verbose(wheellock, dist):
+    native_wheel(dist)
+    line, *_ = wheellock("rename", "dist").stdout.splitlines()
+    assert line == f"renamed: dist/{only_wheel(dist).name} (was linux_x86_64)"
+    for number in range(20):
+        build_wheel(dist, f"pure{number}")
+    assert wheellock("rename", "dist").stdout == "21 wheels: 21 unchanged. Next: wheellock verify.\n"
+    assert wheellock("rename", "dist", "-v").stdout.count("unchanged: ") == 21
+
+
 def test_false_tags_are_dropped(rename, dist):
     native_wheel(dist, new_glibc(), tag=f"{CPYTHON}-{CPYTHON}-manylinux2014_x86_64.manylinux_2_28_x86_64")
     assert rename("dist").codes == ["tag-dropped"]

@@ -26,5 +26,5 @@ def test_exclusions_reach_verify(rename, dist):
 def test_the_facts_handed_on_are_those_of_a_fresh_reading(dist, tmp_path):
     native_wheel(dist, extension("-lgomp", head="#include <omp.h>", value="omp_get_num_threads()"))
     options = RenameOptions(wheel_dir=tmp_path / "out", name="other", timestamp=0)
-    _, [scan] = rename_wheels([dist], options, Progress(), keep_scans=True)
-    assert scan == scan_wheel(only_wheel(tmp_path / "out"))
+    [result] = rename_wheels([dist], options, Progress(), keep_scans=True)
+    assert result.scan == scan_wheel(only_wheel(tmp_path / "out"))

@@ -8,7 +8,6 @@ from wheellock.commands.verification import Verification
 from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.errors import UsageError
 from wheellock.core.progress import Progress
-from wheellock.core.report import Report
 from wheellock.core.wording import did_you_mean, shown
 from wheellock.project.project import Project
 from wheellock.system.parallel import map_parallel
@@ -49,14 +48,6 @@ def verify_files(
             tried = {file.path: file for file in verify_live(chosen, context, progress)}
         files = [tried.get(file.path, file) for file in files]
     return Verification(files, settings.waivers, strict)
-
-
-def verify_wheels(
-    project: Project, progress: Progress, scans: Sequence[Scan], settings: WheelSettings
-) -> tuple[Report, None]:
-    """Until `rename` has switched to ``verify_files``."""
-    check_settings(settings)
-    return verify_files(project, progress, scans, settings).report(), None
 
 
 def check_settings(settings: WheelSettings) -> None:

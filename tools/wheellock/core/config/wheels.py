@@ -34,7 +34,7 @@ class WheelSettings(Section, frozen=True):
     """How wheels are tagged and checked."""
 
     plat: Annotated[
-        str | None,
+        str | tuple[str, ...] | None,
         Meta(
             description="The platform tag that `rename` gives Linux wheels, or a list with one for each architecture."
         ),

@@ -46,9 +46,6 @@ def with_tolerance(
         yield replace(problem, message=f"{problem.message}; {reason}", tolerable=True) if reason else problem
 
 
-with_excuses = with_tolerance
-
-
 class _Tolerance:
     """The reasons for which a wheel's missing libraries may not matter."""
 

@@ -1,8 +1,7 @@
 """Renames one wheel: first decides, touching nothing; then writes."""
 
 import shutil
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,138 +10,171 @@ from msgspec.structs import replace
 from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.errors import CannotRunError
 from wheellock.core.findings import Finding, Severity, note, warning
-from wheellock.core.wording import shown
+from wheellock.core.wording import count, shown
 from wheellock.system.digests import file_sha256
 from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE
-from wheellock.wheels.contents import Wheel
 from wheellock.wheels.model.distinfo import SIGNATURES, record_faults
-from wheellock.wheels.model.scan import scan_wheel
+from wheellock.wheels.model.problem import WheelProblem
+from wheellock.wheels.model.scan import Scan, scan_wheel
+from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.rename import identity, metadata
-from wheellock.wheels.rename.linux import faults_once_edited
+from wheellock.wheels.rename.bundling.backend import Backend, CannotBundleError, copy_names
 from wheellock.wheels.rename.options import RenameOptions
-from wheellock.wheels.rename.outcome import Action
-from wheellock.wheels.rename.platforms import decide
-from wheellock.wheels.rename.publish import Draft
-from wheellock.wheels.rename.repack import Changes, Content, repack
+from wheellock.wheels.rename.output.publish import Draft
+from wheellock.wheels.rename.output.repack import MemberContent, WheelChanges, repack
+from wheellock.wheels.rename.results import RenameAction, RenamedWheel
+from wheellock.wheels.rename.tags.decide import decide, faults_once_edited
 
 
-class Job:
-    """Raises InputError or CannotRunError where it cannot go on. Other faults of the wheel are in ``findings``."""
+class RenameJob:
+    """
+    What is to become of one wheel. ``source`` describes the input, and ``refusals`` say why it cannot be renamed.
+    Raises InputError or CannotRunError where it cannot go on.
+    """
 
-    def __init__(self, source: Path, options: RenameOptions) -> None:
+    def __init__(self, path: Path, options: RenameOptions) -> None:
         self._options = options
-        self._fingerprint = _fingerprint(source)
-        self.scan = scan = scan_wheel(source, hash_file=False)
-        wheel = Wheel(scan, WheelSettings(exclude=options.exclude))
-        self._info = wheel.dist_info
-        self.decision = decide(wheel, options)
-        self.earned_tag = self.decision.earned_tag
-        self.findings = [flaw for flaw in scan.flaws if flaw.code in (DUPLICATE, CONTROL_CHARACTER)]
-        causes = (*record_faults(scan), *self.decision.causes)
-        self.findings += [cause.finding(source) for cause in causes if not cause.tolerable]
-        self._name = replace(identity.new_identity(scan.name, options), platforms=self.decision.platforms)
-        self.destination = (options.wheel_dir or source.parent) / str(self._name)
-        self.bundled: list[str] = []
-
-    @property
-    def refused(self) -> bool:
-        return any(finding.severity is Severity.ERROR for finding in self.findings)
+        self._fingerprint = _fingerprint(path)
+        self.source = source = scan_wheel(path, hash_file=False)
+        wheel = AuditedWheel(source, WheelSettings(exclude=options.exclude))
+        self._dist_info = wheel.dist_info
+        name = identity.new_identity(source.name, options)
+        self._decision = decide(wheel, options, name.project)
+        self._name = replace(name, platforms=self._decision.platforms)
+        self.destination = (options.wheel_dir or path.parent) / str(self._name)
+        problems = (*record_faults(source), *self._decision.problems)
+        self.refusals = [flaw for flaw in source.flaws if flaw.code in (DUPLICATE, CONTROL_CHARACTER)]
+        self.refusals += _findings([problem for problem in problems if not problem.tolerable], path)
 
     @property
     def stays_put(self) -> bool:
-        return self.destination.name == self.scan.path.name and _same_folder(self.destination, self.scan.path)
+        path, folder = self.source.path, self.destination.parent
+        return self.destination.name == path.name and folder.is_dir() and folder.samefile(path.parent)
 
-    def carry_out(self) -> Action:
-        """Afterwards ``scan`` describes the result, unless that is refused."""
+    def carry_out(self) -> RenamedWheel:
+        if self.refusals:
+            return self.refused(self.refusals)
         try:
-            contents = {**self._edited_binaries(), **self._edited_metadata()}
-            # A pure wheel is not ours to pack again, even where PyPI would refuse its zip structure.
-            changed = contents or self._name != self.scan.name or (self.scan.flaws and self.earned_tag != "any")
-            action = self._rewrite(contents) if changed else self._keep()
+            contents, leftovers = self._edited_metadata()
+            result = self._rewrite(contents) if contents or self._must_repack() else self._keep()
+        except CannotBundleError as refusal:
+            return self.refused([refusal.problem.finding(self.source.path)])
         except OSError as problem:
             message = f"cannot write to {shown(self.destination.parent) or '.'}: {problem.strerror}; the wheel is whole"
             fix = "Check the free space and permissions there and in the temporary folder, then run it again."
-            raise CannotRunError("cannot-write", message, self.scan.path, fix=fix) from None
-        if not self.refused:
-            self.findings += [cause.finding(self.destination) for cause in self.decision.causes]
-        return action
+            raise CannotRunError("cannot-write", message, self.source.path, fix=fix) from None
+        if result.action is RenameAction.REFUSED:
+            return result
+        findings = (*leftovers, *result.findings, *_findings(self._decision.problems, self.destination))
+        return replace(result, findings=[replace(each, path=self.destination) for each in findings])
 
-    def _edited_binaries(self) -> dict[str, Content]:
-        if not (self.decision.needs or (self._options.strip and self.decision.elves)):
-            return {}
-        from wheellock.wheels.rename.bundle import Bundler
+    def refused(self, findings: list[Finding]) -> RenamedWheel:
+        path = self.source.path
+        return RenamedWheel(path, path, RenameAction.REFUSED, findings, file_sha256(path), self._decision.earned_tag)
 
-        with tempfile.TemporaryDirectory(prefix="wheellock-") as folder:
-            bundler = Bundler(self.scan, self.decision, self._name, Path(folder), strip=self._options.strip)
-            self.bundled = sorted(set(bundler.copies.values()))
-            contents = bundler.contents(self._info)
-        self.findings += bundler.warnings
-        return contents
+    @property
+    def _backend(self) -> Backend | None:
+        """None where no binary and no module is to change."""
+        backend = self._decision.backend
+        return backend if backend and (backend.destinations or backend.text_members) else None
 
-    def _edited_metadata(self) -> dict[str, Content]:
-        scan, options, contents = self.scan, self._options, {}
-        wheel = scan.read(name := f"{self._info}/WHEEL")
-        if self._name.platforms != ("any",) and not metadata.states_tags(wheel, self._name):
-            contents[name] = Content.of(metadata.retagged(wheel, self._name, was_pure="any" in scan.name.platforms))
-        if options.name or options.version:
-            old = scan.read(name := f"{self._info}/METADATA")
-            new = metadata.reidentified(old, scan.name, options.name, options.version)
-            contents |= {name: Content.of(new)} if new != old else {}
-            self.findings += identity.leftovers(scan, self._name, new)
-        return contents
+    def _must_repack(self) -> bool:
+        # A pure wheel is not ours to pack again, even where PyPI would refuse its zip structure.
+        has_flaws = bool(self.source.flaws) and self._decision.earned_tag != "any"
+        return self._name != self.source.name or has_flaws or self._backend is not None
 
-    def _rewrite(self, contents: dict[str, Content]) -> Action:
-        source, in_place = self.scan.path, self._options.wheel_dir is None
-        changes = Changes(self._name, contents, identity.mover(self.scan, self._name), self._options.timestamp)
+    def _edited_metadata(self) -> tuple[dict[str, MemberContent], list[Finding]]:
+        """The members of dist-info that change, and warnings of where an old name or version lives on."""
+        source, options, contents = self.source, self._options, {}
+        old = source.read(member := f"{self._dist_info}/WHEEL")
+        if self._name.platforms != ("any",) and not metadata.states_tags(old, self._name):
+            new = metadata.retagged(old, self._name, was_pure="any" in source.name.platforms)
+            contents[member] = MemberContent.of(new)
+        if not (options.name or options.version):
+            return contents, []
+        old = source.read(member := f"{self._dist_info}/METADATA")
+        new = metadata.reidentified(old, source.name, options.name, options.version, options.successors)
+        if new != old:
+            contents[member] = MemberContent.of(new)
+        return contents, list(identity.leftovers(source, self._name, new))
+
+    def _rewrite(self, contents: dict[str, MemberContent]) -> RenamedWheel:
+        source, backend, earned_tag = self.source, self._backend, self._decision.earned_tag
+        in_place, warnings = self._options.wheel_dir is None, []
         with Draft(self.destination) as draft:
-            with draft.open(self._fingerprint.mode if in_place and self._fingerprint else None) as file:
-                result = repack(self.scan, changes, file)
-            if any(content.facts for content in contents.values()):
-                edited = Wheel(result, WheelSettings(exclude=(*self._options.exclude, *self.decision.excluded)))
-                self.earned_tag = edited.earned_tag
-                if faults := faults_once_edited(edited):
-                    self.findings += [fault.finding(source) for fault in faults]
-                    return Action.REFUSED
+            if backend:
+                from wheellock.wheels.rename.bundling.bundler import bundle
+
+                with draft.work_folder() as folder:
+                    edits = bundle(source, self._name, backend, folder)
+                contents, warnings = {**edits.contents, **contents}, edits.warnings
+            changes = WheelChanges(self._name, contents, identity.mover(source, self._name), self._options.timestamp)
+            written = repack(source, changes, draft.file, draft.path)
+            if backend:
+                exclude = (*self._options.exclude, *backend.dependencies.excluded)
+                audited = AuditedWheel(written, WheelSettings(exclude=exclude))
+                if faults := faults_once_edited(audited):
+                    return self.refused(_findings(faults, source.path))
+                earned_tag = audited.earned_tag
             self._check_source_unchanged()
-            draft.publish(result.sha256, source, overwrite=in_place and self.stays_put)
+            mode = self._fingerprint.mode if in_place and self._fingerprint else None
+            draft.publish(written.sha256, source.path, mode=mode, overwrite=in_place and self.stays_put)
         if in_place and not self.stays_put:
-            source.unlink(missing_ok=True)
-        self.findings += self._side_effects()
-        self.scan = replace(result, path=self.destination)
-        return Action.REWRITTEN if source.name == self.destination.name else Action.RENAMED
+            source.path.unlink(missing_ok=True)
+        action = RenameAction.REWRITTEN if source.path.name == self.destination.name else RenameAction.RENAMED
+        findings = [*_findings(warnings, self.destination), *self._side_effects()]
+        result = self._result(action, written, findings)
+        return replace(result, earned_tag=earned_tag, bundled=copy_names(backend) if backend else {})
 
-    def _keep(self) -> Action:
-        source, stays_put = self.scan.path, self.stays_put
-        sha256 = file_sha256(source)
-        with Draft(self.destination) as draft:
-            if stays_put:
-                draft.sweep()
-            else:
-                with source.open("rb") as original, draft.open() as copy:
-                    shutil.copyfileobj(original, copy)
+    def _keep(self) -> RenamedWheel:
+        path, stays_put = self.source.path, self.stays_put
+        sha256 = file_sha256(path)
+        if not stays_put:
+            with Draft(self.destination) as draft, path.open("rb") as original:
+                shutil.copyfileobj(original, draft.file)
                 self._check_source_unchanged()
-                draft.publish(sha256, source, overwrite=False)
-        self.findings += [replace(flaw, severity=Severity.WARNING) for flaw in self.scan.flaws]
-        self.scan = replace(self.scan, path=self.destination, sha256=sha256)
-        return Action.UNCHANGED if stays_put else Action.COPIED
+                draft.publish(sha256, path)
+        flaws = [replace(flaw, severity=Severity.WARNING) for flaw in self.source.flaws]
+        action = RenameAction.UNCHANGED if stays_put else RenameAction.COPIED
+        return self._result(action, replace(self.source, sha256=sha256), flaws)
+
+    def _result(self, action: RenameAction, scan: Scan, findings: list[Finding]) -> RenamedWheel:
+        path, earned_tag = self.destination, self._decision.earned_tag
+        return RenamedWheel(
+            self.source.path, path, action, findings, scan.sha256, earned_tag, scan=replace(scan, path=path)
+        )
 
     def _check_source_unchanged(self) -> None:
-        if _fingerprint(self.scan.path) not in (self._fingerprint, None):
+        if _fingerprint(self.source.path) not in (self._fingerprint, None):
             message = "the wheel changed while wheellock was reading it, so nothing was written"
-            raise CannotRunError("changed-meanwhile", message, self.scan.path, fix="Run the command again.")
+            raise CannotRunError("changed-meanwhile", message, self.source.path, fix="Run the command again.")
 
     def _side_effects(self) -> Iterator[Finding]:
-        for need in self.decision.needs:
-            if not need.source:
-                message = f"removed the link from {need.file} to {need.library}"
-                yield note("libpython-removed", message, self.destination)
+        if backend := self._backend:
+            for link in backend.dependencies.links:
+                if not link.target:
+                    yield note("libpython-removed", f"removed the link from {link.file} to {link.name}")
         for name in SIGNATURES:
-            if f"{self._info}/{name}" in self.scan.members:
+            if f"{self._dist_info}/{name}" in self.source.members:
                 message = f"dropped {name}, which signs the old RECORD"
-                yield warning("signature-dropped", message, self.destination, fix="Sign the wheel again.")
+                yield warning("signature-dropped", message, fix="Sign the wheel again.")
+
+
+def _findings(problems: Iterable[WheelProblem], path: Path) -> list[Finding]:
+    """A library is reported once, however many files need it."""
+    groups: dict[object, list[WheelProblem]] = {}
+    for problem in dict.fromkeys(problems):
+        groups.setdefault((problem.code, problem.library) if problem.library else problem, []).append(problem)
+    findings = []
+    for first, *others in groups.values():
+        more = f" (the same goes for {count(len(others), 'more file')})" if others else ""
+        findings.append(replace(first, message=first.message + more).finding(path))
+    return findings
 
 
 class _Fingerprint(NamedTuple):
+    """Enough of a file's status to tell that it has been changed or replaced."""
+
     inode: int
     size: int
     changed: int
@@ -155,7 +187,3 @@ def _fingerprint(path: Path) -> _Fingerprint | None:
     except OSError:
         return None
     return _Fingerprint(facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_mode)
-
-
-def _same_folder(one: Path, other: Path) -> bool:
-    return one.parent.is_dir() and one.parent.samefile(other.parent)

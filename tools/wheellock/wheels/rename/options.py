@@ -1,5 +1,6 @@
 """What the user asked of ``rename``."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import msgspec
@@ -12,15 +13,22 @@ from wheellock.wheels.platforms.linux.policy import Policy, policies, policy_for
 
 
 class RenameOptions(msgspec.Struct, frozen=True):
-    """``timestamp`` is for every member of a rewritten wheel; without it each keeps its own."""
+    """The flags, settings and variables that bear on a run. Raises UsageError for those that cannot work."""
 
-    policy: Policy | None = None
+    # What Linux wheels must earn: at most one for each architecture and libc. With none, the most portable.
+    policies: tuple[Policy, ...] = ()
     only_plat: bool = False
     wheel_dir: Path | None = None
+    lib_dirs: tuple[Path, ...] = ()
     exclude: tuple[str, ...] = ()
     strip: bool = False
     name: str | None = None
     version: Version | None = None
+    # For each nightly package, the one that replaces it in a release.
+    successors: Mapping[str, str] = {}
+    # MACOSX_DEPLOYMENT_TARGET, or () where it is not set.
+    macos_target: tuple[int, ...] = ()
+    # The time of every member of a rewritten wheel. Without it, each keeps its own.
     timestamp: int | None = None
 
     def __post_init__(self) -> None:
@@ -30,9 +38,16 @@ class RenameOptions(msgspec.Struct, frozen=True):
                 raise UsageError("usage", message, fix="Add -w DIR to write the new wheels there.")
 
 
-def requested_policy(plat: str | None) -> Policy | None:
-    if plat in (None, "", "auto"):
-        return None
+def requested_policies(plats: Iterable[str]) -> tuple[Policy, ...]:
+    found: dict[tuple[str, str], Policy] = {}
+    for policy in (_policy(plat) for plat in plats if plat not in ("", "auto")):
+        if (other := found.setdefault((policy.libc, policy.arch), policy)) != policy:
+            message = f"both {other.tag} and {policy.tag} were asked for, and a wheel can be held to only one"
+            raise UsageError("usage", message, fix="Give one tag for each architecture and libc.")
+    return tuple(found.values())
+
+
+def _policy(plat: str) -> Policy:
     if (policy := policy_for(plat.strip().lower())) and policy.listed:
         return policy
     arch = policy.arch if policy else host_platform().arch

@@ -70,7 +70,3 @@ def _check_wheel(wheel: AuditedWheel, recorder: Recorder) -> AuditedWheel:
         elif name != "pypi" or wheel.settings.pypi:
             recorder.judge(name, problems_in(module, wheel))
     return wheel
-
-
-def check_settings(settings: WheelSettings) -> None:
-    """Until `rename` has switched to that of ``commands.verify``."""

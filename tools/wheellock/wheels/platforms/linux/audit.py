@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TypeVar
 
 from wheellock.core.platform import host_platform
@@ -29,9 +30,15 @@ class LinuxAudit:
     """
 
     def __init__(
-        self, scan: Scan, exclude: Sequence[str] = (), *, bundling: bool = False, wanted: Policy | None = None
+        self,
+        scan: Scan,
+        exclude: Sequence[str] = (),
+        *,
+        bundling: bool = False,
+        wanted: Policy | None = None,
+        lib_dirs: Sequence[Path] = (),
     ) -> None:
-        self._exclude, self._bundling = exclude, bundling
+        self._exclude, self._bundling, self._lib_dirs = exclude, bundling, lib_dirs
         self._resolutions: dict[tuple[Libc, str, frozenset[str]], Resolution] = {}
         code = {name: elf for name, elf in scan.binaries_of(Elf).items() if elf.is_loadable}
         tags = (*scan.name.platforms, *(wanted.tags if wanted else ()))
@@ -95,7 +102,9 @@ class LinuxAudit:
     def resolution(self, policy: Policy) -> Resolution:
         key = (policy.libc, policy.arch, policy.libraries)
         if key not in self._resolutions:
-            self._resolutions[key] = Resolution(self._native(policy), policy, self._exclude, self._bundling)
+            self._resolutions[key] = Resolution(
+                self._native(policy), policy, self._exclude, self._bundling, self._lib_dirs
+            )
         return self._resolutions[key]
 
     def _native(self, policy: Policy) -> dict[str, Elf]:
@@ -150,7 +159,7 @@ class LinuxAudit:
             fix = f"Link it with -Wl,-rpath,'{entry}'. A RUNPATH serves only the file that has it."
             return WheelProblem("library-unreachable", need.file, message, fix, need.library)
         if self._bundling:
-            outside, remedy = "on this machine", "Add its folder to LD_LIBRARY_PATH."
+            outside, remedy = "on this machine", "To bundle it, add --lib-dir with a folder that has it."
         else:
             outside, remedy = f"part of {policy.tag}", "Bundle it with `wheellock rename`."
         message = f"{start}, which is neither in the wheel nor {outside}"

@@ -1,14 +1,14 @@
 """The libraries of this machine, looked for where auditwheel looks."""
 
 import glob
-import mmap
 import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from wheellock.wheels.binaries.elf import ELF_MAGIC, Elf, Libc, read_elf
+from wheellock.wheels.binaries.elf import Elf, Libc
+from wheellock.wheels.model.scan import read_binary_file
 
 _VARIABLES = ("AUDITWHEEL_LD_LIBRARY_PATH", "LD_LIBRARY_PATH")
 
@@ -17,12 +17,21 @@ def find_library(
     name: str, arch: str, libc: Libc, first: Iterable[str], later: Iterable[str]
 ) -> tuple[str, Elf] | None:
     """The real path and the facts. ``first`` and ``later`` are folders to try before and after the variables'."""
-    from_variables = [folder for name in _VARIABLES for folder in os.environ.get(name, "").split(":") if folder]
-    for folder in (*first, *from_variables, *later, *_system_folders(libc)):
+    from_variables = [folder for variable in _VARIABLES for folder in folders_in(variable)]
+    return find_in((*first, *from_variables, *later, *_system_folders(libc)), name, arch, libc)
+
+
+def find_in(folders: Iterable[str], name: str, arch: str, libc: Libc) -> tuple[str, Elf] | None:
+    for folder in folders:
         path = _link_target(os.path.abspath(os.path.join(folder, name)))
-        if (elf := _facts(path)) and elf.arch == arch and elf.libc in (libc, None):
+        elf = read_binary_file(path) if os.path.isfile(path) else None
+        if isinstance(elf, Elf) and elf.arch == arch and elf.libc in (libc, None):
             return path, elf
     return None
+
+
+def folders_in(variable: str) -> list[str]:
+    return list(filter(None, os.environ.get(variable, "").split(os.pathsep)))
 
 
 def _link_target(path: str) -> str:
@@ -31,15 +40,6 @@ def _link_target(path: str) -> str:
         path = os.path.join(os.path.dirname(path), os.readlink(path))
     tidy = os.path.normpath(path)
     return tidy if os.path.realpath(tidy) == os.path.realpath(path) else os.path.realpath(path)
-
-
-@cache
-def _facts(path: str) -> Elf | None:
-    try:
-        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-            return read_elf(mapped) if mapped[:4] == ELF_MAGIC else None
-    except (OSError, ValueError):
-        return None
 
 
 @cache

@@ -1,9 +1,11 @@
 """Follows each binary's needed libraries as the dynamic loader would on a user's machine."""
 
+import os
 import posixpath
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import msgspec
 
@@ -11,7 +13,7 @@ from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.binaries.roles import is_extension
 from wheellock.wheels.model.places import expanded, is_installed, location
-from wheellock.wheels.platforms.linux.host import find_library
+from wheellock.wheels.platforms.linux.host import find_in, find_library
 from wheellock.wheels.platforms.linux.policy import Policy
 
 _LOADER = re.compile(r"ld-linux.*|ld64\.so\.[12]")
@@ -20,7 +22,7 @@ _LIBPYTHON = re.compile(r"libpython\d[\d.]*[a-z]*\.so[\d.]*")
 
 
 class Need(msgspec.Struct, frozen=True):
-    """``file`` needs ``library``, which the wheel does not supply. ``source`` is its path on this machine."""
+    """A link that must be mended: ``file`` needs ``library``, whose path on this machine is ``source``."""
 
     file: str
     library: str
@@ -32,7 +34,7 @@ class Need(msgspec.Struct, frozen=True):
 
 
 class _Loaded(msgspec.Struct, frozen=True):
-    """``inherited`` is the search path that those who loaded it pass down."""
+    """A file as the loader has it. ``inherited`` is the search path that those who loaded it pass down."""
 
     name: str
     place: str
@@ -42,13 +44,21 @@ class _Loaded(msgspec.Struct, frozen=True):
 
 class Resolution:
     """
-    ``needs`` are the libraries that neither the wheel nor the policy supplies. With ``use_host`` they are looked for
-    on this machine, and their own needs are followed; ``outside`` has the facts of those found, by path, and
-    ``excluded`` the names of those that a pattern matches only where they lie.
+    Where each link of a wheel leads. ``needs`` are the libraries that neither the wheel nor the policy supplies. With
+    ``use_host`` they are looked for in ``lib_dirs`` and then on this machine, and their own needs are followed;
+    ``outside`` has the facts of those found, by path, and ``excluded`` the names of those that a pattern matches only
+    where they lie.
     """
 
-    def __init__(self, binaries: Mapping[str, Elf], policy: Policy, exclude: Sequence[str], use_host: bool) -> None:
-        self._policy, self._exclude, self._use_host = policy, exclude, use_host
+    def __init__(
+        self,
+        binaries: Mapping[str, Elf],
+        policy: Policy,
+        exclude: Sequence[str],
+        use_host: bool,
+        lib_dirs: Sequence[Path] = (),
+    ) -> None:
+        self._policy, self._exclude, self._use_host, self._lib_dirs = policy, exclude, use_host, lib_dirs
         self._installed = {location(name): (name, elf) for name, elf in binaries.items()}
         self._reached: set[str] = set()
         self.excluded: set[str] = set()
@@ -114,5 +124,10 @@ class Resolution:
             [folder for folder in each if not is_installed(folder)]
             for each in ((*passed_down, *runpath), expanded(root.elf.runpath, root.place))
         )
-        found = find_library(library, self._policy.arch, self._policy.libc, first, later)
+        arch, libc = self._policy.arch, self._policy.libc
+        # A library that is linked by its path is looked for under its file name too, as this host may lack that path.
+        given = [os.path.abspath(folder) for folder in self._lib_dirs]
+        found = find_in(given, posixpath.basename(library), arch, libc) or find_library(
+            library, arch, libc, first, later
+        )
         return _Loaded(found[0], *found, passed_down) if found else None

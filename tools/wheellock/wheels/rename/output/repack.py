@@ -5,6 +5,7 @@ import hashlib
 import io
 import stat
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
@@ -18,7 +19,7 @@ from wheellock.wheels.model.filename import WheelName
 from wheellock.wheels.model.scan import Binary, Scan, open_wheel, read_binary
 
 
-class Content(msgspec.Struct, frozen=True):
+class MemberContent(msgspec.Struct, frozen=True):
     """A member's new bytes. ``mode`` applies where the wheel has no such member yet."""
 
     deflated: Deflated
@@ -28,26 +29,26 @@ class Content(msgspec.Struct, frozen=True):
     has_shebang: bool
 
     @classmethod
-    def of(cls, data: bytes, mode: int = stat.S_IFREG | 0o644) -> "Content":
+    def of(cls, data: bytes, mode: int = stat.S_IFREG | 0o644) -> "MemberContent":
         return cls(deflate(data), hashlib.sha256(data).digest(), read_binary(data), mode, data.startswith(b"#!"))
 
 
-class Changes(msgspec.Struct, frozen=True):
-    """``contents`` go by members' old names, and ``moved`` gives the new name for an old one."""
+class WheelChanges(msgspec.Struct, frozen=True):
+    """What sets a new wheel apart from the old. ``contents`` go by members' old names; ``moved`` gives the new ones."""
 
     name: WheelName
-    contents: Mapping[str, Content]
+    contents: Mapping[str, MemberContent]
     moved: Callable[[str], str]
     timestamp: int | None
 
 
-def repack(scan: Scan, changes: Changes, file: BinaryIO) -> Scan:
-    """Returns the facts of the new wheel, which need no second reading. Their path is still the old one."""
+def repack(scan: Scan, changes: WheelChanges, file: BinaryIO, path: Path) -> Scan:
+    """Writes to ``file``, which is at ``path``. Returns the facts of the new wheel, which need no second reading."""
     folder = dist_info(scan)
     time = None if changes.timestamp is None else dos_time(changes.timestamp)
     writer, digests = ZipWriter(file), {}
 
-    def header(name: str, content: Content | None) -> Member:
+    def header(name: str, content: MemberContent | None) -> Member:
         member = scan.members.get(name) or _new_member(name, content, scan.members[f"{folder}/WHEEL"].time)
         return replace(member, name=changes.moved(name), time=time or member.time)
 
@@ -60,18 +61,19 @@ def repack(scan: Scan, changes: Changes, file: BinaryIO) -> Scan:
                 writer.add(member, packed_chunks(source, member))
             digests[member.name] = content.digest if content else scan.digests[name]
     member = header(f"{folder}/RECORD", None)
-    record = Content.of(_record(writer.members, digests, member.name))
+    record = MemberContent.of(_record(writer.members, digests, member.name))
     writer.add_deflated(member, record.deflated)
     digests[member.name] = record.digest
     sha256 = writer.finish()
+    file.flush()
     facts = {**scan.binaries, **{name: content.facts for name, content in changes.contents.items()}}
     binaries = {changes.moved(name): each for name, each in sorted(facts.items()) if each}
     scripts = scan.shebangs | {name for name, content in changes.contents.items() if content.has_shebang}
     shebangs = frozenset(map(changes.moved, scripts))
-    return Scan(scan.path, changes.name, writer.size, sha256, writer.members, digests, binaries, [], shebangs)
+    return Scan(path, changes.name, writer.size, sha256, writer.members, digests, binaries, [], shebangs)
 
 
-def _in_order(scan: Scan, changes: Changes, folder: str) -> Iterator[str]:
+def _in_order(scan: Scan, changes: WheelChanges, folder: str) -> Iterator[str]:
     """The old order, then what is new; dist-info goes last. RECORD is written anew, which voids its signatures."""
     left_out = {f"{folder}/{name}" for name in ("RECORD", *SIGNATURES)}
     names = [*scan.members, *sorted(name for name in changes.contents if name not in scan.members)]
@@ -79,7 +81,7 @@ def _in_order(scan: Scan, changes: Changes, folder: str) -> Iterator[str]:
     return (name for name in names if name not in left_out)
 
 
-def _new_member(name: str, content: Content | None, time: int) -> Member:
+def _new_member(name: str, content: MemberContent | None, time: int) -> Member:
     return Member(name, 0, 0, 0, DEFLATED, time, UNIX, (content.mode if content else 0) << 16, 0)
 
 

@@ -1,0 +1,1 @@
+"""Copies outside libraries into a wheel: one algorithm, in bundler.py, over a back end for each system."""

@@ -1,0 +1,93 @@
+"""Renames the imports of a PE file with delvewheel, which also clears DependentLoadFlags and drops Authenticode."""
+
+import gc
+import struct
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pefile
+
+# What `delvewheel replace-needed` calls. As a process, it would take longer for each file than the edit does.
+from delvewheel._dll_utils import replace_needed
+
+from wheellock.wheels.rename.bundling.backend import CannotBundleError
+
+_CERTIFICATES = 4
+_SYMBOL_SIZE = 18
+_DWORD = struct.Struct("<I")
+
+
+def rename_imports(file: str, scratch: Path, names: Mapping[str, str]) -> bool:
+    """``file`` is for messages. Returns whether the file had a signature, which no edit leaves valid."""
+    data = bytearray(scratch.read_bytes())
+    image = pefile.PE(data=data, fast_load=True)
+    checksum_at = image.OPTIONAL_HEADER.get_field_absolute_offset("CheckSum")
+    symbols_at = image.FILE_HEADER.get_field_absolute_offset("PointerToSymbolTable")
+    was_signed = _cut_certificates(image, data)
+    symbols = _cut_symbols(image, data)
+    # pefile would add the sum up word by word, which takes seconds for a large DLL.
+    _DWORD.pack_into(data, checksum_at, 0)
+    scratch.write_bytes(data)
+
+    _replace_needed(file, scratch, names)
+
+    if symbols or image.OPTIONAL_HEADER.CheckSum:
+        data = bytearray(scratch.read_bytes())
+        if symbols:
+            _DWORD.pack_into(data, symbols_at, len(data))
+            data += symbols
+        if image.OPTIONAL_HEADER.CheckSum:
+            _DWORD.pack_into(data, checksum_at, _checksum(data))
+        scratch.write_bytes(data)
+    return was_signed
+
+
+def _replace_needed(file: str, scratch: Path, names: Mapping[str, str]) -> None:
+    # pefile collects garbage whenever it closes a file. This hides from it all the objects that there are so far.
+    gc.freeze()
+    try:
+        replace_needed(str(scratch), list(names), dict(names), strip=False, direct=True)
+    except RuntimeError:
+        message = f"{file} has no room for longer DLL names, and has data after its last section that may not be moved"
+        fix = "Remove that data. Or have the build put the DLLs that it needs in the wheel: those keep their names."
+        raise CannotBundleError("no-header-room", message, fix) from None
+    except (pefile.PEFormatError, LookupError, ValueError) as problem:
+        message = f"{file} cannot be edited: {problem}"
+        raise CannotBundleError("cannot-bundle", message, "Link it again, and let no other tool change it.") from None
+    finally:
+        gc.unfreeze()
+
+
+def _cut_certificates(image: Any, data: bytearray) -> bool:
+    folders = image.OPTIONAL_HEADER.DATA_DIRECTORY
+    if len(folders) <= _CERTIFICATES or not folders[_CERTIFICATES].Size:
+        return False
+    start, size = folders[_CERTIFICATES].VirtualAddress, folders[_CERTIFICATES].Size
+    if start >= _end_of_sections(image) and start + size == len(data):
+        del data[start:]
+    return True
+
+
+def _cut_symbols(image: Any, data: bytearray) -> bytes:
+    """
+    Take off the symbol table that MinGW leaves after the last section, where a new section would have to go. One
+    field points to it, so it can be put back anywhere. Other data there may be found by its offset, and stays.
+    """
+    start = image.FILE_HEADER.PointerToSymbolTable
+    strings = start + _SYMBOL_SIZE * image.FILE_HEADER.NumberOfSymbols
+    end = strings + int.from_bytes(data[strings : strings + 4], "little")
+    if start != _end_of_sections(image) or data[end:].strip(b"\0"):
+        return b""
+    symbols = bytes(data[start:end])
+    del data[start:]
+    return symbols
+
+
+def _end_of_sections(image: Any) -> int:
+    return int(max(section.PointerToRawData + section.SizeOfRawData for section in image.sections))
+
+
+def _checksum(data: bytearray) -> int:
+    """The sum of the 16-bit words with the carries added back in, which is a remainder, plus the length."""
+    return (int.from_bytes(data, "little") % 0xFFFF or 0xFFFF) + len(data)

@@ -1,0 +1,1 @@
+"""Packs the new wheel and puts it on the disk."""

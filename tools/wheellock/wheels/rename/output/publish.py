@@ -1,0 +1,110 @@
+"""Puts a new wheel on disk so that a kill or a full disk at any moment leaves a whole one."""
+
+import contextlib
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from wheellock.core.errors import InputError
+from wheellock.core.wording import shown
+from wheellock.system.digests import file_sha256
+from wheellock.system.transaction import sync_folder
+
+_PREFIX, _DRAFT, _WORK = ".wheellock-", ".part", ".work"
+
+
+class Draft:
+    """
+    A new wheel while it is written: a hidden file beside the destination, whose name no glob or upload will take for a
+    wheel. It is locked for as long as its run lives, which tells it from one that a killed run has left.
+    """
+
+    def __init__(self, destination: Path) -> None:
+        self.destination = destination
+
+    def __enter__(self) -> "Draft":
+        self.destination.parent.mkdir(parents=True, exist_ok=True)
+        while True:
+            self.path = self.destination.with_name(f"{_PREFIX}{os.urandom(8).hex()}{_DRAFT}")
+            self.file = self.path.open("xb")
+            # Another run may have swept it away before it was locked.
+            if _lock(self.file) and self.path.exists():
+                return self
+            self.file.close()
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(OSError):
+            self.file.close()
+        with contextlib.suppress(OSError):
+            self.path.unlink()
+
+    @contextlib.contextmanager
+    def work_folder(self) -> Iterator[Path]:
+        """For the binaries that are edited. It lies beside the draft, so that it is swept away with it."""
+        folder = self.path.with_suffix(_WORK)
+        folder.mkdir(0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def publish(self, sha256: str, source: Path, *, mode: int | None = None, overwrite: bool = False) -> None:
+        """Give the draft its name. Without ``overwrite``, a file that has that name must have the same bytes."""
+        if mode is not None:
+            self.path.chmod(stat.S_IMODE(mode))
+        self.file.flush()
+        os.fsync(self.file.fileno())
+        if sys.platform == "win32":
+            self.file.close()
+        if overwrite:
+            os.replace(self.path, self.destination)
+        elif not self._claim_name() and not self._is_there_already(sha256):
+            message = f"a different file is already at {shown(self.destination)}"
+            raise InputError("name-taken", message, source, fix="Remove that file, or choose another folder with -w.")
+        sync_folder(self.destination.parent)
+
+    def _is_there_already(self, sha256: str) -> bool:
+        # A link will not do: it may lead to the original, which is about to go.
+        return stat.S_ISREG(self.destination.lstat().st_mode) and file_sha256(self.destination) == sha256
+
+    def _claim_name(self) -> bool:
+        try:
+            # Unlike a rename, a link fails where the name is taken, even by a run that is racing this one.
+            os.link(self.path, self.destination)
+        except OSError:
+            if os.path.lexists(self.destination):
+                return False
+            os.rename(self.path, self.destination)
+        return True
+
+
+def sweep(folder: Path) -> None:
+    """Remove what killed runs have left in a folder, whichever wheels they were writing."""
+    for path in folder.glob(f"{_PREFIX}*{_DRAFT}"):
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                path.unlink()
+            elif path.is_file():
+                with path.open("rb") as file:
+                    if _lock(file):
+                        path.unlink()
+    for path in folder.glob(f"{_PREFIX}*{_WORK}"):
+        if not path.with_suffix(_DRAFT).exists():
+            shutil.rmtree(path, ignore_errors=True)
+
+
+def _lock(file: BinaryIO) -> bool:
+    """False if another holds it. Windows needs no lock, as it deletes no file that is open."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as problem:
+            # Some file systems have no locks. There a run may lose its draft to another, and then fails cleanly.
+            return not isinstance(problem, BlockingIOError)
+    return True

@@ -1,0 +1,1 @@
+"""Decides the tags of a wheel, and with them what must be bundled. Nothing here writes."""
