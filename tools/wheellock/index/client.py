@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Self
 
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheellock.core.addresses import is_remote
-from wheellock.core.progress import Progress
 from wheellock.index.downloads import Downloads
 from wheellock.index.files import File, Listing
 from wheellock.index.gateway import Gateway
@@ -27,8 +25,7 @@ class IndexClient:
     Each thing is fetched once a run. An index that fails raises: it is never passed over.
     """
 
-    def __init__(self, policy: IndexPolicy, run: RunResources | Progress, *, revalidate: bool = True) -> None:
-        run = RunResources(run) if isinstance(run, Progress) else run
+    def __init__(self, policy: IndexPolicy, run: RunResources, *, revalidate: bool = True) -> None:
         self.policy, self.progress, self._run, self._revalidate = policy, run.progress, run, revalidate
         self.http = Http(policy, run.connections)
         self.downloads = Downloads(self.http, run.files, run.progress)
@@ -36,12 +33,6 @@ class IndexClient:
         self._cached: Once[Listing] = Once()
         self._by_pages: dict[tuple[object, ...], Listing] = {}
         self._prefetched: set[str] = set()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._run.close()
 
     @property
     def gateway(self) -> Gateway:

@@ -13,14 +13,13 @@ import threading
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 from urllib.parse import quote, unquote
 
 import msgspec
 
 from wheellock.system.cache import cache_folder
 
-NO_PROXY = {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
 _HOST = "127.0.0.1"
 _LONGEST_LINE = 1 << 16
 # Below the ports that systems hand out for outgoing connections.
@@ -220,17 +219,3 @@ def _listen() -> socket.socket:
         with contextlib.suppress(OSError):
             return socket.create_server((_HOST, port), backlog=256)
     return socket.create_server((_HOST, 0), backlog=256)
-
-
-@contextlib.contextmanager
-def serve(shelf: Any) -> Iterator[str]:
-    """The old way in, until its callers mount their own back ends."""
-
-    class Backend:
-        content = metadata = staticmethod(shelf.content)
-
-        def files(self, name: str) -> list[ServedFile]:
-            return [ServedFile(each) for each in shelf.filenames(name)]
-
-    with contextlib.closing(Gateway()) as gateway, gateway.mount(Backend()) as mount:
-        yield mount.url

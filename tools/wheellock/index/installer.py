@@ -12,7 +12,6 @@ from wheellock.core.errors import InputError
 from wheellock.index.client import IndexClient
 from wheellock.index.files import File, file_at
 from wheellock.index.gateway import Mount, ServedFile
-from wheellock.system.cache import cache_folder
 from wheellock.system.environments import Environment, cached_environment
 from wheellock.system.interpreters import Interpreter
 from wheellock.system.process import Completed
@@ -38,7 +37,7 @@ class Installer:
     def install(self, environment: Environment, arguments: Sequence[str | Path]) -> Completed:
         """``uv pip install``. An index that is down, refuses us or sends the wrong bytes raises."""
         # uv would take a cached file by its name alone. With --refresh it asks the gateway, which compares hashes.
-        caching = [] if "--no-cache" in arguments else ["--cache-dir", str(cache_folder("uv")), "--refresh"]
+        caching = [] if "--no-cache" in arguments else ["--refresh"]
         with self.mounted() as mount:
             return run_uv(["pip", "install", "--python", environment.python, *caching, *arguments], env=mount.variables)
 

@@ -98,12 +98,6 @@ class IndexPolicy(msgspec.Struct, frozen=True):
         """The indexes that a package may come from."""
         return (self.overrides[name],) if name in self.overrides else self.indexes
 
-    def of_the_machine(self) -> PipSettings:
-        """For installing tools: pip's own main index, unless the project names it too, and then the default one."""
-        own = {identity(each.url) for each in self if not each.ambient}
-        mirrors = tuple(url for url in [self.connection.index_url] if url and identity(url) not in own)
-        return replace(self.connection, index_url=None, extra_index_urls=mirrors, find_links=(), no_index=False)
-
     def for_tools(self) -> "IndexPolicy":
         """For wheellock's own tools, such as pip-tools: the machine's main index, and then pip's default."""
         pip = self.connection

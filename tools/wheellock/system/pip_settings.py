@@ -17,7 +17,7 @@ class PipSettings(msgspec.Struct, frozen=True):
     """
     What this machine tells pip about indexes and connections. ``index_url`` is None where pip would use its default.
 
-    ``authorities`` are all the certificate bundles that are named, and ``cert`` is the first.
+    ``authorities`` are the certificate bundles that its `cert` and the variables of requests and curl name.
     """
 
     index_url: str | None = None
@@ -25,7 +25,6 @@ class PipSettings(msgspec.Struct, frozen=True):
     find_links: tuple[str, ...] = ()
     no_index: bool = False
     trusted_hosts: tuple[str, ...] = ()
-    cert: str | None = None
     client_cert: str | None = None
     proxy: str | None = None
     retries: int | None = None
@@ -44,7 +43,6 @@ def read_pip_settings() -> PipSettings:
         find_links=tuple(values.get("find-links", "").split()),
         no_index=_is_on(values, "no-index"),
         trusted_hosts=tuple(values.get("trusted-host", "").split()),
-        cert=next(iter(authorities), None),
         authorities=authorities,
         no_proxy_env=_is_on(values, "no-proxy-env"),
         client_cert=os.path.expanduser(values.get("client-cert", "")) or None,

@@ -4,9 +4,6 @@ import re
 
 import msgspec
 
-from wheellock.index.archives import reading as reading
-from wheellock.index.archives import top_members as top_members
-
 _END_OF_FIELDS = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(
     r"""(?xim)
