@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
-from wheellock.core.errors import InputError
+from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.platform import Platform
 from wheellock.core.python import Python
 from wheellock.core.target import Target
@@ -108,3 +108,15 @@ def test_a_sha256_is_remembered_by_the_md5_that_was_checked(new_run, index):
     replaced.advertised = "0" * 32
     with pytest.raises(InputError, match="has md5"):
         sha256()
+
+
+@pytest.mark.parametrize("digest", [None, "sha256"])
+def test_a_sign_in_page_is_never_taken_for_a_file(new_run, index, digest):
+    index.digest = digest
+    index.wheel("app")
+    client = new_run(index.url)
+    file = only_file(client)
+    index.answer = lambda path, headers: (200, "text/html", b"\n<!DOCTYPE html><title>Sign in</title>")
+    for read in (client.metadata, lambda file: client.downloads.sha256(file, verify=True)):
+        with pytest.raises(CannotRunError, match="web page"):
+            read(file)

@@ -10,17 +10,19 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from wheellock.core.addresses import is_remote, local_path
+from wheellock.core.addresses import is_remote, local_path, without_user
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.progress import Progress
+from wheellock.core.secrets import redact
 from wheellock.index.background import RunOverError
 from wheellock.index.files import File, Hashes, cache_key
-from wheellock.index.http.client import Http
+from wheellock.index.http.client import CHECK_CREDENTIALS, Http, Reply
 from wheellock.index.once import Once
 from wheellock.index.store import Store
 
 # Most wheels have their directory and METADATA this near their end, so that one request is enough.
 _PART = 256 << 10
+_BLANK = b"\xef\xbb\xbf \t\r\n"
 _NO_RANGES = (400, 405, 416, 501)
 
 
@@ -103,7 +105,7 @@ class Downloads:
 
     def _by_range(self, file: File, stream: IO[bytes]) -> IO[bytes]:
         wanted = f"bytes={file.size - _PART}-{file.size - 1}" if file.size else f"bytes=-{_PART}"
-        reply = self._http.get(file.link, {"Range": wanted}, allow=_NO_RANGES, into=stream)
+        reply = self._fetch(file, stream, {"Range": wanted}, _NO_RANGES)
         given = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", reply.headers.get("content-range", ""))
         if reply.status == 206 and given:
             stream.seek(0)
@@ -117,8 +119,17 @@ class Downloads:
     def _fill(self, file: File, stream: IO[bytes]) -> str:
         """Gives the sha256."""
         if is_remote(file.link):
-            self._http.get(file.link, into=stream)
+            self._fetch(file, stream, {}, ())
         return self._check(file, stream)
+
+    def _fetch(self, file: File, stream: IO[bytes], headers: dict[str, str], allow: tuple[int, ...]) -> Reply:
+        reply = self._http.get(file.link, headers, allow=allow, into=stream)
+        stream.seek(0)
+        # Where the index gives no hash, nothing else would keep the hash of a sign-in page out of the lock.
+        if "html" in reply.headers.get("content-type", "") and stream.read(256).lstrip(_BLANK).startswith(b"<"):
+            message = redact(f"{without_user(file.link)} answered with a web page, such as one to sign in, and no file")
+            raise CannotRunError("index-refused", message, fix=CHECK_CREDENTIALS)
+        return reply
 
     def _check(self, file: File, stream: IO[bytes]) -> str:
         sha256 = _digest(stream, "sha256")

@@ -102,7 +102,8 @@ class IndexPolicy(msgspec.Struct, frozen=True):
         """For wheellock's own tools, such as pip-tools: the machine's main index, and then pip's default."""
         pip = self.connection
         urls = [] if pip.no_index else filter(None, (pip.index_url, default_index()))
-        indexes = _distinct([Source(_address(url, Path.cwd()), ambient=True) for url in urls])
+        lenient = {identity(each.url) for each in self if each.forbidden_means_absent}
+        indexes = _distinct([Source(_address(url, Path.cwd()), True, identity(url) in lenient) for url in urls])
         links = tuple(each for each in self.links if each.ambient)
         return IndexPolicy(indexes, links, {}, pip, finds_collisions=False)
 

@@ -17,7 +17,7 @@ Kept = TypeVar("Kept")
 # The size and the checksum of the value that follows.
 _PREFIX = struct.Struct("<II")
 _USUAL_SIZE = 16 << 10
-_LARGEST_VALUE = 64 << 20
+_LARGEST_VALUE = 1 << 30
 _WRITE_SIZE = 1 << 20
 _BINARY = getattr(os, "O_BINARY", 0)
 

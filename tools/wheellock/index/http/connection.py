@@ -45,10 +45,13 @@ class Deadline:
     def check(self) -> None:
         raise_if_over(self._run_over)
         now = time.monotonic()
-        if now - self._last_heard > self.timeout:
+        silence, taken = now - self._last_heard, now - self._started
+        if silence > self.timeout:
             raise TransportError(f"no answer in {self.timeout:g} s")
-        if now - self._started > self.timeout + self.received / SLOWEST_BYTES_A_SECOND:
-            raise HopelessError(f"it is too slow, with {self.received} bytes in {now - self._started:.0f} s")
+        if taken > self.timeout + self.received / SLOWEST_BYTES_A_SECOND:
+            has_stalled = silence > self.timeout / 2
+            cause = f"it is too slow, with {self.received} bytes in {taken:.0f} s"
+            raise TransportError(cause) if has_stalled else HopelessError(cause)
 
 
 def raise_if_over(run_over: threading.Event) -> None:
