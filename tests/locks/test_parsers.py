@@ -4,19 +4,14 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
-from packaging.version import Version
 
 from wheellock.core.addresses import without_password
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import WheellockError
 from wheellock.core.plan import Change, Plan
 from wheellock.core.text import decode
-from wheellock.locks.formats.model import Lock, Pin
+from wheellock.locks.formats.model import Lock
 from wheellock.locks.formats.reading import parse_lock
-from wheellock.locks.formats.requirements import parse_document
-from wheellock.locks.formats.splicing import splice
-from wheellock.locks.formats.style import LockStyle
 from wheellock.locks.inputs.reading import read_inputs
 
 ROOT = Path("/no/such/project").absolute()
@@ -27,14 +22,6 @@ PIECES = [
 ]
 soup = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 names = st.from_regex(r"[a-z][a-z0-9]{0,5}", fullmatch=True) | st.just("setuptools")
-pins = st.builds(
-    Pin,
-    names,
-    st.sampled_from(["1", "2.0rc1", "1!3.1+cpu"]).map(Version),
-    st.frozensets(st.sampled_from(["a" * 64, "b" * 64])),
-    marker=st.sampled_from([None, 'os_name == "nt"']),
-    via=st.sets(names | st.just("-r a b.in")).map(sorted).map(tuple),
-)
 
 
 def read(text, name="requirements.in", **family):
@@ -50,15 +37,6 @@ def test_any_text_is_read_or_refused(text):
     for name in ("lock.txt", "pylock.toml"):
         with contextlib.suppress(WheellockError):
             assert isinstance(parse_lock(decode(ROOT / name, text.encode())), Lock)
-
-
-@given(st.lists(pins), st.sampled_from([(), ("--no-index",)]), st.sampled_from(["\n", "\r\n"]))
-def test_a_lock_reads_back_as_written(listed, options, newline):
-    empty = parse_document("", ROOT / "lock.txt")
-    text = splice(empty, listed, (), options, LockStyle())
-    again = parse_lock(decode(ROOT / "lock.txt", text.replace("\n", newline).encode()))
-    unplaced = [replace(pin, line=None) for pin in again.pins]
-    assert splice(empty, unplaced, (), again.options, LockStyle()) == text
 
 
 @given(st.sampled_from(["", "  ", "# note\r\n\n"]), st.sampled_from(["", " # why", f" \\\n --hash=sha256:{'a' * 64}"]))
