@@ -1,7 +1,5 @@
 """``wheellock python``: the project's Pythons, in every file that names them."""
 
-from collections.abc import Sequence
-
 import click
 
 from wheellock.cli.changes import carry_out, dry_run_option
@@ -31,8 +29,9 @@ def list_pythons(project: Project, progress: Progress) -> Report:
     Example, for a CI matrix:
       wheellock python list --format json | jq -c .pythons
     """
-    pythons = _pythons(project)
-    return Report(lines=[str(each) for each in pythons], data={"pythons": pythons})
+    from wheellock.commands import python as commands
+
+    return commands.list_pythons(project)
 
 
 @python.command()
@@ -46,10 +45,10 @@ def check(project: Project, progress: Progress) -> Report:
     Example:
       wheellock python check --format github
     """
-    from wheellock.pythons.check import check_sites
+    from wheellock.commands.python import check_pythons
 
     with progress.task("reading the project's files"):
-        return check_sites(project.config, _pythons(project))
+        return check_pythons(project)
 
 
 @python.command()
@@ -111,9 +110,3 @@ def drop(project: Project, progress: Progress, version: Python, dry_run: bool, n
     from wheellock.commands.python import drop_python
 
     return carry_out(project, *drop_python(project, version, progress, lock=not no_lock), dry_run)
-
-
-def _pythons(project: Project) -> Sequence[Python]:
-    if pythons := project.pythons:
-        return pythons
-    raise UsageError("no-pythons", "found no list of supported Pythons", fix="Set `pythons` in the settings.")

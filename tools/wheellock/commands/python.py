@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from wheellock.core.errors import UsageError
 from wheellock.core.findings import Finding, Severity, warning
 from wheellock.core.plan import Change, Plan
 from wheellock.core.progress import Progress
@@ -10,14 +11,29 @@ from wheellock.core.report import Report
 from wheellock.core.wording import count, shown
 from wheellock.locks.files import LockFile
 from wheellock.project.project import Project
-from wheellock.pythons.editing import plan_add, plan_drop
 from wheellock.system.git import uncommitted
+
+
+def list_pythons(project: Project) -> Report:
+    pythons = _known_pythons(project)
+    return Report(lines=[str(each) for each in pythons], data={"pythons": pythons})
+
+
+def check_pythons(project: Project) -> Report:
+    from wheellock.pythons.check import check_sites
+
+    pythons, shipped = _known_pythons(project), project.shipped_pythons
+    return check_sites(project.config, pythons, shipped=shipped, locks=project.lock_paths, files=project.files)
 
 
 def add_python(
     project: Project, python: Python, progress: Progress, *, lock: bool, split_pins: bool, allow_sdist: bool
 ) -> tuple[Report, Plan]:
-    report, plan = plan_add(project.config, python, progress)
+    from wheellock.pythons.editing import plan_add
+
+    report, plan = plan_add(
+        project.config, python, progress, pythons=project.pythons, locks=project.lock_paths, files=project.files
+    )
     if lock and report.ok and project.families:
         from wheellock.commands.new_lock import NewLock
         from wheellock.index.session import IndexSession
@@ -35,7 +51,11 @@ def add_python(
 
 
 def drop_python(project: Project, python: Python, progress: Progress, *, lock: bool) -> tuple[Report, Plan]:
-    report, plan = plan_drop(project.config, python, progress)
+    from wheellock.pythons.editing import plan_drop
+
+    report, plan = plan_drop(
+        project.config, python, progress, pythons=project.pythons, locks=project.lock_paths, files=project.files
+    )
     locks = [each for each in project.existing_locks() if python in (target.python for target in each.targets)]
     own = [each for each in locks if "{python" in each.family.output]
     kept = uncommitted(project.root, [each.path for each in own]) if lock else {each.path for each in own}
@@ -63,6 +83,12 @@ def drop_python(project: Project, python: Python, progress: Progress, *, lock: b
             plan.extend(changes)
     report.summary = _summary(report) if plan else f"Python {python} is already dropped."
     return report, plan
+
+
+def _known_pythons(project: Project) -> Sequence[Python]:
+    if not project.pythons:
+        raise UsageError("no-pythons", "found no list of supported Pythons", fix="Set `pythons` in the settings.")
+    return project.pythons
 
 
 def _has_left(lock: LockFile, python: Python, before: Sequence[LockFile]) -> bool:

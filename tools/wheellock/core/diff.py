@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wheellock.core.paths import relative
 from wheellock.core.plan import Change, Plan
-from wheellock.core.secrets import redact
+from wheellock.core.secrets import redact_logins
 
 
 def unified_diff(plan: Plan, root: Path) -> str:
@@ -19,9 +19,9 @@ def _file_diff(change: Change, root: Path) -> str:
     # Less context is better than a masked password, which would stop the diff from applying.
     for context in (3, 1):
         text = "".join(_lines(change, root, context))
-        if redact(text) == text:
+        if redact_logins(text) == text:
             break
-    return redact(text)
+    return redact_logins(text)
 
 
 def _lines(change: Change, root: Path, context: int) -> Iterator[str]:

@@ -51,6 +51,9 @@ class Layout:
         """The Pythons that the family's existing locks state."""
         return {python for lock in self._on_disk(family.output) for python in lock.pythons}
 
+    def paths(self, family: LockFamily) -> list[Path]:
+        return [lock.path for lock in self._on_disk(family.output)]
+
     def existing(self, family: LockFamily) -> list[LockFile]:
         """The family's locks on the disk, the oldest Python first, whether or not the settings still ask for them."""
         locks = []

@@ -55,14 +55,16 @@ class Project:
             return tuple(sorted(set(self.settings.pythons)))
         from wheellock.project.pythons import find_pythons
 
-        return find_pythons(self.config, {family: self._layout.named_pythons(family) for family in self.families})
+        return find_pythons(
+            self.config, self.files, {family: self._layout.named_pythons(family) for family in self.families}
+        )
 
     @cached_property
     def shipped_pythons(self) -> tuple[Python, ...]:
         """Those that a release needs wheels for."""
         from wheellock.pythons.supported import shipped_pythons
 
-        return tuple(shipped_pythons(self.config, self.pythons))
+        return tuple(shipped_pythons(self.config, self.pythons, self.files))
 
     @cached_property
     def families(self) -> Sequence[LockFamily]:
@@ -116,6 +118,11 @@ class Project:
             if lock.path not in locks or lock.target.python in lock.family.pythons:
                 locks[lock.path] = lock
         return list(locks.values())
+
+    @cached_property
+    def lock_paths(self) -> set[Path]:
+        """The files that only locking may change."""
+        return {path for family in self.families for path in self._layout.paths(family)}
 
     def with_python(self, python: Python, edits: Plan) -> Project:
         """The project as it will be once ``edits``, which add the Python, are applied."""

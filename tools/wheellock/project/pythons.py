@@ -1,6 +1,6 @@
 """The project's Pythons, where its settings do not list them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from wheellock.core.config import Config
 from wheellock.core.config.locks import LockFamily
@@ -8,12 +8,12 @@ from wheellock.core.python import Python
 from wheellock.pythons.supported import supported_pythons
 
 
-def find_pythons(config: Config, locked: Mapping[LockFamily, set[Python]]) -> tuple[Python, ...]:
+def find_pythons(config: Config, files: Sequence[str], locked: Mapping[LockFamily, set[Python]]) -> tuple[Python, ...]:
     """
     Locks are what the project builds with, so a set of them that covers all that it declares has the last word. But a
     lock may also be for an odd job, such as the docs on one Python, or be left over from a Python that was dropped.
     """
-    declared = set(supported_pythons(config))
+    declared = set(supported_pythons(config, files))
     series = {
         python
         for family, pythons in locked.items()

@@ -19,7 +19,7 @@ _UNPINNED_TITLE = (
 _EXCLUDED_TITLE = "# The following packages were excluded from the output:\n"
 # Where an annotation on the pin's own line starts.
 _ANNOTATION_COLUMN = 24
-_SPELLING = re.compile(r"(?P<name>[\w.-]+)(?P<extras>\[[^\]]*\])?\s*(?P<operator>===?)[^\s;\\]+(?P<gap>\s*;\s*)?")
+_SPELLING = re.compile(r"(?P<name>[\w.-]+)(?P<extras>\[[^\]]*\])?(?P<operator> *===? *)[^\s;\\]+(?P<gap>\s*;\s*)?")
 
 
 def splice(
@@ -46,7 +46,7 @@ def splice(
         rendered = "".join(_rendered(pin, None, style) for pin in sorted(apart, key=_order))
         return f"{body}\n{_title(style, pinned=bool(apart))}{rendered}{names}"
     closing = _with_pins(document, footer, len(text), apart, style)
-    if set(omitted) != document.lock.omitted:
+    if set(omitted) != document.lock.omitted or closing != text[footer:]:
         title = next(FOOTER_TITLE.finditer(closing))[0]
         closing = title + OMITTED_NAME.sub("", closing[len(title) :]) + "".join(f"# {n}\n" for n in sorted(omitted))
     return body + text[end:footer] + closing

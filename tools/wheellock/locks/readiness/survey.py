@@ -19,7 +19,7 @@ from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.inputs.model import Entry, Inputs
 from wheellock.system.parallel import map_parallel
 
-_PAGES_AT_ONCE = 32
+_PINS_AT_ONCE = 32
 # Each costs a request, when looking for the release of a dependant that accepts a version.
 _MOST_RELEASES_TRIED = 40
 
@@ -72,7 +72,12 @@ class Survey:
             self._entries.setdefault(entry.name, []).append(entry)
 
     def verdicts(self) -> list[Verdict]:
-        return map_parallel(self._judge, self.pins.values(), _PAGES_AT_ONCE)
+        self._index.prefetch(name for name, pin in self.pins.items() if pin.url is None)
+        # Most pins need only their page. The rest need metadata too, which is fetched side by side.
+        verdicts = {name: self._as_it_is(pin) for name, pin in self.pins.items()}
+        troubled = [self.pins[name] for name, verdict in verdicts.items() if verdict is None]
+        verdicts |= {each.pin.name: each for each in map_parallel(self._judge, troubled, _PINS_AT_ONCE)}
+        return [verdict for verdict in verdicts.values() if verdict]
 
     def works(self, pin: Pin, version: Version) -> bool:
         """No worse than the pin is on the lock's own Python: a source build is fine only where there was one."""
@@ -91,13 +96,20 @@ class Survey:
                 return release
         return None
 
+    def _as_it_is(self, pin: Pin) -> Verdict | None:
+        """None unless the pin works unchanged."""
+        project = self._project(pin)
+        version = pin.version or max(project.releases, default=Version("0"))
+        is_wanted = all(Demand(entry.requirement).allows(version) for entry in self._entries.get(pin.name, ()))
+        if not (is_wanted and self.works(pin, version)):
+            return None
+        support = project.support(version, self.target)
+        return Verdict(pin, PinStatus.SOURCE if support is Support.SDIST else PinStatus(support))
+
     def _judge(self, pin: Pin) -> Verdict:
         project = self._project(pin)
         version = pin.version or max(project.releases, default=Version("0"))
         support = project.support(version, self.target)
-        entries = self._entries.get(pin.name, ())
-        if self.works(pin, version) and all(Demand(entry.requirement).allows(version) for entry in entries):
-            return Verdict(pin, PinStatus.SOURCE if support is Support.SDIST else PinStatus(support))
         demands = self._demands(pin)
         if all(demand.entry and demand.entry.constraint for demand in demands):
             return Verdict(pin, PinStatus.UNNEEDED)

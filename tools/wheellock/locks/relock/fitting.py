@@ -57,7 +57,7 @@ class Fitting:
                 scores[target] = fit.wrong, rank > 0, 0 if self._job.family.universal else fit.spare
                 if scores[target] == (0, False, 0):
                     return target
-            if min(scores.values())[0] == 0:
+            if rank == 0 and min(scores.values())[0] == 0:
                 break
         return min(scores, key=scores.__getitem__)
 

@@ -104,7 +104,7 @@ def _listed(value: str | Sequence[str] | None) -> Sequence[str]:
 
 def _custom_command(job: Job) -> str | None:
     custom = os.environ.get("CUSTOM_COMPILE_COMMAND") or job.family.command
-    return custom and re.sub(r"\S+", lambda word: without_password(word[0]), fill(custom, job.file.target))
+    return custom and re.sub(r"\S+", lambda word: job.addresses.index(word[0]), fill(custom, job.file.target))
 
 
 def _pip_compile_command(job: Job) -> str:

@@ -41,7 +41,7 @@ class Reconciliation:
             return self._style.extras
         newcomers_via = {each for before, new in self._pairs if not before for each in new.via}
         settled = (new for before, new in self._pairs if before and new.name not in newcomers_via)
-        return self._style.tool != "uv" and not any(new.extras and new.name not in self.moved for new in settled)
+        return self._style.tool != "uv" and not any(new.extras for new in settled)
 
     def _is_same(self, before: Pin, new: Pin) -> bool:
         same_marker = not self._exact_markers or before.marker == new.marker
@@ -75,7 +75,11 @@ class Reconciliation:
         via |= {new.name} if before and new.name in before.via else set()
         if before and via == set(before.via):
             return before.via
-        return tuple(sorted(via, key=lambda each: (self._style.tool == "uv" and not parse_credit(each), each)))
+        if self._style.tool != "uv":
+            return tuple(sorted(via))
+        # uv lists the inputs first, but last where all is on one line.
+        inputs_last = self._style.annotations == "line"
+        return tuple(sorted(via, key=lambda each: (bool(parse_credit(each)) == inputs_last, each)))
 
     def _is_credited(self, credit: Credit | None) -> bool:
         """Old releases of pip-tools credit no input, and some later ones no constraint."""

@@ -72,10 +72,13 @@ class SourceSearch:
         above = next((each for each in self._namesakes() if wanted <= self._closure([each])), None)
         included = {each for name in wanted for each in self._closure([name]) - {name}}
         sources = [above] if above else sorted(wanted - included or wanted, key=lambda n: (not n.endswith(".in"), n))
-        limits = {name for credit, name in located.items() if name and credit.is_constraint} - self._closure(sources)
+        limits = {name for credit, name in located.items() if name and credit.flag == "-c"} - self._closure(sources)
+        overrides = tuple(sorted(name for credit, name in located.items() if name and credit.flag == "--override"))
         nested = {each for name in limits for each in self._closure([name]) - {name}}
         groups = tuple(sorted({credit.group for credit in located if credit.group}))
-        family = replace(self._made_from(sources), constraints=tuple(sorted(limits - nested)), groups=groups)
+        family = replace(
+            self._made_from(sources), constraints=tuple(sorted(limits - nested)), groups=groups, override=overrides
+        )
         if groups and sources == ["pyproject.toml"] and all(credit.group or credit.is_constraint for credit in located):
             return replace(family, source=())
         return self._with_extras(family)
