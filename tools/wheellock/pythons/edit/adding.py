@@ -9,6 +9,7 @@ from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.selectors import covers_whole_python, remove_selectors
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
+from wheellock.pythons.sites.jobs import A_VERSION, traits
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
@@ -41,8 +42,9 @@ class Addition:
         first_threaded = not any(python.free_threaded for python in (*self.others, *(use.python for use in uses)))
         due = [(use, series) for use in uses if (series := self._series_to_extend(revision, use, first_threaded))]
         anchors = {series.members[use.python] for use, series in due}
+        grown = {scope(use) for use, _ in due if use.site.role is not Role.EXCLUSION}
         for use, series in due:
-            if not revision.is_cloned(use):
+            if not revision.is_cloned(use) and scope(use) in grown:
                 self._extend(revision, use, series, anchors)
         skips = (use for use in uses if use.site.selectors and use.site.ships and use.python == self.python)
         remove_selectors(revision, list(filter(covers_whole_python, skips)))
@@ -72,7 +74,9 @@ class Addition:
 
     def _series_to_extend(self, revision: Revision, use: Use, first_threaded: bool) -> Series | None:
         if use.site.role not in _LISTS:
-            return None
+            return use.series if self._is_run_of_exceptions(use) else None
+        if self._is_only_free_threaded(use) and (series := _plain_item(use)):
+            return series
         series = use.series or (self._list_of_one(revision, use) if use.python == self.neighbour else None)
         if not series or self.python in series.members or use.python != self._nearest_member(series):
             return None
@@ -81,6 +85,20 @@ class Addition:
             if not (use.site.threading and (use.site.declares or takes_first)):
                 return None
         return series if use.site.role is Role.LIST or not use.series or self._is_run(use, series) else None
+
+    def _is_run_of_exceptions(self, use: Use) -> bool:
+        """A platform that is left out for the neighbour, and for the Python before it, is left out for the new one."""
+        is_partial = use.site.role is Role.EXCLUSION or (use.site.selectors and not covers_whole_python(use))
+        if not is_partial or not use.series or self.python in use.series.members or not self.upwards:
+            return False
+        is_nearest = use.python == self.neighbour == self._nearest_member(use.series)
+        is_same_build = use.python.free_threaded == self.python.free_threaded
+        return is_nearest and is_same_build and self._is_run(use, use.series) and not use.series.irregular
+
+    def _is_only_free_threaded(self, use: Use) -> bool:
+        """As py313t may be, among the environments of a project that gains 3.14t."""
+        is_previous = self.python.free_threaded and use.python == Python(3, self.python.minor - 1, True)
+        return is_previous and use.site.binding and not use.series
 
     def _nearest_member(self, series: Series) -> Python | None:
         if self.upwards:
@@ -226,6 +244,17 @@ class Addition:
         start = use.mention.start
         nearby = find_mentions(use.place.source.text[max(start - 80, 0) : start] + use.place.line)
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
+
+
+def _plain_item(use: Use) -> Series | None:
+    """The item as a series of its own, if it says nothing but its Python and its list has no later one like it."""
+    source = use.place.source
+    for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
+        if parent.kind in (Kind.LIST, Kind.BLOCK) and len(parent.children) > 1:
+            words = {word for value in source.settings(item).values() for _, word in traits("", value)}
+            has_later = any(one.python.free_threaded and one.python > use.python for one in source.index.within(parent))
+            return Series(parent, {use.python: item}) if words <= {A_VERSION} and not has_later else None
+    return None
 
 
 def _is_descending(series: Series, free_threaded: bool) -> bool:

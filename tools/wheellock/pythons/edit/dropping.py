@@ -16,7 +16,7 @@ from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
 from wheellock.pythons.sites.spellings import respelt
-from wheellock.pythons.syntax.tree import Kind, Node, fields, innermost_record
+from wheellock.pythons.syntax.tree import Kind, Node, fields
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.SUBSET, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
 _PINS = (Role.LIST, Role.CHOICE, Role.SUBSET)
@@ -193,9 +193,6 @@ class Removal:
             return f"the image for {self.python} is pinned by its digest"
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
             return f"this names {old}, and there is no {new}"
-        if "abi" in use.place.path.lower() and (record := innermost_record(use.trail)):
-            is_minimum = any(one.python > self.python for one in revision.document.source.index.within(record))
-            return f"{old} is a stable ABI's minimum, built with a newer Python" if is_minimum else None
         return None
 
     def _is_file(self, base_name: str) -> bool:

@@ -13,7 +13,7 @@ from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.tree import Kind, Node, innermost_record
 
-_SELECTOR = r"(?:[\w*?.!\[\]-]|\{[\w.,]*\})+"
+_SELECTOR = r"(?:[\w*?.:!\[\]-]|\{[\w.,]*\})+"
 _SELECTORS = re.compile(rf"{_SELECTOR}(?:[ \t]+{_SELECTOR})*")
 
 

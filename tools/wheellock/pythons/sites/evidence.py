@@ -30,6 +30,7 @@ _USE = r"""(?x)
     ) {name} (?![\w-]*[a-z_])"""
 # What follows another variable is said of that one: Python ${{ matrix.python }} ${{ matrix.geos }}.
 _EARLIER_VARIABLE = re.compile(r".*(?:\}\}|>>|\$\{\w+\}|\$\w+\b)")
+_RANGE_START = re.compile(r"python\W+3\.\d+\s+(?:to|through)\s+\Z")
 # Keys that hold the value of the variable named above them.
 _HOLDERS = frozenset({"default", "value", "values", "options", "enum"})
 
@@ -57,7 +58,8 @@ class Evidence:
             return True
         if self.source.kind in (SOURCE, PROSE):
             nearby = self.source.lowered[max(self.mention.start - _BEFORE, 0) : self.mention.start]
-            return "python" in nearby and not self.mention.patch and self.run() > 2
+            ends_range = _RANGE_START.search(nearby)
+            return "python" in nearby and not self.mention.patch and (bool(ends_range) or self.run() > 2)
         if self.name_says is Subject.OTHER and not self.is_whole_value:
             return False
         if self.use_says is Subject.PYTHON:

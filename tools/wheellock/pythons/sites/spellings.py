@@ -136,8 +136,8 @@ def _plain(text: str, match: re.Match[str]) -> Mention | None:
     prefix = _INTERPRETER.search(before) if "," not in match["joint"] else None
     if not prefix and not _stands_alone(match, before, after):
         return None
-    # 3.13-dev is a preview, but python3.13-dev is a package and py313-dev an environment.
-    dev = match["dev"] if match["joint"] == "." and not prefix else None
+    # 3.13-dev and cp313-dev are previews, but python3.13-dev is a package and py313-dev an environment.
+    dev = match["dev"] if (match["joint"] == "." and not prefix) or before.endswith("cp") else None
     span = match.start(), match.start("dev") if match["dev"] and not dev else match.end()
     patch, preview, threading = match["patch"] or "", match["preview"] or dev or "", match["threading"] or ""
     python, cpython = Python(3, int(match["minor"]), bool(threading)), not (prefix and prefix["other"])

@@ -59,7 +59,7 @@ FILE_KINDS = (
     LOCK,
     GENERATED,
     HISTORY,
-    FileKind("an example or a menu", r"/issue_template|/mkdocs\.yml$"),
+    FileKind("an example or a menu", r"/issue_template(?!.*\.ya?ml$)|/mkdocs\.yml$"),
     FileKind("bazel", r"/(?-i:BUILD|WORKSPACE)$|\.(?:bazel|bzl|bzlmod)$", parse_python),
     FileKind("python", rf"setup[^/]*\.py{_TEMPLATE}$", parse_python_template),
     # Build scripts: setup.py, noxfile.py, tools/release.py, and all under ci/. Other Python files are source code.

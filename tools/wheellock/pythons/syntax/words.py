@@ -13,7 +13,8 @@ _BARE = r"""
     (?: [\w*?+/@-] | \.(?=[\w*{]) | \{[\w.,\- ]*\} )*+   # A dot that ends a sentence is no part of it.
 """
 _QUOTE = r"""(``|[`"']|\*\*)"""
-_WORD = re.compile(rf"{_QUOTE}{_BARE}\1 | {_BARE}", re.VERBOSE)
+_CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
+_WORD = re.compile(rf"{_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _SEPARATOR = re.compile(r"\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}

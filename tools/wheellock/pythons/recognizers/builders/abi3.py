@@ -3,6 +3,7 @@
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer, Scope
+from wheellock.pythons.syntax.tree import innermost_record
 
 MINIMUM = Site("stable ABI's minimum", Role.FLOOR)
 UNCLEAR = Site("a stable ABI's minimum", Role.LOOK)
@@ -15,7 +16,7 @@ class StableAbi(Recognizer):
     """The oldest Python that an abi3 wheel serves, which need not be the one that builds it."""
 
     scope = Scope.PHRASE
-    cues = ("abi3", "limited", "py-api")
+    cues = ("abi", "limited", "py-api")
 
     def site(self, place: Place) -> Site | None:
         if not place.mention.named or place.under(r"(^|\.)if "):
@@ -23,7 +24,14 @@ class StableAbi(Recognizer):
         # A crate may offer a feature for each minimum, and a matrix may build several.
         if place.follows(_SETTING) or place.precedes(r"^-abi3\b"):
             return None if place.run > 1 else MINIMUM
+        if place.under(r"(^|[._-])abi3?([_-]\w+)?$") and self._is_built_with_newer(place):
+            return MINIMUM
         return UNCLEAR if place.follows(r"limited[-_]api|py[-_]api") else None
+
+    def _is_built_with_newer(self, place: Place) -> bool:
+        """As in {python: "3.11", abi: cp39}."""
+        record = innermost_record(place.nodes)
+        return bool(record and any(one.python > place.mention.python for one in self.source.index.within(record)))
 
 
 RECOGNIZER = StableAbi

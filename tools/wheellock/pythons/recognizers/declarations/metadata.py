@@ -7,6 +7,7 @@ from wheellock.pythons.sites.recognizer import Recognizer, Scope
 CLASSIFIERS = Site("classifiers", Role.LIST, binding=True, declares=True, release_lines=True)
 REQUIRES_PYTHON = Site("requires-python", Role.SPECIFIER, binding=True, declares=True)
 ALTERNATIVES = Site("requires-python with alternatives", Role.SUSPECT)
+GROUP = Site("a dependency group's own floor", Role.KEEP)
 
 _REQUIRES = r"(requires[-_]python|python[-_]requires)"
 
@@ -23,6 +24,8 @@ class Metadata(Recognizer):
         is_key = place.under(rf"{_REQUIRES}$|^tool\.poetry\.dependencies\.python$")
         if not (is_key or place.follows(rf"{_REQUIRES}[\W\d]*$")) or not place.specifier:
             return None
+        if place.under(r"\bdependency-groups\."):
+            return GROUP
         return ALTERNATIVES if "||" in place.line else REQUIRES_PYTHON
 
 

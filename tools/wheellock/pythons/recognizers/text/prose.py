@@ -6,6 +6,7 @@ from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.naming import OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
+from wheellock.pythons.sites.source import searcher
 
 FLOOR = Site("documented floor", Role.FLOOR)
 CEILING = Site("documented range", Role.CEILING)
@@ -26,8 +27,9 @@ _PAST = r"""(?x) \b (?: since | as\ of | new\ in | added | dropped | drops? | re
     | only\ (?:available|on|in) ) \b"""
 _FEATURE = r"(^|[.(,] ?|\b(if|when) .*|available )(on|in|with|for|under|using) c?python\s*$|for python versions"
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
-_TO = r"(\s?[-–]\s?|\.\.| to | through | thru | up to )(python )?"  # noqa: RUF001
+_TO = r"[`*]*(\s?[-–]\s?|\.\.|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
 _NEEDS = r"(requires?|supports?|needs?|supported versions|(works|runs) (on|with))"
+_REQUIRES = r"\b(requires?|needs?) ([^.]{0,30} and )?[`*]*c?python [`*]*$"
 _RELEASE = re.compile(r"\W*v?\d+\.[\dx]")
 
 
@@ -48,14 +50,24 @@ class Prose(Recognizer):
             return FEATURE
         if place.follows(rf"\b{_NEEDS} c?python (versions? )?[`*]*$") and place.precedes(OR_LATER):
             return FLOOR
-        is_code = place.key == "code" or place.follows(r"(\bpy|\bcp|python=?|[\"'])$")
-        if not self.source.is_named(_FRONT_PAGE):
-            return EXAMPLE if is_code and not place.follows(r"lib/python$") else ASIDE
-        if place.precedes(OR_LATER) or place.follows(_NO_OLDER) or place.precedes(rf"^{_TO}3\.\d"):
+        if place.follows(_REQUIRES) and place.precedes(r"^[`*]*(\.\s|\.?$)") and self._is_front_page:
             return FLOOR
-        if place.follows(rf"3\.\d+{_TO}$"):
+        is_code = place.key == "code" or place.follows(r"(\bpy|\bcp|python=?|[\"'])$")
+        if not self._is_front_page:
+            return EXAMPLE if is_code and not place.follows(r"lib/python$") else ASIDE
+        if (
+            place.precedes(OR_LATER)
+            or place.follows(_NO_OLDER)
+            or searcher(rf"^{_TO}3\.\d")(f"{place.after}\n{place.below}")
+        ):
+            return FLOOR
+        if searcher(rf"3\.\d+{_TO}\Z")(self.source.text[max(place.mention.start - 40, 0) : place.mention.start]):
             return CEILING
         return EXAMPLE if is_code else LIST
+
+    @property
+    def _is_front_page(self) -> bool:
+        return "/" not in self.source.name or self.source.is_named(_FRONT_PAGE)
 
     def _cell(self, place: Place) -> Site | None:
         """A table with a row for each release is history. Another may say what is supported."""
@@ -67,7 +79,7 @@ class Prose(Recognizer):
         if not is_python:
             return None
         is_history = column > 1 and _RELEASE.match(place.line)
-        return HISTORY if is_history or not self.source.is_named(_FRONT_PAGE) else TABLE
+        return HISTORY if is_history or not self._is_front_page else TABLE
 
 
 RECOGNIZER = Prose

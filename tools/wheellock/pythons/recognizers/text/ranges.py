@@ -7,11 +7,12 @@ from wheellock.pythons.sites.recognizer import Recognizer, Scope
 
 START = Site("range", Role.FLOOR, binding=True, range_end=True)
 END = Site("range", Role.CEILING, binding=True, range_end=True)
+LABEL_END = Site("range", Role.CEILING)
 SPECIAL_CASES = Site("a range of special cases", Role.LOOK)
 
 
 class Ranges(Recognizer):
-    """The two ends of a range within braces or brackets."""
+    """The two ends of a range within braces or brackets, and the end of one such as 3.9-3.12."""
 
     scope = Scope.PHRASE
 
@@ -20,6 +21,8 @@ class Ranges(Recognizer):
             site = START
         elif place.follows(r"(\{([^}]*,)?|31\[)\d+(-|\.\.)$") and place.precedes(r"^[],}]"):
             site = END
+        elif place.follows(r"\b3\.\d+-$") and place.is_python:
+            return LABEL_END
         else:
             return None
         if not place.is_python:

@@ -10,7 +10,7 @@ TEST = Site("a version test", Role.GATE)
 GUARD = Site("version guard", Role.FLOOR)
 
 _COMPARED = r"\s*([<>]=?|[=!~]=)\s*"
-_TOO_OLD = r"""(?x) (?: if \  (?:sys\.)?version_info\S* \s* <
+_TOO_OLD = r"""(?x) (?: if \  [\w.]+ (?:\[:\d\])? \s* <
     | (?:if\ not|assert) \ \(? (?:sys\.)?version_info\S* \s* >= ) \s*\($"""
 _GIVES_UP = r"\b(raise|exit|assert)\b"
 
@@ -36,11 +36,13 @@ class VersionTests(Recognizer):
         )
         if is_test:
             return TEST
-        is_its_message = place.under(r"^if .*version_info") and place.in_line(r"requir|need|must|least|or later|\d\+")
+        is_its_message = place.under(r"^if (.*version_info|\w+ < \(3, )") and place.in_line(r"requir|need|must|least|or later|\d\+")
         return GUARD if is_its_message and place.is_python else None
 
     def _is_guard(self, place: Place) -> bool:
         if not self.source.is_named(r"setup\.py[^/]*$") or not place.follows(_TOO_OLD):
+            return False
+        if "version_info" not in place.before and "python" not in place.below[:200].lower():
             return False
         return place.in_line(_GIVES_UP) or bool(searcher(rf"^([ \t].*\n)*?[ \t].*{_GIVES_UP}")(place.below))
 
