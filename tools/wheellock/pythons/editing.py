@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -28,7 +29,7 @@ from wheellock.pythons.reading.version_files import VersionFiles
 from wheellock.pythons.sites.folding import folded
 from wheellock.pythons.sites.spellings import search_mentions
 from wheellock.pythons.supported import stated_pythons, supported_pythons
-from wheellock.pythons.syntax.file_kinds import GENERATED, PROSE, says_generated
+from wheellock.pythons.syntax.file_kinds import GENERATED, PROSE, kind_by_name, says_generated
 
 # Tools that carry their own list of Pythons, and the files that pin them.
 _TOOLS_WITH_LISTS = {
@@ -107,17 +108,23 @@ class _Planner:
 
     def _edit_files(self) -> list[Finding]:
         """Returns the findings on the files that are never edited."""
-        repository, concerns = self._repository, self._change.concerns
-        findings: list[Finding] = []
-        names = (name for name in repository.search(concerns) if name not in self._version_files.names)
-        for document in repository.documents(names, concerns):
+        repository = self._repository
+        editable = [name for name in repository.editable_names if name not in self._version_files.names]
+        # Git searches the bulk of the project while the few files that can be edited are parsed.
+        with ThreadPoolExecutor(1) as pool:
+            search = pool.submit(repository.search, self._change.concerns)
+            findings = list(self._visit(editable))
+        seen = {*editable, *self._version_files.names}
+        return [*findings, *self._visit(name for name in search.result() if name not in seen)]
+
+    def _visit(self, names: Iterable[str]) -> Iterator[Finding]:
+        for document in self._repository.documents(names, self._change.concerns):
             if document.kind.is_spared:
-                findings += _never_edited(document, self._change)
+                yield from _never_edited(document, self._change)
             elif document.kind.parse:
                 self._edit(document)
             else:
-                findings += edit_file(document, self._change, Corrections()).findings
-        return findings
+                yield from edit_file(document, self._change, Corrections()).findings
 
     def _edit(self, document: Document) -> None:
         self._edited[document.name] = edit_file(document, self._change, self._corrections[document.name])
@@ -149,14 +156,20 @@ class _Planner:
             return []
         repository = self._repository
         names = (name for name in repository.editable_names if name not in self._version_files.names)
-        documents = repository.documents(name for name in names if not name.endswith((".md", ".rst")))
+        documents = repository.documents(name for name in names if _may_fail_check(name))
         revised = (self._edited[one.name].after if one.name in self._edited else one for one in documents)
         warned = {finding.path for finding in said if finding.code == LOOK}
         return [
             warning("left-to-do", finding.message, finding.path, finding.line, finding.fix)
-            for finding in drift((one for one in revised if one.kind is not PROSE), self._change.after)
+            for finding in drift(revised, self._change.after)
             if finding.severity is Severity.ERROR and finding.path not in warned
         ]
+
+
+def _may_fail_check(name: str) -> bool:
+    """Documents only ever warn, and so do Python scripts but those of setuptools and nox."""
+    kind = kind_by_name(name)
+    return kind is not PROSE and (kind.name != "python" or "setup" in name or "nox" in name)
 
 
 def _if_generated(document: Document) -> Iterator[Finding]:

@@ -92,11 +92,7 @@ class Removal:
             # It moves, and takes the place of its successor.
             if self.successor in series.members:
                 revision.remove(series.parent, series.members[self.successor])
-        elif (
-            use.python not in series.irregular
-            or use.site.role is Role.LIST
-            or redundancy.is_covered(series, use.python)
-        ):
+        elif use.site.role is Role.LIST or redundancy.is_covered(series, use.python, self.successor):
             revision.remove(series.parent, item)
         elif series.keyed and item.name and self.successor in series.members:
             corrections.hold[item] = f"{item.name} does something that no other Python does"

@@ -1,7 +1,6 @@
 """Whether the rest of a list says all that one item does, where their shapes alone cannot tell."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
@@ -25,7 +24,7 @@ class Redundancy:
     def __init__(self, source: Source) -> None:
         self._source, self._text = source, source.text
         self._environments = cache(self._expand)
-        self._settings_of_others = cache(self._gather_settings)
+        self._records_for, self._settings = cache(self._find_records), cache(self._read_settings)
 
     def covered_environment(self, use: Use, successor: Python) -> tuple[Node, Node] | None:
         """The list and the item, if moving it would repeat others: py39-django42 beside py310-django{42,50}."""
@@ -36,19 +35,18 @@ class Redundancy:
         moved = self._text[found[1].start : use.mention.start] + spelt + self._text[use.mention.end : found[1].end]
         return found if self._environments(found[0]).issuperset(expand_braces(moved)) else None
 
-    def is_covered(self, series: Series, python: Python) -> bool:
-        """Whether a member with details of its own still does nothing that those of other Pythons do not."""
+    def is_covered(self, series: Series, python: Python, successor: Python) -> bool:
+        """Whether a member does nothing that another does not, though one of the two has details of its own."""
         item = series.members[python]
-        record = _record(item)
-        if not record:
-            others = (other for other in series.members.values() if other is not item)
-            return any(self._words(item) <= self._words(other) for other in others)
-        known = self._settings_of_others(series.parent, python)
-        return all(
-            one in known
-            for one in self._settings(record)
-            if not (series.keyed and LABEL_KEY.fullmatch(one[0].rstrip(":")))
-        )
+        others = [other for other in series.members.values() if other is not item]
+        if not _record(item):
+            return python not in series.irregular or any(self._words(item) <= self._words(other) for other in others)
+        if series.irregular.isdisjoint({python, successor}):
+            return True
+        # A record that is not named after its Python can move, so only the successor's make it needless.
+        rivals = others if series.keyed else self._records_for(series.parent, successor)
+        own = self._settings(item, series.keyed)
+        return any(own <= self._settings(rival, series.keyed) for rival in rivals)
 
     def outdoes(self, use: Use, successor: Python) -> bool:
         """Whether the item runs its successor's environments and more, as ``3.9: py39, lint`` may."""
@@ -71,21 +69,21 @@ class Redundancy:
     def _expand(self, parent: Node) -> set[str]:
         return {name for item in parent.children for name in expand_braces(self._text[item.start : item.end])}
 
-    def _gather_settings(self, records: Node, python: Python) -> set[Trait]:
-        others = (record for record in records.children if not self._is_for(record, python))
-        return {setting for record in others for setting in self._settings(_record(record))}
+    def _find_records(self, records: Node, python: Python) -> list[Node]:
+        indexes = self._source.index, self._source.index_of_others
+        return [record for record in records.children if any(index.within(record, python) for index in indexes)]
 
-    def _is_for(self, record: Node, python: Python) -> bool:
-        mentions = find_mentions(self._text[record.start : record.end])
-        return any(mention.python == python and not mention.is_later_release for mention in mentions)
-
-    def _settings(self, record: dict[str, Node]) -> Iterator[Trait]:
+    def _read_settings(self, record: Node, keyed: bool) -> set[Trait]:
         """Each key with its value, less what only follows from the Python."""
-        for key, node in record.items():
+        settings: set[Trait] = set()
+        for key, node in _record(record).items():
             value = self._source.value(node)
             names_python = any(not mention.is_later_release for mention in find_mentions(value))
-            is_runner = _RUNNER.search(value)
-            yield from traits(f"{key}:", value) if names_python or is_runner else [(key, value)]
+            if names_python or _RUNNER.search(value):
+                settings |= traits(key, value) - {(key, A_VERSION)}
+            elif not (keyed and LABEL_KEY.fullmatch(key)):
+                settings.add((key, value))
+        return settings
 
 
 def _record(item: Node) -> dict[str, Node]:

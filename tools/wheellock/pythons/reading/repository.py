@@ -100,6 +100,8 @@ class Repository:
                 narrow = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
                 if narrow.find(b"\0", 0, _SNIFFED) >= 0 or not any(search(narrow) for search in searches):
                     continue
+                if is_plainly_code(name) and not self._extra and not _speaks_of_versions(narrow):
+                    continue
                 document = self._decode(name, data)
             else:
                 document = self._documents[name]
@@ -198,6 +200,12 @@ class Repository:
     def _is_reference(self, place: Place) -> bool:
         word = place.word()
         return any(one.name == word and one.command in place.source.lowered for one in self.shared_names)
+
+
+def _speaks_of_versions(code: bytes) -> bool:
+    """Most numbers in code are no version at all, and most files can be seen to hold none without being decoded."""
+    lowered = code.lower()
+    return any(cue in lowered for cue in (b"version", b"python", b"py3", b"cp3"))
 
 
 def shared_names_of(document: Document) -> Iterator[SharedName]:

@@ -16,8 +16,9 @@ MOST_JOBS = 20_000
 A_VERSION = "a version"
 LABEL_KEY = re.compile(r"(?:.*[-_.])?(?:name|label|title|description|id|alias)", re.IGNORECASE)
 # An old Python often needs an old runner or image, which makes its job no different in kind.
-_VINTAGE = frozenset({"latest", "py", "cp", "python", "m", "t", "ft", "nogil", "v", "false", "null"})
-_CHECKSUM = re.compile(r"\b[0-9a-f]{12,}\b")
+_VINTAGE = frozenset({"latest", "m", "t", "ft", "nogil", "false", "null"})
+# A checksum, or the word that leads a version.
+_VERSION_WORD = re.compile(r"\b[0-9a-f]{12,}\b|(?<![a-z])(?:python|py|cp|v)[-_:@ ]?(?=[\d{])")
 
 Settings = Mapping[str, str]
 Trait = tuple[str, str]
@@ -73,7 +74,7 @@ def traits(key: str, value: str) -> frozenset[Trait]:
     if LABEL_KEY.fullmatch(key):
         return frozenset()
     # Numbers count only where they name an architecture.
-    words = set(re.findall(r"x86_64|x86|x64|i686|win32|[a-z]+", _CHECKSUM.sub("0", value.lower()))) - _VINTAGE
+    words = set(re.findall(r"x86_64|x86|x64|i686|win32|[a-z]+", _VERSION_WORD.sub("0", value.lower()))) - _VINTAGE
     is_version = not words and any(map(str.isdigit, value))
     return frozenset((key, word) for word in ({A_VERSION} if is_version else words))
 

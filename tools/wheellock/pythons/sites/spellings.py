@@ -27,11 +27,11 @@ _INTERPRETER = re.compile(
     | (?<![a-z\d])(?:py[-_]?|cp) )$""",
     re.IGNORECASE | re.VERBOSE,
 )
-# PY_VERSION_HEX < 0x030C0000, PY_MINOR_VERSION < 12 and sys.version_info.minor < 12.
-_NUMERIC_TEST = re.compile(
-    r"""(?: PY_VERSION_HEX \s*[<>=!]=?\s* (?P<hex>0x0?3(?P<minor>[\da-fA-F]{2})(?P<patch>[\da-fA-F]{2})\w\w)
-    | (?:PY_MINOR_VERSION|version_info\.minor|version_info\[1\]) \s*[<>=!]=?\s* (?P<decimal>\d\d?) )\b""",
-    re.VERBOSE | re.ASCII,
+# PY_VERSION_HEX < 0x030C0000, PY_MINOR_VERSION < 12 and sys.version_info.minor < 12. Each starts with a literal.
+_HEX_TEST = re.compile(r"PY_VERSION_HEX\s*[<>=!]=?\s*(0x0?3(?P<minor>[\da-fA-F]{2})(?P<patch>[\da-fA-F]{2})\w\w)\b")
+_MINOR_TESTS = (
+    r"PY_MINOR_VERSION\s*[<>=!]=?\s*([0-9]{1,2})\b",
+    r"version_info(?:\.minor|\[1\])\s*[<>=!]=?\s*([0-9]{1,2})\b",
 )
 # Without a dot or a prefix, any number could be a version: 30 and 365 are not taken for one.
 _COMPACT_MINORS = range(6, 30)
@@ -90,14 +90,13 @@ def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
 
 def numeric_tests(text: str) -> Iterator[Mention]:
     """Versions in tests that spell them as one number. These are only ever read."""
-    if "_VERSION" not in text and "version_info" not in text:
-        return
-    for test in _NUMERIC_TEST.finditer(text):
-        if test["hex"]:
-            python, patch = Python(3, int(test["minor"], 16)), f".{int(test['patch'], 16)}"
-            yield Mention(*test.span("hex"), python, "", named=True, patch=patch)
-        else:
-            yield Mention(*test.span("decimal"), Python(3, int(test["decimal"])), "", named=True)
+    for test in _HEX_TEST.finditer(text):
+        python, patch = Python(3, int(test["minor"], 16)), f".{int(test['patch'], 16)}"
+        yield Mention(*test.span(1), python, "", named=True, patch=patch)
+    for pattern in _MINOR_TESTS:
+        yield from (
+            Mention(*test.span(1), Python(3, int(test[1])), "", named=True) for test in re.finditer(pattern, text)
+        )
 
 
 def needles(pythons: Iterable[Python], numeric: bool) -> list[str]:

@@ -36,7 +36,9 @@ class VersionTests(Recognizer):
         )
         if is_test:
             return TEST
-        is_its_message = place.under(r"^if (.*version_info|\w+ < \(3, )") and place.in_line(r"requir|need|must|least|or later|\d\+")
+        is_its_message = place.under(r"^if (.*version_info|\w+ < \(3, )") and place.in_line(
+            r"requir|need|must|least|or later|\d\+"
+        )
         return GUARD if is_its_message and place.is_python else None
 
     def _is_guard(self, place: Place) -> bool:
