@@ -2,11 +2,12 @@
 
 import copy
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict, replace
+from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
 from wheellock.core.addresses import expand, filename_in, is_local, without_password
@@ -37,19 +38,27 @@ _LOOKS_AT_SYSTEM = re.compile(rb"sys\.platform|os\.name|platform\.(?:system|mach
 _commits: Once[str] = Once()
 
 
-def complete_inputs(inputs: Inputs, target: Target, builder: "Builder", locked: Mapping[str, str | None]) -> Inputs:
-    """``locked`` has the URL, by name, of each pin that is not being upgraded: a commit in it is kept."""
+def complete_inputs(
+    inputs: Inputs, target: Target, builder: "Builder", locked: Mapping[str, str | None], *, everywhere: bool = False
+) -> Inputs:
+    """
+    ``locked`` has the URL, by name, of each pin that is not being upgraded: a commit in it is kept.
+
+    Entries whose markers do not hold on the target are passed over, unless the lock is for ``everywhere``.
+    """
     if not inputs.pending and not any(entry.tree for entry in inputs.entries):
         return inputs
     own = Inputs(**{field: copy.copy(value) for field, value in asdict(inputs).items()})
-    return _Completion(own, target, builder, locked).finish()
+    return _Completion(own, target, builder, locked, everywhere).finish()
 
 
 class _Completion:
     """The work for one target, on its own copy of the inputs."""
 
-    def __init__(self, inputs: Inputs, target: Target, builder: "Builder", locked: Mapping[str, str | None]) -> None:
-        self._inputs, self._target, self._builder = inputs, target, builder
+    def __init__(
+        self, inputs: Inputs, target: Target, builder: "Builder", locked: Mapping[str, str | None], everywhere: bool
+    ) -> None:
+        self._inputs, self._target, self._builder, self._everywhere = inputs, target, builder, everywhere
         self._reader = InputReader(inputs, Plan())
         self._locked = [each for url in locked.values() if url and (each := parse_repository(url))]
 
@@ -80,7 +89,13 @@ class _Completion:
             self._inputs.entries.append(named(entry, self._name_of(entry)))
 
     def _applies(self, entry: Entry) -> bool:
-        return holds(entry.requirement.marker, self._target.markers())
+        return self._holds(entry.requirement.marker)
+
+    def _holds(self, marker: Marker | None, extras: Iterable[str] = ()) -> bool:
+        if not self._everywhere:
+            return any(holds(marker, self._target.markers(), extra) for extra in ("", *extras))
+        tested = {canonicalize_name(each) for each in re.findall(r'extra == "([^"]+)"', str(marker))}
+        return not tested or not tested.isdisjoint(map(canonicalize_name, extras))
 
     def _fetch(self, remote: RemoteFile) -> None:
         if sum(isinstance(each, RemoteFile) for each in self._inputs.pending) > MOST_REMOTE_FILES:
@@ -111,7 +126,7 @@ class _Completion:
 
     def _warn_if_built_elsewhere(self, folder: Path) -> None:
         script = folder / "setup.py"
-        is_foreign = self._target.platform.family != host_platform()
+        is_foreign = self._everywhere or self._target.platform.family != host_platform()
         if is_foreign and script.is_file() and _LOOKS_AT_SYSTEM.search(script.read_bytes()):
             message = (
                 f"the script looks at the system, and told its dependencies on {host_platform()}, not on the target"
@@ -137,11 +152,10 @@ class _Completion:
     def _locate_dependencies(self, entry: Entry) -> set[str]:
         """Gives their names. A source tree may name its own dependencies by URL, as pip and uv allow."""
         assert entry.tree
-        markers, extras = self._target.markers(), ("", *entry.requirement.extras)
         stated = entry.tree.stated.requires
         requires = self._builder.tree_metadata(entry).requires if stated is None else stated
         listed = (requirement_at(text, entry.path, entry.line, "Correct it in that project.") for text in requires)
-        needed = [each for each in listed if any(holds(each.marker, markers, extra) for extra in extras)]
+        needed = [each for each in listed if self._holds(each.marker, entry.requirement.extras)]
         if entry.tree.folder and stated is None:
             self._warn_if_built_elsewhere(entry.tree.folder)
         located = {each.name for each in self._inputs.entries if each.requirement.url and self._applies(each)}
