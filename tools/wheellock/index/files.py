@@ -19,6 +19,7 @@ from wheellock.core.target import NEWEST_PATCH, Target
 _WHEEL = re.compile(r"([^-]+)-([^-]+)-")
 _SDIST = re.compile(rf"(.+)-([^-]+?)(?:{'|'.join(map(re.escape, ARCHIVES))})$")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
+_ORIGIN = re.compile(r"https?://[^/?#]+")
 _BUILD_TAG = re.compile(r"(\d{1,30})([^-]*)-[^-]+-[^-]+-")
 
 
@@ -46,26 +47,31 @@ class File(msgspec.Struct, rename="kebab", gc=False):
     core_metadata: bool | dict[str, str] | None = None
     dist_info_metadata: bool | dict[str, str] | None = None
     # Not on the page: ours, once it is read.
-    page: str = ""
-    tag_text: str = ""
+    page: str = msgspec.field(default="", name="_page")
+    tag_text: str = msgspec.field(default="", name="_tag-text")
+    sha256: str | None = msgspec.field(default=None, name="_sha256")
 
     def __post_init__(self) -> None:
         self.tag_text = self.filename.split("-", 2)[-1] if self.filename.endswith(".whl") else ""
+        digest = (self.hashes.sha256 or "").lower()
+        self.sha256 = digest if _SHA256.fullmatch(digest) else None
 
     @property
     def link(self) -> str:
-        is_whole = self.url.startswith(("https://", "http://"))
-        return (self.url if is_whole else urljoin(self.page, self.url)).partition("#")[0]
-
-    @property
-    def sha256(self) -> str | None:
-        digest = (self.hashes.sha256 or "").lower()
-        return digest if _SHA256.fullmatch(digest) else None
+        url = self.url.partition("#")[0]
+        if url.startswith(("https://", "http://")):
+            return url
+        # urljoin is slow, and is needed only for a path that does not simply start at the root.
+        starts_at_root = url.startswith("/") and not url.startswith("//") and "/." not in url
+        origin = _ORIGIN.match(self.page) if starts_at_root else None
+        return origin[0] + url if origin else urljoin(self.page, url)
 
     @property
     def stated_hash(self) -> tuple[str, str] | None:
         """The best algorithm that the index has a digest for, and that digest."""
-        digests = msgspec.structs.asdict(self.hashes) | {"sha256": self.sha256}
+        if self.sha256:
+            return "sha256", self.sha256
+        digests = msgspec.structs.asdict(self.hashes) | {"sha256": None}
         return next(((algorithm, digest.lower()) for algorithm, digest in digests.items() if digest), None)
 
     @property
@@ -173,10 +179,8 @@ def allows(requires_python: str | None, python: Python, patch: int = NEWEST_PATC
 
 def objections(requires_python: str | None, python: Python, patch: int) -> list[Specifier]:
     """The parts of a Requires-Python that rule out this patch release."""
-    try:
-        return [each for each in SpecifierSet(requires_python or "") if not each.contains(f"{python.dotted}.{patch}")]
-    except ValueError:
-        return []
+    release = _release(python, patch)
+    return [each for each in _specifiers(requires_python or "") if not each.contains(release)]
 
 
 def split_filename(filename: str) -> tuple[str, str]:
@@ -191,3 +195,19 @@ def _tags(text: str) -> frozenset[Tag]:
         return parse_tag("-".join(text.removesuffix(".whl").split("-")[-3:]))
     except ValueError:
         return frozenset()
+
+
+@cache
+def _release(python: Python, patch: int) -> Version:
+    return Version(f"{python.dotted}.{patch}")
+
+
+@cache
+def _specifiers(requires_python: str) -> list[Specifier]:
+    try:
+        specifiers = list(SpecifierSet(requires_python))
+        for each in specifiers:
+            each.contains("0")  # A number too long to read raises only now.
+    except ValueError:
+        return []
+    return specifiers

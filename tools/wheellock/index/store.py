@@ -5,7 +5,7 @@ import hashlib
 import os
 import struct
 import threading
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 import msgspec
@@ -47,19 +47,22 @@ class Store(Generic[Kept]):
         """Empty if the file has gone."""
         return self._read(key, -from_end, size)
 
-    def save(self, key: str, value: Kept, appendix: Iterable[bytes] = ()) -> bool:
+    def save(self, key: str, value: Kept, appendix: Sequence[bytes] = ()) -> bool:
         data, path = msgspec.msgpack.encode(value), self._path(key)
-        temporary = f"{path}.{os.getpid()}.{threading.get_ident()}"
+        data = _PREFIX.pack(len(data), crc32(data, crc32(key.encode()))) + data
+        # A small value is written in place, which halves the cost: one that is read half written fails its checksum.
+        is_small = len(data) < _USUAL_SIZE and not appendix
+        written = path if is_small else f"{path}.{os.getpid()}.{threading.get_ident()}"
         try:
             # Private: a page tells what a private index holds.
-            descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, 0o600)
-            with open(descriptor, "wb", buffering=_WRITE_SIZE) as file:
-                file.write(_PREFIX.pack(len(data), crc32(data, crc32(key.encode()))) + data)
-                file.writelines(appendix)
-            os.replace(temporary, path)
+            descriptor = os.open(written, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, 0o600)
+            with open(descriptor, "wb", buffering=0 if is_small else _WRITE_SIZE) as file:
+                file.writelines((data, *appendix))
+            if not is_small:
+                os.replace(written, path)
         except OSError:
             with contextlib.suppress(OSError):
-                os.remove(temporary)
+                os.remove(written)
             return False
         return True
 
