@@ -33,7 +33,7 @@ class Demand(msgspec.Struct, frozen=True):
     name: str
     requirement: Requirement
     region: Region
-    dependant: str | None = None
+    dependant: Candidate | None = None
 
 
 class Node(msgspec.Struct):
@@ -54,6 +54,14 @@ class Graph(msgspec.Struct):
     nodes: dict[Candidate, Node] = {}
     # The names that a resolver must decide: a pin does not fit, or the choice of a version depends on the search.
     disputed: set[str] = set()
+    # The releases that were taken where no pin applied.
+    guessed: set[Candidate] = set()
+
+    def by_name(self) -> dict[str, list[Node]]:
+        nodes: dict[str, list[Node]] = {}
+        for node in self.nodes.values():
+            nodes.setdefault(node.candidate.name, []).append(node)
+        return nodes
 
 
 class Walker:
@@ -102,7 +110,6 @@ class _Walk:
         for pin in pins:
             self._pins_of.setdefault(pin.name, []).append(pin)
         self._pending: deque[Demand] = deque()
-        self._guessed: set[Candidate] = set()
 
     def run(self) -> Graph:
         for entry in self._request.inputs.entries:
@@ -116,7 +123,12 @@ class _Walk:
         return self._graph
 
     def _demand(
-        self, requirement: Requirement, within: Region, marker: str, extra: str = BASE, dependant: str | None = None
+        self,
+        requirement: Requirement,
+        within: Region,
+        marker: str,
+        extra: str = BASE,
+        dependant: Candidate | None = None,
     ) -> None:
         name = canonicalize_name(requirement.name)
         # An override takes the place of the requirement and of its marker.
@@ -137,7 +149,9 @@ class _Walk:
         addresses = [entry for entry in self._entries_of.get(name, ()) if entry.requirement.url]
         if demand.requirement.url and not addresses:
             fix = f"If you trust it, add `{name} @ {demand.requirement.url}` to the input."
-            raise InputError("url-dependency", f"{demand.dependant} depends on {name} by URL", fix=fix)
+            raise InputError(
+                "url-dependency", f"{demand.dependant and demand.dependant.name} depends on {name} by URL", fix=fix
+            )
         for candidate, marker in self._pinned(name, addresses):
             region = demand.region & self._where(marker)
             if candidate and self._fits(candidate, demand, region):
@@ -149,7 +163,8 @@ class _Walk:
                 self._dispute(name, region)
         for candidate in self._by_preference(name, demand.requirement.specifier) if left else ():
             if region := left & self._allowed(candidate):
-                self._guessed.add(candidate)
+                if region & self._real:
+                    self._graph.guessed.add(candidate)
                 yield candidate, region
                 if not (left := left & ~region):
                     return
@@ -196,7 +211,7 @@ class _Walk:
         node = self._graph.nodes.setdefault(candidate, Node(candidate))
         node.demands.append(msgspec.structs.replace(demand, region=region))
         if node.metadata is None:
-            is_guess = candidate in self._guessed or not region & self._real
+            is_guess = candidate in self._graph.guessed or not region & self._real
             node.metadata = self._catalog.stated(candidate) if is_guess else self._catalog.metadata(candidate)
         if node.metadata is None:
             self._dispute(candidate.name, region)
@@ -215,7 +230,7 @@ class _Walk:
                 continue
             try:
                 if self._belongs_to(extra, marker):
-                    self._demand(_lenient(requirement), region, marker, extra, candidate.name)
+                    self._demand(_lenient(requirement), region, marker, extra, candidate)
             except ValueError:
                 message = f"{candidate.name} {candidate.version} has an invalid dependency, {text!r}"
                 fix = "Rule this version out in the input, with !=."
@@ -232,15 +247,12 @@ class _Walk:
             self._graph.disputed.add(name)
 
     def _find_disputes(self) -> None:
-        nodes_of: dict[str, list[Node]] = {}
-        for node in self._graph.nodes.values():
-            nodes_of.setdefault(node.candidate.name, []).append(node)
-        for name, nodes in nodes_of.items():
+        for name, nodes in self._graph.by_name().items():
             taken = 0
             for node in nodes:
                 self._dispute(name, taken & node.regions[BASE])
                 taken |= node.regions[BASE]
-                if node.candidate in self._guessed and not self._is_certain(node.candidate, nodes):
+                if node.candidate in self._graph.guessed and not self._is_certain(node.candidate, nodes):
                     self._dispute(name, node.regions[BASE])
             # Two lines of the lock for one environment.
             for one in self._pins_of.get(name, ()):

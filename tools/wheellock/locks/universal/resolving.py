@@ -1,6 +1,7 @@
 """The entry point for a lock that serves every platform and Python, as `uv pip compile --universal` writes it."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 import msgspec
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from wheellock.index.session import IndexSession
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.resolve.request import Request
 from wheellock.locks.universal.catalog import Catalog
+from wheellock.locks.universal.forks import may_fork_otherwise
 from wheellock.locks.universal.graph import BASE, Graph, Node, Walker
 from wheellock.locks.universal.lines import Speller, by_release, release_key
 from wheellock.locks.universal.merging import still_needed
@@ -54,6 +56,8 @@ class _Resolving:
         graph = self._walk(preferences)
         wanted = [node for node in graph.nodes.values() if node.candidate.name not in self._request.omitted]
         lines = None if graph.disputed else Speller(graph, self._old, self._rules).without_resolver(wanted)
+        if lines is not None and not self._is_unchanged(lines, graph) and may_fork_otherwise(graph, self._request):
+            lines = None
         solved: Sequence[Pin] = ()
         if lines is None:
             solved, graph = self._solve(preferences, graph)
@@ -85,7 +89,7 @@ class _Resolving:
 
         solver = Solver(self._request, self._rules, self._catalog)
         # With no dispute uv has only markers to work out, and is quicker for seeing few versions.
-        among = None if graph.disputed else _versions([*preferences, *(each.pin for each in graph.nodes)])
+        among = None if graph.disputed else self._versions_in_play(preferences, graph)
         while True:
             builds = len(self._catalog.built)
             try:
@@ -105,9 +109,19 @@ class _Resolving:
             raise CannotRunError("resolver-failed", f"uv chose versions of {names} that do not meet the requirements")
         return solved, graph
 
+    def _versions_in_play(self, preferences: Sequence[Pin], graph: Graph) -> dict[str, set[Version]]:
+        versions: dict[str, set[Version]] = {}
+        for pin in *preferences, *(candidate.pin for candidate in graph.nodes):
+            if pin.version and not pin.url:
+                versions.setdefault(pin.name, set()).add(pin.version)
+        # A newer release that was passed over for its Requires-Python still makes uv fork.
+        for guess in graph.guessed:
+            versions[guess.name].update(takewhile(guess.version.__lt__, self._catalog.listing(guess.name).releases))
+        return versions
+
     def _finish(self, lines: Sequence[Pin], graph: Graph, solved: Sequence[Pin]) -> UniversalResolution:
         untargeted = self._untargeted(lines, graph)
-        is_unchanged = _texts([*lines, *untargeted]) == _texts(self._old)
+        is_unchanged = self._is_unchanged(lines, graph)
         nodes = {release_key(candidate.pin): node for candidate, node in graph.nodes.items()}
         old_lines, solved_lines = by_release(self._old), by_release(solved)
         pins, findings = list(untargeted), []
@@ -122,6 +136,9 @@ class _Resolving:
                 marker = self._clear_of(untargeted, line, graph)
                 pins.append(replace(line, hashes=hashes, via=via, extras=extras, marker=marker))
         return UniversalResolution(tuple(sorted(pins, key=_order)), tuple(findings))
+
+    def _is_unchanged(self, lines: Sequence[Pin], graph: Graph) -> bool:
+        return _texts([*lines, *self._untargeted(lines, graph)]) == _texts(self._old)
 
     def _untargeted(self, lines: Sequence[Pin], graph: Graph) -> list[Pin]:
         """Old lines for Pythons and systems outside the lock's scope, unless their release now has a new marker."""
@@ -146,21 +163,14 @@ class _Resolving:
         where, real = graph.environments.where, graph.environments.real
         is_for_extras_alone = bool(line.extras and node.regions[BASE] & real & ~where(line.marker))
         dependants = {
-            demand.dependant
+            demand.dependant.name
             for demand in node.demands
-            if not is_for_extras_alone or line.extras & set(map(canonicalize_name, demand.requirement.extras))
+            if demand.dependant
+            and (not is_for_extras_alone or line.extras & set(map(canonicalize_name, demand.requirement.extras)))
         }
         if same := next((each for each in solved if each.extras == line.extras or len(solved) == 1), None):
             dependants = set(same.via)
         return tuple(sorted(filter(None, credits | dependants - {line.name})))
-
-
-def _versions(pins: Iterable[Pin]) -> dict[str, set[Version]]:
-    versions: dict[str, set[Version]] = {}
-    for pin in pins:
-        if pin.version and not pin.url:
-            versions.setdefault(pin.name, set()).add(pin.version)
-    return versions
 
 
 def _texts(pins: Iterable[Pin]) -> list[tuple[str, str, list[str]]]:
