@@ -4,11 +4,8 @@ import os
 import random
 from collections import Counter
 
-import pytest
-
 from tests.locks.universal.support import Universal, installs, lines, parse
 
-pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 
 # Set the variable to try more.
 SEEDS = range(int(os.environ.get("UNIVERSAL_SEEDS", "12")))
@@ -51,6 +48,8 @@ def dependencies(rng, name):
             requirement, _, marker = text.partition("; ")
             condition = f"({marker}) and " if marker else ""
             found.append(f"{requirement}; {condition}extra == '{extra}'" if extra else text)
+    if rng.random() < 0.2:
+        found.append(f"{name}[y]; extra == 'x'")
     return found
 
 

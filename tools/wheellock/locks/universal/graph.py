@@ -37,10 +37,13 @@ class Demand(msgspec.Struct, frozen=True):
 
 
 class Node(msgspec.Struct):
-    """A release in the graph. ``regions`` says where BASE and each extra are needed."""
+    """A release in the graph."""
 
     candidate: Candidate
+    # Where the input and other packages ask for BASE and each extra.
     regions: dict[str, Region] = {}
+    # The same, with the extras that its own extras ask for.
+    followed: dict[str, Region] = {}
     demands: list[Demand] = []
     metadata: Metadata | None = None
 
@@ -56,6 +59,8 @@ class Graph(msgspec.Struct):
     disputed: set[str] = set()
     # The releases that were taken where no pin applied.
     guessed: set[Candidate] = set()
+    # Each dependant and dependency by name, even where the dependency's marker never holds for the dependant.
+    edges: set[tuple[str, str]] = set()
 
     def by_name(self) -> dict[str, list[Node]]:
         nodes: dict[str, list[Node]] = {}
@@ -218,23 +223,30 @@ class _Walk:
         else:
             self._dispute(candidate.name, region & ~self._where(python_floor(node.metadata.requires_python)))
         for extra in BASE, *map(canonicalize_name, demand.requirement.extras):
-            if new := region & ~node.regions.get(extra, 0):
-                node.regions[extra] = node.regions.get(extra, 0) | new
-                self._follow(node, extra, new)
+            node.regions[extra] = node.regions.get(extra, 0) | region
+            self._follow(node, extra, region)
 
     def _follow(self, node: Node, extra: str, region: Region) -> None:
-        candidate = node.candidate
+        candidate, before = node.candidate, node.followed.get(extra, 0)
+        if not (region := region & ~before):
+            return
+        node.followed[extra] = before | region
         for text in node.metadata.requires if node.metadata else ():
             requirement, marker, only_for = _split(text)
             if only_for and only_for != extra:
                 continue
             try:
-                if self._belongs_to(extra, marker):
-                    self._demand(_lenient(requirement), region, marker, extra, candidate)
+                wanted = _lenient(requirement) if self._belongs_to(extra, marker) else None
             except ValueError:
                 message = f"{candidate.name} {candidate.version} has an invalid dependency, {text!r}"
                 fix = "Rule this version out in the input, with !=."
                 raise InputError("bad-distribution", message, fix=fix) from None
+            if wanted and canonicalize_name(wanted.name) == candidate.name:
+                for own in wanted.extras:
+                    self._follow(node, canonicalize_name(own), region & self._where(marker, extra))
+            elif wanted:
+                self._graph.edges.add((candidate.name, canonicalize_name(wanted.name)))
+                self._demand(wanted, region, marker, extra, candidate)
 
     def _belongs_to(self, extra: str, marker: str) -> bool:
         """Whether the extra, or the package itself, is what brings in a dependency with this marker."""

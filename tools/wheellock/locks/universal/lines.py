@@ -44,7 +44,8 @@ class Speller:
         lines: list[Pin] = []
         for node in nodes:
             pin, regions = node.candidate.pin, self._written(node.regions)
-            if kept := self._old_lines(pin, regions):
+            # uv used to write the extras that a package asks of itself.
+            if kept := self._old_lines(pin, regions) or self._old_lines(pin, self._written(node.followed)):
                 lines += kept
             elif regions[BASE] & self._counted:
                 for region in dict.fromkeys(regions.values()):

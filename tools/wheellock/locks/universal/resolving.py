@@ -168,6 +168,9 @@ class _Resolving:
             if demand.dependant
             and (not is_for_extras_alone or line.extras & set(map(canonicalize_name, demand.requirement.extras)))
         }
+        # Which of the dependants that apply elsewhere uv credits depends on its forks, so the old lock must tell.
+        old = (pin for pin in self._old if (pin.name, pin.marker) == (line.name, line.marker))
+        dependants.update(each for pin in old for each in pin.via if (each, line.name) in graph.edges)
         if same := next((each for each in solved if each.extras == line.extras or len(solved) == 1), None):
             dependants = set(same.via)
         return tuple(sorted(filter(None, credits | dependants - {line.name})))
