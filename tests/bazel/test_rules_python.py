@@ -59,7 +59,7 @@ py_test(name = "extra_test", srcs = ["extra_test.py"], deps = ["@pypi//web"])
 """
 BAZELRC = """
 common --noenable_bzlmod --distdir={sources}/wheels --experimental_downloader_config=downloader.cfg
-build --repo_env=BAZEL_DO_NOT_DETECT_CPP_TOOLCHAIN=1 --repository_cache=
+build --repository_cache=
 test --test_output=errors --test_env=PIP_INDEX_URL --test_env=PIP_CONFIG_FILE
 """
 
@@ -76,10 +76,12 @@ class Workspace:
             "WORKSPACE": WORKSPACE.format(**values),
             "BUILD.bazel": BUILD.format(**values),
             ".bazelrc": BAZELRC.format(**values),
-            "downloader.cfg": "block *\n",
+            # Not `block`: Bazel finds a file in --distdir by the last part of its address.
+            "downloader.cfg": f"rewrite (.*) {index.base}/absent/$1\n",
             "stub/WORKSPACE": "",
             "stub/bazel/BUILD": "",
             "stub/bazel/py_proto_library.bzl": "py_proto_library = None\n",
+            "stub/bazel/cc_proto_library.bzl": "cc_proto_library = None\n",
             "requirements.in": "web\n",
             "requirements_lock.txt": "",
             "extra_test.py": "import cipher\n",
