@@ -19,9 +19,9 @@ from wheellock.index.session import IndexSession
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.inputs.model import Entry, Inputs
 from wheellock.locks.resolve.request import Request, Rules, Upgrade
-from wheellock.locks.universal import solver
 from wheellock.locks.universal.resolving import resolve_universal
 from wheellock.locks.universal.rules import UniversalRules
+from wheellock.locks.universal.search import solver
 from wheellock.system.pip_settings import PipSettings
 from wheellock.system.uv import uv_program
 

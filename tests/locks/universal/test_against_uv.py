@@ -6,7 +6,6 @@ from collections import Counter
 
 from tests.locks.universal.support import Universal, installs, lines, parse
 
-
 # Set the variable to try more.
 SEEDS = range(int(os.environ.get("UNIVERSAL_SEEDS", "12")))
 NAMES = "abcdefghi"

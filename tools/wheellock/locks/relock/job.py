@@ -22,9 +22,9 @@ from wheellock.locks.formats.reading import parse_lock, parse_requirements
 from wheellock.locks.formats.requirements import Document
 from wheellock.locks.formats.style import LockStyle, foreign_style, own_style
 from wheellock.locks.inputs.model import Inputs
+from wheellock.locks.locations import named
 from wheellock.locks.options import LockOptions
 from wheellock.locks.relock.index_lines import index_lines
-from wheellock.locks.relock.locations import named
 
 if TYPE_CHECKING:
     from wheellock.locks.resolve.request import Resolution

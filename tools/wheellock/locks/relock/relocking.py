@@ -1,7 +1,6 @@
 """The entry point of this package: resolves locks side by side, and gives each its new text."""
 
 import contextlib
-import re
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
@@ -9,10 +8,6 @@ from msgspec.structs import replace
 
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.findings import Finding, minor_note, warning
-from wheellock.core.platform import COMMON_PLATFORMS
-from wheellock.core.python import Python
-from wheellock.core.requirements import marker_holds
-from wheellock.core.target import Target
 from wheellock.core.wording import few
 from wheellock.index.lock_lines import index_line_findings
 from wheellock.index.session import IndexSession
@@ -21,20 +16,18 @@ from wheellock.locks.formats.model import Lock, Pin, is_pylock
 from wheellock.locks.formats.pylock import render_pylock
 from wheellock.locks.formats.splicing import splice
 from wheellock.locks.inputs.trees import refuse_unhashable
+from wheellock.locks.locations import located
 from wheellock.locks.relock.fitting import Fitting
 from wheellock.locks.relock.headers import header_for, unremembered
 from wheellock.locks.relock.job import Job, Outcome
 from wheellock.locks.relock.leftovers import pins_for_elsewhere
-from wheellock.locks.relock.locations import located
 from wheellock.locks.relock.reconciling import Reconciliation
 from wheellock.locks.relock.requests import request_for
 from wheellock.locks.resolve.request import Package, Resolution
 from wheellock.locks.resolve.resolving import resolve
-from wheellock.locks.universal.rules import UniversalRules
 from wheellock.system.parallel import map_parallel
 
 _LOCKS_AT_ONCE = 8
-_LATER_MINORS = 10
 
 
 def relock(context: LockContext, jobs: Sequence[Job], session: IndexSession) -> list[Outcome]:
@@ -82,36 +75,15 @@ def fitted(context: LockContext, job: Job, session: IndexSession) -> Job:
 
 
 def _universal(context: LockContext, job: Job, session: IndexSession) -> Outcome:
-    from wheellock.locks.universal.resolving import resolve_universal
+    from wheellock.locks.relock.universal import resolve_job
 
-    request = request_for(context, job, job.file.target)
-    old = job.old.pins if request.locked is not None else _from_python(job.old.pins, job.file.target)
-    result = resolve_universal(request, old, session, _universal_rules(job))
-    if result.pins is None:
+    result = resolve_job(context, job, session)
+    if result.pins is None or result.inputs is None:
         return Outcome(job, result.findings, obstacle=result.obstacle)
+    job = job.completed(result.inputs)
+    _refuse_new_unhashable(job, {pin.name for pin in result.pins})
     reconciliation = Reconciliation(job, result.pins, job.old.pins, exact_markers=True)
     return _written(job, reconciliation, [], job.old.omitted | job.style.omitted, result.findings)
-
-
-def _from_python(pins: Sequence[Pin], oldest: Target) -> list[Pin]:
-    """For a universal lock whose oldest Python has moved: without the lines that only earlier ones needed."""
-    minors = range(oldest.python.minor, oldest.python.minor + _LATER_MINORS)
-    targets = [Target(Python(3, minor), platform) for minor in minors for platform in COMMON_PLATFORMS]
-    return [
-        pin for pin in pins if "python" not in (pin.marker or "") or any(marker_holds(pin.marker, t) for t in targets)
-    ]
-
-
-def _universal_rules(job: Job) -> UniversalRules:
-    command = job.file.provenance.command
-    patch = re.fullmatch(r"3\.\d+\.(\d+)", command.value("python-version") or "")
-    return UniversalRules(
-        keep_extras=bool(job.style.extras),
-        oldest_patch=int(patch[1]) if patch else 0,
-        environments=command.values("environments"),
-        required_environments=command.values("required-environments"),
-        fork_strategy="fewest" if command.value("fork-strategy") == "fewest" else "requires-python",
-    )
 
 
 def _for_targets(job: Job, resolutions: tuple[Resolution, ...], session: IndexSession) -> Outcome:

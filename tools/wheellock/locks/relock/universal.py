@@ -1,0 +1,38 @@
+"""What the resolver is asked, for a universal lock."""
+
+import re
+from collections.abc import Sequence
+
+from wheellock.core.python import Python
+from wheellock.index.session import IndexSession
+from wheellock.locks.context import LockContext
+from wheellock.locks.formats.model import Pin
+from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.requests import request_for
+from wheellock.locks.universal.environments import Environments
+from wheellock.locks.universal.resolving import UniversalResolution, resolve_universal
+from wheellock.locks.universal.rules import UniversalRules
+
+
+def resolve_job(context: LockContext, job: Job, session: IndexSession) -> UniversalResolution:
+    request = request_for(context, job, job.file.target)
+    old = job.old.pins if request.locked is not None else _from_python(job.old.pins, job.file.target.python)
+    return resolve_universal(request, old, session, _rules(job))
+
+
+def _from_python(pins: Sequence[Pin], oldest: Python) -> list[Pin]:
+    """For a lock whose oldest Python has moved: without the lines that only earlier ones needed."""
+    environments = Environments((*oldest.version, 0), [pin.marker for pin in pins])
+    return [pin for pin in pins if environments.where(pin.marker)]
+
+
+def _rules(job: Job) -> UniversalRules:
+    command = job.file.provenance.command
+    patch = re.fullmatch(rf"{re.escape(job.file.target.python.dotted)}\.(\d+)", command.value("python-version") or "")
+    return UniversalRules(
+        keep_extras=bool(job.style.extras),
+        oldest_patch=int(patch[1]) if patch else 0,
+        environments=command.values("environments"),
+        required_environments=command.values("required-environments"),
+        fork_strategy="fewest" if command.value("fork-strategy") == "fewest" else "requires-python",
+    )

@@ -1,0 +1,106 @@
+"""Has `uv pip compile --universal` choose versions and markers."""
+
+import re
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from wheellock.core.errors import InputError
+from wheellock.core.requirements import plain
+from wheellock.locks.formats.model import Pin
+from wheellock.locks.resolve.request import Request
+from wheellock.locks.resolve.search.resolvers import uv_conflict
+from wheellock.locks.universal.rules import UniversalRules
+from wheellock.locks.universal.search.catalog import Candidate, Catalog
+from wheellock.locks.universal.search.standins import Shortlist, UniversalStandIns
+from wheellock.system.process import Completed
+from wheellock.system.uv import run_uv
+
+_LINE = re.compile(
+    r"""
+    ^(?P<name>[\w.-]+) (?:\[(?P<extras>.*?)\])?
+    (?: ===?(?P<version>\S+) | \ @\ (?P<url>\S+) )
+    (?:\ ;\ (?P<marker>.*?))?
+    (?:\ +\#\ via\ (?P<via>.*?))? \ *$
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+def solve(catalog: Catalog, rules: UniversalRules, preferences: Sequence[Pin], shortlist: Shortlist) -> list[Pin]:
+    """The lines that uv would write, with only packages in ``via``. Raises InputError if there is no solution."""
+    stand_ins = UniversalStandIns(catalog, shortlist, real_tags=bool(rules.required_environments))
+    with tempfile.TemporaryDirectory(prefix="wheellock-") as name:
+        folder = Path(name).resolve()
+        addresses = _write_inputs(folder, catalog, stand_ins)
+        _write_settings(folder / "uv.toml", rules)
+        lock = folder / "lock.txt"
+        lock.write_text("".join(_line(str(pin), pin.marker) for pin in preferences if not pin.url), "utf-8")
+        with catalog.index.gateway.mount(stand_ins) as mount:
+            done = run_uv(["pip", "compile", *_options(catalog.request, rules)], cwd=folder, env=mount.variables)
+        if not done.ok:
+            raise _conflict(done, catalog.request, addresses)
+        return [_pin(line, addresses) for line in _LINE.finditer(lock.read_text("utf-8"))]
+
+
+def _options(request: Request, rules: UniversalRules) -> Iterator[str]:
+    yield from ("wanted.in", "-c", "constraints.in", "--overrides", "overrides.in", "-o", "lock.txt")
+    yield from ("--config-file", "uv.toml", "--cache-dir", "cache", "--python", sys.executable)
+    yield from ("--universal", "--python-version", f"{request.target.python.dotted}.{rules.oldest_patch}")
+    yield from ("--resolution", request.rules.resolution, "--fork-strategy", rules.fork_strategy)
+    yield from ("--quiet", "--no-header", "--annotation-style", "line")
+    if rules.keep_extras:
+        yield "--no-strip-extras"
+    if request.inputs.pre:
+        yield "--prerelease=allow"
+
+
+def _write_inputs(folder: Path, catalog: Catalog, stand_ins: UniversalStandIns) -> dict[str, Candidate]:
+    """Returns the releases that the input names by address, by the address that uv is given for each."""
+    request, addresses = catalog.request, dict[Candidate, str]()
+    files = {"wanted.in": "", "constraints.in": "", "overrides.in": ""}
+    for entry in *request.inputs.entries, *request.upgrade.limits:
+        text = f"{entry.name}{entry.requirement.specifier}" if entry.constraint else plain(entry.requirement)
+        if entry.requirement.url:
+            if (candidate := catalog.at_address(entry)) not in addresses:
+                addresses[candidate] = stand_ins.write(candidate, folder / str(len(addresses))).as_uri()
+            text += f" @ {addresses[candidate]}"
+        name = "overrides.in" if entry.override else "constraints.in" if entry.constraint else "wanted.in"
+        files[name] += _line(text, entry.requirement.marker)
+    for name, content in files.items():
+        (folder / name).write_text(content, "utf-8")
+    return {address: candidate for candidate, address in addresses.items()}
+
+
+def _write_settings(path: Path, rules: UniversalRules) -> None:
+    """These have no flag. An array of strings is the same in JSON and in TOML."""
+    settings = {"environments": rules.environments, "required-environments": rules.required_environments}
+    lines = [f"{key} = {msgspec.json.encode(markers).decode()}\n" for key, markers in settings.items() if markers]
+    path.write_text("".join(lines), "utf-8")
+
+
+def _line(requirement: str, marker: object) -> str:
+    return f"{requirement} ; {marker}\n" if marker else f"{requirement}\n"
+
+
+def _pin(line: re.Match[str], addresses: Mapping[str, Candidate]) -> Pin:
+    pin = addresses[line["url"]].pin if line["url"] else Pin(canonicalize_name(line["name"]), Version(line["version"]))
+    extras = frozenset(re.findall(r"[\w.-]+", line["extras"] or ""))
+    via = tuple(each for each in (line["via"] or "").split(", ") if each and " " not in each)
+    return replace(pin, marker=line["marker"], extras=extras, via=via)
+
+
+def _conflict(done: Completed, request: Request, addresses: Mapping[str, Candidate]) -> InputError:
+    explanation = uv_conflict(done)
+    for address, candidate in addresses.items():
+        explanation = explanation.replace(address, candidate.pin.url or "")
+    split = re.search(r"for split \(markers: ([^\n]*?)\):?$", done.stderr, re.MULTILINE)
+    where = f"where {split[1]}" if split else f"for every platform and Python from {request.target.python.dotted}"
+    fix = "Loosen one of these, or limit it with a marker, such as `; python_version >= '3.12'`."
+    return InputError("conflict", f"cannot lock {where}:\n{explanation}", request.path, fix=fix)
