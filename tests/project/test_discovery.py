@@ -153,3 +153,11 @@ def test_a_lone_lock_keeps_its_python_until_it_is_moved(tmp_path, wheellock):
     assert (locks_in(tmp_path), "wheellock lock -o a.txt --python 3.10" in dropped.stdout) == ({"a.txt": old}, True)
     assert wheellock("lock", "-o", "a.txt", "--python", "3.10").status == 0
     assert locks_in(tmp_path) == {"a.txt": pip_compile("pip-compile a.in", "compat==1.0\n", "3.10")}
+
+
+def test_a_first_lock_leaves_the_docs_lock_alone(tmp_path, wheellock):
+    docs = {"docs/a.txt": pip_compile("pip-compile docs/a.in")}
+    write_tree(tmp_path, {"requirements.in": "web", "docs/a.in": "leaf", **docs})
+    assert wheellock("lock", "--python=3.12").status == 0
+    assert locks_in(tmp_path).items() >= docs.items()
+    assert len(wheellock("lock", "--check", "--format=json").json["locks"]) == 2

@@ -63,7 +63,8 @@ def _families(project: Project, choice: LockChoice) -> Sequence[LockFamily]:
     if not named and wants_pyproject and not project.families:
         named = ("pyproject.toml",)
     if not named and not output:
-        return ()
+        # Pythons are then being named for a first lock, and not for one that something else was made from.
+        return [default_family()] if choice.pythons and project.has_unlocked_default_input else ()
     chosen = [
         each
         for each in project.families

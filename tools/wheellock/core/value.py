@@ -9,7 +9,7 @@ class Value:
     """Compares by its parts. Not a dataclass, which msgspec would read and write as a table."""
 
     def __init__(self, *parts: Any) -> None:
-        self._parts = parts
+        self._parts, self._hash = parts, hash(parts)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self._parts == other._parts
@@ -18,7 +18,7 @@ class Value:
         return self._parts < other._parts
 
     def __hash__(self) -> int:
-        return hash(self._parts)
+        return self._hash
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}>"

@@ -80,7 +80,20 @@ class Project:
             return [default] if (self.root / default.sources[0]).exists() else []
         # Locks of the default name follow the settings' Pythons, as if a table said so.
         follows = [each for each in found.families if self.settings.pythons and each.output == default.output]
-        return [replace(each, pythons=()) if [each] == follows else each for each in found.families]
+        families = [replace(each, pythons=()) if [each] == follows else each for each in found.families]
+        return [*families, default] if self.settings.pythons and self.has_unlocked_default_input else families
+
+    @cached_property
+    def has_unlocked_default_input(self) -> bool:
+        """Whether there is a requirements.in that no lock is made from, as beside a lock for the docs."""
+        from wheellock.locks.includes import included_files
+        from wheellock.project.families import default_family
+
+        source = self.root / default_family().sources[0]
+        if self.settings.lock or self.locks_left_alone or not source.exists():
+            return False
+        named = (self.root / name for family in self._discovery.families for name in family.sources)
+        return source not in included_files(named)
 
     @property
     def locks_left_alone(self) -> Sequence[Finding]:

@@ -6,12 +6,14 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from wheellock.core.addresses import filename_in
-from wheellock.core.requirements import parse_version
+from wheellock.core.errors import InputError
+from wheellock.core.requirements import parse_requirement, parse_version
+from wheellock.core.secrets import redact
 from wheellock.locks.formats.model import Lock, Pin
-from wheellock.locks.inputs.lines import requirement_at
 
 _STATEMENT = re.compile(
     r"""
@@ -24,7 +26,6 @@ _STATEMENT = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_COMMENT_START = re.compile(r"(?:\s|\\\n)+#")
 _PLAIN_PIN = re.compile(r"(?P<name>[A-Za-z0-9][\w.-]*)==(?P<version>[\w.!+-]+)")
 _EDITABLE = re.compile(r"(?:-e|--editable)[= ]*")
 _INCLUDE = re.compile(r"(?:-r|--requirement)[= ]*(\S+)")
@@ -55,7 +56,7 @@ class Statement(msgspec.Struct, frozen=True):
     @property
     def text(self) -> str:
         """The code on one line."""
-        return " ".join(self.code.replace("\\\n", " ").split())
+        return _one_line(self.code)
 
 
 class Document(msgspec.Struct, frozen=True, dict=True):
@@ -110,39 +111,55 @@ def _statements(text: str, path: Path) -> Iterator[Statement]:
     for match in _STATEMENT.finditer(text):
         line, counted = line + text.count("\n", counted, match.start()), match.start()
         whole = text[match.start("code") : match.end() - 1]
-        comment = _COMMENT_START.search(whole) if "#" in whole else None
-        code = whole[: comment.start()] if comment else whole
-        statement = Statement(match.start(), match.end(), line, code, whole[len(code) :])
-        yield msgspec.structs.replace(statement, pin=_pin(statement, path))
+        code = _before_comments(whole)
+        try:
+            pin = _pin(code, whole[len(code) :])
+        except ValueError as problem:
+            message = f"{redact(_one_line(code))[:200]!r} is not a requirement: {problem}"
+            raise InputError("invalid-requirement", message, path, line, _FIX) from None
+        yield Statement(match.start(), match.end(), line, code, whole[len(code) :], pin and replace(pin, line=line))
 
 
-def _pin(statement: Statement, path: Path) -> Pin | None:
-    text = statement.text.replace("\u200b", "").replace("\ufeff", "")
+def _before_comments(text: str) -> str:
+    """A # starts a comment only after a space: an address may hold one."""
+    at = text.find("#")
+    while at > 0 and not text[at - 1].isspace():
+        at = text.find("#", at + 1)
+    return text if at < 0 else text[:at].rstrip().removesuffix("\\").rstrip()
+
+
+def _one_line(code: str) -> str:
+    return " ".join(code.replace("\\\n", " ").split())
+
+
+# Sibling locks repeat nearly all their statements.
+@lru_cache(maxsize=1 << 14)
+def _pin(code: str, comments: str) -> Pin | None:
+    text = _one_line(code).replace("\u200b", "").replace("\ufeff", "")
     editable = _EDITABLE.match(text)
     if text.startswith("-") and not editable:
         return None
     requirement, _, options = text[editable.end() if editable else 0 :].partition(" --")
-    pin = _requirement(requirement, path, statement.line, bare=bool(editable))
-    return pin and msgspec.structs.replace(
+    pin = _requirement(requirement, bare=bool(editable))
+    return pin and replace(
         pin,
         hashes=frozenset(_SHA256.findall(f"--{options.lower()}")),
-        via=split_comments(statement.comments)[0],
-        line=statement.line,
+        via=split_comments(comments)[0],
         editable=bool(editable),
         spelling=f"-e {pin.spelling or pin}" if editable else pin.spelling,
     )
 
 
-def _requirement(text: str, path: Path, line: int, *, bare: bool) -> Pin | None:
+def _requirement(text: str, *, bare: bool) -> Pin | None:
     if (plain := _PLAIN_PIN.fullmatch(text)) and (version := parse_version(plain["version"])):
         return Pin(canonicalize_name(plain["name"]), version)
     has_address = bare or _BARE_LOCATION.match(text) or "@" in text.partition(";")[0]
     spelled, *markers = re.split(r"\s;|;\s" if has_address else ";", text, maxsplit=1)
     marker = markers[0].strip() if markers else None
     if _BARE_LOCATION.match(text) or (bare and " @ " not in text):
-        requirement_at(f"name ; {marker}" if marker else "name", path, line, _FIX)
+        parse_requirement(f"name ; {marker}" if marker else "name")
         return Pin(_name_in(spelled), None, url=spelled.strip(), marker=marker, spelling=spelled.strip())
-    requirement = requirement_at(text, path, line, _FIX)
+    requirement = parse_requirement(text)
     exact = re.fullmatch(r"===?([^,]+)", str(requirement.specifier))
     version = parse_version(exact[1]) if exact else None
     if not (version or requirement.url):

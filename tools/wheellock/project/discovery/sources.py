@@ -58,10 +58,18 @@ class SourceSearch:
         named = [*command.sources] or [*command.values("src-files")]
         if not named and self._provenance.header.tool == "uv" and command.values("group"):
             return LockFamily((), self._name)
+        if is_own and not named and self._credits_only(default_source()):
+            return self._made_from([default_source()])
         sources = [self._locate(each) for each in named]
         if is_own and named:
             return self._made_from([found or each for found, each in zip(sources, named, strict=True)])
         return self._made_from([each for each in sources if each]) if named and all(sources) else None
+
+    def _credits_only(self, source: str) -> bool:
+        """Whether a lock of ours is plainly from this one file, which spares parsing it."""
+        text = read_text(self._root / self._name).text
+        mentions = sum(map(text.count, (" -r ", " -c ", " --override ", ".toml", "setup.")))
+        return source in self._files and mentions == text.count(f" -r {source}\n")
 
     def _by_credits(self) -> LockFamily | None:
         """From the "via" comments, which name each file that has a line for a pin, but not one that only includes."""
