@@ -31,7 +31,7 @@ def test_each_advisory_is_told_once_with_its_locks_and_no_index_is_asked(locked,
     write_database(locked, fixed_in("leaf", "1.1", aliases=["CVE-1"]), never)
     assert standing(locked) == [("DEMO-1", "leaf", "1.0", "1.1", 1), ("DEMO-2", "webapp", "1.0", None, 2)]
     text = audit(locked, status=1).stdout
-    assert "requirements_lock_3_10.txt:1: leaf 1.0, for 3.10, has 1 advisory" in text
+    assert "requirements_lock_3_10.txt:1: leaf 1.0 has 1 advisory" in text
     assert "DEMO-1 (CVE-1), fixed in 1.1: An invented fault" in text
     assert text.count("webapp 1.0, in every lock") == 1
     assert index.requests == []

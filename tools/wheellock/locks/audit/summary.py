@@ -118,8 +118,9 @@ def _unfixed(pin: VulnerablePin, fix: Fix, names: LockNames) -> Finding:
 
 
 def _finding(pin: VulnerablePin, names: LockNames, remarks: list[str], fix: str) -> Finding:
-    headline = f"{pin.name} {pin.version}, {names.in_words(pin.places)}, has "
-    headline += count(len(pin.advisories), "advisory", "advisories")
+    # The finding itself points to the first line.
+    where = f", {names.in_words(pin.places)}," if len(pin.lines) > 1 else ""
+    headline = f"{pin.name} {pin.version}{where} has {count(len(pin.advisories), 'advisory', 'advisories')}"
     if pin.cleared_by and len(pin.advisories) > 1:
         headline += f"; {pin.cleared_by} is clear"
     lines = [_describe(advisory, pin) for advisory in pin.advisories[:_ADVISORIES_SHOWN]]

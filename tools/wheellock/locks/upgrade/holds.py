@@ -93,8 +93,10 @@ def demands_against(package: Package, version: Version) -> Iterator[Hold]:
             else:
                 yield Hold("limit", f"this run is limited to {plain(entry.requirement)}")
     for each in package.required_by:
-        if not overridden and not allows(each.requirement, version):
-            yield Hold("dependant", f"{each.dependant} needs {plain(each.requirement)}")
+        # Only the clauses in the way, which are shorter and more often the same from lock to lock.
+        clauses = [str(clause) for clause in each.requirement.specifier if not clause.contains(version, prereleases=True)]
+        if clauses and not overridden:
+            yield Hold("dependant", f"{each.dependant} needs {package.name}{','.join(sorted(clauses))}")
 
 
 def exclusions_of(package: Package, version: Version, inspection: Inspection) -> Iterator[Hold]:

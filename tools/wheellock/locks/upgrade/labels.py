@@ -1,5 +1,6 @@
 """Short names for some of a project's locks, for the columns and sentences that say where something holds."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -32,6 +33,7 @@ class LockNames:
             families.setdefault(file.family.output, []).extend(places_of(file))
         self._families = families
         self._everywhere = {place for places in families.values() for place in places}
+        self._folder = _usual_folder([file.path for file in files])
         self._known: dict[frozenset[Place], str] = {}
 
     def __call__(self, places: Iterable[Place]) -> str:
@@ -52,7 +54,19 @@ class LockNames:
             return "all"
         if self._by_targets(chosen):
             return name_targets(_targets(chosen), _targets(self._everywhere))
-        return few([name for each in self._families.items() for name in _in_family(chosen, *each)], _MOST_NAMES)
+        names = (name for each in self._families.items() for name in self._in_family(chosen, *each))
+        return few(list(names), _MOST_NAMES)
+
+    def _in_family(self, chosen: frozenset[Place], pattern: str, family: list[Place]) -> list[str]:
+        """One or two files go by their names, and more by the family's pattern."""
+        own = [place for place in family if place in chosen]
+        paths = paths_of(own)
+        if len(paths) > 2:
+            names, implied = [pattern], family
+        else:
+            names = [path.name if path.parent == self._folder else shown(path) for path in paths]
+            implied = [place for place in family if place.path in paths]
+        return names if own == implied else [f"{listing(names)} ({name_targets(_targets(own), _targets(family))})"]
 
     def _by_targets(self, chosen: frozenset[Place]) -> bool:
         """Whether naming the targets is enough: every lock for one of them is meant, and some other is not."""
@@ -97,13 +111,11 @@ def _with_runs_joined(pythons: list[Python]) -> list[str]:
     return [f"{pythons[0]} to {pythons[-1]}"] if is_long_run and is_one_build else list(map(str, pythons))
 
 
-def _in_family(chosen: frozenset[Place], pattern: str, family: list[Place]) -> list[str]:
-    """One or two files go by their names, and more by the family's pattern."""
-    own = [place for place in family if place in chosen]
-    paths = paths_of(own)
-    names = [shown(path) for path in paths] if len(paths) <= 2 else [pattern]
-    implied = [place for place in family if place.path in paths or len(paths) > 2]
-    return names if own == implied else [f"{listing(names)} ({name_targets(_targets(own), _targets(family))})"]
+def _usual_folder(paths: Sequence[Path]) -> Path | None:
+    """The folder that goes without saying: it has most of the locks, and no two locks share a name."""
+    [(folder, number)] = Counter(path.parent for path in paths).most_common(1) or [(Path(), 0)]
+    is_usual = number > max(1, len(paths) / 2) and len({path.name for path in paths}) == len(paths)
+    return folder if is_usual else None
 
 
 def _targets(places: Iterable[Place]) -> list[Target]:
