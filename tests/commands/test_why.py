@@ -67,3 +67,17 @@ def test_a_dense_graph_gives_one_screen(project, index):
     text = run(project, "why", "leaf").stdout
     assert len(text.splitlines()) < 24
     assert all(words in text for words in ("a11 -> leaf", "b11 -> leaf", "requirements.in:2", "many-paths"))
+
+
+def test_a_layered_lock_is_held_by_what_holds_the_lock_under_it(project, index):
+    index.wheel("tool", requires=["leaf"]), publish(index, "leaf", "1.0", "2.0")
+    families = "".join(f'[[lock]]\nsource = "{name}.in"\noutput = "{name}.txt"\n' for name in ("base", "dev"))
+    project.write(f'pythons = ["3.12"]\n{families}', "wheellock.toml")
+    project.write("leaf<2\n", "base.in"), project.write("-r base.txt\ntool\n", "dev.in")
+    run(project, "lock", "--no-hashes")
+    assert run(project, "why", "leaf").stdout.splitlines()[:4] == [
+        "leaf 1.0, in every lock, is held back from 2.0: base.in:1 has leaf<2.",
+        "Needed by:",
+        "  base.in:1: leaf<2 (base.txt)",
+        "  dev.in:2: tool -> leaf (dev.txt)",
+    ]

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec.structs import replace
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from wheellock.commands.existing_locks import locks_to_read
 from wheellock.core.errors import UsageError
@@ -16,13 +18,14 @@ from wheellock.core.requirements import plain
 from wheellock.core.wording import count, did_you_mean, few, shown
 from wheellock.index.session import IndexSession
 from wheellock.locks.options import LockOptions
-from wheellock.locks.relock.fitting import Fitting
+from wheellock.locks.relock.freshness import is_fresh
 from wheellock.locks.relock.job import Job
 from wheellock.locks.relock.views import requests_of
+from wheellock.locks.resolve.request import Request
 from wheellock.locks.upgrade.holds import joined
 from wheellock.locks.upgrade.labels import LockNames, Place, paths_of
 from wheellock.locks.upgrade.paths import DependencyPath
-from wheellock.locks.upgrade.why import Explanation, Standing, explain
+from wheellock.locks.upgrade.why import Explanation, Standing, explain, with_ancestors_only
 from wheellock.project.project import Project
 
 Fact = TypeVar("Fact")
@@ -36,18 +39,44 @@ def explain_pin(project: Project, name: str, progress: Progress) -> Report:
     if not any(canonical in job.old.names for job in jobs):
         fix = did_you_mean(canonical, {each for job in jobs for each in job.old.names})
         raise UsageError("unknown-package", f"{name} is in no lock", fix=fix or "Name a package that a lock pins.")
-    files, answers = [], dict[Place, Explanation]()
     with IndexSession(progress) as session:
-        for job in jobs:
-            is_pinned = any(pin.name == canonical for pin in (*job.old.pins, *job.included_pins))
-            if is_pinned and job.file.candidates:
-                index = session.client(project.index_policy_of(job.file, inputs=job.inputs), revalidate=False)
-                job = job.for_target(Fitting(job, index).best())
-            files.append(job.file)
-            for request in requests_of(project, job) if is_pinned else ():
-                if canonical in request.before:
-                    answers[Place(request.path, request.target)] = explain(canonical, request, session)
-    return _report(canonical, answers, LockNames(files))
+        jobs = [_with_settled_target(project, job, session) if _pins(job, canonical) else job for job in jobs]
+        locks, answers = {job.path for job in jobs}, dict[Place, Explanation]()
+        for request in (each for job in jobs if _pins(job, canonical) for each in _requests(project, job, canonical)):
+            answers[Place(request.path, request.target)] = explain(canonical, request, locks, session)
+    return _report(canonical, _through_layers(answers), LockNames([job.file for job in jobs]))
+
+
+def _pins(job: Job, name: str) -> bool:
+    return any(pin.name == name for pin in (*job.old.pins, *job.included_pins))
+
+
+def _with_settled_target(project: Project, job: Job, session: IndexSession) -> Job:
+    if not job.file.candidates:
+        return job
+    from wheellock.locks.relock.fitting import Fitting
+
+    index = session.client(project.index_policy_of(job.file, inputs=job.inputs), revalidate=False)
+    return job.for_target(Fitting(job, index).best())
+
+
+def _requests(project: Project, job: Job, name: str) -> list[Request]:
+    requests = [request for request in requests_of(project, job) if name in request.before]
+    # A digest that matches vouches for the comments, and most of the graph need not be read.
+    if job.is_own and not job.style.omitted and is_fresh(job):
+        return [with_ancestors_only(name, request) for request in requests]
+    return requests
+
+
+def _through_layers(answers: Answers) -> Answers:
+    """Layered locks move together, so each is held by what holds the lock that it follows."""
+
+    def standing(answer: Explanation) -> Standing:
+        below = (each.standing for place, each in answers.items() if place.path in answer.follows)
+        same_pin = [each for each in below if each.locked == answer.standing.locked]
+        return min([*same_pin, answer.standing], key=lambda each: each.allowed or Version("0"))
+
+    return {place: replace(answer, standing=standing(answer)) for place, answer in answers.items()}
 
 
 def _report(name: str, answers: Answers, names: LockNames) -> Report:
@@ -141,10 +170,12 @@ def _line(file: Path | None, line: int | None) -> str:
 
 
 def _gaps(name: str, answers: Answers, names: LockNames) -> Iterator[Finding]:
+    if not answers:
+        yield note("not-installed", f"{name} is pinned only under markers that hold on none of the locks' targets")
     if unread := sorted(_shared(answers, lambda answer: answer.unread)):
-        message = f"the dependencies of {few(unread)} could not be read, so any path through them is missing"
-        yield warning("unread-dependencies", message, fix="Run `wheellock lock --check --online`, which reads them.")
-    elif orphaned := [place for place, answer in answers.items() if not answer.paths]:
+        message = f"the dependencies of {few(unread)} were not read, so paths through them rest on the lock's comments"
+        yield note("unread-dependencies", message)
+    elif orphaned := [place for place, answer in answers.items() if not (answer.paths or answer.follows)]:
         message = f"nothing needs {name} {names.in_words(orphaned)}"
         yield warning("orphan", message, fix="Run `wheellock lock` to remove it, or add it to the input to keep it.")
     if not all(answer.has_all_paths for answer in answers.values()):

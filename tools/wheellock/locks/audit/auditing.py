@@ -103,6 +103,9 @@ class Auditor(contextlib.ExitStack):
         return audit
 
     def _audit_pin(self, audit: Audit, file: LockFile, pin: Pin) -> None:
+        if pin.version and not pin.url and pin.name not in self.database.packages:
+            audit.checked.add((pin.name, pin.version))
+            return
         version = pin.version or _version_in(pin.url or "")
         matching = self._matching(pin.name, version) if version else []
         origin = self._private_origin(audit, file, pin, version) if version and matching else pin.url and _BY_ADDRESS

@@ -176,7 +176,7 @@ def _remarks(audit: Audit, ignores: Mapping[str, str]) -> Iterator[Finding]:
 
 def _judge_age(report: Report, database: Database) -> None:
     if database.unconfirmed_because:
-        days = int(time.time() - (database.confirmed or 0)) // _DAY
+        days = int(time.time() - database.confirmed) // _DAY
         message = f"the cached database was used, last confirmed {_ago(days)}, since {database.unconfirmed_because}"
         if days > _UNCONFIRMED_DAYS:
             fix = "Run it where the database can be reached, or name a copy with --database."

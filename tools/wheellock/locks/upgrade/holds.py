@@ -94,7 +94,9 @@ def demands_against(package: Package, version: Version) -> Iterator[Hold]:
                 yield Hold("limit", f"this run is limited to {plain(entry.requirement)}")
     for each in package.required_by:
         # Only the clauses in the way, which are shorter and more often the same from lock to lock.
-        clauses = [str(clause) for clause in each.requirement.specifier if not clause.contains(version, prereleases=True)]
+        clauses = [
+            str(clause) for clause in each.requirement.specifier if not clause.contains(version, prereleases=True)
+        ]
         if clauses and not overridden:
             yield Hold("dependant", f"{each.dependant} needs {package.name}{','.join(sorted(clauses))}")
 

@@ -1,6 +1,7 @@
 """Advisories for one package, and which of its versions they affect."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Literal
 
 import msgspec
@@ -51,11 +52,10 @@ class Advisory(msgspec.Struct, frozen=True, array_like=True):
 
     def affects(self, version: Version) -> bool:
         """A local version, such as 2.1+cpu, is a build of its public one."""
-        spellings = {canonicalize_version(version)}
-        if version.local:
-            spellings.add(canonicalize_version(version.public))
         listed = f" {self.listed} "
-        return any(f" {each} " in listed for each in spellings) or any(each.contains(version) for each in self.ranges)
+        return any(each in listed for each in _spellings(version)) or any(
+            each.contains(version) for each in self.ranges
+        )
 
     def fixed_after(self, version: Version) -> Version | None:
         """The first later version that the records name as a fix, and that none of them calls affected."""
@@ -86,6 +86,11 @@ def _merged(group: list[Advisory]) -> Advisory:
         # Aliases affect a package alike, so one record that can be judged speaks for the rest.
         decidable=any(member.decidable for member in members),
     )
+
+
+@cache
+def _spellings(version: Version) -> set[str]:
+    return {f" {canonicalize_version(each)} " for each in (version, version.public)}
 
 
 def _is_past(version: Version, kind: EventKind, bound: Version) -> bool:

@@ -31,6 +31,8 @@ LARGEST_ARCHIVE = 2 << 30
 _REFUSALS = (401, 403, 404, 410)
 # Raise the number when the same records would give another digest.
 _STORE = "advisories-1"
+# Apart from the digests, so that an unchanged archive costs no large write.
+_CONFIRMATIONS = "advisories-confirmed"
 _FIX = "Name a folder, a zip or an address of OSV records with --database, or as audit.database in the settings."
 
 
@@ -47,7 +49,7 @@ class Database(msgspec.Struct, frozen=True, kw_only=True):
     # The fingerprint of the files, or the request headers that ask the server whether the archive has changed.
     validators: dict[str, str] = {}
     # For a download: when the server last vouched for it, and why it did not this time.
-    confirmed: float | None = None
+    confirmed: float = 0
     unconfirmed_because: str | None = None
 
     def advisories(self, name: str) -> list[Advisory]:
@@ -58,7 +60,7 @@ class Database(msgspec.Struct, frozen=True, kw_only=True):
 def locate(config: Config, flag: str | None = None) -> Path | str:
     """The path or the address of the database. A setting's path starts at the project's root."""
     named = flag if flag is not None else config.settings.audit.database
-    location = OSV_ARCHIVE if named is None else expand(named, secret=not is_local(named))
+    location = OSV_ARCHIVE if named is None else expand(named)
     if is_remote(location):
         return location
     if not location or not is_local(location):
@@ -72,7 +74,7 @@ def open_database(
     """Raises unless there is a sound database. ``policy`` gives the proxy and certificates, if they are needed."""
     if isinstance(location, Path):
         return _on_disk(location, progress)
-    cached = Store(_STORE, Database).load(without_password(location))
+    cached = _downloaded(location)
     if not offline:
         return _revalidated(location, cached, policy(), progress)
     if cached is None:
@@ -87,7 +89,7 @@ def database_at_hand(config: Config) -> Database | None:
         location = locate(config)
         if isinstance(location, Path):
             return _on_disk(location, Progress())
-        return Store(_STORE, Database).load(without_password(location))
+        return _downloaded(location)
     return None
 
 
@@ -107,6 +109,12 @@ def _on_disk(path: Path, progress: Progress) -> Database:
         raise CannotRunError("no-database", message, fix=_FIX) from None
     store.save(path.as_uri(), database)
     return database
+
+
+def _downloaded(url: str) -> Database | None:
+    source = without_password(url)
+    database = Store(_STORE, Database).load(source)
+    return database and replace(database, confirmed=Store(_CONFIRMATIONS, float).load(source) or 0)
 
 
 def _revalidated(url: str, cached: Database | None, policy: IndexPolicy, progress: Progress) -> Database:
@@ -135,11 +143,12 @@ def _revalidated(url: str, cached: Database | None, policy: IndexPolicy, progres
             validators = {ask: value for ask, name in asked_with.items() if (value := reply.headers.get(name))}
             with progress.task(f"reading {source}"):
                 database = _digest(source, records_in_zip(archive), validators)
+            if not Store(_STORE, Database).save(source, database):
+                return database
         else:
             fix = f"Check the address and its credentials. {_FIX}"
             raise CannotRunError("no-database", f"{source} answered {reply.status}", fix=fix)
-    database = replace(database, confirmed=time.time())
-    Store(_STORE, Database).save(source, database)
+    Store(_CONFIRMATIONS, float).save(source, time.time())
     return database
 
 
