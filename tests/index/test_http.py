@@ -7,6 +7,7 @@ import select
 import socket
 import socketserver
 import ssl
+import sys
 import threading
 import time
 
@@ -14,7 +15,7 @@ import pytest
 import trustme
 
 from wheellock.core.errors import CannotRunError
-from wheellock.index.http import client
+from wheellock.index.http import client, tls
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi"
 LOGIN = b"Authorization: Basic bWU6aHVudGVyMi1odW50ZXIy"  # me:hunter2-hunter2
@@ -194,6 +195,23 @@ def test_a_named_authority_adds_to_the_systems(new_run, serve, certified, variab
     with pytest.raises(CannotRunError) as failure:
         http.get(serve(OK, unknown).url)
     assert failure.value.finding.code == "index-certificate"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="SSL_CERT_FILE stands for the system's store")
+def test_an_authority_that_only_the_system_knows_is_trusted(new_run, serve, certified, monkeypatch):
+    context, authority = certified("keychain.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", authority)
+    monkeypatch.setattr(tls, "usual_context", lambda trust: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    http, server = new_run().http, serve(once(OK), context)
+    assert [http.get(server.url).body for _ in range(3)] == [b"hi"] * 3
+    assert server.connections == 4
+
+
+def test_a_certificate_for_another_host_is_refused(new_run, serve, certified, monkeypatch):
+    context, authority = certified("own.pem")
+    monkeypatch.setenv("PIP_CERT", authority)
+    with pytest.raises(CannotRunError, match="certificate"):
+        new_run().http.get(serve(OK, context).url.replace("127.0.0.1", "localhost"))
 
 
 def test_a_client_certificate_is_presented(new_run, serve, certified, monkeypatch, tmp_path):

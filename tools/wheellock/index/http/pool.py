@@ -19,7 +19,7 @@ from wheellock.index.http.connection import (
     describe,
     request_bytes,
 )
-from wheellock.index.http.routes import DEFAULT_PORTS, Route, Trust
+from wheellock.index.http.routes import DEFAULT_PORTS, Route
 from wheellock.index.once import Once
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ class ConnectionPool:
         self.run_over = threading.Event()
         self._idle: dict[Route, list[Connection]] = {}
         self._busy: set[Connection] = set()
+        # Those whose certificates the usual authorities do not vouch for.
+        self._asking_system: set[Route] = set()
         self._dialers = Background(_DIALED_AT_ONCE)
         self._contexts: Once[ssl.SSLContext] = Once()
 
@@ -82,14 +84,18 @@ class ConnectionPool:
                 connection.close()
 
     def _open(self, route: Route, deadline: Deadline) -> Connection:
-        # Neither a name look-up nor a connect can be interrupted, so only a thread that may be abandoned does them.
+        asks_system = route in self._asking_system
         connect = partial(self._connect, route, deadline)
         try:
+            # Neither a name look-up nor a connect can be interrupted: only a thread that may be abandoned does them.
             return Connection(connect() if threading.current_thread().daemon else self._dialers.run(connect))
         except OSError as problem:
             through = f" (through the proxy {route.proxy.hostname})" if route.proxy else ""
             is_untrusted = isinstance(problem, ValueError)  # Only ssl's error for a certificate is both.
-            raise (UntrustedError if is_untrusted else TransportError)(describe(problem) + through) from None
+            if not is_untrusted or asks_system:
+                raise (UntrustedError if is_untrusted else TransportError)(describe(problem) + through) from None
+        self._asking_system.add(route)
+        return self._open(route, deadline)
 
     def _connect(self, route: Route, deadline: Deadline) -> socket.socket:
         proxy = route.proxy
@@ -102,7 +108,7 @@ class ConnectionPool:
                 stream = _dial(proxy.hostname or "", proxy.port or DEFAULT_PORTS[proxy.scheme], deadline.timeout)
             on_failure.callback(lambda: stream.close())
             if proxy and proxy.scheme == "https":
-                stream = self._context(route.trust).wrap_socket(stream, server_hostname=proxy.hostname)
+                stream = self._context(route).wrap_socket(stream, server_hostname=proxy.hostname)
             if proxy and proxy.scheme.startswith("http") and not route.is_forwarded:
                 _tunnel(stream, route, deadline)
             if route.scheme == "https":
@@ -111,17 +117,19 @@ class ConnectionPool:
         return stream
 
     def _secure(self, stream: socket.socket, route: Route) -> socket.socket:
-        context = self._context(route.trust)
+        context = self._context(route)
         if route.proxy and route.proxy.scheme == "https":  # The standard library cannot put TLS inside TLS.
             from urllib3.util.ssltransport import SSLTransport
 
             return cast(socket.socket, SSLTransport(stream, context, route.host))
         return context.wrap_socket(stream, server_hostname=route.host)
 
-    def _context(self, trust: Trust) -> "ssl.SSLContext":
-        from wheellock.index.http.tls import create_context
+    def _context(self, route: Route) -> "ssl.SSLContext":
+        from wheellock.index.http.tls import system_context, usual_context
 
-        return self._contexts.get(trust, lambda: create_context(trust))
+        if route in self._asking_system:
+            return system_context(route.trust)
+        return self._contexts.get(route.trust, lambda: usual_context(route.trust))
 
 
 def _dial(host: str, port: int, timeout: float) -> socket.socket:

@@ -2,58 +2,52 @@
 
 import os
 import ssl
-import sys
+from collections.abc import Iterable
 
 from wheellock.core.errors import UsageError
 from wheellock.index.http.routes import Trust
 
-# Where Linux systems keep their authorities, for a Python whose OpenSSL was built for another.
-_SYSTEM_BUNDLES = (
-    "/etc/ssl/certs/ca-certificates.crt",
-    "/etc/pki/tls/cert.pem",
-    "/etc/ssl/ca-bundle.pem",
-    "/etc/ssl/cert.pem",
-)
 
-
-def create_context(trust: Trust) -> ssl.SSLContext:
-    try:
-        context = _verifying(trust.authorities) if trust.verify else _trusting()
-        if trust.client_cert:
-            context.load_cert_chain(trust.client_cert)
-    except OSError as problem:
-        named = ", ".join(filter(None, (*trust.authorities, trust.client_cert)))
-        fix = "Correct PIP_CERT, PIP_CLIENT_CERT, REQUESTS_CA_BUNDLE, CURL_CA_BUNDLE or pip's settings."
-        raise UsageError("certificate", f"cannot load the TLS certificates in {named}: {problem}", fix=fix) from None
-    return context
-
-
-def _trusting() -> ssl.SSLContext:
+def usual_context(trust: Trust) -> ssl.SSLContext:
+    """OpenSSL's own check, which nearly always does, and which all connections can share."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    if not trust.verify:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        return _loaded(context, trust, ())
+    paths = ssl.get_default_verify_paths()  # SSL_CERT_FILE and SSL_CERT_DIR replace them.
+    bundle = paths.cafile if paths.cafile and os.path.getsize(paths.cafile) else _certifi_bundle()
+    return _loaded(context, trust, filter(None, (bundle, paths.capath, *trust.authorities)))
+
+
+def system_context(trust: Trust) -> ssl.SSLContext:
+    """
+    pip's own check, which asks the operating system: for an authority that only a keychain or the like knows.
+
+    Each connection needs one of its own, as a shared one would make their handshakes take turns.
+    """
+    import truststore
+
+    return _loaded(truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT), trust, (_certifi_bundle(), *trust.authorities))
+
+
+def _loaded(context: ssl.SSLContext, trust: Trust, authorities: Iterable[str]) -> ssl.SSLContext:
+    place = None
+    try:
+        # Several settings often name one bundle, which takes 15 ms to read.
+        for place in dict.fromkeys(map(os.path.realpath, authorities)):
+            if os.path.isdir(place):
+                context.load_verify_locations(capath=place)
+            else:
+                context.load_verify_locations(cafile=place)
+        if place := trust.client_cert:
+            context.load_cert_chain(place)
+    except OSError as problem:
+        fix = "Correct the setting that names it: pip's cert or client-cert, or a variable such as SSL_CERT_FILE."
+        raise UsageError("certificate", f"cannot load the TLS certificates in {place}: {problem}", fix=fix) from None
     return context
 
 
-def _verifying(authorities: tuple[str, ...]) -> ssl.SSLContext:
+def _certifi_bundle() -> str:
     import certifi
 
-    if sys.platform in ("darwin", "win32"):
-        import truststore
-
-        context: ssl.SSLContext = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    else:  # Here truststore would read the system's bundle again for every connection.
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    # Several settings often name one bundle, which takes 15 ms to read.
-    for place in dict.fromkeys(map(os.path.realpath, (*_system_places(), certifi.where(), *authorities))):
-        if os.path.isdir(place):
-            context.load_verify_locations(capath=place)
-        else:
-            context.load_verify_locations(cafile=place)
-    return context
-
-
-def _system_places() -> list[str]:
-    """OpenSSL's own, which SSL_CERT_FILE and SSL_CERT_DIR replace."""
-    paths = ssl.get_default_verify_paths()
-    bundle = paths.cafile or next(filter(os.path.isfile, _SYSTEM_BUNDLES), None)
-    return [place for place in (bundle, paths.capath) if place and os.path.getsize(place)]
+    return certifi.where()
