@@ -47,7 +47,7 @@ def filename_in(url: str) -> str:
     return unquote(url.partition("#")[0].partition("?")[0].rpartition("/")[2])
 
 
-def expand(text: str, *, secret: bool = True) -> str:
+def expand(text: str) -> str:
     """Fill in ${VARIABLES}. Whatever credentials the result holds are masked from then on."""
 
     def value(match: re.Match[str]) -> str:
