@@ -120,3 +120,12 @@ def test_a_sign_in_page_is_never_taken_for_a_file(new_run, index, digest):
     for read in (client.metadata, lambda file: client.downloads.sha256(file, verify=True)):
         with pytest.raises(CannotRunError, match="web page"):
             read(file)
+
+
+def test_only_a_client_that_explains_takes_another_wheels_metadata(new_run, index):
+    def requires(client, at):
+        return client.metadata(client.project("app").releases[Version("1.0")][at]).requires
+
+    index.wheel("app", requires=["one"]), index.wheel("app", tag="py3-none-win_amd64", requires=["two"])
+    assert requires(new_run(index.url), 0) == requires(new_run(index.url, revalidate=False), 1) == ("one",)
+    assert requires(new_run(index.url), 1) == requires(new_run(index.url, revalidate=False), 1) == ("two",)

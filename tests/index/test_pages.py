@@ -14,7 +14,7 @@ from packaging.version import Version
 
 from tests.support.index import JSON_TYPE
 from wheellock.core.errors import CannotRunError
-from wheellock.index.grouping import group_by_version, version_key
+from wheellock.index.pages.grouping import group_by_version, version_key
 from wheellock.index.pages.page import Page, pack
 from wheellock.index.pages.parsing import outline
 

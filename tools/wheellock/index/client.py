@@ -8,8 +8,9 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheellock.core.addresses import is_remote
+from wheellock.core.requirements import parse_version
 from wheellock.index.downloads import Downloads
-from wheellock.index.files import File, Listing
+from wheellock.index.files import File, Listing, split_filename
 from wheellock.index.gateway import Gateway
 from wheellock.index.http.client import Http
 from wheellock.index.metadata import Metadata
@@ -71,6 +72,8 @@ class IndexClient:
 
     def metadata(self, file: File) -> Metadata:
         """By PEP 658, else from the file itself. Nothing is built."""
+        if not self._revalidate and (stored := self._stored_for_release(file)):
+            return stored
         return self._run.metadata.of(file, self.http, self.downloads)
 
     def prefetch(self, names: Iterable[str]) -> None:
@@ -83,6 +86,16 @@ class IndexClient:
     def ahead(self, work: Callable[[], object]) -> None:
         """Start work that will probably be needed. If it fails, whoever does need it will get the error."""
         self._run.background.submit(work)
+
+    def _stored_for_release(self, file: File) -> Metadata | None:
+        """The file's own, or else another wheel's: a lock for many targets has read only one wheel of each version."""
+        if (own := self._run.metadata.stored(file)) or not (file.is_wheel and file.page):
+            return own
+        name, spelling = split_filename(file.filename)
+        version = parse_version(spelling)
+        files = self.cached(name).releases.get(version, []) if version else []
+        stored = (self._run.metadata.stored(each) for each in files if each.is_wheel and each.page == file.page)
+        return next(filter(None, stored), None)
 
     def _find(self, name: str, *, revalidate: bool) -> Listing:
         holders = self._holders(name, revalidate)

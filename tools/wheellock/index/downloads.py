@@ -14,11 +14,11 @@ from wheellock.core.addresses import is_remote, local_path, without_user
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.progress import Progress
 from wheellock.core.secrets import redact
-from wheellock.index.background import RunOverError
 from wheellock.index.files import File, Hashes, cache_key
 from wheellock.index.http.client import CHECK_CREDENTIALS, Http, Reply
 from wheellock.index.once import Once
 from wheellock.index.store import Store
+from wheellock.system.background import RunOverError
 
 # Most wheels have their directory and METADATA this near their end, so that one request is enough.
 _PART = 256 << 10

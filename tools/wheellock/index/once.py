@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
-from wheellock.index.background import POLL_SECONDS
+from wheellock.system.background import POLL_SECONDS
 from wheellock.system.process import raise_if_stopping
 
 Result = TypeVar("Result")

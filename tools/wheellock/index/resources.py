@@ -1,12 +1,12 @@
 """What all the index clients of one run share."""
 
 from wheellock.core.progress import Progress
-from wheellock.index.background import Background
 from wheellock.index.downloads import DownloadedFiles
 from wheellock.index.gateway import Gateway
 from wheellock.index.http.pool import ConnectionPool
 from wheellock.index.metadata.reader import MetadataReader
 from wheellock.index.pages.fetching import Pages
+from wheellock.system.background import Background
 
 _REQUESTS_AT_ONCE = 64
 # A page may inflate to tens of MiB. While one thread cuts a page up, the other inflates or saves one, without the GIL.

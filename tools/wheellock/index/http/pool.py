@@ -8,7 +8,6 @@ from typing import IO, TYPE_CHECKING, cast
 from urllib.parse import SplitResult, unquote
 
 from wheellock.core.errors import UsageError
-from wheellock.index.background import Background
 from wheellock.index.http.connection import (
     Connection,
     Deadline,
@@ -21,6 +20,7 @@ from wheellock.index.http.connection import (
 )
 from wheellock.index.http.routes import DEFAULT_PORTS, Route
 from wheellock.index.once import Once
+from wheellock.system.background import Background
 
 if TYPE_CHECKING:
     import ssl

@@ -26,12 +26,15 @@ class MetadataReader:
         key = file.page, file.url, file.hashes
         return self._read.done.get(key) or self._read.get(key, lambda: self._stored_or_read(file, http, downloads))
 
-    def _stored_or_read(self, file: File, http: Http, downloads: Downloads) -> Metadata:
+    def stored(self, file: File) -> Metadata | None:
         key = cache_key(file)
-        if key and (stored := self._store.load(key)):
+        return self._store.load(key) if key else None
+
+    def _stored_or_read(self, file: File, http: Http, downloads: Downloads) -> Metadata:
+        if stored := self.stored(file):
             return stored
         metadata = _served_apart(file, http) or _read_from_file(file, downloads)
-        if key:
+        if key := cache_key(file):
             self._store.save(key, metadata)
         return metadata
 

@@ -13,15 +13,15 @@ from packaging.version import Version
 from wheellock.core.addresses import ARCHIVES, is_remote, local_path, without_user
 from wheellock.core.errors import CannotRunError
 from wheellock.core.secrets import SECRET_PARAMETER, known_secrets, redact
-from wheellock.index.background import Background
 from wheellock.index.files import File, Listing
-from wheellock.index.grouping import by_project, by_version
 from wheellock.index.http.client import CHECK_CREDENTIALS, Http, Reply
 from wheellock.index.once import Once
+from wheellock.index.pages.grouping import by_project, by_version
 from wheellock.index.pages.page import Contents, Page, not_a_page, pack
 from wheellock.index.pages.parsing import asks_to_sign_in, outline
 from wheellock.index.policy import Source
 from wheellock.index.store import Store
+from wheellock.system.background import Background
 
 _HEADERS = {
     "Accept": "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1",

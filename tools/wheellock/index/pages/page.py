@@ -11,7 +11,7 @@ from wheellock.core.errors import CannotRunError
 from wheellock.core.requirements import parse_version
 from wheellock.core.secrets import redact
 from wheellock.index.files import File
-from wheellock.index.grouping import by_project, group_by_version, version_key
+from wheellock.index.pages.grouping import by_project, group_by_version, version_key
 from wheellock.index.pages.parsing import Outline, decode_entries
 
 
