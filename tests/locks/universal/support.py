@@ -111,7 +111,15 @@ class Universal:
             (self.root / name).write_text("\n".join(content))
         command = "pip compile requirements.in -c constraints.in --override overrides.in -o lock.txt --universal"
         fixed = ["--python-version=3.10", "--generate-hashes", "--no-header", "--no-cache", "--python", sys.executable]
-        arguments = [uv_program(), *command.split(), *fixed, "--index-url", self.index.url, *options]
+        arguments = [
+            uv_program(),
+            *command.split(),
+            *fixed,
+            "--no-python-downloads",
+            "--index-url",
+            self.index.url,
+            *options,
+        ]
         done = subprocess.run(arguments, cwd=self.root, capture_output=True, text=True)
         assert done.returncode == 0 or "No solution found" in done.stderr, done.stderr
         return None if done.returncode else (self.root / "lock.txt").read_text()

@@ -11,6 +11,7 @@ from wheellock.locks.formats.model import Pin
 from wheellock.locks.resolve.candidates.needs import BASE, extras_asked
 from wheellock.locks.resolve.pins.choice import Choice
 from wheellock.locks.resolve.pins.finishing import finish
+from wheellock.locks.universal.environments import Environments
 from wheellock.locks.universal.rules import UniversalRules
 from wheellock.locks.universal.search.catalog import Catalog
 from wheellock.locks.universal.search.graph import UniversalGraph, UniversalNode
@@ -102,7 +103,11 @@ class Finisher:
     def _clear_of(self, untargeted: Sequence[Pin], line: Pin) -> str | None:
         """uv leaves the oldest Python out of a marker, so a new one may reach down to a line that is kept."""
         is_new = all(pin.marker != line.marker for pin in self._old_of.get(line.name, ()))
-        if not is_new or all(pin.name != line.name for pin in untargeted):
+        kept = [pin.marker for pin in untargeted if pin.name == line.name]
+        if not (is_new and kept):
+            return line.marker
+        on_any_python = Environments((0, 0, 0), [line.marker, *kept]).where
+        if not any(on_any_python(marker) & on_any_python(line.marker) for marker in kept):
             return line.marker
         floor = f"python_full_version >= '{self._request.target.python.dotted}'"
         if not line.marker:

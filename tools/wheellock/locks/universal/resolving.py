@@ -59,7 +59,7 @@ def resolve_universal(
 def _completed(request: Request, old: Sequence[Pin], index: IndexClient) -> Request:
     upgrade, builder = request.upgrade, MetadataReader(request, index).builder
     kept = {pin.name: pin.url for pin in old if pin.url and not (upgrade.everything or pin.name in upgrade.names)}
-    return replace(request, inputs=complete_inputs(request.inputs, request.target, builder, kept))
+    return replace(request, inputs=complete_inputs(request.inputs, request.target, builder, kept, everywhere=True))
 
 
 def _resolved(catalog: Catalog, rules: UniversalRules, old: Sequence[Pin]) -> UniversalResolution:

@@ -16,3 +16,8 @@ class UniversalRules(msgspec.Struct, frozen=True, kw_only=True):
     environments: tuple[str, ...] = ()
     required_environments: tuple[str, ...] = ()
     fork_strategy: Literal["requires-python", "fewest"] = "requires-python"
+
+    @property
+    def needs_wheel_tags(self) -> bool:
+        """Whether uv would pass over a release that has no sdist, and no wheel for one of the named environments."""
+        return bool(self.environments or self.required_environments)

@@ -35,15 +35,17 @@ _LINE = re.compile(
 
 def solve(catalog: Catalog, rules: UniversalRules, preferences: Sequence[Pin], shortlist: Shortlist) -> list[Pin]:
     """The lines that uv would write, with only packages in ``via``. Raises InputError if there is no solution."""
-    stand_ins = UniversalStandIns(catalog, shortlist, real_tags=bool(rules.required_environments))
+    stand_ins = UniversalStandIns(catalog, shortlist, real_tags=rules.needs_wheel_tags)
     with tempfile.TemporaryDirectory(prefix="wheellock-") as name:
         folder = Path(name).resolve()
         addresses = _write_inputs(folder, catalog, stand_ins)
-        _write_settings(folder / "uv.toml", rules)
+        variables = _write_settings(folder, rules)
         lock = folder / "lock.txt"
         lock.write_text("".join(_line(str(pin), pin.marker) for pin in preferences if not pin.url), "utf-8")
         with catalog.index.gateway.mount(stand_ins) as mount:
-            done = run_uv(["pip", "compile", *_options(catalog.request, rules)], cwd=folder, env=mount.variables)
+            done = run_uv(
+                ["pip", "compile", *_options(catalog.request, rules)], cwd=folder, env=variables | mount.variables
+            )
         if not done.ok:
             raise _conflict(done, catalog.request, addresses)
         return [_pin(line, addresses) for line in _LINE.finditer(lock.read_text("utf-8"))]
@@ -51,7 +53,7 @@ def solve(catalog: Catalog, rules: UniversalRules, preferences: Sequence[Pin], s
 
 def _options(request: Request, rules: UniversalRules) -> Iterator[str]:
     yield from ("wanted.in", "-c", "constraints.in", "--overrides", "overrides.in", "-o", "lock.txt")
-    yield from ("--config-file", "uv.toml", "--cache-dir", "cache", "--python", sys.executable)
+    yield from ("--cache-dir", "cache", "--python", sys.executable)
     yield from ("--universal", "--python-version", f"{request.target.python.dotted}.{rules.oldest_patch}")
     yield from ("--resolution", request.rules.resolution, "--fork-strategy", rules.fork_strategy)
     yield from ("--quiet", "--no-header", "--annotation-style", "line")
@@ -78,11 +80,15 @@ def _write_inputs(folder: Path, catalog: Catalog, stand_ins: UniversalStandIns) 
     return {address: candidate for candidate, address in addresses.items()}
 
 
-def _write_settings(path: Path, rules: UniversalRules) -> None:
-    """These have no flag. An array of strings is the same in JSON and in TOML."""
+def _write_settings(folder: Path, rules: UniversalRules) -> dict[str, str]:
+    """uv takes these from a pyproject.toml alone. Returns the variables that make it read that file and no other."""
     settings = {"environments": rules.environments, "required-environments": rules.required_environments}
+    # An array of strings is the same in JSON and in TOML.
     lines = [f"{key} = {msgspec.json.encode(markers).decode()}\n" for key, markers in settings.items() if markers]
-    path.write_text("".join(lines), "utf-8")
+    if not lines:
+        return {}
+    (folder / "pyproject.toml").write_text("".join(["[tool.uv]\n", *lines]), "utf-8")
+    return {"UV_NO_CONFIG": "0", "UV_NO_SYSTEM_CONFIG": "1", "XDG_CONFIG_HOME": str(folder), "APPDATA": str(folder)}
 
 
 def _line(requirement: str, marker: object) -> str:

@@ -217,7 +217,7 @@ class _Walk:
         """
         rules, version = self._rules, guess.candidate.version
         takes_newest = self._request.rules.resolution == "highest" and rules.fork_strategy == "requires-python"
-        if not takes_newest or rules.required_environments or version.local:
+        if not takes_newest or rules.needs_wheel_tags or version.local:
             return False
         bounds = [demand.requirement for node in nodes for demand in node.demands]
         bounds += [entry.requirement for entry in self._binding(guess.candidate.name)]
