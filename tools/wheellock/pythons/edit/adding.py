@@ -59,7 +59,7 @@ class Addition:
         for use in previews:
             if use.site.role in _LISTS and use.series and use.python not in use.series.irregular:
                 twins = revision.document.source.index.within(use.series.parent, use.python)
-                if all(twin.preview for twin in twins):
+                if all(twin.preview for twin in twins) and not revision.is_all_previews(use.series):
                     released.add(scope(use))
         for use in previews:
             if scope(use) in released and use.site.role >= Role.EXCLUSION and not revision.is_cloned(use):

@@ -70,7 +70,11 @@ def _correct(corrections: Corrections, harms: Sequence[tuple[JobGroup, Harm]]) -
     tried, held = corrections.move | corrections.remove, set(corrections.hold)
     for group, harm in harms:
         if not harm.record or harm.record in held:
-            corrections.hold.update({node: harm.reason for node in group.nodes if node not in corrections.hold})
+            # The first cause says more than what followed from it.
+            within = (
+                why for one, why in corrections.hold.items() if any(node.holds(one.start) for node in group.nodes)
+            )
+            corrections.hold.update(dict.fromkeys(group.nodes, next(within, harm.reason)))
         elif harm.record in tried or harm.remedy is Remedy.HOLD:
             corrections.hold.setdefault(harm.record, harm.reason)
         else:

@@ -187,9 +187,17 @@ class Removal:
             return f"a patch release of {self.python} has no known successor, so choose a release of {self.successor}"
         if re.match(r"[^\s@]*@sha256:", use.place.after):
             return f"the image for {self.python} is pinned by its digest"
+        if self._would_repeat(use):
+            return f"{old} cannot become {new}, which is here already"
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
             return f"this names {old}, and there is no {new}"
         return None
+
+    def _would_repeat(self, use: Use) -> bool:
+        """Whether its line or string names the successor in the same words, in a list that was not understood."""
+        words = re.split(r"[^\w.-]", use.place.source.value(use.place.nodes[-1]))
+        is_whole_word = not use.mention.stem and not use.site.environments
+        return use.site.role in _PINS and is_whole_word and use.place.word(self.successor) in words
 
     def _is_file(self, base_name: str) -> bool:
         return any(name.rpartition("/")[2] == base_name for name in self._files if name.endswith(base_name))

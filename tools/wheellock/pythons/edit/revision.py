@@ -72,7 +72,9 @@ class Revision:
     def clone(self, use: Use, series: Series, model: Python, python: Python, beside: Node, before: bool) -> None:
         text, item = self.document.text, series.members[model]
         mentions = self.document.source.index.within(item, model)
-        respelt = (self._respell(one, python, use.site.threading, one.first_release) for one in mentions)
+        # A list of nightly builds gets another. Elsewhere a preview was a stop on the way to the release.
+        suffix = "-dev" if self.is_all_previews(series) and not python.free_threaded else ""
+        respelt = (self._respell(one, python, use.site.threading, one.first_release or suffix) for one in mentions)
         edits = [edit for edit in respelt if edit]
         if len(edits) < len(mentions) or any(one.is_later_release for one in mentions):
             self.say(use, LOOK, f"{use.site.name}: the entry for {python} cannot be derived from that for {model}")
@@ -82,6 +84,11 @@ class Revision:
         self._insertions += insert_item(text, series.parent, beside, new, before)
         self._cloned.add(series.members[use.python])
         self.say(use, EDITED, f"{use.site.name}: added {python}")
+
+    def is_all_previews(self, series: Series) -> bool:
+        within = self.document.source.index.within
+        own = (mention for python, item in series.members.items() for mention in within(item, python))
+        return all(mention.preview == "-dev" for mention in own)
 
     def is_removed(self, use: Use) -> bool:
         return self.removes(use.trail)

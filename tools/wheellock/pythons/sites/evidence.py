@@ -60,7 +60,7 @@ class Evidence:
             nearby = self.source.lowered[max(self.mention.start - _BEFORE, 0) : self.mention.start]
             ends_range = _RANGE_START.search(nearby)
             return "python" in nearby and not self.mention.patch and (bool(ends_range) or self.run() > 2)
-        if self.name_says is Subject.OTHER and not self.is_whole_value:
+        if self.name_says is Subject.OTHER and (not self.is_whole_value or self._is_tag):
             return False
         if self.use_says is Subject.PYTHON:
             return True
@@ -72,7 +72,8 @@ class Evidence:
     def leaves_doubt(self) -> bool:
         """Whether a number that nothing shows to be a Python's still looks like one, in a file that uses Python."""
         is_plain = self.name_says is not Subject.OTHER and bool(self.mention.joint) and not self.mention.patch
-        return is_plain and self._speaks_of_python and (self.run() > 2 or self.is_whole_value) and not self._is_tag
+        stands_out = self.run() > 2 or (self.is_whole_value and self._is_in_matrix)
+        return is_plain and self._speaks_of_python and stands_out and not self._is_tag
 
     @cached_property
     def name_says(self) -> Subject:
@@ -95,6 +96,15 @@ class Evidence:
         return list(_follow(self.source, self.mention.start, self.nodes, _MOST_STEPS))
 
     @property
+    def is_used(self) -> bool:
+        """Whether it is the value of a variable that its file reads."""
+        return bool(self._uses)
+
+    @property
+    def _is_in_matrix(self) -> bool:
+        return any(node.name == "matrix" for node in self.nodes)
+
+    @property
     def _is_tag(self) -> bool:
         """As in rabbitmq:${{ matrix.version }} or numpy==$VERSION."""
         return any(subject is Subject.OTHER and lead.endswith((":", "==", "@")) for subject, lead in self._uses)
@@ -106,7 +116,7 @@ class Evidence:
     @property
     def _is_likely(self) -> bool:
         """As in SUPPORTED_VERSIONS, where nothing says that they are another product's."""
-        if self.name_says is Subject.LIKELY and "matrix" not in (node.name for node in self.nodes):
+        if self.name_says is Subject.LIKELY and not self._is_in_matrix:
             return bool(self.mention.joint) and (self._speaks_of_python or self.run() > 1)
         spelt_out = {one.python for one in self.source.mentions if one.named}
         return self.source.kind.name == "script" and len(spelt_out) > 1 and self.run() > 2

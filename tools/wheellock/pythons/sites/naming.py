@@ -52,7 +52,7 @@ def subject_of(labels: Iterable[str]) -> Subject:
     for label in labels:
         if _SUGGESTIVE.search(label):
             verdict = Subject.LIKELY
-        for token in reversed(_TOKEN.findall(_NOISE.sub(" ", _SCRIPT_SUFFIX.sub("", label)))):
+        for token in reversed(_TOKEN.findall(_NOISE.sub(" ", _SCRIPT_SUFFIX.sub(" script", label)))):
             if _PYTHON.search(token):
                 return Subject.PYTHON
             if token.lower() in _CONTAINERS:

@@ -33,6 +33,7 @@ _MINOR_TESTS = (
     r"PY_MINOR_VERSION\s*[<>=!]=?\s*([0-9]{1,2})\b",
     r"version_info(?:\.minor|\[1\])\s*[<>=!]=?\s*([0-9]{1,2})\b",
 )
+_REST_OF_HASH = re.compile(r"[0-9a-f]{5,}(?![a-z])")
 # Without a dot or a prefix, any number could be a version: 30 and 365 are not taken for one.
 _COMPACT_MINORS = range(6, 30)
 
@@ -131,6 +132,9 @@ def _plain(text: str, match: re.Match[str]) -> Mention | None:
     before, after = text[max(match.start() - 12, 0) : match.start()], text[match.end() : match.end() + 1]
     # In cp31* and cp31{0,1} the digits are only the start of a version.
     if before[-1:].isdigit() or (match["minor"] in ("1", "2") and after in ("*", "?", "[", "{")):
+        return None
+    # setup-python@39cd149 names a commit.
+    if _REST_OF_HASH.match(text, match.end("minor")):
         return None
     prefix = _INTERPRETER.search(before) if "," not in match["joint"] else None
     if not prefix and not _stands_alone(match, before, after):

@@ -39,7 +39,9 @@ HISTORY = FileKind("history", rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/
 SOURCE = FileKind("source", "")
 # README, INSTALL.txt, docs/a.txt, a.md
 PROSE = FileKind(
-    "prose", rf"/readme$|(?:/(?:readme|install|contributing)[^/]*|/docs?/.*)\.txt$|(?!\.txt){_PROSE}$", parse_prose
+    "prose",
+    rf"/readme$|(?:/(?:readme|install|contributing|dependencies)[^/]*|/docs?/.*)\.txt$|(?!\.txt){_PROSE}$",
+    parse_prose,
 )
 # Whatever is read line by line: a.sh, Dockerfile, Makefile, ci/envs/py312, a conda recipe, a template.
 SCRIPT = FileKind(

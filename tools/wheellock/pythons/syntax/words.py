@@ -10,7 +10,10 @@ from wheellock.pythons.syntax.tree import Kind, Node, spanning
 _BARE = r"""
     (?<!\w) (?!(?:and|or)\s)                    # Conjunctions part words.
     (?: [\w*?] | (?<!\$)\{[\w.,\- ]*\} )        # It may start with braces, but not with ${VARIABLE}.
-    (?: [\w*?+/@-] | \.(?=[\w*{]) | \{[\w.,\- ]*\} )*+   # A dot that ends a sentence is no part of it.
+    (?: [\w*?+/@-] | \{[\w.,\- ]*\}
+      | \.(?=[\w*{])                            # A dot that ends a sentence is no part of it.
+      | \$\{\{\ *[\w.-]+\ *\}\} | \$            # A variable is.
+    )*+
 """
 _QUOTE = r"""(``|[`"']|\*\*)"""
 _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"

@@ -25,6 +25,9 @@ class Docker(Recognizer):
             return None
         if instruction[1] == "FROM":
             return IMAGE
+        # A variable that nothing here reads may only record what the base image has.
+        if instruction[1] == "ENV" and not place.mention.named and not place.evidence.is_used and place.run < 2:
+            return LABEL
         return LABEL if instruction[1] in ("LABEL", "COPY", "ADD", "WORKDIR") else None
 
 

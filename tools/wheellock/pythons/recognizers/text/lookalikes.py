@@ -22,6 +22,8 @@ class Lookalikes(Recognizer):
     def site(self, place: Place) -> Site | None:
         if "pypy" in place.before.lower() and place.follows(_AFTER_PYPY):
             return OTHER_INTERPRETER
+        if place.key in ("rev", "uses") and place.follows(r"(@|rev: *)\W?v?$"):
+            return PACKAGE
         if not place.mention.named and self._is_of_package(place):
             return PACKAGE
         if "://" not in place.before or not place.follows(r"https?://[^\s)>]*$") or place.follows(r"/badge/\S*$"):
@@ -32,8 +34,6 @@ class Lookalikes(Recognizer):
     def _is_of_package(self, place: Place) -> bool:
         form = self.source.kind.name
         if form == "toml" and place.under(r"(dependencies|packages)\.(?!python(\.version)?$)(?!.*\.python$)"):
-            return True
-        if form == "yaml" and place.key in ("rev", "uses") and place.follows(r"(@|rev: *)\W?v?$"):
             return True
         if not place.before.rstrip().endswith(("=", "<", ">")):
             return False

@@ -12,6 +12,7 @@ VARIABLE = Site("variable", Role.CHOICE)
 FLOOR = Site("floor", Role.FLOOR)
 REMOVAL = Site("a command that removes something", Role.LOOK)
 BOUND = Site("an upper bound", Role.LOOK)
+PATTERN = Site("a pattern to search for", Role.LOOK)
 PATH = Site("path", Role.LABEL)
 
 _SCRIPT_KEYS = r"(^|[._])(run|script|commands?|bash|pwsh|powershell|sh|ps|cmd|install)$"
@@ -23,6 +24,7 @@ _REMOVES = (
     r"(?<![\w-])(rm|rmdir|del|unlink|uninstall|remove|purge|erase|autoremove|rmi|kill|pkill|Remove-Item)\s[^;&|]*$"
 )
 _SETS_VARIABLE = r"""(?x) ^\W* (?:(?:export|local|readonly|set|ARG|ENV)\s+)? [\w:$]+ \s* [:?+]?= """
+_HANDLES_FILES = r"(?<![\w/.-])(mv|cp|ln|ls|cd|cat|chmod|chown|mkdir|touch|tar|find|rsync)\s[^;&|]*$"
 # lib/python3.9/site-packages is where a Python that was chosen elsewhere keeps its files.
 _INSTALLED_FILES = r"(lib(64)?|include)/python$|\.cpython-$"
 
@@ -54,7 +56,9 @@ class Shell(Recognizer):
             return SUPPORTED
         if place.follows(r"(versions|pythons)=\("):
             return ARRAY
-        if place.follows(_INSTALLED_FILES):
+        if place.follows(r"(?<![\w-])(sed|grep|awk)\s[^;&|]*$"):
+            return PATTERN
+        if place.follows(_INSTALLED_FILES) or (place.follows(_HANDLES_FILES) and not place.follows(r"/opt/python/")):
             return PATH
         if place.follows(r"^\s*@?(echo|printf)\s") and not place.precedes(r"[>|]"):
             return LABEL

@@ -10,7 +10,7 @@ TEST = Site("a version test", Role.GATE)
 GUARD = Site("version guard", Role.FLOOR)
 
 _COMPARED = r"\s*([<>]=?|[=!~]=)\s*"
-_TOO_OLD = r"""(?x) (?: if \  [\w.]+ (?:\[:\d\])? \s* <
+_TOO_OLD = r"""(?x) (?: if \  [\w.]+ (?:\[[\d:]+\])? \s* <
     | (?:if\ not|assert) \ \(? (?:sys\.)?version_info\S* \s* >= ) \s*\($"""
 _GIVES_UP = r"\b(raise|exit|assert)\b"
 
