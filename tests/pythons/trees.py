@@ -33,7 +33,8 @@ def edit(files, command):
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         write(root, files)
-        report, plan = {"add": plan_add, "drop": plan_drop}[verb](load_config(root), Python.parse(version), Progress())
+        config, planner = load_config(root), {"add": plan_add, "drop": plan_drop}[verb]
+        report, plan = planner(config, Python.parse(version), Progress(), pythons=supported_pythons(config))
         changed = {change.path.relative_to(root).as_posix(): change.new for change in plan}
     after = {**files, **{name: new if new is None else new.decode() for name, new in changed.items()}}
     return {name: text for name, text in after.items() if text is not None}, report

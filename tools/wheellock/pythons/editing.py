@@ -28,7 +28,7 @@ from wheellock.pythons.reading.repository import Repository
 from wheellock.pythons.reading.version_files import VersionFiles
 from wheellock.pythons.sites.folding import folded
 from wheellock.pythons.sites.spellings import search_mentions
-from wheellock.pythons.supported import stated_pythons, supported_pythons
+from wheellock.pythons.supported import stated_pythons
 from wheellock.pythons.syntax.file_kinds import GENERATED, PROSE, kind_by_name, says_generated
 
 # Tools that carry their own list of Pythons, and the files that pin them.
@@ -43,13 +43,12 @@ def plan_add(
     python: Python,
     progress: Progress,
     *,
-    pythons: Sequence[Python] | None = None,
+    pythons: Sequence[Python],
     locks: Collection[Path] = (),
     files: Sequence[str] | None = None,
 ) -> tuple[Report, Plan]:
     """``pythons``, ``locks`` and ``files`` are the project's, as they are now."""
     with progress.task(f"finding where to add {python}"):
-        pythons = supported_pythons(config, files) if pythons is None else pythons
         repository = Repository(config, files, locks)
         lines = {other.version for other in pythons if other != python}
         is_second = len(lines) == 1 and bool(locks or stated_pythons(config, files))
@@ -61,13 +60,12 @@ def plan_drop(
     python: Python,
     progress: Progress,
     *,
-    pythons: Sequence[Python] | None = None,
+    pythons: Sequence[Python],
     locks: Collection[Path] = (),
     files: Sequence[str] | None = None,
 ) -> tuple[Report, Plan]:
     """``pythons``, ``locks`` and ``files`` are the project's, as they are now."""
     with progress.task(f"finding where to drop {python}"):
-        pythons = supported_pythons(config, files) if pythons is None else pythons
         if list(pythons) == [python] and stated_pythons(config, files):
             message = f"{python} is the project's only Python"
             raise UsageError("last-python", message, fix="Add its successor first, with `wheellock python add`.")

@@ -19,6 +19,7 @@ from wheellock.pythons.syntax.tree import Kind, Node
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
 # Another version or a checksum, which nothing tells for the new Python.
 _DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
+_NEARBY = 200
 _OTHER_INTERPRETER = re.compile(r"(pypy|graalpy)-?\d+\.")
 
 
@@ -242,7 +243,7 @@ class Addition:
 
     def _ends_a_run(self, use: Use) -> bool:
         start = use.mention.start
-        nearby = find_mentions(use.place.source.text[max(start - 80, 0) : start] + use.place.line)
+        nearby = find_mentions(use.place.source.text[max(start - _NEARBY, 0) : start] + use.place.line)
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
 
 

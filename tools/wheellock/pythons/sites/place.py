@@ -29,7 +29,8 @@ class Place:
         self.source, self.mention, text = source, mention, source.text
         self.nodes = source.root.trail(mention.start)
         self.keys = [node.name[:REACH] for node in self.nodes if node.name]
-        self.path = ".".join(self.keys)
+        # A job may be called matrix, and is none.
+        self.path = ".".join(self.keys).replace("jobs.matrix.", "jobs.job.")
         self.before = text[max(mention.start - REACH, 0) : mention.start].rpartition("\n")[2]
         self.after, _, self.below = text[mention.end : mention.end + 2 * REACH].replace("\r", "").partition("\n")
         self.line = self.before + text[mention.start : mention.end] + self.after

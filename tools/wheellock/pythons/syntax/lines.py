@@ -7,6 +7,8 @@ from itertools import groupby
 from wheellock.pythons.syntax.tree import Kind, Node, check_depth, line_end, line_start, spanning
 
 _LINE = re.compile(r"\S[^\r\n]*")
+# A quoted list of words in a variable counts as one line, however many it takes.
+_SCRIPT_LINE = re.compile(r'(?:\w+="[\w.\t -]*\r?\n[\w.\s-]*"|\S)[^\r\n]*')
 # Those of shells, INI files, Groovy and batch files.
 _COMMENT = re.compile(r"(?:^|(?<=\s))#|^(?:;(?!;)|//\s|::|(?i:rem)\s)")
 _CLOSER = re.compile(r"(?:fi|done|esac|;;|[)}\]])(?:\W|$)")
@@ -17,7 +19,8 @@ _KEYED_LINE = re.compile(r"[^\s=:]+(?=\s*[=:])")
 _WORDS_AND_COMMAS = re.compile(r"[^\s,:=]+(?:, *[^\s,:=]+)*")
 _PARAGRAPH = re.compile(r"(?:\S[^\n]*(?:\n[ \t]*|\Z))+")
 _FENCE = "```"
-_BULLET = re.compile(r"[-*+] .{1,30}")
+# A short bullet, or a table's row for one Python.
+_BULLET = re.compile(r"[-*+] .{1,30}|\| *C?Python 3\.\d+t? *\|.*")
 
 
 def parse_script(text: str) -> Node:
@@ -72,7 +75,7 @@ def _sentences_and_bullets(text: str, paragraph: re.Match[str]) -> Iterator[Node
 
 def _lines(text: str, start: int, end: int) -> Iterator[Node]:
     """Each line without its indentation, its comment and the comma, && or backslash that leads to the next."""
-    for line in _LINE.finditer(text, start, end):
+    for line in _SCRIPT_LINE.finditer(text, start, end):
         if content := _COMMENT.split(line[0], 1)[0].rstrip(" \t,\\").removesuffix("&&").rstrip():
             yield _trimmed(line, content)
 

@@ -29,7 +29,7 @@ class Pipeline(Recognizer):
 
     formats = ("yaml",)
     job_paths: ClassVar[str] = r"jobs\.[^.]*(?:\.\d[^.]*)*"
-    matrix_paths: ClassVar[str] = r"(?:.*\.)?matrix"
+    matrix_paths: ClassVar[str] = r"(?!jobs\.matrix$)(?:.*\.)?matrix"
     record_paths: ClassVar[str] = r"\bmatrix\.include\."
     exclusion_paths: ClassVar[str] = r"\bmatrix\.(exclude|allow_failures)\."
 

@@ -42,8 +42,8 @@ class Prose(Recognizer):
         if place.line.lstrip().startswith("|") and place.line.count("|") > 2:
             return self._cell(place)
         if not place.is_python:
-            is_bare_floor = place.follows(rf"^\W*{_NEEDS}\W*$") and place.precedes(OR_LATER)
-            return FLOOR if is_bare_floor and self.source.is_named("/readme") else None
+            is_bare_floor = place.follows(rf"^\W*(\|\w+\| )?{_NEEDS}\W*$") and place.precedes(OR_LATER)
+            return FLOOR if is_bare_floor and self._is_front_page else None
         if place.in_line(_PAST):
             return HISTORY
         if place.follows(_FEATURE):
@@ -78,6 +78,8 @@ class Prose(Recognizer):
         is_python = place.is_python or (column < len(header) and "python" in header[column])
         if not is_python:
             return None
+        if column == 1 and place.run > 1 and self._is_front_page:
+            return LIST
         is_history = column > 1 and _RELEASE.match(place.line)
         return HISTORY if is_history or not self._is_front_page else TABLE
 
