@@ -135,6 +135,24 @@ def test_a_program_does_not_lose_its_entitlements(refusal, dist, libs):
     assert "entitlements" in refusal("--lib-dir", libs)["message"]
 
 
+def test_data_after_the_last_segment_is_not_cut_off(refusal, dist, libs):
+    wheel_with(dist, {"demo/tool": macho(needs=["/opt/lib/libb.dylib"], kind=PROGRAM) + b"payload"})
+    assert "data after its last segment" in refusal("--lib-dir", libs)["message"]
+
+
+def test_a_developers_signature_is_replaced_aloud(rename, dist, libs):
+    ad_hoc, certified = (struct.pack(">2I", 0x20100, flags) for flags in (2, 0))
+    wheel_with(dist, {MODULE: module("/opt/lib/libb.dylib").replace(ad_hoc, certified)})
+    assert rename("dist", "--lib-dir", libs).codes == ["signature-dropped"]
+
+
+def test_a_library_that_a_dependency_brings_stays_a_warning_while_others_are_bundled(rename, dist, libs):
+    files = {MODULE: module("@rpath/libengine.dylib", "/opt/lib/libb.dylib", rpaths=["/opt/engine"])}
+    build_wheel(dist, tag="py3-none-macosx_11_0_arm64", files=files, requires=["engine"])
+    result = rename("dist", "--lib-dir", libs)
+    assert (result.status, result.codes, slices(dist)[MODULE].rpaths) == (0, ["library-missing"], ("/opt/engine",))
+
+
 @pytest.mark.posix
 def test_rpaths_are_inherited_from_every_loader(rename, dist, tmp_path):
     build = write_files(

@@ -22,6 +22,8 @@ def wheel_for(dist, platform, files):
         ("macosx_11_0_arm64", {MODULE: macho(), "demo/x.dylib": macho("arm64", (13, 0))}, "macosx_13_0_arm64"),
         ("macosx_10_9_universal2", {MODULE: macho("x86_64", (10, 9))}, "macosx_10_9_x86_64"),
         ("macosx_11_0_arm64", {MODULE: fat(macho("x86_64"), macho("arm64", (12, 0)))}, "macosx_12_0_arm64"),
+        ("macosx_13_3_arm64", {MODULE: macho("arm64", (13, 3))}, "macosx_13_0_arm64"),
+        ("macosx_10_9_arm64", {MODULE: macho()}, "macosx_11_0_arm64"),
         ("any", {MODULE: macho()}, "macosx_11_0_arm64"),
         ("any", {PYD: pe()}, "win_amd64"),
     ],

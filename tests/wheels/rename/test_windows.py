@@ -161,6 +161,7 @@ def test_the_cpp_runtime_is_renamed_and_keeps_its_bytes(rename, dist, libs, link
     wheel_with(dist, {MODULE: pe(needs=["MSVCP140.dll"], linker=(14, 44))})
     assert rename("dist", "--lib-dir", libs).codes == codes
     assert member(dist, "demo.libs/msvcp140-#.dll") == runtime
+    assert rename("dist", "--lib-dir", libs).json["wheels"][0]["action"] == "unchanged"
 
 
 def test_a_cpp_runtime_that_is_not_at_hand_is_a_warning(rename, dist):

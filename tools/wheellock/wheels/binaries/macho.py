@@ -16,8 +16,8 @@ _THIN = {
     b"\xfe\xed\xfa\xcf": (">", True),
     b"\xfe\xed\xfa\xce": (">", False),
 }
-# By magic number: a row of the table of slices, as offset and size.
-_FAT = {b"\xca\xfe\xba\xbe": struct.Struct(">8xII4x"), b"\xca\xfe\xba\xbf": struct.Struct(">8xQQ8x")}
+# By magic number: a row of the table of slices, as offset, size and log2 of the alignment.
+_FAT = {b"\xca\xfe\xba\xbe": struct.Struct(">8xIII"), b"\xca\xfe\xba\xbf": struct.Struct(">8xQQI4x")}
 MACHO_MAGICS = (*_THIN, *_FAT)
 
 # A Java class has the magic number of a fat file, then its version (45 or more) where the count of slices would be.
@@ -33,6 +33,8 @@ _LC_SEGMENTS = (0x1, 0x19)
 _PLATFORM_MACOS = 1
 _N_WEAK_REF = 0x40
 _LONGEST_NAME = 4096
+# lipo allows 15.
+_LARGEST_ALIGNMENT = 20
 _PYTHON_PREFIXES = (b"_Py", b"__Py")
 
 
@@ -109,9 +111,11 @@ def _slice_offsets(buffer: bytes | mmap) -> Iterator[int]:
         yield 0
     elif len(buffer) >= 8 and (number := int.from_bytes(buffer[4:8])) < _FIRST_JAVA_VERSION:
         for index in range(number):
-            offset, size = row.unpack_from(buffer, 8 + index * row.size)
+            offset, size, alignment = row.unpack_from(buffer, 8 + index * row.size)
             if offset + size > len(buffer):
                 raise ValueError("a slice of the Mach-O file runs past its end")
+            if alignment > _LARGEST_ALIGNMENT:
+                raise ValueError("the table of slices of the Mach-O file is damaged")
             yield offset
 
 

@@ -11,6 +11,7 @@ _EMBEDDED_SIGNATURE, _CODE_DIRECTORY = 0xFADE0CC0, 0xFADE0C02
 # The first code directory, and the alternatives that hold the same pages under other hashes.
 _DIRECTORY_SLOTS = (0, *range(0x1000, 0x1005))
 _ENTITLEMENT_SLOTS = (5, 7)
+_AD_HOC = 0x2
 # By hash type, from the one that macOS likes least to the one that it likes best. Type 3 is cut to 20 bytes.
 _HASHES = {1: hashlib.sha1, 3: hashlib.sha256, 2: hashlib.sha256, 4: hashlib.sha384}
 # magic, where the hashes start, how many pages, how many bytes are signed, hash size and type, log2 of the page size
@@ -35,6 +36,14 @@ def check_signature(buffer: bytes | mmap, start: int, offset: int, size: int) ->
 def has_entitlements(signature: bytes) -> bool:
     try:
         return any(slot in _ENTITLEMENT_SLOTS for slot, _ in _blobs(signature))
+    except (struct.error, ValueError):
+        return False
+
+
+def has_certificate(signature: bytes) -> bool:
+    """Whether someone signed it, with a Developer ID for example. An ad hoc signature has only the hashes."""
+    try:
+        return any(not int.from_bytes(directory[12:16]) & _AD_HOC for directory in _code_directories(signature))
     except (struct.error, ValueError):
         return False
 

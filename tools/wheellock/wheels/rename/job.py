@@ -113,7 +113,7 @@ class RenameJob:
             if backend:
                 exclude = (*self._options.exclude, *backend.dependencies.excluded)
                 audited = AuditedWheel(written, WheelSettings(exclude=exclude))
-                if faults := faults_once_edited(audited):
+                if faults := faults_once_edited(audited, self._decision):
                     return self.refused(_findings(faults, source.path))
                 earned_tag = audited.earned_tag
             self._check_source_unchanged()
@@ -164,7 +164,7 @@ def _findings(problems: Iterable[WheelProblem], path: Path) -> list[Finding]:
     """A library is reported once, however many files need it."""
     groups: dict[object, list[WheelProblem]] = {}
     for problem in dict.fromkeys(problems):
-        groups.setdefault((problem.code, problem.library) if problem.library else problem, []).append(problem)
+        groups.setdefault((problem.code, problem.library.lower()) if problem.library else problem, []).append(problem)
     findings = []
     for first, *others in groups.values():
         more = f" (the same goes for {count(len(others), 'more file')})" if others else ""

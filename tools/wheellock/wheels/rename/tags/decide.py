@@ -10,11 +10,10 @@ from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.platforms.audits import system_of
 from wheellock.wheels.platforms.linux.policy import linux_platform
 from wheellock.wheels.platforms.macos.audit import MacosAudit
-from wheellock.wheels.platforms.tolerated_libraries import with_tolerance
 from wheellock.wheels.platforms.windows.audit import WindowsAudit
 from wheellock.wheels.rename.options import RenameOptions
 from wheellock.wheels.rename.tags.decision import TagDecision
-from wheellock.wheels.verify.checks.platform import alignment, damaged_binaries, false_claims, wrong_system
+from wheellock.wheels.verify.checks.platform import alignment, damaged_binaries, false_claims, signatures, wrong_system
 
 
 def decide(wheel: AuditedWheel, options: RenameOptions, project: str) -> TagDecision:
@@ -47,10 +46,12 @@ def decide(wheel: AuditedWheel, options: RenameOptions, project: str) -> TagDeci
     return decide_linux(wheel, options, project)
 
 
-def faults_once_edited(result: AuditedWheel) -> list[WheelProblem]:
+def faults_once_edited(result: AuditedWheel, decision: TagDecision) -> list[WheelProblem]:
     """The second audit, of the bytes that were really written. It finds nothing unless an edit has gone wrong."""
-    faults = [*alignment.errors(result), *with_tolerance(result, false_claims(result))]
-    return [replace(fault, message=f"once edited, {fault.message}") for fault in faults if not fault.tolerable]
+    warned_of = {problem.library.lower() for problem in decision.problems if problem.library}
+    faults = [*alignment.errors(result), *signatures.errors(result), *false_claims(result)]
+    new = [fault for fault in faults if not fault.tolerable and (fault.library or "").lower() not in warned_of]
+    return [replace(fault, message=f"once edited, {fault.message}") for fault in new]
 
 
 def _no_binaries(claimed: tuple[str, ...]) -> Iterator[WheelProblem]:

@@ -6,7 +6,14 @@ from msgspec.structs import replace
 
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.platforms.audited import AuditedWheel
-from wheellock.wheels.platforms.macos.audit import ARCHITECTURES, MacosAudit, as_in_tags, claim_of, macos_slices
+from wheellock.wheels.platforms.macos.audit import (
+    ARCHITECTURES,
+    MACOS_TAG,
+    MacosAudit,
+    as_in_tags,
+    claim_of,
+    macos_slices,
+)
 from wheellock.wheels.platforms.tolerated_libraries import with_tolerance
 from wheellock.wheels.rename.bundling.macos.backend import MacosBackend
 from wheellock.wheels.rename.bundling.macos.search import DylibFinder
@@ -32,7 +39,7 @@ def decide_macos(wheel: AuditedWheel, audit: MacosAudit, options: RenameOptions,
     archs = {arch for tag in unbundled for arch in claim_of(tag)[1]}
     search = DylibFinder(scan, audit.binaries, archs, options)
     dependencies = search.dependencies
-    faults = [fault for fault in audit.faults([]) if not fault.code.startswith("signature-")]
+    faults = audit.missing_libraries()
     if not dependencies.libraries and all(fault.tolerable for fault in with_tolerance(wheel, faults)):
         # It loads as it is, so its links stay as they are.
         dependencies.links.clear()
@@ -42,21 +49,21 @@ def decide_macos(wheel: AuditedWheel, audit: MacosAudit, options: RenameOptions,
     platforms = _true_tags(bundled, unbundled, unbundled[0], options)
     if platforms != unbundled:
         problems += _past_deployment_target(bundled, unbundled, options)
-    problems += [dropped_tags([tag], bundled.causes(tag)) for tag in claimed if tag not in (*platforms, "any")]
+    problems += [_dropped(tag, bundled) for tag in claimed if tag not in (*platforms, "any")]
     return TagDecision(platforms, bundled.earned_tag, problems, MacosBackend(wheel, audit.binaries, search, project))
 
 
 def _true_tags(audit: MacosAudit, tags: Sequence[str], fallback: str, options: RenameOptions) -> tuple[str, ...]:
     """A true tag stays, however much more the binaries would allow: the project may have its reasons."""
-    corrected = filter(None, (_corrected(audit, *claim_of(tag)) if audit.causes(tag) else tag for tag in tags))
-    if found := [tag for tag in corrected if tag != "any"]:
+    corrected = (_corrected(audit, *claim_of(tag)) if MACOS_TAG.fullmatch(tag) else tag for tag in tags)
+    if found := [tag for tag in corrected if tag and tag != "any"]:
         return tuple(dict.fromkeys(found))
     version, archs = claim_of(fallback)
     return (_corrected(audit, max(version, as_in_tags(options.macos_target)), archs) or fallback,)
 
 
 def _corrected(audit: MacosAudit, version: tuple[int, ...], archs: Sequence[str]) -> str | None:
-    """The nearest true tag that promises no older macOS and no other architecture."""
+    """The nearest true tag that installers know, and that promises no older macOS and no other architecture."""
     binaries = [macos_slices(macho) for macho in audit.binaries.values()]
     present = {arch for arch in archs if all(arch in slices for slices in binaries)}
     label = next((label for label, needed in ARCHITECTURES.items() if present.issuperset(needed)), None)
@@ -70,13 +77,19 @@ def _corrected(audit: MacosAudit, version: tuple[int, ...], archs: Sequence[str]
     return next((tag for tag in tags if not audit.causes(tag)), None)
 
 
+def _dropped(tag: str, audit: MacosAudit) -> WheelProblem:
+    if causes := audit.causes(tag):
+        return dropped_tags([tag], causes)
+    return WheelProblem("tag-dropped", None, f"dropped {tag}, which matches no Mac", tolerable=True)
+
+
 def _past_deployment_target(bundled: MacosAudit, tags: Sequence[str], options: RenameOptions) -> Iterator[WheelProblem]:
     """A build that names its oldest macOS has made a promise, which a library from this machine may not break."""
     if not options.macos_target:
         return
-    for tag in tags:
-        version, _ = claim_of(tag)
+    for tag in filter(MACOS_TAG.fullmatch, tags):
+        version, archs = claim_of(tag)
         major, minor = max(version, as_in_tags(options.macos_target))
-        for cause in bundled.causes(f"macosx_{major}_{minor}_{tag.split('_', 3)[3]}"):
+        for cause in (cause for arch in archs for cause in bundled.causes(f"macosx_{major}_{minor}_{arch}")):
             fix = "Build that library with this MACOSX_DEPLOYMENT_TARGET, or raise the variable to what it needs."
             yield replace(cause, fix=fix)

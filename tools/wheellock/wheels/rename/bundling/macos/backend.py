@@ -48,7 +48,10 @@ class MacosBackend:
             links += [link for link in self._search.inner_links if link.file == file]
         names = {link.name: self._name_from(destination, link.target) for link in links if link.target}
         install_name = None if file in self._members else self._install_name(file)
-        edit_and_sign(file, scratch, HeaderChanges(names, partial(self._new_rpath, file, destination), install_name))
+        changes = HeaderChanges(names, partial(self._new_rpath, file, destination), install_name)
+        if edit_and_sign(file, scratch, changes) and file in self._members:
+            message = f"replaced the signature of {file} with an ad hoc one, as the file had to change"
+            return [WheelProblem("signature-dropped", file, message, "Sign it again.", tolerable=True)]
         if not links and file in self._members and _has_bad_signature(self._members[file]):
             message = f"signed {file} again, ad hoc, as macOS would not have loaded it"
             fix = "If it was changed on purpose, as by strip, nothing more is needed."

@@ -1,5 +1,6 @@
 """Rewrites the load commands of a Mach-O file with macholib, and then signs it with repairwheel's signer."""
 
+import errno
 import struct
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,7 +11,7 @@ from macholib import mach_o
 from macholib.MachO import MachO, lc_str_value
 from repairwheel.macos.machosign import SigningException, ad_hoc_sign
 
-from wheellock.wheels.binaries.signature import has_entitlements
+from wheellock.wheels.binaries.signature import has_certificate, has_entitlements
 from wheellock.wheels.rename.bundling.backend import CannotBundleError
 
 _LINKS = (
@@ -19,6 +20,7 @@ _LINKS = (
     mach_o.LC_REEXPORT_DYLIB,
     mach_o.LC_LOAD_UPWARD_DYLIB,
 )
+_SEGMENTS = (mach_o.LC_SEGMENT, mach_o.LC_SEGMENT_64)
 _SIGNATURE_COMMAND_SIZE = 16
 _ZERO_FILLED_SECTIONS = (0x1, 0xC, 0x12)
 _LAST_COMMAND = 0x7F
@@ -44,12 +46,18 @@ class HeaderChanges(msgspec.Struct, frozen=True):
     install_name: str | None
 
 
-def edit_and_sign(file: str, scratch: Path, changes: HeaderChanges) -> None:
-    """``file`` is for messages. The signature comes last, and takes its identifier from the scratch file's name."""
+def edit_and_sign(file: str, scratch: Path, changes: HeaderChanges) -> bool:
+    """
+    ``file`` is for messages. The signature comes last, and takes its identifier from the scratch file's name.
+    Returns whether it has replaced one that was made with a certificate.
+    """
     try:
         image = MachO(str(scratch))
+        had_certificate = False
         for header in image.headers:
-            _check_entitlements(file, scratch, header)
+            signature = _old_signature(scratch, header)
+            had_certificate |= has_certificate(signature)
+            _check_nothing_is_lost(file, header, signature)
             header.commands = _edited_commands(header, changes)
             _fit_in_header(file, header)
         with scratch.open("r+b") as output:
@@ -57,9 +65,13 @@ def edit_and_sign(file: str, scratch: Path, changes: HeaderChanges) -> None:
         # macholib holds every section in memory, and the signer is about to read them again.
         del image, header
         ad_hoc_sign(str(scratch))
-    except (ValueError, EOFError, struct.error, SigningException) as problem:
+    except (ValueError, OverflowError, OSError, struct.error, SigningException) as problem:
+        # macholib raises an OSError with no number for a table that lies outside the file.
+        if isinstance(problem, OSError) and problem.errno not in (None, errno.EINVAL):
+            raise
         message = f"{file} cannot be edited and signed: {problem}"
         raise CannotBundleError("cannot-bundle", message, "Link it again, and let no other tool change it.") from None
+    return had_certificate
 
 
 def _edited_commands(header: Any, changes: HeaderChanges) -> list[Any]:
@@ -112,23 +124,30 @@ def _fit_in_header(file: str, header: Any) -> None:
 
 
 def _first_section(header: Any) -> int:
-    segments = [data for kind, _, data in header.commands if kind.cmd in (mach_o.LC_SEGMENT, mach_o.LC_SEGMENT_64)]
-    if not segments:
-        raise ValueError("it has no segments")
-    stored = (each for sections in segments for each in sections if each.flags & 0xFF not in _ZERO_FILLED_SECTIONS)
-    return int(
-        min((section.offset for section in stored if section.offset and section.size), default=header.low_offset)
-    )
+    sections = [section for kind, _, data in header.commands if kind.cmd in _SEGMENTS for section in data]
+    stored = [section for section in sections if section.size and section.flags & 0xFF not in _ZERO_FILLED_SECTIONS]
+    offsets: list[int] = [section.offset for section in stored if section.offset]
+    return min([header.low_offset, *offsets])
 
 
-def _check_entitlements(file: str, scratch: Path, header: Any) -> None:
-    """A new signature has none, and a program may not work without them. Those of a library have no effect."""
+def _old_signature(scratch: Path, header: Any) -> bytes:
     for kind, fields, _ in header.commands:
-        if kind.cmd == mach_o.LC_CODE_SIGNATURE and header.header.filetype == mach_o.MH_EXECUTE:
-            with scratch.open("rb") as program:
-                program.seek(header.offset + fields.dataoff)
-                signature = program.read(fields.datasize)
-            if has_entitlements(signature):
-                message = f"{file} must be edited, and would lose the entitlements in its signature"
-                fix = "Put its libraries in the package and link them by @loader_path before you sign it."
-                raise CannotBundleError("cannot-bundle", message, fix)
+        if kind.cmd == mach_o.LC_CODE_SIGNATURE:
+            with scratch.open("rb") as binary:
+                binary.seek(header.offset + fields.dataoff)
+                return binary.read(fields.datasize)
+    return b""
+
+
+def _check_nothing_is_lost(file: str, header: Any, signature: bytes) -> None:
+    """The signer cuts a slice off after its last segment, and writes no entitlements. A library's have no effect."""
+    ends = [fields.fileoff + fields.filesize for kind, fields, _ in header.commands if kind.cmd in _SEGMENTS]
+    if not ends or max(ends) > header.size:
+        raise ValueError("its segments are missing or cut short")
+    if header.size > max(ends):
+        message = f"{file} must be signed, and has data after its last segment, where the signature would go"
+        raise CannotBundleError("cannot-bundle", message, "Put that data in a section, or in a file of its own.")
+    if header.header.filetype == mach_o.MH_EXECUTE and has_entitlements(signature):
+        message = f"{file} must be edited, and would lose the entitlements in its signature"
+        fix = "Before you sign it, link it by @loader_path to libraries in the package, with no absolute rpath."
+        raise CannotBundleError("cannot-bundle", message, fix)

@@ -37,7 +37,7 @@ class DylibFinder:
     """
     The search for one wheel's libraries, each of which must have code for all of ``archs``. Beside ``dependencies``
     it gives ``inner_links``, those that lead to members already, and ``user_rpaths``, the folders outside the wheel
-    through which an excluded library is found.
+    through which a library that users supply is found.
     """
 
     def __init__(
@@ -52,7 +52,7 @@ class DylibFinder:
             self._by_file_name[posixpath.basename(member)].append(member)
         self._libraries: dict[str, MachO] = {}
         self._links: dict[Link, None] = {}
-        self._unmet: dict[tuple[str, str], None] = {}
+        self._unmet: dict[tuple[str, str], _Image] = {}
         # By file name: the different places at which the build had a library of that name.
         self._origins: dict[str, set[str]] = defaultdict(set)
         self.inner_links: set[Link] = set()
@@ -63,6 +63,11 @@ class DylibFinder:
             reached: set[str] = set()
             for root in self._roots(reached):
                 self._load(root, arch, reached)
+        # What one chain of loaders does not lead to, another may.
+        for link in (*self._links, *self.inner_links):
+            self._unmet.pop((link.file, link.name), None)
+        for (_, name), image in self._unmet.items():
+            self._keep_rpaths(name, image)
         self.dependencies.links += self._links
         self.dependencies.libraries |= self._libraries
         self.dependencies.problems += [*self._needs_of_libraries(), *self._namesakes()]
@@ -111,12 +116,13 @@ class DylibFinder:
             return None
         path = None if PYTHON_LIBRARY.fullmatch(name) else self._find(name, as_linked)
         if is_excluded(name, self._exclude) or (path and is_excluded(Path(path).as_posix(), self._exclude)):
-            self._leave_to_users(name, outside)
+            self.dependencies.excluded.add(name)
+            self._keep_rpaths(name, image)
             return None
         target = self._namesake_in_wheel(name, image, path) or path
         if target is None:
             if name in image.code.needed:
-                self._unmet[image.file, name] = None
+                self._unmet[image.file, name] = image
             return None
         if target == path and isinstance(facts := read_binary_file(target), MachO):
             self._libraries[target] = facts
@@ -154,12 +160,10 @@ class DylibFinder:
             namesakes = [member for member in namesakes if self._digests[member].hex() == library_sha256(path)]
         return namesakes[0] if len(namesakes) == 1 else None
 
-    def _leave_to_users(self, name: str, outside: list[str]) -> None:
-        self.dependencies.excluded.add(name)
+    def _keep_rpaths(self, name: str, image: _Image) -> None:
+        """Users may have the library in any of these folders, whichever of them this machine has it in."""
         if name.startswith("@rpath/"):
-            tail = name.removeprefix("@rpath")
-            found = list(filter(os.path.isfile, outside))
-            self.user_rpaths.update(place.removesuffix(tail) for place in found or outside)
+            self.user_rpaths.update(image.rpaths)
 
     def _places(self, paths: Iterable[str], file: str, code: Slice) -> list[str]:
         if file in self._members:
@@ -169,9 +173,8 @@ class DylibFinder:
         return [posixpath.normpath(place) for place in places if place.startswith(("/", folder))]
 
     def _needs_of_libraries(self) -> Iterator[WheelProblem]:
-        met = {(link.file, link.name) for link in self._links}
         for file, name in self._unmet:
-            if file in self._members or (file, name) in met:
+            if file in self._members:
                 continue
             if PYTHON_LIBRARY.fullmatch(name):
                 message = f"{file}, which would be bundled, needs {name}, which ties it to one installation of Python"

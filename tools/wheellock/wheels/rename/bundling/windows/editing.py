@@ -15,6 +15,7 @@ from wheellock.wheels.rename.bundling.backend import CannotBundleError
 
 _CERTIFICATES = 4
 _SYMBOL_SIZE = 18
+_LARGEST_FILE_ALIGNMENT = 1 << 16
 _DWORD = struct.Struct("<I")
 
 
@@ -30,7 +31,7 @@ def rename_imports(file: str, scratch: Path, names: Mapping[str, str]) -> bool:
     _DWORD.pack_into(data, checksum_at, 0)
     scratch.write_bytes(data)
 
-    _replace_needed(file, scratch, names)
+    _replace_needed(file, scratch, names, image.OPTIONAL_HEADER)
 
     if symbols or image.OPTIONAL_HEADER.CheckSum:
         data = bytearray(scratch.read_bytes())
@@ -43,16 +44,18 @@ def rename_imports(file: str, scratch: Path, names: Mapping[str, str]) -> bool:
     return was_signed
 
 
-def _replace_needed(file: str, scratch: Path, names: Mapping[str, str]) -> None:
+def _replace_needed(file: str, scratch: Path, names: Mapping[str, str], header: Any) -> None:
     # pefile collects garbage whenever it closes a file. This hides from it all the objects that there are so far.
     gc.freeze()
     try:
+        if not 0 < header.FileAlignment <= min(header.SectionAlignment, _LARGEST_FILE_ALIGNMENT):
+            raise ValueError("its alignment is not valid")
         replace_needed(str(scratch), list(names), dict(names), strip=False, direct=True)
     except RuntimeError:
         message = f"{file} has no room for longer DLL names, and has data after its last section that may not be moved"
         fix = "Remove that data. Or have the build put the DLLs that it needs in the wheel: those keep their names."
         raise CannotBundleError("no-header-room", message, fix) from None
-    except (pefile.PEFormatError, LookupError, ValueError) as problem:
+    except (pefile.PEFormatError, LookupError, ValueError, struct.error) as problem:
         message = f"{file} cannot be edited: {problem}"
         raise CannotBundleError("cannot-bundle", message, "Link it again, and let no other tool change it.") from None
     finally:

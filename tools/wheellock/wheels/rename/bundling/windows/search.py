@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -16,8 +17,8 @@ from wheellock.wheels.platforms.windows.dlls import is_redistributable, is_suppl
 from wheellock.wheels.rename.bundling.backend import Dependencies, Link
 from wheellock.wheels.rename.options import RenameOptions
 
-# Only parallel algorithms on Windows XP ever call it.
-_NEVER_CALLED = ("msvcp140.dll", "concrt140.dll")
+# It delay-loads concrt140.dll, but only on Windows XP. A bundled copy has a hash in its name.
+_CPP_LIBRARY = re.compile(r"msvcp140(?:-\w+)?\.dll", re.IGNORECASE)
 
 
 class DllFinder:
@@ -54,7 +55,7 @@ class DllFinder:
             return members
         pe = self.facts[file]
         is_delayed = name not in map(str.lower, pe.needed)
-        if is_delayed and (os.path.basename(file).lower(), name) == _NEVER_CALLED:
+        if is_delayed and name == "concrt140.dll" and _CPP_LIBRARY.fullmatch(os.path.basename(file)):
             return []
         if not (found := self._find(name, pe.machine)):
             self.dependencies.problems += self._unmet(file, name, is_delayed=is_delayed)
