@@ -8,12 +8,17 @@ import zipfile
 
 import pytest
 
-from tests.support.binaries import LINUX_TAG, native_wheel
+from tests.support.binaries import LINUX_TAG, extension, library, native_wheel
 from tests.support.command import WHEELLOCK
 from tests.support.dists import build_wheel
 from tests.support.foreign import pe
 from tests.wheels.rename.inspection import contents, only_wheel, snapshot, write_files
+from wheellock.core.progress import Progress
+from wheellock.wheels.rename import job
+from wheellock.wheels.rename.batch import rename_wheels
+from wheellock.wheels.rename.options import RenameOptions
 from wheellock.wheels.rename.output.publish import Draft
+from wheellock.wheels.rename.output.repack import copy_ahead
 
 # Runs the command, and sends it a signal just before it makes a chosen call on a file in dist.
 SIGNALLED = """
@@ -132,9 +137,26 @@ def test_the_next_run_sweeps_up_after_any_killed_one_and_not_after_a_living_one(
     killed.unlink()
     assert sorted(path.suffix for path in dist.iterdir()) == [".part", ".work"]
     other = build_wheel(dist, "other")
-    with Draft(dist / "third.whl") as living, living.work_folder() as folder:
+    with Draft(dist) as living, living.work_folder() as folder:
         assert rename("dist").status == 0
         assert set(dist.iterdir()) == {other, living.path, folder}
+
+
+@pytest.mark.parametrize("needs", [[], ["-lgomp"], ["libabsent.so"]], ids=["tag", "bundle", "refuse"])
+def test_a_large_wheel_that_is_copied_while_it_is_read_ends_as_a_small_one_would(dist, tmp_path, monkeypatch, needs):
+    flags, link = (
+        [each for each in needs if each.startswith("-")],
+        tuple(library(each) for each in needs if ".so" in each),
+    )
+    native_wheel(dist, extension(*flags, link=link), {"z.dist-info": "", "z.py": ""})
+    started = []
+    monkeypatch.setattr(job, "copy_ahead", lambda *arguments: started.append(copy_ahead(*arguments)))
+    for name, large in (("early", 0), ("late", 1 << 30)):
+        monkeypatch.setattr(job, "_LARGE", large)
+        (tmp_path / name).mkdir()
+        [result] = rename_wheels([dist], RenameOptions(wheel_dir=tmp_path / name, timestamp=0), Progress())
+        assert (result.is_done, len(started)) == (not link, 1)
+    assert snapshot(tmp_path / "early") == snapshot(tmp_path / "late")
 
 
 def test_a_link_to_the_original_is_not_taken_for_the_result(rename, dist):

@@ -82,10 +82,13 @@ class Scan(msgspec.Struct, frozen=True):
         return b"".join(self.stream(name))
 
 
-def scan_wheel(path: Path, *, hash_file: bool = True) -> Scan:
+def scan_wheel(
+    path: Path, *, hash_file: bool = True, meanwhile: Callable[[Iterable[Member]], None] | None = None
+) -> Scan:
     """
     Raises InputError for a bad file name, a damaged archive, an unsafe path or a size past the limits.
-    A caller that will write a new file can do without ``hash_file``; ``sha256`` is then empty.
+    A caller that will write a new file can do without ``hash_file``; ``sha256`` is then empty. ``meanwhile``
+    is called with the members, still unchecked, by the first thread that has nothing left to read.
     """
     name = WheelName.of(path)
     with open_wheel(path) as file:
@@ -96,6 +99,8 @@ def scan_wheel(path: Path, *, hash_file: bool = True) -> Scan:
     jobs: list[Callable[[], None]] = [partial(found.add, batch) for batch in _batches(members.values())]
     if hash_file:
         jobs.insert(1, lambda: sha256.append(file_sha256(path)))
+    if meanwhile:
+        jobs.append(partial(meanwhile, members.values()))
     if size < _WORTH_A_THREAD:
         for job in jobs:
             job()

@@ -1,5 +1,6 @@
 """The entry point of this package: renames many wheels side by side. One that is refused does not stop the rest."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -50,7 +51,7 @@ def _rename_rivals(
     def start(wheel: Path) -> RenameJob | RenamedWheel:
         with progress.task(f"reading {wheel.name}"):
             try:
-                return RenameJob(wheel, options)
+                return RenameJob(wheel, options, cleanup)
             except (InputError, CannotRunError) as problem:
                 return _stopped(wheel, problem)
 
@@ -59,15 +60,16 @@ def _rename_rivals(
             try:
                 result = job.carry_out()
             except InputError as problem:
-                return job.refused([problem.finding])
+                return job.refused([replace(problem.finding, path=job.source.path)])
             except CannotRunError as problem:
                 return _stopped(job.source.path, problem)
         return result if keep_scans else replace(result, scan=None)
 
-    started = map_parallel(start, wheels, _AT_ONCE)
-    _refuse_clashes([each for each in started if isinstance(each, RenameJob)])
-    # One at a time, since one's destination may be another's source.
-    return [finish(each) if isinstance(each, RenameJob) else each for each in started]
+    with contextlib.ExitStack() as cleanup:
+        started = map_parallel(start, wheels, _AT_ONCE)
+        _refuse_clashes([each for each in started if isinstance(each, RenameJob)])
+        # One at a time, since one's destination may be another's source.
+        return [finish(each) if isinstance(each, RenameJob) else each for each in started]
 
 
 def _refuse_clashes(jobs: list[RenameJob]) -> None:

@@ -1,7 +1,9 @@
-"""Renames one wheel: first decides, touching nothing; then writes."""
+"""Renames one wheel: first decides, then writes."""
 
+import contextlib
 import shutil
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from wheellock.core.findings import Finding, Severity, note, warning
 from wheellock.core.wording import count, shown
 from wheellock.system.digests import file_sha256
 from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE
+from wheellock.wheels.archive.records import Member
 from wheellock.wheels.model.distinfo import SIGNATURES, record_faults
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan, scan_wheel
@@ -21,27 +24,31 @@ from wheellock.wheels.rename import identity, metadata
 from wheellock.wheels.rename.bundling.backend import Backend, CannotBundleError, copy_names
 from wheellock.wheels.rename.options import RenameOptions
 from wheellock.wheels.rename.output.publish import Draft
-from wheellock.wheels.rename.output.repack import MemberContent, WheelChanges, repack
+from wheellock.wheels.rename.output.repack import MemberContent, WheelChanges, copy_ahead, repack
 from wheellock.wheels.rename.results import RenameAction, RenamedWheel
 from wheellock.wheels.rename.tags.decide import decide, faults_once_edited
+
+_LARGE = 32 << 20
 
 
 class RenameJob:
     """
     What is to become of one wheel. ``source`` describes the input, and ``refusals`` say why it cannot be renamed.
-    Raises InputError or CannotRunError where it cannot go on.
+    Raises InputError or CannotRunError where it cannot go on. ``cleanup`` removes any draft that is not used.
     """
 
-    def __init__(self, path: Path, options: RenameOptions) -> None:
-        self._options = options
+    def __init__(self, path: Path, options: RenameOptions, cleanup: contextlib.ExitStack) -> None:
+        self._options, self._folder = options, options.wheel_dir or path.parent
         self._fingerprint = _fingerprint(path)
-        self.source = source = scan_wheel(path, hash_file=False)
+        self._early_draft: Draft | None = None
+        meanwhile = partial(self._start_early, path, cleanup) if self._is_worth_starting_early(path) else None
+        self.source = source = scan_wheel(path, hash_file=False, meanwhile=meanwhile)
         wheel = AuditedWheel(source, WheelSettings(exclude=options.exclude))
         self._dist_info = wheel.dist_info
         name = identity.new_identity(source.name, options)
         self._decision = decide(wheel, options, name.project)
         self._name = replace(name, platforms=self._decision.platforms)
-        self.destination = (options.wheel_dir or path.parent) / str(self._name)
+        self.destination = self._folder / str(self._name)
         problems = (*record_faults(source), *self._decision.problems)
         self.refusals = [flaw for flaw in source.flaws if flaw.code in (DUPLICATE, CONTROL_CHARACTER)]
         self.refusals += _findings([problem for problem in problems if not problem.tolerable], path)
@@ -72,6 +79,32 @@ class RenameJob:
         path = self.source.path
         return RenamedWheel(path, path, RenameAction.REFUSED, findings, file_sha256(path), self._decision.earned_tag)
 
+    def _is_worth_starting_early(self, path: Path) -> bool:
+        """A large wheel fresh from a Linux build is sure to get a new tag, and most of them need nothing else."""
+        options, is_large = self._options, self._fingerprint is not None and self._fingerprint.size >= _LARGE
+        members_will_change = options.name or options.version or options.strip or options.lib_dirs
+        return is_large and "-linux_" in path.name and not members_will_change
+
+    def _start_early(self, path: Path, cleanup: contextlib.ExitStack, members: Iterable[Member]) -> None:
+        """One library is often most of such a wheel, so a core would be idle while that is read."""
+        draft = None
+        try:
+            draft = cleanup.enter_context(Draft(self._folder))
+            copy_ahead(path, members, self._options.timestamp, draft)
+            self._early_draft = draft
+        except OSError:
+            # If the wheel does have to be written, the fault will be met again, and reported.
+            if draft:
+                draft.discard()
+
+    def _draft(self) -> Draft:
+        """The one that was started early, unless members that it has already are to change."""
+        if self._early_draft and not self._backend:
+            return self._early_draft
+        if self._early_draft:
+            self._early_draft.discard()
+        return Draft(self._folder)
+
     @property
     def _backend(self) -> Backend | None:
         """None where no binary and no module is to change."""
@@ -101,7 +134,7 @@ class RenameJob:
     def _rewrite(self, contents: dict[str, MemberContent]) -> RenamedWheel:
         source, backend, earned_tag = self.source, self._backend, self._decision.earned_tag
         in_place, warnings = self._options.wheel_dir is None, []
-        with Draft(self.destination) as draft:
+        with self._draft() as draft:
             if backend:
                 from wheellock.wheels.rename.bundling.bundler import bundle
 
@@ -109,7 +142,7 @@ class RenameJob:
                     edits = bundle(source, self._name, backend, folder)
                 contents, warnings = {**edits.contents, **contents}, edits.warnings
             changes = WheelChanges(self._name, contents, identity.mover(source, self._name), self._options.timestamp)
-            written = repack(source, changes, draft.file, draft.path)
+            written = repack(source, changes, draft)
             if backend:
                 exclude = (*self._options.exclude, *backend.dependencies.excluded)
                 audited = AuditedWheel(written, WheelSettings(exclude=exclude))
@@ -118,7 +151,7 @@ class RenameJob:
                 earned_tag = audited.earned_tag
             self._check_source_unchanged()
             mode = self._fingerprint.mode if in_place and self._fingerprint else None
-            draft.publish(written.sha256, source.path, mode=mode, overwrite=in_place and self.stays_put)
+            draft.publish(self.destination, written.sha256, mode=mode, overwrite=in_place and self.stays_put)
         if in_place and not self.stays_put:
             source.path.unlink(missing_ok=True)
         action = RenameAction.REWRITTEN if source.path.name == self.destination.name else RenameAction.RENAMED
@@ -130,10 +163,10 @@ class RenameJob:
         path, stays_put = self.source.path, self.stays_put
         sha256 = file_sha256(path)
         if not stays_put:
-            with Draft(self.destination) as draft, path.open("rb") as original:
+            with Draft(self._folder) as draft, path.open("rb") as original:
                 shutil.copyfileobj(original, draft.file)
                 self._check_source_unchanged()
-                draft.publish(sha256, path)
+                draft.publish(self.destination, sha256)
         flaws = [replace(flaw, severity=Severity.WARNING) for flaw in self.source.flaws]
         action = RenameAction.UNCHANGED if stays_put else RenameAction.COPIED
         return self._result(action, replace(self.source, sha256=sha256), flaws)

@@ -13,6 +13,7 @@ from wheellock.core.errors import InputError
 from wheellock.core.wording import shown
 from wheellock.system.digests import file_sha256
 from wheellock.system.transaction import sync_folder
+from wheellock.wheels.archive.writer import ZipWriter
 
 _PREFIX, _DRAFT, _WORK = ".wheellock-", ".part", ".work"
 
@@ -23,20 +24,25 @@ class Draft:
     wheel. It is locked for as long as its run lives, which tells it from one that a killed run has left.
     """
 
-    def __init__(self, destination: Path) -> None:
-        self.destination = destination
-
-    def __enter__(self) -> "Draft":
-        self.destination.parent.mkdir(parents=True, exist_ok=True)
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
         while True:
-            self.path = self.destination.with_name(f"{_PREFIX}{os.urandom(8).hex()}{_DRAFT}")
+            self.path = folder / f"{_PREFIX}{os.urandom(8).hex()}{_DRAFT}"
             self.file = self.path.open("xb")
             # Another run may have swept it away before it was locked.
             if _lock(self.file) and self.path.exists():
-                return self
+                break
             self.file.close()
+        self.writer = ZipWriter(self.file)
+
+    def __enter__(self) -> "Draft":
+        return self
 
     def __exit__(self, *_: object) -> None:
+        self.discard()
+
+    def discard(self) -> None:
+        """Remove the hidden file. A wheel that has been published stays."""
         with contextlib.suppress(OSError):
             self.file.close()
         with contextlib.suppress(OSError):
@@ -52,33 +58,32 @@ class Draft:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def publish(self, sha256: str, source: Path, *, mode: int | None = None, overwrite: bool = False) -> None:
+    def sync(self) -> None:
+        self.file.flush()
+        os.fsync(self.file.fileno())
+
+    def publish(self, destination: Path, sha256: str, *, mode: int | None = None, overwrite: bool = False) -> None:
         """Give the draft its name. Without ``overwrite``, a file that has that name must have the same bytes."""
         if mode is not None:
             self.path.chmod(stat.S_IMODE(mode))
-        self.file.flush()
-        os.fsync(self.file.fileno())
+        self.sync()
         if sys.platform == "win32":
             self.file.close()
         if overwrite:
-            os.replace(self.path, self.destination)
-        elif not self._claim_name() and not self._is_there_already(sha256):
-            message = f"a different file is already at {shown(self.destination)}"
-            raise InputError("name-taken", message, source, fix="Remove that file, or choose another folder with -w.")
-        sync_folder(self.destination.parent)
+            os.replace(self.path, destination)
+        elif not self._claim_name(destination) and not _is_there_already(destination, sha256):
+            message = f"a different file is already at {shown(destination)}"
+            raise InputError("name-taken", message, fix="Remove that file, or choose another folder with -w.")
+        sync_folder(destination.parent)
 
-    def _is_there_already(self, sha256: str) -> bool:
-        # A link will not do: it may lead to the original, which is about to go.
-        return stat.S_ISREG(self.destination.lstat().st_mode) and file_sha256(self.destination) == sha256
-
-    def _claim_name(self) -> bool:
+    def _claim_name(self, destination: Path) -> bool:
         try:
             # Unlike a rename, a link fails where the name is taken, even by a run that is racing this one.
-            os.link(self.path, self.destination)
+            os.link(self.path, destination)
         except OSError:
-            if os.path.lexists(self.destination):
+            if os.path.lexists(destination):
                 return False
-            os.rename(self.path, self.destination)
+            os.rename(self.path, destination)
         return True
 
 
@@ -95,6 +100,11 @@ def sweep(folder: Path) -> None:
     for path in folder.glob(f"{_PREFIX}*{_WORK}"):
         if not path.with_suffix(_DRAFT).exists():
             shutil.rmtree(path, ignore_errors=True)
+
+
+def _is_there_already(destination: Path, sha256: str) -> bool:
+    # A link will not do: it may lead to the original, which is about to go.
+    return stat.S_ISREG(destination.lstat().st_mode) and file_sha256(destination) == sha256
 
 
 def _lock(file: BinaryIO) -> bool:

@@ -4,19 +4,19 @@ import csv
 import hashlib
 import io
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO
 
 import msgspec
 from msgspec.structs import replace
 
 from wheellock.wheels.archive.reader import packed_chunks
 from wheellock.wheels.archive.records import DEFLATED, UNIX, Member
-from wheellock.wheels.archive.writer import Deflated, ZipWriter, deflate, dos_time
+from wheellock.wheels.archive.writer import Deflated, deflate, dos_time
 from wheellock.wheels.model.distinfo import SIGNATURES, dist_info, record_hash
 from wheellock.wheels.model.filename import WheelName
 from wheellock.wheels.model.scan import Binary, Scan, open_wheel, read_binary
+from wheellock.wheels.rename.output.publish import Draft
 
 
 class MemberContent(msgspec.Struct, frozen=True):
@@ -42,18 +42,28 @@ class WheelChanges(msgspec.Struct, frozen=True):
     timestamp: int | None
 
 
-def repack(scan: Scan, changes: WheelChanges, file: BinaryIO, path: Path) -> Scan:
-    """Writes to ``file``, which is at ``path``. Returns the facts of the new wheel, which need no second reading."""
-    folder = dist_info(scan)
-    time = None if changes.timestamp is None else dos_time(changes.timestamp)
-    writer, digests = ZipWriter(file), {}
+def copy_ahead(path: Path, members: Iterable[Member], timestamp: int | None, draft: Draft) -> None:
+    """Start a draft with all that lies outside dist-info, for ``repack`` to finish if none of that is to change."""
+    with open_wheel(path) as source:
+        for member in members:
+            folder, slash, _ = member.name.partition("/")
+            if not (slash and folder.endswith(".dist-info")):
+                draft.writer.add(_stamped(member, timestamp), packed_chunks(source, member))
+    draft.sync()
+
+
+def repack(scan: Scan, changes: WheelChanges, draft: Draft) -> Scan:
+    """Returns the facts of the new wheel, which need no second reading."""
+    folder, writer = dist_info(scan), draft.writer
+    digests = {name: scan.digests[name] for name in writer.members}
+    names = [name for name in _in_order(scan, changes, folder) if name not in writer.members]
 
     def header(name: str, content: MemberContent | None) -> Member:
         member = scan.members.get(name) or _new_member(name, content, scan.members[f"{folder}/WHEEL"].time)
-        return replace(member, name=changes.moved(name), time=time or member.time)
+        return _stamped(replace(member, name=changes.moved(name)), changes.timestamp)
 
     with open_wheel(scan.path) as source:
-        for name in _in_order(scan, changes, folder):
+        for name in names:
             member = header(name, content := changes.contents.get(name))
             if content:
                 writer.add_deflated(member, content.deflated)
@@ -65,12 +75,12 @@ def repack(scan: Scan, changes: WheelChanges, file: BinaryIO, path: Path) -> Sca
     writer.add_deflated(member, record.deflated)
     digests[member.name] = record.digest
     sha256 = writer.finish()
-    file.flush()
+    draft.file.flush()
     facts = {**scan.binaries, **{name: content.facts for name, content in changes.contents.items()}}
     binaries = {changes.moved(name): each for name, each in sorted(facts.items()) if each}
     scripts = scan.shebangs | {name for name, content in changes.contents.items() if content.has_shebang}
     shebangs = frozenset(map(changes.moved, scripts))
-    return Scan(path, changes.name, writer.size, sha256, writer.members, digests, binaries, [], shebangs)
+    return Scan(draft.path, changes.name, writer.size, sha256, writer.members, digests, binaries, [], shebangs)
 
 
 def _in_order(scan: Scan, changes: WheelChanges, folder: str) -> Iterator[str]:
@@ -79,6 +89,10 @@ def _in_order(scan: Scan, changes: WheelChanges, folder: str) -> Iterator[str]:
     names = [*scan.members, *sorted(name for name in changes.contents if name not in scan.members)]
     names.sort(key=lambda name: name.startswith(f"{folder}/"))
     return (name for name in names if name not in left_out)
+
+
+def _stamped(member: Member, timestamp: int | None) -> Member:
+    return member if timestamp is None else replace(member, time=dos_time(timestamp))
 
 
 def _new_member(name: str, content: MemberContent | None, time: int) -> Member:
