@@ -79,6 +79,7 @@ def test_a_fix_that_cannot_be_resolved_spoils_no_other_and_gives_way_to_the_next
     index.wheel("webapp", "1.1", requires=["leaf"]), index.wheel("webapp", "1.2", requires=["leaf", "base>=2"])
     write_database(locked, fixed_in("webapp", "1.1", "DEMO-2"), fixed_in("webapp", "1.2", "DEMO-3"))
     result = fix(locked, status=1)
+    assert "was-stale" in result.codes
     assert locked.pins("3.10") == {"base": "1.0", "leaf": "1.2", "webapp": "1.1"}
     assert "1.2 needs base>=2, but requirements.in:2 has base<2" in said(result, "vulnerable")
 

@@ -28,11 +28,13 @@ def locked(project, index):
     return project
 
 
-def test_why_covers_every_python_and_system(locked):
+def test_why_covers_every_python_and_system_from_the_cache(locked, index):
+    index.requests.clear()
     text = run(locked, "why", "leaf").stdout
     assert "leaf 1.0, for 3.10, is held back from 2.0: 2.0 needs Python >=3.11" in text
     assert "leaf 2.0, for 3.11 to " in text
     assert "console 1.0, for windows-amd64, is the newest" in run(locked, "why", "console").stdout
+    assert index.requests == []
 
 
 def test_each_fork_is_outdated_and_upgraded_by_itself(locked, index):

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from wheellock.core.errors import CannotRunError
-from wheellock.core.findings import Finding, Severity
+from wheellock.core.findings import Finding, Severity, note
 from wheellock.core.plan import Plan
 from wheellock.core.target import Target
 from wheellock.locks.audit.auditing import Audit, Auditor
@@ -40,7 +40,7 @@ class Fix(msgspec.Struct, frozen=True):
     remaining: Audit
     # For a place and a package, what is in the way of a clear version. Empty where no release is clear.
     blocked: dict[tuple[Place, str], list[Hold]]
-    # Why some locks cannot be made again at all. They are left as they are.
+    # Such as why some lock cannot be made again at all, and is left as it is.
     findings: list[Finding]
 
 
@@ -53,11 +53,14 @@ def fix_advisories(
     followers = {path: {other for other in reads if path in reads[other]} for path in reads}
     concerned = _reached(vulnerable, followers)
     fixer = _Fixer(context, [file for file in adopted if file.path in concerned], reads, auditor)
-    failures = fixer.start()
+    findings = fixer.start()
+    stale = [each.job.path for each in fixer.outcomes if each.lock and _lines(each.lock) != _lines(each.job.old)]
     blocked = fixer.fix()
     # Locks that are merely stale are for `lock` to mend, unless that alone clears something.
     is_of_use = any(_clears_something(outcome, auditor) for outcome in fixer.outcomes)
     plan = plan_of(fixer.outcomes) if is_of_use else Plan()
+    message = "it was out of date with its input, so it also has the changes that `wheellock lock` would make"
+    findings += [note("was-stale", message, path) for path in stale if plan.get(path)]
     by_path = {file.path: LockUpdate(file, lock, lock) for file, lock in locks}
     for outcome in fixer.outcomes:
         job = outcome.job
@@ -65,7 +68,7 @@ def fix_advisories(
         by_path[job.path] = LockUpdate(job.file, job.old, new, outcome.resolutions)
     updates = list(by_path.values())
     remaining = auditor.audit([(update.file, update.new) for update in updates])
-    return Fix(plan, updates, remaining, blocked, failures)
+    return Fix(plan, updates, remaining, blocked, findings)
 
 
 class _Fixer:
@@ -253,10 +256,13 @@ def _failed_places(outcome: Outcome) -> list[Place]:
     return [_place_of(each) for each in outcome.resolutions if each.packages is None] or places_of(outcome.job.file)
 
 
+def _lines(lock: Lock) -> set[tuple[str, Version | None, str | None]]:
+    return {(pin.name, pin.version, pin.marker) for pin in lock.pins}
+
+
 def _clears_something(outcome: Outcome, auditor: Auditor) -> bool:
-    kept = {(pin.name, pin.version, pin.marker) for pin in (outcome.lock or outcome.job.old).pins}
-    moved = (pin for pin in outcome.job.old.pins if (pin.name, pin.version, pin.marker) not in kept)
-    return any(auditor.standing(pin.name, pin.version) for pin in moved if pin.version)
+    moved = _lines(outcome.job.old) - _lines(outcome.lock or outcome.job.old)
+    return any(auditor.standing(name, version) for name, version, _ in moved if version)
 
 
 def _floors(packages: Mapping[str, Package]) -> dict[str, Entry]:

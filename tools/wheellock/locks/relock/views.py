@@ -24,7 +24,9 @@ def resolutions_of(context: LockContext, outcome: Outcome, session: IndexSession
     requests = requests_of(context, outcome.job)
     if (lock := outcome.lock) is None:
         return [Resolution(request, findings=outcome.findings, obstacle=outcome.obstacle) for request in requests]
-    return [Resolution(each, inspect(_holding(each, outcome.job, lock), session).locked_graph()) for each in requests]
+    # The cache has all that the resolve has just read.
+    views = (inspect(_holding(each, outcome.job, lock), session, revalidate=False) for each in requests)
+    return [Resolution(request, view.locked_graph()) for request, view in zip(requests, views, strict=True)]
 
 
 def _holding(request: Request, job: Job, lock: Lock) -> Request:

@@ -22,8 +22,8 @@ def record_files(folder: Path) -> dict[str, os.stat_result]:
 
 def fingerprint(files: dict[str, os.stat_result]) -> str:
     """The change time is in it, since a copy can keep the size and the modification time."""
-    facts = [(os.fsencode(name), each.st_size, each.st_mtime_ns, each.st_ctime_ns) for name, each in files.items()]
-    return hashlib.sha256(msgspec.msgpack.encode(facts)).hexdigest()
+    facts = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in files.values()]
+    return hashlib.sha256(os.fsencode("\0".join(files)) + msgspec.msgpack.encode(facts)).hexdigest()
 
 
 def _walk(folder: str, prefix: str, seen: set[str]) -> Iterator[tuple[str, os.stat_result]]:
@@ -33,7 +33,10 @@ def _walk(folder: str, prefix: str, seen: set[str]) -> Iterator[tuple[str, os.st
     seen.add(real)
     with os.scandir(folder) as entries:
         for entry in entries:
-            if entry.is_dir() and not entry.name.startswith("."):
-                yield from _walk(entry.path, f"{prefix}{entry.name}/", seen)
-            elif may_hold_records((entry.name,)):
-                yield prefix + entry.name, entry.stat()
+            name = entry.name
+            if name.startswith("."):
+                continue
+            if entry.is_dir():
+                yield from _walk(entry.path, f"{prefix}{name}/", seen)
+            elif name.lower().endswith(_SUFFIXES):
+                yield prefix + name, entry.stat()
