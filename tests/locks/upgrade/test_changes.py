@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
-from tests.support.advisories import fixed_in, zipped
+from tests.support.advisories import fixed_in, run, zipped
 from wheellock.core.config import Config, Settings
 from wheellock.core.config.audit import AuditSettings
 from wheellock.core.config.locks import LockFamily
@@ -90,3 +90,17 @@ def test_locks_are_named_by_what_sets_them_apart():
     assert LockNames([BOTH, DOCS])(places_of(BOTH)[1:]) == "both.txt (3.12)"
     assert named([OLD, *macs], [OLD, NEW, *macs, DOCS]) == "for 3.10, 3.12 on macos-arm64"
     assert named([OLD, NEW, *macs], [OLD, NEW, *macs, DOCS]) == "in a"
+
+
+def test_an_upgrade_reads_as_a_pull_request(project, index):
+    index.wheel("leaf")
+    project.write("leaf\n")
+    project.lock(pythons=("3.10", "3.12"))
+    index.wheel("leaf", "2.0", headers=["Project-URL: Release Notes, https://leaf.example/news_(2)#top"])
+    row = run(project, "lock", "-U", "--format=markdown").stdout.splitlines()[-1]
+    assert row.endswith("2.0 | all | major | [changelog](https://leaf.example/news_%282%29#top) |")
+
+
+def test_a_line_for_an_environment_that_is_no_target_is_in_the_table_too():
+    old, new = (lock(f"shim=={version};implementation_name=='pypy'") for version in (1.0, 1.1))
+    assert changes_table("", [LockUpdate(BOTH, old, new)]).rows == [["shim", "1.0 -> 1.1", "both.txt"]]

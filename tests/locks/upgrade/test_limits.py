@@ -3,7 +3,7 @@
 import pytest
 from packaging.version import Version
 
-from tests.support.advisories import days_ago, publish, run
+from tests.support.advisories import audit, days_ago, fixed_in, publish, run, write_database
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.upgrade.limits import within_limits
 
@@ -61,3 +61,18 @@ def test_the_passing_of_time_makes_no_lock_stale(project, index):
     index.wheel("leaf", "1.2", uploaded=days_ago(1))
     run(project, "lock", "-U")
     assert project.pins() == {"leaf": "1.1"}
+
+
+def test_a_fix_that_is_cooling_down_is_told_and_can_be_taken_early(project, index):
+    index.wheel("leaf", "1.0", uploaded=days_ago(30))
+    project.write("leaf\n")
+    project.lock("--exclude-newer=7d")
+    index.wheel("leaf", "1.2", uploaded=days_ago(1))
+    write_database(project, fixed_in("leaf", "1.2"))
+    assert "1.2 is newer than --exclude-newer" in audit(project, "--fix", status=1).stdout
+    (
+        run(project, "lock", "--exclude-newer=0d"),
+        audit(project, "--fix", status=0),
+        run(project, "lock", "--exclude-newer=7d"),
+    )
+    assert project.pins() == {"leaf": "1.2"}

@@ -7,15 +7,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
+from packaging.utils import canonicalize_name
 
 from wheellock.core.report import Link, Table
-from wheellock.core.requirements import marker_holds
+from wheellock.core.requirements import marker_holds, parse_version
 from wheellock.core.wording import count, few
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock, Pin
 from wheellock.locks.upgrade.labels import LockNames, Place, places_of
 
 if TYPE_CHECKING:
+    from wheellock.index.metadata import Metadata
     from wheellock.locks.resolve.request import Resolution
     from wheellock.locks.upgrade.osv.database import Database
 
@@ -50,6 +52,8 @@ class LockUpdate(msgspec.Struct, frozen=True):
     old: Lock
     new: Lock
     resolutions: Sequence[Resolution] = ()
+    # For a universal lock, which has no resolutions: that of its pins.
+    metadata: Sequence[Metadata] = ()
 
 
 class _Row(msgspec.Struct, frozen=True):
@@ -121,12 +125,13 @@ def _remarks(old: Pin | None, new: Pin | None, database: Database | None) -> Ite
 
 def _release_notes(updates: Sequence[LockUpdate]) -> dict[tuple[str, str | None], Link]:
     """By name and version."""
-    links: dict[tuple[str, str | None], Link] = {}
-    for resolution in (each for update in updates for each in update.resolutions):
-        for package in (resolution.packages or {}).values():
-            if package.metadata and (link := release_notes_link(package.metadata.urls)):
-                links[package.name, str(package.version)] = link
-    return links
+    packages = (each for update in updates for found in update.resolutions for each in (found.packages or {}).values())
+    known = [*filter(None, (each.metadata for each in packages)), *(each for one in updates for each in one.metadata)]
+    return {
+        (canonicalize_name(metadata.name), str(parse_version(metadata.version))): link
+        for metadata in known
+        if (link := release_notes_link(metadata.urls))
+    }
 
 
 def release_notes_link(urls: Sequence[tuple[str, str]]) -> Link | None:
