@@ -61,6 +61,11 @@ def test_an_old_database_shows_its_age_and_a_vague_record_is_named(locked):
     assert "DEMO-1" in said(result, "undecided-advisory")
 
 
+def test_a_database_for_another_ecosystem_is_pointed_out(locked):
+    write_database(locked, record(affected("leaf", "introduced=0", ecosystem="npm")))
+    assert audit(locked, "--format=json", status=0).codes == ["empty-database"]
+
+
 def test_a_copy_that_has_long_gone_unconfirmed_is_no_pass(locked, index, monkeypatch):
     url = index.url_of(index.publish(File("records-1.zip", zipped(fixed_in("other", "1")))))
     project = Project(load_config(locked.root))

@@ -42,6 +42,7 @@ def test_a_python_with_no_fixed_release_is_told_and_the_rest_are_fixed(locked, i
     assert (locked.pins("3.10")["leaf"], locked.pins("3.12")["leaf"]) == ("1.0", "1.2")
     assert "1.2 needs Python >=3.11" in said(result, "vulnerable")
     assert [each["locks"] for each in result.json["advisories"]] == [["requirements_lock_3_10.txt"]]
+    assert result.json["cleared"] == [{"id": "DEMO-1", "name": "leaf", "locks": ["requirements_lock_3_12.txt"]}]
 
 
 def test_as_many_advisories_are_cleared_as_the_input_allows(locked, index):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wheellock.core.findings import Finding, error, note, warning
@@ -30,7 +31,7 @@ _ACCEPT = "accept the advisories, with a reason, under [audit.ignore] in the set
 _REMEDIES = {
     "requires-python": "Drop that Python",
     "no-wheel": "Wait for a release with a file for that target",
-    "cutoff": "Move the cutoff of exclude-newer past that release",
+    "cutoff": "Run `wheellock lock` with an --exclude-newer that lets that release in, then this again",
     "format": "Loosen --only-binary or --no-binary in the input",
     "input": "Loosen that line and run it again",
     "dependant": "Upgrade or drop the dependant",
@@ -53,6 +54,9 @@ def audit_report(
     for reason, pins in audit.skipped.items():
         report.skip(CHECK, listing(sorted(pins)), reason)
     report.findings += _remarks(audit, ignores)
+    if not database.packages:
+        message = f"{database.source} has no standing record about any Python package"
+        report.findings.append(warning("empty-database", message, fix="Check that it is the database for PyPI."))
     _judge_age(report, database)
     report.data |= {
         "advisories": _as_json(audit),
@@ -75,11 +79,12 @@ def fix_report(before: Audit, fix: Fix, database: Database, ignores: Mapping[str
     report.findings += fix.findings
     if (table := changes_table("Changes", fix.updates, database)).rows:
         report.tables.append(table)
-    cleared, remaining = _advisories_in(before) - _advisories_in(fix.remaining), _advisories_in(fix.remaining)
-    report.data["cleared"] = [{"id": key, "name": name} for name, key in sorted(cleared)]
+    cleared = _cleared(before, fix.remaining)
+    report.data["cleared"] = [{"id": key, "name": name, "locks": paths} for (name, key), paths in cleared.items()]
     report.data["files"] = [{"path": change.path, "change": change.verb} for change in fix.plan]
     moved = f"{count(len(fix.plan), 'lock')}, which clears {count(len(cleared), 'advisory', 'advisories')}"
-    left = f"; {len(remaining):,} cannot be cleared everywhere" if remaining else ""
+    remaining = _advisories_in(fix.remaining)
+    left = f"; {len(remaining):,} cannot be cleared in some lock" if remaining else ""
     if not fix.plan:
         report.summary = f"No pin could be moved. {report.summary}"
     elif dry_run:
@@ -132,6 +137,19 @@ def _finding(pin: VulnerablePin, names: LockNames, remarks: list[str], fix: str)
 
 def _not_shown(pin: VulnerablePin) -> list[Advisory]:
     return pin.advisories[_ADVISORIES_SHOWN:]
+
+
+def _cleared(before: Audit, after: Audit) -> dict[tuple[str, str], list[Path]]:
+    """For a package and an advisory, the locks that were rid of it on some target."""
+
+    def occurrences(audit: Audit) -> set[tuple[str, str, Place]]:
+        pins = audit.vulnerable.values()
+        return {(pin.name, each.id, place) for pin in pins for place in pin.places for each in pin.advisories}
+
+    places: dict[tuple[str, str], list[Place]] = {}
+    for name, key, place in sorted(occurrences(before) - occurrences(after)):
+        places.setdefault((name, key), []).append(place)
+    return {advisory: paths_of(where) for advisory, where in places.items()}
 
 
 def _advisories_in(audit: Audit) -> set[tuple[str, str]]:
