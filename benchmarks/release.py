@@ -1,11 +1,11 @@
-"""``init``, ``python ready``, ``release`` and each output format."""
+"""``init``, ``release`` and each output format."""
 
 import shutil
 from collections.abc import Iterator
 from contextlib import closing
 
-from benchmarks.harness import DATA, SCRIPTS, WHEELLOCK, Case, Side
-from benchmarks.locks import INPUTS, Bench, generated_index, roots
+from benchmarks.harness import DATA, WHEELLOCK, Case, Side
+from benchmarks.locks import Bench, generated_index, roots
 from benchmarks.versions import repository
 from tests.support.dists import build_wheel
 from wheellock.core.wording import count
@@ -17,26 +17,12 @@ LOCK = [WHEELLOCK, "lock", "--python=3.12"]
 def cases() -> Iterator[Case]:
     for size in (20, 2_000, 50_000):
         yield Case(f"init, {size:,} files", Side([[WHEELLOCK, "init", "--dry-run"]], repository(size)), runs=3)
-    for name in ("ml", "data"):
-        yield readiness(name, (INPUTS / f"{name}-requirements.in").read_text(), None)
     for size, wheels in ((20, 1), (200, 10), (2_000, 100)):
         with closing(generated_index(size)) as index:
-            yield readiness(f"loopback, {size:,} pins", roots(size), index.url)
             for name, version in (("edge-nightly", "1.0.dev1"), ("edge", "1.0")):
                 index.wheel(name, version)
             yield from releasing(size, wheels, index.url)
     yield from formats()
-
-
-def readiness(name: str, text: str, index: str | None) -> Case:
-    ours = Bench(f"ready-{name}", text, [LOCK], index)
-    ready = ours.warm(commands=[[WHEELLOCK, "python", "ready", "3.13"]])
-    locked, ready.statuses = ready.prepare, (0, 1)
-    ready.prepare = lambda: (locked(), shutil.rmtree(ours.folder / "cache", ignore_errors=True))
-    options = ["requirements.in", "-q", "--generate-hashes", "--no-python-downloads", "--python-version", "3.12"]
-    peer = Bench(f"ready-{name}-uv", text, [[SCRIPTS / "uv", "pip", "compile", *options]], index)
-    target = "1x" if index is None else ""
-    return Case(f"python ready {name}: cold", ready, peer.cold(), "one uv compile", target, 3)
 
 
 def releasing(size: int, wheels: int, index: str) -> Iterator[Case]:

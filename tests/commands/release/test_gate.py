@@ -1,6 +1,7 @@
 import json
 import random
 import subprocess
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -309,3 +310,97 @@ def test_evidence_for_other_bytes_does_not_count(project, wheellock):
 def test_what_is_no_report_is_refused(project):
     project.wheel()
     assert project.gate("--evidence", "wheellock.toml") == (2, ["bad-evidence"])
+
+
+MODELS = {"demo/__init__.py": "", "demo/models/__init__.py": "", "demo/_private.py": ""}
+
+
+def test_a_module_of_the_previous_release_is_missed(project, index):
+    index.wheel("demo", "1.0", files=MODELS, requires_python=">=3.11")
+    project.wheel()
+    assert project.gate() == (0, ["module-lost"])
+    assert project.message.endswith("lacks: demo.models")
+
+
+def test_a_module_that_the_project_still_has_is_said_once_as_not_packed(project, index):
+    index.wheel("demo", "1.0", files=MODELS, requires_python=">=3.11")
+    write_tree(project.root / "src", MODELS)
+    project.wheel()
+    assert project.gate() == (0, ["module-not-packed"])
+    assert project.gate("--ignore", "module-not-packed:demo._*") == (0, ["module-not-packed"])
+    assert "_private" not in project.message
+
+
+@pytest.mark.parametrize("stated", [">=3.11", None])
+def test_no_python_is_lost_that_the_previous_release_did_not_promise(project, index, tmp_path, stated):
+    index.add(build_wheel(tmp_path / "old", version="1.0", requires_python=stated))
+    project.wheel()
+    assert project.gate() == GREEN
+
+
+@pytest.mark.parametrize(
+    ("days", "settings", "expected"),
+    [(13, "", GREEN), (15, "", (1, ["release-closed"])), (15, "wheels.pypi = false", GREEN)],
+)
+def test_pypi_takes_no_new_file_for_an_old_release(project, index, tmp_path, days, settings, expected):
+    uploaded = (datetime.now(UTC) - timedelta(days)).isoformat()
+    index.add(build_wheel(tmp_path / "old", version="2.0", tag="py3-none-win32"), uploaded=uploaded)
+    project.settings(settings)
+    project.wheel(f"py3-none-{WINDOWS}")
+    assert project.gate() == expected
+
+
+def test_a_python_can_be_absent_from_one_platform(project):
+    project.wheel(f"cp312-cp312-{WINDOWS}")
+    project.wheel(f"cp312-cp312-{LINUX}")
+    project.settings('[release]\nabsent = { windows-amd64 = ["3.11"] }')
+    assert project.gate() == (1, ["wheel-missing"])
+    assert "on linux" in project.message
+    assert project.gate("--ignore", "wheel-missing:*3.11 on linux*") == GREEN
+    project.settings('[release]\nabsent = { amiga = ["3.11"] }')
+    assert project.gate()[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags"),
+    [
+        ('[release]\nignore = [{ code = "prerelease-dependency", pattern = "lib*", reason = "no stable one" }]', ()),
+        ('[release]\nignore = ["prerelease-dependency:lib* # no stable one"]', ()),
+        ("", ("--ignore", "prerelease-dependency:lib* # no stable one")),
+    ],
+)
+def test_a_waiver_has_a_pattern_and_a_reason(project, settings, flags):
+    project.settings(settings)
+    project.wheel(requires=["lib>=1a1", "other>=1a1"])
+    assert project.gate(*flags) == (1, ["prerelease-dependency"])
+    project.wheel(requires=["lib>=1a1"])
+    assert project.gate(*flags, "--strict", "--manifest", "manifest.json") == GREEN
+    assert all(check["status"] != "failed" for check in project.result.json["checks"])
+    assert json.loads((project.root / "manifest.json").read_text())["waived"][0]["reason"] == "no stable one"
+
+
+def test_the_findings_of_other_commands_can_be_waived_but_not_an_outage(project, index):
+    project.wheel()
+    write_tree(project.root, {"pyproject.toml": '[project]\nrequires-python = ">=3.9"\n'})
+    assert project.gate("--ignore", "python-drift:pyproject.toml") == GREEN
+    index.fail(403)
+    status, codes = project.gate("--ignore", "python-drift")
+    assert status == project.gate("--ignore", "python-drift", "--ignore", codes[0])[0] == 3
+
+
+def test_a_waiver_that_matches_nothing_is_reported_unless_its_check_did_not_run(project):
+    project.wheel()
+    assert project.gate("--ignore", "litter") == (0, ["waiver-unused"])
+    assert project.gate("--ignore", "import-failed", "--ignore", "not-imported") == GREEN
+
+
+def test_one_lock_for_two_pythons_is_judged_for_each(project, index):
+    index.wheel("helper", "1.0")
+    index.wheel("helper", "2.0", requires_python=">=3.12")
+    project.settings('[[lock]]\noutput = "requirements.txt"\nhashes = false\n')
+    project.lock("helper\n")
+    project.wheel(requires=["helper"])
+    assert project.gate("--manifest", "manifest.json", static=False) == GREEN
+    project.wheel(requires=["helper<2"])
+    assert project.gate() == (1, ["lock-contradicts-wheel"])
+    assert "helper==2.0" in project.message

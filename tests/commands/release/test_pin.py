@@ -79,3 +79,48 @@ def test_declared_nightlies_with_no_successor_are_listed_with_their_lines(branch
     result = wheellock("release", "pin", "--format", "json")
     places = [(found["path"], found["line"]) for found in result.json["findings"]]
     assert (result.status, places) == (0, [("pkg/setup.py", 4), ("pyproject.toml", 2), ("setup.cfg", 3)])
+
+
+SETUP = """\
+project_name = 'layers_nightly'
+REQUIRED = ['plain', '{0}',
+    "{1}",  # layers-nightly until the branch is cut
+]
+if 'nightly' in project_name:
+    REQUIRED.append('layers-nightly >= 3.0.0.dev')
+if project_name in ('layers_nightly', 'other'):
+    pass
+SOURCES = {{'layers-nightly': 1}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("tools/setup.py.tpl", SETUP),
+        ("setup.py", SETUP.replace("\n", "\r\n")),
+        ("pkg/pyproject.toml", "\ufeff[project]\nname = 'layers-nightly'\ndependencies = ['{0}', \"{1}\"]\n"),
+        ("setup.cfg", "[metadata]\nname = layers-nightly\n[options]\ninstall_requires =\n    {0}\n    {1}  # why\n"),
+    ],
+)
+def test_declared_nightlies_are_swapped_and_nothing_else(tmp_path, index, wheellock, path, template):
+    before = template.format("layers-nightly", "Layers_Nightly[gpu] ~= 3.0.0.dev ; os_name == 'posix'")
+    write_tree(tmp_path, {"wheellock.toml": SETTINGS, path: before.encode()})
+    assert wheellock("release", "pin").status == 1
+    assert (tmp_path / path).read_bytes().decode() == before
+    index.wheel("layers", "3.0.0")
+    assert wheellock("release", "pin").status == 0
+    after = template.format("layers", "layers[gpu] ~= 3.0.0 ; os_name == 'posix'")
+    assert (tmp_path / path).read_bytes().decode() == after
+
+
+def test_a_pyproject_that_is_also_the_input_is_edited_once(tmp_path, index, wheellock):
+    index.wheel("layers-nightly", "3.0.0.dev7")
+    index.wheel("layers", "3.0.0")
+    pyproject = '[project]\nname = "demo"\nversion = "1"\ndependencies = ["{}"]\n'
+    settings = SETTINGS + '[[lock]]\nsource = "pyproject.toml"\noutput = "requirements.txt"\n'
+    write_tree(tmp_path, {"wheellock.toml": settings, "pyproject.toml": pyproject.format("layers-nightly>=3.0.dev0")})
+    assert wheellock("lock").status == wheellock("release", "pin").status == 0
+    assert (tmp_path / "pyproject.toml").read_text() == pyproject.format("layers>=3.0")
+    assert pins(tmp_path / "requirements.txt") == {"layers": "3.0.0"}
+    assert wheellock("lock", "--check", "--offline").status == 0

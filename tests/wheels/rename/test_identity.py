@@ -67,3 +67,17 @@ def test_a_retagged_wheel_file_states_the_names_tags(lines, was_pure):
     assert not states_tags(old, OLD)
     assert states_tags(new, OLD)
     assert new.count(b"Generator") == old.count(b"Generator")
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "expected"),
+    [
+        ("tensorflow", "2.0", "keras[jax] (>=3.0.0) ; extra == 'a'"),
+        ("tensorflow", "2.0.dev1", "Keras_Nightly[jax] (>=3.0.0.dev0) ; extra == 'a'"),
+        (None, "2.0", "Keras_Nightly[jax] (>=3.0.0.dev0) ; extra == 'a'"),
+    ],
+)
+def test_only_a_wheel_that_becomes_a_release_requires_the_successors(name, version, expected):
+    old = b"Name: tf-nightly\nVersion: 2.0rc1\nRequires-Dist: Keras_Nightly[jax] (>=3.0.0.dev0) ; extra == 'a'\n"
+    new = reidentified(old, OLD, name, Version(version), {"keras-nightly": "keras"})
+    assert parse_email(new)[0]["requires_dist"] == [expected]

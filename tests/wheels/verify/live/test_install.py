@@ -130,7 +130,7 @@ def test_a_lock_that_wheellock_wrote_is_used(verify, wheellock, index, tmp_path,
     index.wheel("lib", "2.0")
     # Users cannot get the local wheel, so only the pinned install succeeds.
     result = verify("--ignore=install-failed", requires=["lib", "local"], code=needs_lib("1.0"))
-    assert (result.codes, result.live, len(result.json["waived"])) == ([], ["passed"], 1)
+    assert (result.codes, result.live, result.checks["install"]["status"]) == ([], ["passed"], "passed")
 
 
 def test_a_broken_lock_is_a_finding(verify, tmp_path):

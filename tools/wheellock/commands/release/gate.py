@@ -63,8 +63,18 @@ def check_release(project: Project, progress: Progress, folder: Path, options: G
 
     files = _by_project(verification)
     releases = [
-        Release(name, each, project.settings, pythons, project.pythons, locks, frozenset(files), settings.waivers)
-        for name, each in sorted(files.items())
+        Release(
+            name,
+            own_files,
+            project.settings,
+            pythons,
+            project.pythons,
+            locks,
+            siblings=frozenset(files),
+            waivers=settings.waivers,
+            project_files=project.files,
+        )
+        for name, own_files in sorted(files.items())
     ]
     with IndexSession(progress) as session:
         index = session.client(project.index_policy())

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from packaging.version import Version
 
+from wheellock.commands.release.checkout import paths_in_checkout, paths_in_sdists
 from wheellock.commands.release.model import ANY, NotApplicable, Release, ReleaseFile, places_of
 from wheellock.core.findings import Finding, error, warning
 from wheellock.core.python import Python
@@ -21,9 +22,8 @@ from wheellock.index.files import File, allows
 from wheellock.wheels.model.distinfo import installed_path
 from wheellock.wheels.model.filename import WheelName
 from wheellock.wheels.model.imports import is_stray
-from wheellock.wheels.model.omissions import Omissions, installed_paths_of_sdist
+from wheellock.wheels.model.omissions import Omissions
 from wheellock.wheels.model.pythons import tagged_pythons
-from wheellock.wheels.model.sdist import Sdist
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.waivers import Waived
 
@@ -163,16 +163,14 @@ def _lost_contents(release: Release, wheel: Wheel, theirs: File, index: IndexCli
     with reading(theirs.filename), index.downloads.parts(theirs) as stream, zipfile.ZipFile(stream) as archive:
         paths = {installed_path(name) for name in archive.namelist() if not name.endswith("/")}
     paths = {path for path in paths if path.partition("/")[0].removesuffix(".py").isidentifier()}
-    # What the sdist still has is reported by `verify`, as not packed.
-    for file in release.files:
-        if isinstance(file.contents, Sdist):
-            paths.difference_update(installed_paths_of_sdist(file.contents.files, wheel))
+    # What the sdist or the project still has is reported as not packed.
+    paths -= paths_in_sdists(release, wheel) | paths_in_checkout(release, wheel)
     omissions = Omissions(wheel, paths)
     modules = [name for name in omissions.modules if not is_stray(wheel, name.partition(".")[0])]
     return {
         "package-lost": [name for name in modules if "." not in name],
         "module-lost": [name for name in modules if "." in name and "._" not in name],
-        "data-lost": list(omissions.data_files()),
+        "data-lost": omissions.data_files(),
     }
 
 

@@ -66,6 +66,8 @@ class Release(msgspec.Struct, frozen=True):
     # All the projects in the folder.
     siblings: frozenset[str]
     waivers: Sequence[Waiver]
+    # Tracked and unignored, relative to the project's root.
+    project_files: Sequence[str]
 
     @property
     def version(self) -> Version:

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from wheellock.commands.release import agreement, coverage, dependencies, history, notes
+from wheellock.commands.release import agreement, checkout, coverage, dependencies, history, notes
 from wheellock.commands.release.model import NotApplicable, Release
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.findings import Finding
@@ -18,6 +18,7 @@ def judge_release(release: Release, index: IndexClient) -> tuple[Report, list[Wa
     rules: dict[str, Callable[[Release], Iterable[Finding | Waived]]] = {
         "a wheel for every target": coverage.missing_wheels,
         "files agree": agreement.disagreements,
+        "modules are packed": checkout.not_packed,
         "Requires-Python": agreement.requires_python,
         "classifiers": agreement.classifiers,
         "locks meet dependencies": dependencies.against_locks,

@@ -1,9 +1,9 @@
-"""What a wheel lacks, of the files that its packages have somewhere else: in the sdist, or in an earlier wheel."""
+"""What a wheel lacks, of the files that its packages have somewhere else: in a source tree, or an earlier wheel."""
 
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from wheellock.wheels.model.imports import is_for_developers, own_packages
@@ -19,28 +19,44 @@ _NOT_NEEDED_AT_RUN_TIME = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_FOUND_BY_CONVENTION = ("py.typed", "templates", "static", "locale")
+_SOURCE_FOLDERS = ("src", "include", "lib", "vendor", "third_party")
 _QUOTED_PATH = re.compile(rb"""["']([\w./-]{3,200})["']""")
 
 
-def installed_paths_of_sdist(files: Collection[str], wheel: Wheel) -> list[str]:
-    """The sdist's files that lie in the wheel's packages, under the paths that they would be installed at."""
-    paths = []
+def paths_once_installed(files: Collection[str], wheel: Wheel) -> set[str]:
+    """The files of a source tree that lie in the wheel's packages, under the paths that they would be installed at."""
+    paths: set[str] = set()
     for package in own_packages(wheel):
         folder = package.replace(".", "/") + "/"
         # The package may lie under src/, or have copies among tests. The one that shares most with the wheel counts.
-        splits = (f"/{file}".partition(f"/{folder}") for file in files)
-        candidates = [(start, folder + rest) for start, found, rest in splits if found]
+        candidates = [each for file in files if folder in file for each in _splits(file, folder)]
         shared = Counter(start for start, path in candidates if path in wheel.installed)
         home = max(sorted(shared, key=len), key=shared.__getitem__, default=None)
-        paths += [path for start, path in candidates if start == home]
+        paths.update(path for start, path in candidates if start == home)
     return paths
+
+
+def _splits(file: str, folder: str) -> Iterator[tuple[str, str]]:
+    """Each way to read a path as a start and a path in ``folder``. There are two for demo/demo/cli.py."""
+    parts = file.split("/")
+    for length in range(len(parts)):
+        if (rest := "/".join(parts[length:])).startswith(folder):
+            yield "/".join(parts[:length]), rest
+
+
+def common_omissions(wheels: Sequence[Wheel], paths: Sequence[Collection[str]]) -> tuple[list[str], list[str]]:
+    """The modules and the data files that every wheel lacks. What one platform's wheel leaves out may be meant."""
+    omissions = list(map(Omissions, wheels, paths))
+    modules = set.intersection(*(set(each.modules) for each in omissions))
+    return sorted(modules), sorted(set.intersection(*(set(each.data_files()) for each in omissions)))
 
 
 class Omissions:
     """The difference between a wheel and ``paths``, which are below site-packages."""
 
     def __init__(self, wheel: Wheel, paths: Collection[str]) -> None:
-        self._wheel = wheel
+        self._wheel, self._paths = wheel, paths
         self._absent = sorted(
             path for path in paths if path not in wheel.installed and not is_for_developers(path.partition("/")[2])
         )
@@ -51,16 +67,28 @@ class Omissions:
         found = {self._outermost_absent(path) for path in self._absent if _MODULE.search(path)}
         return sorted(filter(None, found))
 
-    def data_files(self) -> Iterator[str]:
-        """The absent files that the wheel's code names, or whose folder it names, and the marker of typed code."""
+    def data_files(self) -> list[str]:
+        """The absent files that the package is likely to read. A whole folder of them stands as ``folder/``."""
+        absent_packages = tuple(module.replace(".", "/") + "/" for module in self.modules)
+        found: set[str] = set()
         for path in self._absent:
-            folder, name = posixpath.split(path)
-            in_absent_package = any(path.startswith(module.replace(".", "/") + "/") for module in self.modules)
-            if not folder or _MODULE.search(path) or _NOT_NEEDED_AT_RUN_TIME.search(path) or in_absent_package:
+            if "/" not in path or path.startswith(absent_packages) or _MODULE.search(path):
                 continue
-            names_folder = folder not in self._wheel.folders and posixpath.basename(folder) in self._quoted_names
-            if name == "py.typed" or names_folder or ("." in name and name in self._quoted_names):
-                yield path
+            place = self._outermost_absent_folder(path) or path
+            if not _NOT_NEEDED_AT_RUN_TIME.search(path) and self._is_read(place):
+                found.add(place)
+        return sorted(found)
+
+    def _outermost_absent_folder(self, path: str) -> str | None:
+        folders = (path[: slash.start()] for slash in re.finditer("/", path))
+        return next((f"{folder}/" for folder in folders if folder not in self._wheel.folders), None)
+
+    def _is_read(self, place: str) -> bool:
+        name = posixpath.basename(place.rstrip("/"))
+        if name in _FOUND_BY_CONVENTION:
+            return True
+        is_telling = name not in _SOURCE_FOLDERS if place.endswith("/") else "." in name
+        return is_telling and name in self._quoted_names
 
     def _outermost_absent(self, path: str) -> str | None:
         *folders, file = path.split("/")
@@ -71,7 +99,9 @@ class Omissions:
             return None
         for length in range(1, len(parts) + 1):
             if not self._wheel.supplies(module := ".".join(parts[:length])):
-                return module
+                # Scripts that lie deep in a folder with no __init__, as among C sources, are not the package's modules.
+                is_package = f"{'/'.join(parts[:length])}/__init__.py" in self._paths
+                return module if is_package or length >= len(parts) - 1 else None
         # Its folder is there, but without an __init__.
         return f"{'.'.join(parts)}.__init__"
 

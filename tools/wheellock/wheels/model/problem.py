@@ -18,6 +18,8 @@ class WheelProblem(msgspec.Struct, frozen=True):
     library: str | None = None
     # It may be meant, or do no harm, so it is only a warning.
     tolerable: bool = False
+    # Problems that share this are one thing to mend, and are shown as one.
+    cause: str | None = None
 
     def finding(self, wheel: Path) -> Finding:
         severity = Severity.WARNING if self.tolerable else Severity.ERROR

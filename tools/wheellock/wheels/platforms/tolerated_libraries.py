@@ -43,7 +43,11 @@ def with_tolerance(
         if installed and problem.code == "library-missing" and installed.bring(problem.library or ""):
             continue
         reason = tolerance.reason(problem)
-        yield replace(problem, message=f"{problem.message}; {reason}", tolerable=True) if reason else problem
+        if reason:
+            cause = reason if problem.code == "library-missing" else None
+            yield replace(problem, message=f"{problem.message}; {reason}", tolerable=True, cause=cause)
+        else:
+            yield problem
 
 
 class _Tolerance:

@@ -15,7 +15,7 @@ from wheellock.wheels.verify.results import VerifiedFile
 from wheellock.wheels.verify.waivers import Waived, waive
 
 # However many members have one of these, there is one thing to change in the build.
-_ONE_CAUSE = ("debug-sections", "bytecode", "binary-in-purelib", "signature-invalid")
+_ONE_CAUSE = ("debug-sections", "bytecode", "duplicate-content", "binary-in-purelib", "signature-invalid")
 _PARTICULAR_TO_ONE_WHEEL = re.compile(
     r"""
       \. (?: cpython- | cp3 | abi3 ) [\w-]* \. (?: so | pyd )          # The suffix of an extension.
@@ -66,7 +66,7 @@ class Recorder:
 
     def _finding(self, problem: WheelProblem) -> Finding:
         """Its cause leaves out what differs among the wheels of a release, so that people read it once."""
-        cause = problem.library or _PARTICULAR_TO_ONE_WHEEL.sub("", problem.message.partition("\n")[0])
+        cause = problem.cause or problem.library or _PARTICULAR_TO_ONE_WHEEL.sub("", problem.message.partition("\n")[0])
         return replace(problem.finding(self._path), cause=problem.code if problem.code in _ONE_CAUSE else cause)
 
     def _waive(self, problem: WheelProblem) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from packaging.version import Version
 
 from wheellock.wheels.model.imports import is_for_developers
-from wheellock.wheels.model.omissions import Omissions, installed_paths_of_sdist
+from wheellock.wheels.model.omissions import common_omissions, paths_once_installed
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.sdist import Sdist
 from wheellock.wheels.model.wheel import Wheel
@@ -23,7 +23,7 @@ UNREADABLE = Rule(
 MODULE_NOT_PACKED = Rule(
     "module-not-packed",
     WARNING,
-    "A module of the package is in the sdist and in none of its wheels. Tests, docs and examples do not count.",
+    "A module of the package is in the sdist (or, for the gate, the project) and in no wheel. Tests do not count.",
     "Correct the backend's package discovery, so that it finds every subpackage.",
 )
 MODULE_NOT_IN_SDIST = Rule(
@@ -35,7 +35,7 @@ MODULE_NOT_IN_SDIST = Rule(
 DATA_NOT_PACKED = Rule(
     "data-not-packed",
     WARNING,
-    "`py.typed`, or a data file that the package's code names, is in the sdist and in none of its wheels.",
+    "The same for `py.typed`, `templates/`, `static/`, `locale/`, or a file or folder that the package's code names.",
     "List it in the backend's package data.",
 )
 
@@ -83,12 +83,12 @@ def build_files(sdist: Sdist) -> Iterator[WheelProblem]:
 
 
 def compare(sdist: Sdist, wheels: Sequence[Wheel]) -> Iterator[WheelProblem]:
-    """What one platform's wheel leaves out may be meant, so only what they all lack counts."""
-    paths = [installed_paths_of_sdist(sdist.files, wheel) for wheel in wheels]
-    omissions = list(map(Omissions, wheels, paths))
-    for module in sorted(set.intersection(*(set(each.modules) for each in omissions))):
+    """What the wheels of a release lack of their sdist, and the reverse."""
+    paths = [paths_once_installed(sdist.files, wheel) for wheel in wheels]
+    modules, data_files = common_omissions(wheels, paths)
+    for module in modules:
         yield MODULE_NOT_PACKED.problem(f"{module} is in the sdist, and not in the wheel", module)
-    for path in sorted(set.intersection(*(set(each.data_files()) for each in omissions))):
+    for path in data_files:
         yield DATA_NOT_PACKED.problem(f"{path} is in the sdist, and not in the wheel", path)
     for module in _only_in_wheel(wheels[0], paths[0], sdist):
         yield MODULE_NOT_IN_SDIST.problem(f"{module} is in the wheel, and not in the sdist", module)

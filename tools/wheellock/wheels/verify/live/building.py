@@ -24,6 +24,7 @@ BUILD_FAILED = Rule(
     "this machine lacks, verify the sdist where it has one.",
 )
 
+_UNPACKED_IN = re.compile(r"[^\s'\"]*[/\\]\.tmp\w+[/\\][^/\\]+[/\\]")
 _LAST_WORD = re.compile(r"(?m)^\s*([\w.]+(?:Error|Exception)\b.*|(?:\S+: )?(?:fatal )?error: (?!Failed to build).*)")
 
 
@@ -39,7 +40,7 @@ def build_wheel(
         done = run_uv([*arguments, sdist.path.absolute()], cwd=folder.parent, env=mount.variables, timeout=timeout)
     if done.ok:
         return Step("build", (), done.seconds), next(folder.glob("*.whl"))
-    problem = BUILD_FAILED.problem(f"no wheel can be built from it: {_cause(done, timeout)}")
+    problem = BUILD_FAILED.problem(f"no wheel can be built from it: {_UNPACKED_IN.sub('', _cause(done, timeout))}")
     return Step("build", [problem], done.seconds, redact(done.output)), None
 
 

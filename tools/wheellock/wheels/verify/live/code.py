@@ -40,6 +40,7 @@ class CodeChecks:
     def __init__(self, wheel: Wheel, probe: Probe) -> None:
         self._wheel, self._probe = wheel, probe
         self._hung = False
+        self._failed_imports: set[str] = set()
 
     def import_modules(self, extra: str | None = None) -> Iterator[Step]:
         named = self._wheel.settings.imports
@@ -76,7 +77,11 @@ class CodeChecks:
             if is_excluded(library, self._wheel.settings.exclude):
                 reason = f"it needs {library}, which is excluded on purpose and is not on this machine"
                 return Step(name, skip_reason=reason)
+        if rule is SCRIPT_FAILED and str(ending) in self._failed_imports:
+            return Step(name, skip_reason="it fails as the import does")
         tolerable = secondary and self._lacks_extra(target[0], ending)
+        if rule is IMPORT_FAILED and not tolerable:
+            self._failed_imports.add(str(ending))
         problem = rule.problem(f"{name} {ending}", self._wheel.modules.get(target[0]), tolerable=tolerable)
         return Step(name, [problem], ending.done.seconds, ending.output)
 

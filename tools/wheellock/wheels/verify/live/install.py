@@ -15,7 +15,7 @@ from wheellock.index.installer import Installer
 from wheellock.system.environments import Environment
 from wheellock.system.process import Completed, run
 from wheellock.wheels.model.wheel import Wheel
-from wheellock.wheels.verify.checks.rule import ERROR, Rule
+from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Rule
 from wheellock.wheels.verify.live.context import LockedPackage, LockPins
 from wheellock.wheels.verify.live.step import Step
 
@@ -25,6 +25,12 @@ INSTALL_FAILED = Rule(
     "The installer refuses the wheel, or its dependencies cannot be resolved, built or matched to the lock's hashes. "
     "A warning under a Python that neither the project nor the wheel names.",
     "Correct the wheel or its Requires-Dist. If a pin of the lock is in the way, run `wheellock lock`.",
+)
+YANKED = Rule(
+    "dependency-yanked",
+    WARNING,
+    "A plain install gets a yanked release, as it does only where a requirement pins exactly that one.",
+    "Allow a version that is not yanked.",
 )
 INCONSISTENT = Rule(
     "dependencies-inconsistent",
@@ -39,6 +45,8 @@ _MACHINE_FAULT = re.compile(
     r"|Permission denied \(os error"
 )
 _BUNDLED_PIP = "import ensurepip, pathlib; print(*pathlib.Path(*ensurepip.__path__).glob('_bundled/pip-*.whl'))"
+_PROGRESS = re.compile(r"(?m)^ *(?:Using Python|Resolved|Download(?:ing|ed)|Building|Built|Prepared) .*\n")
+_YANKED = re.compile(r"`(\S+)` is yanked")
 _LONGEST_CAUSE = 2000
 
 
@@ -104,7 +112,7 @@ class WheelInstaller:
         constraints.write_text("".join(self._constraint(*each) for each in self._locked.items()), encoding="utf-8")
         # As addresses, because uv splits these values at spaces.
         links = [f"--find-links={folder.as_uri()}" for folder in self._siblings]
-        arguments = ["--quiet", "--constraints", constraints.as_uri(), *links, requirement]
+        arguments = ["--constraints", constraints.as_uri(), *links, requirement]
         return self._installer.install(self._environment, arguments)
 
     def _constraint(self, name: str, package: LockedPackage) -> str:
@@ -124,6 +132,8 @@ class WheelInstaller:
             raise CannotRunError("install-unable", f"the dependencies could not be checked: {cause_of(done)}")
         # uv also remarks on the WHEEL files of other projects, which are not the user's to mend.
         clashes = [INCONSISTENT.problem(line) for line in done.stderr.splitlines() if "` requires " in line]
+        yanked = [] if self._locked else _YANKED.findall(last.stderr)
+        clashes += [YANKED.problem(f"it installs {pin}, which is yanked") for pin in yanked]
         yield Step(f"dependencies {extra}".strip(), clashes, done.seconds)
 
 
@@ -135,5 +145,6 @@ def raise_for_machine_fault(done: Completed, work: str) -> None:
 
 def cause_of(done: Completed) -> str:
     """uv's chain of causes on one line."""
-    text = re.sub(r"(?m)^\s*(?:error:|[^\w\s`]+ |[Cc]aused by:|cause:)", " ", redact(done.stderr))
+    said = _PROGRESS.sub("", redact(done.stderr))
+    text = re.sub(r"(?m)^\s*(?:error:|[^\w\s`]+ |[Cc]aused by:|cause:)", " ", said)
     return " ".join(text.split())[:_LONGEST_CAUSE] or f"uv ended with status {done.status}"

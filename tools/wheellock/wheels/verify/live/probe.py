@@ -64,8 +64,10 @@ class Ending:
         if self.done.status < 0:
             return f"crashed with {_signal_name(-self.done.status)}"
         errors = self._tidy(self.done.stderr)
-        lines = _EXCEPTION.findall(errors) or errors.splitlines()
-        return f"failed: {lines[-1][:_LONGEST_LINE]}" if lines else f"ended the process with status {self.done.status}"
+        if exceptions := _EXCEPTION.findall(errors):
+            return f"failed: {exceptions[-1][:_LONGEST_LINE]}"
+        last_words = errors.rpartition("\n")[2].strip()[:_LONGEST_LINE]
+        return f"ended the process with status {self.done.status}" + (f": {last_words}" if last_words else "")
 
     def _tidy(self, text: str) -> str:
         return self._site_packages.sub("", redact(text)).strip()

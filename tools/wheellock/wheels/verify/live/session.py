@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from wheellock.core.errors import CannotRunError, InputError
+from wheellock.core.findings import Finding, Severity
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Status
@@ -22,6 +23,7 @@ from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.platforms.tolerated_libraries import InstalledDependencies
 from wheellock.wheels.verify.checks.platform import lacks_libraries
 from wheellock.wheels.verify.checks.sdist import compare
+from wheellock.wheels.verify.checks.syntax import new_syntax
 from wheellock.wheels.verify.checks.table import platform_problems
 from wheellock.wheels.verify.live.building import BUILD_FAILED, build_wheel
 from wheellock.wheels.verify.live.context import DependencySource, LiveContext, LockPins
@@ -69,6 +71,9 @@ class _LiveChecks:
             source = self._context.project.source_for(self._file, interpreter.python)
             if file.wheel:
                 self._try_wheel(file.wheel, interpreter, source)
+                # Where it is known to fail already, other Pythons would only say so again.
+                if self._status() != "failed" and not any(map(_is_syntax_error, file.findings)):
+                    self._try_other_pythons(file.wheel, interpreter.python, source)
             elif file.sdist:
                 self._try_sdist(file.sdist, interpreter, source)
         except CannotRunError as problem:
@@ -93,9 +98,6 @@ class _LiveChecks:
             self._record(plain.run_suites())
         else:
             self._recorder.skip("imports, scripts and suites", "the wheel did not install")
-        # Where it fails already, other Pythons would only say so again.
-        if self._status() != "failed":
-            self._try_other_pythons(wheel, interpreter.python, source)
 
     def _compare_with_lock(
         self,
@@ -218,6 +220,10 @@ def _why_not_here(file: Distribution) -> str | None:
         if not tagged_pythons(file.name):
             return f"they need CPython 3, and the wheel is for {'.'.join(file.name.pythons)}"
     return None if any(admitted_pythons(file)) else "no Python 3 suits both the tags and Requires-Python"
+
+
+def _is_syntax_error(finding: Finding) -> bool:
+    return finding.code == new_syntax.code and finding.severity is Severity.ERROR
 
 
 def _identity(problem: WheelProblem) -> tuple[str, str]:
