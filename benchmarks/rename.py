@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.bundling import WINDOWS, raw
+from benchmarks.bundling import ARM, WINDOWS, raw
 from benchmarks.harness import DATA, SCRIPTS, WHEELLOCK, Case, Side
 from tests.support import binaries, foreign
 from tests.support.dists import build_wheel
@@ -77,6 +77,8 @@ def other_systems() -> Iterator[Case]:
     yield beside_peer("numpy 2.6.0 for Windows", *windows, "delvewheel", "3x")
     yield beside_peer("numpy 2.6.0 for Windows", *windows, "repairwheel", "3x")
     yield beside_peer("numpy 2.6.0 for macOS", *macos, "repairwheel", "3x")
+    yield beside_peer("gmpy2 2.3.2 for Windows, 1 MB", *raw("gmpy2==2.3.2", WINDOWS)[1:], "delvewheel", "1x")
+    yield beside_peer("gmpy2 2.3.2 for macOS, 1 MB", *raw("gmpy2==2.3.2", ARM)[1:], "repairwheel", "1x")
     windows = small("win_amd64", "m.pyd", foreign.pe(needs=["a.dll"]), "a.dll", foreign.pe())
     module, dylib = foreign.macho(needs=["liba.dylib"]), foreign.macho(install_name="liba.dylib")
     macos = small("macosx_11_0_arm64", "m.so", module, "liba.dylib", dylib)

@@ -212,6 +212,12 @@ def test_namesakes_that_a_search_by_name_would_confuse_are_refused(rename, refus
     assert rename("dist", "--lib-dir=a").status == 0
 
 
+def test_two_links_to_one_copy_are_spelled_apart(rename, dist, libs):
+    wheel_with(dist, {MODULE: module("/opt/lib/libb.dylib", "@rpath/libb.dylib")})
+    assert rename("dist", "--lib-dir", libs).codes == []
+    assert links(dist)[MODULE] == ("@loader_path/.dylibs/libb.dylib", "@loader_path/./.dylibs/libb.dylib")
+
+
 def test_a_copy_never_replaces_a_member(refusal, dist, libs):
     wheel_with(dist, {MODULE: module("/opt/lib/libb.dylib"), "demo/.dylibs/libb.dylib": macho(code=b"another")})
     assert refusal("--lib-dir", libs)["code"] == "library-clash"

@@ -152,6 +152,13 @@ def test_dependent_load_flags_are_cleared_where_they_would_hide_the_copies(renam
     assert [image.DIRECTORY_ENTRY_LOAD_CONFIG.struct.DependentLoadFlags for image in images] == [0, 0, 0x800]
 
 
+def test_dependent_load_flags_are_cleared_all_the_way_to_a_copy(rename, dist, libs):
+    wheel_with(dist, {MODULE: pe(needs=["own.dll"], load_flags=0x800), "demo/own.dll": pe(needs=["b.dll"])})
+    assert rename("dist", "--lib-dir", libs).codes == []
+    image = pefile.PE(data=member(dist, MODULE), fast_load=False)
+    assert image.DIRECTORY_ENTRY_LOAD_CONFIG.struct.DependentLoadFlags == 0
+
+
 @pytest.mark.parametrize(("linker", "codes"), [((14, 40), []), ((14, 29), ["runtime-too-old"])])
 def test_the_cpp_runtime_is_renamed_and_keeps_its_bytes(rename, dist, libs, linker, codes):
     runtime = pe(

@@ -75,16 +75,22 @@ def edit_and_sign(file: str, scratch: Path, changes: HeaderChanges) -> bool:
 
 
 def _edited_commands(header: Any, changes: HeaderChanges) -> list[Any]:
+    """From macOS 15.4, dyld refuses a file that has the same rpath or the same link twice."""
     edited, rpaths = [], set()
+    links = {_text(command, command[1].name) for command in header.commands if command[0].cmd in _LINKS}
+    links -= changes.links.keys()
     for command in header.commands:
         kind, fields, _ = command
         if kind.cmd == mach_o.LC_ID_DYLIB and changes.install_name:
             command = _with_text(command, "name", changes.install_name)
         elif kind.cmd in _LINKS and (name := changes.links.get(_text(command, fields.name))):
+            # Symbols refer to links by their order, so of two that now lead to one copy, neither can go.
+            while name in links:
+                name = name.replace("/", "/./", 1)
+            links.add(name)
             command = _with_text(command, "name", name)
         elif kind.cmd == mach_o.LC_RPATH:
             rpath = changes.new_rpath(_text(command, fields.path))
-            # From macOS 15.4, dyld refuses a file that has an rpath twice.
             if rpath is None or rpath in rpaths:
                 continue
             rpaths.add(rpath)

@@ -34,18 +34,18 @@ class WindowsBackend:
         for member, init in self._inits.items():
             for path in self._libraries_behind(member):
                 folders[path].add(self._folder if init else posixpath.dirname(member))
-        edited = {link.file: [link.file] for link in self.dependencies.links}
+        edited = {member: [member] for member in self._inits if self._must_change(member)}
         return edited | {
             path: [posixpath.join(folder, self._names[path]) for folder in sorted(folders[path])] for path in folders
         }
 
     def edit(self, file: str, scratch: Path) -> list[WheelProblem]:
-        names = {link.name: self._names[link.target] for link in self.dependencies.links_of(file) if link.target}
-        if not names:
+        if not self._must_change(file):
             # It keeps its bytes, and so its signature, as msvcp140.dll must.
             return []
         from wheellock.wheels.rename.bundling.windows.editing import rename_imports
 
+        names = {link.name: self._names[link.target] for link in self.dependencies.links_of(file) if link.target}
         if rename_imports(file, scratch, names) and file in self._wheel.scan.members:
             message = f"dropped the Authenticode signature of {file}, as its imports had to change"
             return [WheelProblem("signature-dropped", file, message, "Sign it again.", tolerable=True)]
@@ -98,6 +98,11 @@ class WindowsBackend:
             stem, suffix = os.path.splitext(os.path.basename(path))
             names[path] = f"{stem}-{hashlib.sha256(' '.join(digests).encode()).hexdigest()[:16]}{suffix}"
         return names
+
+    def _must_change(self, file: str) -> bool:
+        """DependentLoadFlags would hide the wheel's own DLLs from it, as well as the copies."""
+        is_confined = self._search.facts[file].dependent_load_flags and self._search.imports[file]
+        return bool(is_confined or self.dependencies.links_of(file))
 
     def _sha256(self, file: str) -> str:
         digests = self._wheel.scan.digests
