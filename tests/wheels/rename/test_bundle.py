@@ -11,6 +11,8 @@ from tests.support.command import SCRIPTS
 from tests.wheels.rename.inspection import answer, contents, only_wheel, repaired_by_auditwheel, snapshot, write_files
 from wheellock.wheels.binaries.elf import read_elf
 
+pytestmark = pytest.mark.posix
+
 
 @pytest.fixture
 def host(tmp_path):

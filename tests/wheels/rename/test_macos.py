@@ -55,6 +55,7 @@ def refusal(rename, dist):
     return run
 
 
+@pytest.mark.windows
 def test_libraries_are_copied_linked_signed_and_listed(rename, wheellock, dist, libs):
     wheel_with(dist, {MODULE: module("/opt/lib/liba.dylib", SYSTEM)})
     result = rename("dist", "--lib-dir", libs)

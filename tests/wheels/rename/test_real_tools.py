@@ -13,6 +13,8 @@ from tests.support.signatures import signature_faults
 from tests.support.wine import WINDOWS_PYTHON, WINE, run_under_wine
 from tests.wheels.rename.inspection import only_wheel
 
+pytestmark = pytest.mark.posix
+
 MINGW = "x86_64-w64-mingw32-gcc"
 LIBSYSTEM = """\
 --- !tapi-tbd

@@ -1,5 +1,4 @@
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -14,11 +13,13 @@ from tests.support.dists import build_wheel
 from tests.support.foreign import pe
 from tests.wheels.rename.inspection import contents, only_wheel, snapshot, write_files
 from wheellock.core.progress import Progress
-from wheellock.wheels.rename import job
 from wheellock.wheels.rename.batch import rename_wheels
 from wheellock.wheels.rename.options import RenameOptions
+from wheellock.wheels.rename.output import head_start
 from wheellock.wheels.rename.output.publish import Draft
 from wheellock.wheels.rename.output.repack import copy_ahead
+
+pytestmark = pytest.mark.posix
 
 # Runs the command, and sends it a signal just before it makes a chosen call on a file in dist.
 SIGNALLED = """
@@ -99,6 +100,8 @@ def test_a_signature_that_no_longer_holds_is_dropped_aloud(rename, dist):
 
 @pytest.mark.parametrize("pure", [False, True])
 def test_a_full_disk_leaves_the_wheel_and_nothing_else(dist, pure):
+    import resource
+
     (build_wheel if pure else native_wheel)(dist, files={"demo/noise": random.Random(0).randbytes(300_000)})
     before = snapshot(dist)
     command = [WHEELLOCK, "rename", dist, *(["-w", dist.parent] if pure else [])]
@@ -150,9 +153,9 @@ def test_a_large_wheel_that_is_copied_while_it_is_read_ends_as_a_small_one_would
     )
     native_wheel(dist, extension(*flags, link=link), {"z.dist-info": "", "z.py": ""})
     started = []
-    monkeypatch.setattr(job, "copy_ahead", lambda *arguments: started.append(copy_ahead(*arguments)))
+    monkeypatch.setattr(head_start, "copy_ahead", lambda *arguments: started.append(copy_ahead(*arguments)))
     for name, large in (("early", 0), ("late", 1 << 30)):
-        monkeypatch.setattr(job, "_LARGE", large)
+        monkeypatch.setattr(head_start, "_LARGE", large)
         (tmp_path / name).mkdir()
         [result] = rename_wheels([dist], RenameOptions(wheel_dir=tmp_path / name, timestamp=0), Progress())
         assert (result.is_done, len(started)) == (not link, 1)

@@ -74,12 +74,14 @@ def test_a_library_of_a_dependency_is_no_reason_to_refuse(rename, dist):
     assert (result.status, result.codes) == (0, ["library-missing"])
 
 
+@pytest.mark.posix
 def test_rename_and_verify_agree_on_a_pure_wheel_with_a_helper_for_each_machine(rename, wheellock, dist):
     build_wheel(dist, files={"demo/x86.so": library("x86.so"), "demo/arm.so": relabelled(library("arm.so"))})
     for result in (rename("dist"), wheellock("verify", "--static", "--format=json", "dist")):
         assert (result.json["wheels"][0]["earned_tag"], result.codes) == ("any", [])
 
 
+@pytest.mark.posix
 def test_wheels_that_stay_as_they_are(rename, dist):
     helpers = {"x/x86.so": library("x86.so"), "x/arm.so": relabelled(library("arm.so"))}
     build_wheel(dist, "helpers", files=helpers)

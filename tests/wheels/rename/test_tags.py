@@ -9,6 +9,8 @@ from tests.support.binaries import CPYTHON, EXTENSION, extension, library, nativ
 from tests.support.dists import build_wheel
 from tests.wheels.rename.inspection import answer, contents, only_wheel, repaired_by_auditwheel, snapshot
 
+pytestmark = pytest.mark.posix
+
 STEM = f"demo-1.0-{CPYTHON}-{CPYTHON}"
 OLDEST = f"{STEM}-manylinux1_x86_64.manylinux_2_5_x86_64.whl"
 

@@ -1,9 +1,13 @@
+import pytest
+
 from tests.support.binaries import extension, library, native_wheel
 from tests.wheels.rename.inspection import only_wheel
 from wheellock.core.progress import Progress
 from wheellock.wheels.model.scan import scan_wheel
 from wheellock.wheels.rename.batch import rename_wheels
 from wheellock.wheels.rename.options import RenameOptions
+
+pytestmark = pytest.mark.posix
 
 
 def test_each_result_is_installed_and_imported(rename, dist):

@@ -1,7 +1,9 @@
 """Bundling for Windows, on assembled files, which pefile reads back."""
 
 import json
+import os
 import re
+import sys
 
 import pefile
 import pytest
@@ -267,3 +269,13 @@ def test_a_later_run_adds_to_the_copies_and_the_sbom(rename, dist, libs):
 def test_an_init_that_is_not_python_is_refused(refusal, dist, libs):
     wheel_with(dist, {"demo/__init__.py": '"""No end', MODULE: pe(needs=["b.dll"])})
     assert "not valid Python" in refusal("--lib-dir", libs)["message"]
+
+
+@pytest.mark.windows
+def test_path_is_searched_only_on_windows_and_never_in_its_own_folders(rename, dist, tmp_path):
+    system = write_files(tmp_path / "Windows/System32", {"driver.dll": pe()})
+    libs = write_files(tmp_path / "libs", {"a.dll": pe()})
+    wheel_with(dist, {MODULE: pe(needs=["a.dll"], delayed=["driver.dll"])})
+    path = os.pathsep.join([str(system), str(libs), os.environ["PATH"]])
+    result = rename("dist", env={"PATH": path, "SYSTEMROOT": system.parent})
+    assert list(map(plain, result.json["wheels"][0]["bundled"])) == (["a-#.dll"] if sys.platform == "win32" else [])

@@ -3,7 +3,6 @@
 import contextlib
 import shutil
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,20 +14,18 @@ from wheellock.core.findings import Finding, Severity, note, warning
 from wheellock.core.wording import count, shown
 from wheellock.system.digests import file_sha256
 from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE
-from wheellock.wheels.archive.records import Member
 from wheellock.wheels.model.distinfo import SIGNATURES, record_faults
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan, scan_wheel
 from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.rename import identity, metadata
-from wheellock.wheels.rename.bundling.backend import Backend, CannotBundleError, copy_names
+from wheellock.wheels.rename.bundling.backend import BundlingBackend, CannotBundleError, copy_names
 from wheellock.wheels.rename.options import RenameOptions
+from wheellock.wheels.rename.output.head_start import HeadStart
 from wheellock.wheels.rename.output.publish import Draft
-from wheellock.wheels.rename.output.repack import MemberContent, WheelChanges, copy_ahead, repack
+from wheellock.wheels.rename.output.repack import MemberContent, WheelChanges, repack
 from wheellock.wheels.rename.results import RenameAction, RenamedWheel
 from wheellock.wheels.rename.tags.decide import decide, faults_once_edited
-
-_LARGE = 32 << 20
 
 
 class RenameJob:
@@ -40,9 +37,10 @@ class RenameJob:
     def __init__(self, path: Path, options: RenameOptions, cleanup: contextlib.ExitStack) -> None:
         self._options, self._folder = options, options.wheel_dir or path.parent
         self._fingerprint = _fingerprint(path)
-        self._early_draft: Draft | None = None
-        meanwhile = partial(self._start_early, path, cleanup) if self._is_worth_starting_early(path) else None
-        self.source = source = scan_wheel(path, hash_file=False, meanwhile=meanwhile)
+        # A wheel that is replaced keeps its permissions.
+        self._mode = self._fingerprint.mode if self._fingerprint and not options.wheel_dir else None
+        self._head_start = HeadStart(path, options, self._mode, cleanup)
+        self.source = source = scan_wheel(path, hash_file=False, meanwhile=self._head_start.begin)
         wheel = AuditedWheel(source, WheelSettings(exclude=options.exclude))
         self._dist_info = wheel.dist_info
         name = identity.new_identity(source.name, options)
@@ -79,34 +77,8 @@ class RenameJob:
         path = self.source.path
         return RenamedWheel(path, path, RenameAction.REFUSED, findings, file_sha256(path), self._decision.earned_tag)
 
-    def _is_worth_starting_early(self, path: Path) -> bool:
-        """A large wheel fresh from a Linux build is sure to get a new tag, and most of them need nothing else."""
-        options, is_large = self._options, self._fingerprint is not None and self._fingerprint.size >= _LARGE
-        members_will_change = options.name or options.version or options.strip or options.lib_dirs
-        return is_large and "-linux_" in path.name and not members_will_change
-
-    def _start_early(self, path: Path, cleanup: contextlib.ExitStack, members: Iterable[Member]) -> None:
-        """One library is often most of such a wheel, so a core would be idle while that is read."""
-        draft = None
-        try:
-            draft = cleanup.enter_context(Draft(self._folder))
-            copy_ahead(path, members, self._options.timestamp, draft)
-            self._early_draft = draft
-        except OSError:
-            # If the wheel does have to be written, the fault will be met again, and reported.
-            if draft:
-                draft.discard()
-
-    def _draft(self) -> Draft:
-        """The one that was started early, unless members that it has already are to change."""
-        if self._early_draft and not self._backend:
-            return self._early_draft
-        if self._early_draft:
-            self._early_draft.discard()
-        return Draft(self._folder)
-
     @property
-    def _backend(self) -> Backend | None:
+    def _backend(self) -> BundlingBackend | None:
         """None where no binary and no module is to change."""
         backend = self._decision.backend
         return backend if backend and (backend.destinations or backend.text_members) else None
@@ -134,7 +106,9 @@ class RenameJob:
     def _rewrite(self, contents: dict[str, MemberContent]) -> RenamedWheel:
         source, backend, earned_tag = self.source, self._backend, self._decision.earned_tag
         in_place, warnings = self._options.wheel_dir is None, []
-        with self._draft() as draft:
+        if backend:
+            self._head_start.give_up()
+        with self._head_start.draft or Draft(self._folder, self._mode) as draft:
             if backend:
                 from wheellock.wheels.rename.bundling.bundler import bundle
 
@@ -150,8 +124,7 @@ class RenameJob:
                     return self.refused(_findings(faults, source.path))
                 earned_tag = audited.earned_tag
             self._check_source_unchanged()
-            mode = self._fingerprint.mode if in_place and self._fingerprint else None
-            draft.publish(self.destination, written.sha256, mode=mode, overwrite=in_place and self.stays_put)
+            draft.publish(self.destination, written.sha256, overwrite=in_place and self.stays_put)
         if in_place and not self.stays_put:
             source.path.unlink(missing_ok=True)
         action = RenameAction.REWRITTEN if source.path.name == self.destination.name else RenameAction.RENAMED

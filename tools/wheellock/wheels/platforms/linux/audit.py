@@ -14,7 +14,7 @@ from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.model.places import location, way_to
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan
-from wheellock.wheels.platforms.linux.loader import Need, Resolution
+from wheellock.wheels.platforms.linux.loader import LinkResolution, Need
 from wheellock.wheels.platforms.linux.policy import Policy, libc_of, linux_platform, policies, policy_for
 
 Trait = TypeVar("Trait", bound=str)
@@ -39,7 +39,7 @@ class LinuxAudit:
         lib_dirs: Sequence[Path] = (),
     ) -> None:
         self._exclude, self._bundling, self._lib_dirs = exclude, bundling, lib_dirs
-        self._resolutions: dict[tuple[Libc, str, frozenset[str]], Resolution] = {}
+        self._resolutions: dict[tuple[Libc, str, frozenset[str]], LinkResolution] = {}
         code = {name: elf for name, elf in scan.binaries_of(Elf).items() if elf.is_loadable}
         tags = (*scan.name.platforms, *(wanted.tags if wanted else ()))
         claimed = list(filter(None, map(linux_platform, tags)))
@@ -99,10 +99,10 @@ class LinuxAudit:
             if cause := self._unmet(need, policy):
                 yield cause
 
-    def resolution(self, policy: Policy) -> Resolution:
+    def resolution(self, policy: Policy) -> LinkResolution:
         key = (policy.libc, policy.arch, policy.libraries)
         if key not in self._resolutions:
-            self._resolutions[key] = Resolution(
+            self._resolutions[key] = LinkResolution(
                 self._native(policy), policy, self._exclude, self._bundling, self._lib_dirs
             )
         return self._resolutions[key]

@@ -42,7 +42,7 @@ class _Loaded(msgspec.Struct, frozen=True):
     inherited: tuple[str, ...] = ()
 
 
-class Resolution:
+class LinkResolution:
     """
     Where each link of a wheel leads. ``needs`` are the libraries that neither the wheel nor the policy supplies. With
     ``use_host`` they are looked for in ``lib_dirs`` and then on this machine, and their own needs are followed;

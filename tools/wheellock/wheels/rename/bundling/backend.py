@@ -14,7 +14,7 @@ from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.platforms.audits import Code
 
 
-class Link(msgspec.Struct, frozen=True):
+class LibraryLink(msgspec.Struct, frozen=True):
     """One to mend: ``file`` asks for ``name``, and must get the file ``target``. With no target, the link goes."""
 
     file: str
@@ -25,7 +25,7 @@ class Link(msgspec.Struct, frozen=True):
 class Dependencies(msgspec.Struct):
     """What a search for a wheel's libraries found."""
 
-    links: list[Link] = []
+    links: list[LibraryLink] = []
     # The libraries to copy in, by their paths.
     libraries: dict[str, Code] = {}
     # The names of those that --exclude matches only by where they lie, which a later audit could not tell.
@@ -35,11 +35,11 @@ class Dependencies(msgspec.Struct):
     # By the name that is linked: why the file that has that name would not do.
     unsuitable: dict[str, str] = {}
 
-    def links_of(self, file: str) -> list[Link]:
+    def links_of(self, file: str) -> list[LibraryLink]:
         return [link for link in self.links if link.file == file]
 
 
-class Backend(Protocol):
+class BundlingBackend(Protocol):
     """One system's part in bundling. Its methods raise CannotBundleError for what cannot be done safely."""
 
     @property
@@ -65,7 +65,7 @@ class CannotBundleError(Exception):
         self.problem = WheelProblem(code, None, message, fix)
 
 
-def copy_names(backend: Backend) -> dict[str, str]:
+def copy_names(backend: BundlingBackend) -> dict[str, str]:
     """The file name that each bundled library gets, with the path that it comes from."""
     names = {posixpath.basename(backend.destinations[path][0]): path for path in backend.dependencies.libraries}
     return dict(sorted(names.items()))
@@ -80,7 +80,7 @@ def is_in_site_packages(member: str) -> bool:
     return location(member).startswith(f"{SITE_PACKAGES}/")
 
 
-def within_reach(link: Link, project: str) -> str:
+def within_reach(link: LibraryLink, project: str) -> str:
     """
     Where a member must lie for a relative path to lead from it to the copies, on Linux and macOS. From the other
     folders of an environment, no such path leads to site-packages in every installation.

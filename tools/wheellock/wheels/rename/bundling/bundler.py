@@ -14,7 +14,7 @@ from wheellock.wheels.model.filename import WheelName
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan
 from wheellock.wheels.rename.bundling import sbom
-from wheellock.wheels.rename.bundling.backend import Backend, CannotBundleError
+from wheellock.wheels.rename.bundling.backend import BundlingBackend, CannotBundleError
 from wheellock.wheels.rename.output.repack import MemberContent
 
 _LIBRARY_MODE = stat.S_IFREG | 0o755
@@ -33,7 +33,7 @@ class MemberEdits(msgspec.Struct, frozen=True):
     warnings: list[WheelProblem] = []
 
 
-def bundle(scan: Scan, name: WheelName, backend: Backend, folder: Path) -> MemberEdits:
+def bundle(scan: Scan, name: WheelName, backend: BundlingBackend, folder: Path) -> MemberEdits:
     """Only the binaries that change are unpacked, into ``folder``. ``name`` is the one that the result will have."""
     contents = {member: MemberContent.of(text) for member, text in backend.text_members.items()}
     # Two paths may hold one library, which then has one destination.
@@ -50,7 +50,7 @@ def bundle(scan: Scan, name: WheelName, backend: Backend, folder: Path) -> Membe
     return MemberEdits(contents, [warning for edits in done for warning in edits.warnings])
 
 
-def _edit_binary(scan: Scan, backend: Backend, file: str, folder: Path) -> MemberEdits:
+def _edit_binary(scan: Scan, backend: BundlingBackend, file: str, folder: Path) -> MemberEdits:
     destinations, is_member = backend.destinations[file], file in scan.members
     folder.mkdir()
     scratch = folder / posixpath.basename(destinations[0])
@@ -72,7 +72,7 @@ def _edit_binary(scan: Scan, backend: Backend, file: str, folder: Path) -> Membe
     return MemberEdits(contents, warnings)
 
 
-def _describe(scan: Scan, name: WheelName, backend: Backend) -> MemberEdits:
+def _describe(scan: Scan, name: WheelName, backend: BundlingBackend) -> MemberEdits:
     copies = {path: backend.destinations[path] for path in sorted(backend.dependencies.libraries)}
     documents, warnings = sbom.describe(scan, name, copies)
     return MemberEdits({member: MemberContent.of(text) for member, text in documents.items()}, warnings)

@@ -24,7 +24,7 @@ class Draft:
     wheel. It is locked for as long as its run lives, which tells it from one that a killed run has left.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, mode: int | None = None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         while True:
             self.path = folder / f"{_PREFIX}{os.urandom(8).hex()}{_DRAFT}"
@@ -33,6 +33,10 @@ class Draft:
             if _lock(self.file) and self.path.exists():
                 break
             self.file.close()
+        # On Windows a mode can only make it read-only, and so impossible to remove. Some file systems have no modes.
+        if mode is not None and sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                self.path.chmod(stat.S_IMODE(mode))
         self.writer = ZipWriter(self.file)
 
     def __enter__(self) -> "Draft":
@@ -62,10 +66,8 @@ class Draft:
         self.file.flush()
         os.fsync(self.file.fileno())
 
-    def publish(self, destination: Path, sha256: str, *, mode: int | None = None, overwrite: bool = False) -> None:
+    def publish(self, destination: Path, sha256: str, *, overwrite: bool = False) -> None:
         """Give the draft its name. Without ``overwrite``, a file that has that name must have the same bytes."""
-        if mode is not None:
-            self.path.chmod(stat.S_IMODE(mode))
         self.sync()
         if sys.platform == "win32":
             self.file.close()

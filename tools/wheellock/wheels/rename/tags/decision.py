@@ -10,7 +10,7 @@ from wheellock.core.wording import listing
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.platforms.tolerated_libraries import with_tolerance
-from wheellock.wheels.rename.bundling.backend import Backend, Dependencies
+from wheellock.wheels.rename.bundling.backend import BundlingBackend, Dependencies
 
 
 class TagDecision(msgspec.Struct, frozen=True):
@@ -20,7 +20,7 @@ class TagDecision(msgspec.Struct, frozen=True):
     earned_tag: str | None
     # Any that is not tolerable refuses the wheel.
     problems: list[WheelProblem] = []
-    backend: Backend | None = None
+    backend: BundlingBackend | None = None
 
 
 def dropped_tags(tags: Iterable[str], causes: Sequence[WheelProblem]) -> WheelProblem:

@@ -8,7 +8,7 @@ from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.platforms.linux.audit import LinuxAudit
 from wheellock.wheels.platforms.linux.policy import Policy, libc_of, linux_platform, policy_for
-from wheellock.wheels.rename.bundling.backend import Dependencies, Link
+from wheellock.wheels.rename.bundling.backend import Dependencies, LibraryLink
 from wheellock.wheels.rename.bundling.linux import LinuxBackend
 from wheellock.wheels.rename.options import RenameOptions
 from wheellock.wheels.rename.tags.decision import TagDecision, dropped_tags
@@ -31,7 +31,7 @@ def decide_linux(wheel: AuditedWheel, options: RenameOptions, project: str) -> T
         return TagDecision(claimed, audit.earned_tag, [*causes, _refusal(audit, policy)])
     first = policy if options.only_plat or best is None else min(best, policy, key=lambda each: each.level)
     resolution = audit.resolution(first)
-    links = [Link(need.file, need.library, need.source) for need in resolution.needs]
+    links = [LibraryLink(need.file, need.library, need.source) for need in resolution.needs]
     dependencies = Dependencies(links, {**resolution.outside}, resolution.excluded)
     backend = LinuxBackend(dependencies, audit.binaries, project, strip=options.strip)
     platforms = _new_tags(claimed, audit, first, requested)

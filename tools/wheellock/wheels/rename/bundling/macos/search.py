@@ -19,7 +19,7 @@ from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan, read_binary_file
 from wheellock.wheels.platforms.linux.host import folders_in
 from wheellock.wheels.platforms.macos.audit import PYTHON_LIBRARY, SYSTEM_FOLDERS, is_system_library, macos_slices
-from wheellock.wheels.rename.bundling.backend import Dependencies, Link, is_in_site_packages, library_sha256
+from wheellock.wheels.rename.bundling.backend import Dependencies, LibraryLink, is_in_site_packages, library_sha256
 from wheellock.wheels.rename.options import RenameOptions
 
 _FRAMEWORK_PART = re.compile(r"[^/]+\.framework/.*")
@@ -51,11 +51,11 @@ class DylibFinder:
         for member in members:
             self._by_file_name[posixpath.basename(member)].append(member)
         self._libraries: dict[str, MachO] = {}
-        self._links: dict[Link, None] = {}
+        self._links: dict[LibraryLink, None] = {}
         self._unmet: dict[tuple[str, str], _Image] = {}
         # By file name: the different places at which the build had a library of that name.
         self._origins: dict[str, set[str]] = defaultdict(set)
-        self.inner_links: set[Link] = set()
+        self.inner_links: set[LibraryLink] = set()
         self.user_rpaths: set[str] = set()
         self.dependencies = Dependencies()
 
@@ -105,9 +105,9 @@ class DylibFinder:
             places = self._places([name], image.file, image.code)
         if member := next(filter(None, map(self._by_place.get, places)), None):
             if image.file in self._members:
-                self.inner_links.add(Link(image.file, name, member))
+                self.inner_links.add(LibraryLink(image.file, name, member))
             else:
-                self._links[Link(image.file, name, member)] = None
+                self._links[LibraryLink(image.file, name, member)] = None
             return member
 
         outside = [place for place in places if not is_installed(place) and not place.startswith(SYSTEM_FOLDERS)]
@@ -127,7 +127,7 @@ class DylibFinder:
         if target == path and isinstance(facts := read_binary_file(target), MachO):
             self._libraries[target] = facts
             self._origins[posixpath.basename(name)].add(as_linked or name)
-        self._links[Link(image.file, name, target)] = None
+        self._links[LibraryLink(image.file, name, target)] = None
         return target
 
     def _find(self, name: str, as_linked: str | None) -> str | None:

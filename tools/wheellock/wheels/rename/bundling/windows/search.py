@@ -14,7 +14,7 @@ from wheellock.wheels.binaries.pe import Pe
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import read_binary_file
 from wheellock.wheels.platforms.windows.dlls import is_redistributable, is_supplied
-from wheellock.wheels.rename.bundling.backend import Dependencies, Link
+from wheellock.wheels.rename.bundling.backend import Dependencies, LibraryLink
 from wheellock.wheels.rename.options import RenameOptions
 
 # It delay-loads concrt140.dll, but only on Windows XP. A bundled copy has a hash in its name.
@@ -67,7 +67,7 @@ class DllFinder:
         if path not in self.facts:
             self.facts[path] = self.dependencies.libraries[path] = library
             self._queue.append(path)
-        self.dependencies.links.append(Link(file, name, path))
+        self.dependencies.links.append(LibraryLink(file, name, path))
         if is_redistributable(name) and _toolset(library) < _toolset(pe):
             self.dependencies.problems.append(_runtime_too_old(file, pe, name, path, library))
         return [path]
