@@ -128,6 +128,15 @@ def test_a_pin_is_public_where_the_extra_index_lacks_it_or_cannot_be_asked(proje
     assert "unknown-origin" in audit(project, "--format=json", status=1).codes
 
 
+def test_a_file_with_no_input_names_its_own_indexes(project, index, make_index):
+    other = make_index()
+    index.wheel("leaf"), other.wheel("leaf", files={"ours.py": ""})
+    project.write(f"--extra-index-url {other.url}\nleaf==1.0\n-e ./tool\n", "frozen.txt")
+    write_database(project, fixed_in("leaf", "2"))
+    skipped = audit(project, "frozen.txt", "--format=json", status=0).json["skipped"]
+    assert [each["pin"] for each in skipped] == ["leaf 1.0", "./tool"]
+
+
 def test_every_line_that_is_skipped_is_listed(project):
     addresses = "".join(f"own{n} @ git+https://git.example/own{n}@v1\n" for n in range(6))
     project.write(f"{addresses}leaf>=1\n", project.path().name)

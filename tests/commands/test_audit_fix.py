@@ -85,6 +85,11 @@ def test_a_fix_that_cannot_be_resolved_spoils_no_other_and_gives_way_to_the_next
     assert "1.2 needs base>=2, but requirements.in:2 has base<2" in said(result, "vulnerable")
 
 
+def test_a_fix_that_must_be_built_from_source_is_pointed_out(locked, index):
+    index.wheel("leaf", "1.2", "cp27-cp27m-win32"), index.sdist("leaf", "1.2")
+    assert "no-wheel" in fix(locked).codes
+
+
 def test_an_ignored_advisory_moves_nothing(locked, index):
     index.wheel("leaf", "1.2")
     fix(locked, "--ignore=DEMO-1")
@@ -120,6 +125,7 @@ def test_layered_locks_move_together_or_not_at_all(project, index, cap, layered)
     run(project, "lock")
     publish(index, "leaf", "1.2", "1.3")
     write_database(project, fixed_in("leaf", "1.2"))
+    assert ("tool needs" if cap else "base.txt:") in said(fix(project, "dev.txt", status=1), "vulnerable")
     result = fix(project, status=int(bool(cap)))
     assert [pins(project.root / f"{name}.txt")["leaf"] for name in ("base", "dev", "docs")] == [layered, layered, "1.2"]
     assert not cap or "tool needs leaf<1.1" in said(result, "vulnerable")

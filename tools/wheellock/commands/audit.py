@@ -8,7 +8,7 @@ import msgspec
 
 from wheellock.commands.existing_locks import no_locks_error
 from wheellock.core.config.locks import LockFamily
-from wheellock.core.errors import CannotRunError, UsageError
+from wheellock.core.errors import UsageError, WheellockError
 from wheellock.core.paths import normal, relative
 from wheellock.core.plan import Plan
 from wheellock.core.platform import host_platform
@@ -53,7 +53,7 @@ def audit_locks(project: Project, options: AuditOptions, progress: Progress) -> 
         from wheellock.locks.audit.fixing import fix_advisories
 
         fix = fix_advisories(project, adopted, locks, auditor)
-    return fix_report(audit, fix, database, ignores, dry_run=options.dry_run), fix.plan
+    return fix_report(fix, database, ignores, dry_run=options.dry_run), fix.plan
 
 
 def audit_for_release(project: Project, progress: Progress) -> Report | None:
@@ -62,7 +62,7 @@ def audit_for_release(project: Project, progress: Progress) -> Report | None:
         return None
     try:
         return audit_locks(project, AuditOptions(), progress)[0]
-    except (CannotRunError, UsageError) as problem:
+    except WheellockError as problem:
         report = Report()
         report.unable(CHECK, "locks", problem.finding)
         return report
@@ -88,5 +88,4 @@ def _locks_to_audit(
 def _standing_alone(project: Project, path: Path) -> LockFile:
     """With no input, so that its own lines name its indexes. Every pin is matched, whatever the target."""
     target = Target(Python(*sys.version_info[:2]), host_platform())
-    name = relative(path, project.root)
-    return LockFile(LockFamily(f"{name}.no-input", output=name), (target,), path)
+    return LockFile(LockFamily(source=(), output=relative(path, project.root)), (target,), path)

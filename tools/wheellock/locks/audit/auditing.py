@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from packaging.version import Version
 
-from wheellock.core.addresses import filename_in
+from wheellock.core.addresses import filename_in, without_password
 from wheellock.core.errors import WheellockError
 from wheellock.core.progress import Progress
 from wheellock.core.requirements import marker_holds, parse_version
@@ -112,7 +112,7 @@ class Auditor(contextlib.ExitStack):
         if origin or version is None:
             reason = f"from {origin or _BY_ADDRESS}"
             reason += ", with no identical file on the main index" if matching else ""
-            audit.skipped.setdefault(reason, set()).add(f"{pin.name or pin.url} {version or ''}".strip())
+            audit.skipped.setdefault(reason, set()).add(_label(pin, version))
             return
         audit.checked.add((pin.name, version))
         for advisory in self._advisories(pin.name):
@@ -156,6 +156,11 @@ class Auditor(contextlib.ExitStack):
         except (WheellockError, OSError) as problem:
             audit.doubts.add(str(problem))
             return None
+
+
+def _label(pin: Pin, version: Version | None) -> str:
+    name = pin.name or without_password(pin.url or "")
+    return f"{name} {version}" if version else name
 
 
 def _version_in(url: str) -> Version | None:

@@ -1,6 +1,6 @@
 """Finds the smallest moves that clear advisories, by locking again under limits."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -37,6 +37,7 @@ class Fix(msgspec.Struct, frozen=True):
 
     plan: Plan
     updates: list[LockUpdate]
+    before: Audit
     remaining: Audit
     # For a place and a package, what is in the way of a clear version. Empty where no release is clear.
     blocked: dict[tuple[Place, str], list[Hold]]
@@ -54,21 +55,33 @@ def fix_advisories(
     concerned = _reached(vulnerable, followers)
     fixer = _Fixer(context, [file for file in adopted if file.path in concerned], reads, auditor)
     findings = fixer.start()
-    stale = [each.job.path for each in fixer.outcomes if each.lock and _lines(each.lock) != _lines(each.job.old)]
+    unmoved = fixer.outcomes
     blocked = fixer.fix()
     # Locks that are merely stale are for `lock` to mend, unless that alone clears something.
     is_of_use = any(_clears_something(outcome, auditor) for outcome in fixer.outcomes)
     plan = plan_of(fixer.outcomes) if is_of_use else Plan()
-    message = "it was out of date with its input, so it also has the changes that `wheellock lock` would make"
-    findings += [note("was-stale", message, path) for path in stale if plan.get(path)]
-    by_path = {file.path: LockUpdate(file, lock, lock) for file, lock in locks}
-    for outcome in fixer.outcomes:
-        job = outcome.job
-        new = parse_lock(plan.read(job.path)) if plan.get(job.path) else job.old
-        by_path[job.path] = LockUpdate(job.file, job.old, new, outcome.resolutions)
-    updates = list(by_path.values())
-    remaining = auditor.audit([(update.file, update.new) for update in updates])
-    return Fix(plan, updates, remaining, blocked, findings)
+    updates = {file.path: LockUpdate(file, lock, lock) for file, lock in locks}
+    for start, end in zip(unmoved, fixer.outcomes, strict=True):
+        job, is_changed = end.job, plan.get(end.job.path)
+        new = parse_lock(plan.read(job.path)) if is_changed else job.old
+        updates[job.path] = LockUpdate(job.file, job.old, new, end.resolutions)
+        findings += _side_effects(start, end) if is_changed else ()
+    return Fix(
+        plan=plan,
+        updates=list(updates.values()),
+        before=auditor.audit([(update.file, update.old) for update in updates.values()]),
+        remaining=auditor.audit([(update.file, update.new) for update in updates.values()]),
+        blocked=blocked,
+        findings=list(dict.fromkeys(findings)),
+    )
+
+
+def _side_effects(unmoved: Outcome, moved: Outcome) -> Iterator[Finding]:
+    """What writing the lock does besides clearing advisories, such as pinning a version that has no wheel."""
+    if unmoved.lock and _lines(unmoved.lock) != _lines(unmoved.job.old):
+        message = "it was out of date with its input, so it also has the changes that `wheellock lock` would make"
+        yield note("was-stale", message, moved.job.path)
+    yield from (finding for finding in moved.findings if finding not in unmoved.findings)
 
 
 class _Fixer:
@@ -211,8 +224,12 @@ class _Fixer:
         namesakes = filter(None, (self._packages(each).get(name) for each in layered))
         demands = (hold for each in namesakes for hold in demands_against(each, version))
         holds = [*exclusions_of(package, version, inspection), *demands]
-        holds = [hold for hold in dict.fromkeys(holds) if hold.kind != "limit" and hold.path not in self._reads]
-        return holds or dependencies_against(package, version, self._packages(place), inspection)
+        holds = [hold for hold in dict.fromkeys(holds) if hold.kind != "limit"]
+        # That another lock pins it is a reason only where there is no better one.
+        causes = [hold for hold in holds if hold.path not in self._reads]
+        if causes or any(hold.path not in {file.path for file in self._files} for hold in holds):
+            return causes or holds
+        return dependencies_against(package, version, self._packages(place), inspection)
 
     def _fixed_obstacles(self, package: Package, version: Version, inspection: Inspection) -> list[Hold]:
         """Those that no other move can lift, as it can a dependant's cap or the pin of an included lock."""

@@ -72,14 +72,14 @@ def audit_report(
     return report
 
 
-def fix_report(before: Audit, fix: Fix, database: Database, ignores: Mapping[str, str], *, dry_run: bool) -> Report:
+def fix_report(fix: Fix, database: Database, ignores: Mapping[str, str], *, dry_run: bool) -> Report:
     from wheellock.locks.upgrade.changes import changes_table
 
     report = audit_report(fix.remaining, database, ignores, [update.file for update in fix.updates], fix)
     report.findings += fix.findings
     if (table := changes_table("Changes", fix.updates, database)).rows:
         report.tables.append(table)
-    cleared = _cleared(before, fix.remaining)
+    cleared = _cleared(fix.before, fix.remaining)
     report.data["cleared"] = [{"id": key, "name": name, "locks": paths} for (name, key), paths in cleared.items()]
     report.data["files"] = [{"path": change.path, "change": change.verb} for change in fix.plan]
     moved = f"{count(len(fix.plan), 'lock')}, which clears {count(len(cleared), 'advisory', 'advisories')}"
@@ -88,7 +88,7 @@ def fix_report(before: Audit, fix: Fix, database: Database, ignores: Mapping[str
     if not fix.plan:
         report.summary = f"No pin could be moved. {report.summary}"
     elif dry_run:
-        report.data["advisories"] = _as_json(before)
+        report.data["advisories"] = _as_json(fix.before)
         message = "this was a dry run, so every advisory still stands"
         report.findings.append(error("not-fixed", message, fix="Run it without --dry-run."))
         report.summary = f"Would change {moved}{left}."
