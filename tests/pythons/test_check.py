@@ -2,7 +2,8 @@ import pytest
 
 from tests.pythons.trees import check, settings, write
 from wheellock.core.config import Config
-from wheellock.pythons.supported import stated_pythons, supported_pythons
+from wheellock.core.python import Python
+from wheellock.pythons.supported import shipped_pythons, stated_pythons, supported_pythons
 
 PROJECT = settings("3.10", "3.11", "3.12", "3.13")
 
@@ -97,3 +98,31 @@ def test_the_pythons_of_a_project_without_settings(tmp_path, files, supported, c
     write(tmp_path, files)
     assert list(map(str, supported_pythons(Config(tmp_path)))) == supported.split()
     assert list(map(str, stated_pythons(Config(tmp_path)))) == classified.split()
+
+
+@pytest.mark.parametrize(
+    ("files", "shipped"),
+    [
+        ({}, "3.12 3.13 3.14"),
+        ({"setup.py": classifiers(12, 13)}, "3.12 3.13"),
+        ({"pyproject.toml": '[tool.cibuildwheel]\nbuild = "cp312-* cp313-* cp313t-*"'}, "3.12 3.13 3.13t"),
+        ({"pyproject.toml": '[tool.cibuildwheel]\nbuild = "cp312-*"'}, "3.12 3.13 3.14"),
+        ({"setup.py": classifiers(12), ".github/workflows/a.yml": "env: {CIBW_BUILD: cp312-* cp313-*}"}, "3.12 3.13"),
+    ],
+)
+def test_which_pythons_are_shipped(tmp_path, files, shipped):
+    write(tmp_path, files)
+    supported = [Python.parse(version) for version in ("3.12", "3.13", "3.13t", "3.14")]
+    assert list(map(str, shipped_pythons(Config(tmp_path), supported))) == shipped.split()
+
+
+def test_a_python_that_is_only_tested_needs_no_build(tmp_path, wheellock):
+    builds = '[project]\nrequires-python = ">=3.11"\n[tool.cibuildwheel]\nbuild = "cp311-* cp312-* cp313-*"\n'
+    write(tmp_path, {"pyproject.toml": builds, "ci.yml": matrix(11, 12, 13, 14)})
+    result = wheellock("python", "check", "--format", "json")
+    assert (result.status, result.json["shipped"]) == (0, ["3.11", "3.12", "3.13"])
+
+
+def test_repeats_in_a_file_are_folded():
+    (finding,) = check(PROJECT | {"a.sh": "python3.9 a\npython3.9 b\npython3.9 c\n"}).findings
+    assert finding.message.endswith("(also lines 2 and 3)")

@@ -85,10 +85,10 @@ def check_sites(
     return report
 
 
-def drift(documents: Iterable[Document], pythons: Sequence[Python]) -> list[Finding]:
+def drift(documents: Iterable[Document], pythons: Sequence[Python], shipped: Sequence[Python]) -> list[Finding]:
     """What a check of these files would find."""
     rows = [row for document in documents for row in _rows(document)]
-    return [finding for _, findings in _judged(rows, pythons, pythons) for finding in findings]
+    return [finding for _, findings in _judged(rows, pythons, shipped) for finding in findings]
 
 
 def _rows(document: Document) -> Iterator[_Row]:

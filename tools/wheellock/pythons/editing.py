@@ -44,15 +44,18 @@ def plan_add(
     progress: Progress,
     *,
     pythons: Sequence[Python],
+    shipped: Sequence[Python] | None = None,
     locks: Collection[Path] = (),
     files: Sequence[str] | None = None,
 ) -> tuple[Report, Plan]:
-    """``pythons``, ``locks`` and ``files`` are the project's, as they are now."""
+    """The keyword arguments are the project's, as they are now."""
     with progress.task(f"finding where to add {python}"):
         repository = Repository(config, files, locks)
         lines = {other.version for other in pythons if other != python}
         is_second = len(lines) == 1 and bool(locks or stated_pythons(config, files))
-        return _Planner(repository, Addition(python, pythons, is_second)).run()
+        return _Planner(
+            repository, Addition(python, pythons, is_second), _only_tested(pythons, shipped) - {python}
+        ).run()
 
 
 def plan_drop(
@@ -61,23 +64,25 @@ def plan_drop(
     progress: Progress,
     *,
     pythons: Sequence[Python],
+    shipped: Sequence[Python] | None = None,
     locks: Collection[Path] = (),
     files: Sequence[str] | None = None,
 ) -> tuple[Report, Plan]:
-    """``pythons``, ``locks`` and ``files`` are the project's, as they are now."""
+    """The keyword arguments are the project's, as they are now."""
     with progress.task(f"finding where to drop {python}"):
         if list(pythons) == [python] and stated_pythons(config, files):
             message = f"{python} is the project's only Python"
             raise UsageError("last-python", message, fix="Add its successor first, with `wheellock python add`.")
         repository = Repository(config, files, locks, numeric_tests=True)
-        return _Planner(repository, Removal(python, pythons, repository.names)).run()
+        return _Planner(repository, Removal(python, pythons, repository.names), _only_tested(pythons, shipped)).run()
 
 
 class _Planner:
     """One add or drop, over all of a project's files."""
 
-    def __init__(self, repository: Repository, change: Addition | Removal) -> None:
+    def __init__(self, repository: Repository, change: Addition | Removal, only_tested: set[Python]) -> None:
         self._repository, self._change = repository, change
+        self._shipped = [python for python in change.after if python not in only_tested]
         self._version_files = VersionFiles(repository)
         self._corrections: dict[str, Corrections] = defaultdict(Corrections)
         self._edited: dict[str, EditedFile] = {}
@@ -101,7 +106,7 @@ class _Planner:
             findings += _reminders(self._repository, self._change.python)
         report = Report(findings=folded([*self._repository.problems.values(), *findings]))
         report.data["files"] = [{"path": change.path, "change": change.verb} for change in plan]
-        add_job_summary(report, self._edited.values())
+        add_job_summary(report, self._edited.values(), self._change.gaining_or_losing)
         return report, plan
 
     def _edit_files(self) -> list[Finding]:
@@ -159,9 +164,13 @@ class _Planner:
         warned = {finding.path for finding in said if finding.code == LOOK}
         return [
             warning("left-to-do", finding.message, finding.path, finding.line, finding.fix)
-            for finding in drift(revised, self._change.after)
+            for finding in drift(revised, self._change.after, self._shipped)
             if finding.severity is Severity.ERROR and finding.path not in warned
         ]
+
+
+def _only_tested(pythons: Sequence[Python], shipped: Sequence[Python] | None) -> set[Python]:
+    return set(pythons) - set(shipped or pythons)
 
 
 def _may_fail_check(name: str) -> bool:

@@ -40,7 +40,11 @@ def shipped_pythons(config: Config, supported: Sequence[Python], files: Sequence
     if classified.issuperset(supported):
         return list(supported)
     workflows = [name for name in repository.names if name.startswith(".github/workflows/")]
-    built = {use.python for use in _uses(repository, [*_BUILD_SETTINGS, *workflows]) if use.site in (BUILD, LOCKS)}
+    uses = _uses(repository, [*_BUILD_SETTINGS, *workflows])
+    built = {use.python for use in uses if use.site is BUILD}
+    # Bazel locks the next Python for its tests long before a classifier promises it.
+    locked = {use.python for use in uses if use.site is LOCKS}
+    built |= {python for python in locked if not classified or Python(*python.version) in classified}
     # A single selector may build an abi3 wheel, which serves every later Python.
     promised = classified or (built if len(built) > 1 else supported)
     newest = max((python.version for python in promised), default=(3, 0))

@@ -35,6 +35,7 @@ class Addition:
         self.upwards = bool(below) or not self.others
         previous = Python(python.major, python.minor - 1)
         self.neighbour = max(below, key=self._closeness) if below else min(self.others, default=previous)
+        self.gaining_or_losing = [python]
         # Sites may be ahead of the Pythons that the project declares.
         self.concerns = sorted({python, self.neighbour, previous if self.upwards else python})
 

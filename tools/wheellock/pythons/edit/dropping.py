@@ -34,6 +34,7 @@ class Removal:
         later = [version for version in versions if version > python.version]
         version = later[0] if later else versions[-1] if versions else (python.major, python.minor + 1)
         self.successor = Python(*version, python.free_threaded)
+        self.gaining_or_losing = [python, self.successor]
         self._can_move = not python.free_threaded or bool(later) or self.successor in remaining
         # A release line lives on while its other build, with or without the GIL, is supported.
         self.line_ends = not any(other.version == python.version for other in remaining)

@@ -54,8 +54,9 @@ def breaches(
         used = _names_used(file.after, change, defined)
         for name, definition in defined.items():
             if name in used and name not in remaining:
-                node = documents[definition.file].definitions.get(name) if definition.file in documents else None
-                yield Breach(definition.file, node, f"{file.before.name} still uses {name}")
+                home = documents.get(definition.file)
+                nodes = home.definitions[name] if home else [None]
+                yield from (Breach(definition.file, node, f"{file.before.name} still uses {name}") for node in nodes)
             renamed = respelt(name, old, new)
             if (
                 renamed in used

@@ -1,7 +1,9 @@
 """The jobs that an add or a drop gains and loses."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from wheellock.core.python import Python
 from wheellock.core.report import Report, Table
 from wheellock.core.wording import count, listing, shown
 from wheellock.pythons.edit.attempts import EditedFile
@@ -10,32 +12,32 @@ from wheellock.pythons.sites.jobs import Job, JobGroup
 _MOST_ROWS = 12
 
 
-def add_job_summary(report: Report, files: Iterable[EditedFile]) -> None:
-    """The table counts them. Each is named under -v, and in JSON."""
-    edited = (file for file in files if file.after is not file.before)
-    changes = [(file.before.file.path, jobs) for file in edited for jobs in file.jobs if jobs.gained or jobs.lost]
-    report.data["jobs"] = [
-        {"path": path, "group": jobs.before.name, "gained": [*map(str, jobs.gained)], "lost": [*map(str, jobs.lost)]}
-        for path, jobs in changes
-    ]
-    rows = []
-    for path, jobs in changes:
-        where = f"{shown(path)}: {jobs.before.name}"
-        rows.append([where, _tally(jobs.gained, jobs.before), _tally(jobs.lost, jobs.before)])
-        if not jobs.before.estimated:
-            report.details += [f"{where}: gains ({job})" for job in jobs.gained]
-            report.details += [f"{where}: loses ({job})" for job in jobs.lost]
+def add_job_summary(report: Report, files: Iterable[EditedFile], concerned: Sequence[Python]) -> None:
+    """The table counts them for each file. Each job is named under -v, and in JSON."""
+    rows, data = [], []
+    for file in (file for file in files if file.after is not file.before):
+        path, changes = file.before.file.path, [jobs for jobs in file.jobs if jobs.gained or jobs.lost]
+        for jobs in changes:
+            gained, lost = [*map(str, jobs.gained)], [*map(str, jobs.lost)]
+            data.append({"path": path, "group": jobs.before.name, "gained": gained, "lost": lost})
+            if not jobs.before.estimated:
+                report.details += [f"{shown(path)}: {jobs.before.name} gains ({job})" for job in gained]
+                report.details += [f"{shown(path)}: {jobs.before.name} loses ({job})" for job in lost]
+        if changes:
+            gains = _tally([(jobs.before, job) for jobs in changes for job in jobs.gained], concerned)
+            losses = _tally([(jobs.before, job) for jobs in changes for job in jobs.lost], concerned)
+            rows.append([shown(path), gains, losses])
+    report.data["jobs"] = data
     if len(rows) > _MOST_ROWS:
         rows[_MOST_ROWS - 1 :] = [[f"and {len(rows) - _MOST_ROWS + 1} more, under -v", "", ""]]
     if rows:
-        report.tables.append(Table("Jobs", ["where", "gained", "lost"], rows))
+        report.tables.append(Table("Jobs", ["file", "gained", "lost"], rows))
 
 
-def _tally(jobs: Sequence[Job], group: JobGroup) -> str:
-    if not jobs:
-        return "-"
-    # A job may also name versions of other things, which the whole group shares or which vary from job to job.
-    shared = frozenset.intersection(*(job.pythons for job in jobs))
-    pythons = shared or frozenset().union(*(job.pythons for job in jobs))
-    amount = f"{group.noun}s" if group.estimated else count(len(jobs), group.noun)
-    return f"{amount} on {listing(sorted(pythons))}" if pythons else amount
+def _tally(jobs: Sequence[tuple[JobGroup, Job]], concerned: Sequence[Python]) -> str:
+    """As in "4 jobs and builds on 3.13". A job may name versions of other things too, so only some count."""
+    counted = Counter(group.noun for group, _ in jobs if not group.estimated)
+    amounts = [count(number, noun) for noun, number in counted.items()]
+    amounts += sorted({f"{group.noun}s" for group, _ in jobs if group.estimated})
+    pythons = [python for python in concerned if any(python in job.pythons for _, job in jobs)]
+    return f"{listing(amounts)} on {listing(pythons)}" if pythons else listing(amounts) or "-"

@@ -68,8 +68,8 @@ class Document:
         return self._jobs[key]
 
     @cached_property
-    def definitions(self) -> dict[str, Node]:
-        return {name: node for recognizer in self.recognizers for name, node in recognizer.definitions().items()}
+    def definitions(self) -> dict[str, Sequence[Node]]:
+        return {name: nodes for one in self.recognizers for name, nodes in one.definitions().items()}
 
     @cached_property
     def recognizers(self) -> list[Recognizer]:

@@ -51,6 +51,6 @@ class Recognizer:
         """What the file runs or builds in a project with these Pythons. It is compared before and after an edit."""
         return ()
 
-    def definitions(self) -> Mapping[str, Node]:
-        """The things that the file names, such as jobs and environments, each with the entry that defines it."""
+    def definitions(self) -> Mapping[str, Sequence[Node]]:
+        """The things that the file names, such as jobs and environments, each with the entries that define it."""
         return {}

@@ -91,6 +91,8 @@ def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
 
 def numeric_tests(text: str) -> Iterator[Mention]:
     """Versions in tests that spell them as one number. These are only ever read."""
+    if "_VERSION" not in text and "version_info" not in text:
+        return
     for test in _HEX_TEST.finditer(text):
         python, patch = Python(3, int(test["minor"], 16)), f".{int(test['patch'], 16)}"
         yield Mention(*test.span(1), python, "", named=True, patch=patch)

@@ -71,8 +71,8 @@ class Pipeline(Recognizer):
             jobs = [Job.of({"name": name, "": self._body(entry)}, entry, True) for name, entry in named.items()]
             yield JobGroup("jobs", list(named.values()), jobs)
 
-    def definitions(self) -> Mapping[str, Node]:
-        return self._named_jobs
+    def definitions(self) -> Mapping[str, Sequence[Node]]:
+        return {name: [entry] for name, entry in self._named_jobs.items()}
 
     def cross(self, axes: Mapping[str, Node]) -> list[dict[str, str]]:
         """Each combination of the axes. An axis that is no list, such as an expression, counts as one value."""

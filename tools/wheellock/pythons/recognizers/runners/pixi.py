@@ -1,6 +1,6 @@
 """pixi's features and environments."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -42,24 +42,33 @@ class Pixi(Recognizer):
             Job.of({"name": name, "features": " ".join(self.source.settings(entry.children[-1]).values())}, entry, True)
             for name, entry in self._environments.items()
         ]
-        yield JobGroup("pixi", list(self.definitions().values()), jobs, noun="environment")
+        nodes = [node for nodes in self.definitions().values() for node in nodes]
+        yield JobGroup("pixi", nodes, jobs, noun="environment")
 
-    def definitions(self) -> Mapping[str, Node]:
+    def definitions(self) -> Mapping[str, Sequence[Node]]:
         return self._definitions
 
     @cached_property
-    def _definitions(self) -> dict[str, Node]:
-        """Features that fix a Python, and the environments that are named after the Python of their features."""
-        features = {}
-        for path, entry in self.source.find(rf"{_PREFIX}feature\.[^.]+\.(?:.*\.)?dependencies\.python"):
-            name = re.sub(rf"^{_PREFIX}feature\.", "", path).partition(".")[0]
-            features[name] = next(node for node in self.source.root.trail(entry.start) if name in node.name.split("."))
-        environments = {
-            name: entry
-            for name, entry in self._environments.items()
-            if not features.keys().isdisjoint(self.source.settings(entry.children[-1]).values())
-        }
-        return {name: entry for name, entry in (features | environments).items() if "3" in name}
+    def _definitions(self) -> dict[str, list[Node]]:
+        """Features that fix a Python and environments that have one of them, if they are named after it."""
+        found = dict(self._python_features)
+        for name, entry in self._environments.items():
+            parts = self.source.settings(entry.children[-1]).values()
+            if tables := [table for part in parts for table in self._python_features.get(part, ())]:
+                found[name] = [entry, *tables]
+        return {name: nodes for name, nodes in found.items() if "3" in name}
+
+    @cached_property
+    def _python_features(self) -> dict[str, list[Node]]:
+        """Each with all its tables."""
+        tables, with_python = defaultdict(list), set()
+        for path, entry in self.source.find(rf"{_PREFIX}feature\..+"):
+            name = path.partition("feature.")[2].partition(".")[0]
+            if name in entry.name.split("."):
+                tables[name].append(entry)
+            if path.endswith("dependencies.python"):
+                with_python.add(name)
+        return {name: tables[name] for name in with_python}
 
     @cached_property
     def _environments(self) -> dict[str, Node]:

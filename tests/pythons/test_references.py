@@ -1,0 +1,108 @@
+"""Names that one file defines and another uses, and what an add or a drop says of its jobs."""
+
+import pytest
+
+from tests.pythons.trees import check, edit, settings, warned_lines
+
+PROJECT = settings("3.9", "3.10", "3.11", "3.12")
+CI = ".github/workflows/ci.yml"
+MINORS = (9, 10, 11, 12)
+
+
+def workflow(axis, values, command="make"):
+    return f"jobs:\n  test:\n    strategy: {{matrix: {{{axis}: {values}}}}}\n    steps:\n      - run: {command}\n"
+
+
+def pythons(*minors, command="make"):
+    return workflow("python", [f"3.{minor}" for minor in minors], command)
+
+
+def pixi(*minors):
+    environments = "".join(f'unit-3{minor} = ["py3{minor}"]\n' for minor in minors)
+    features = "".join(f'\n[feature.py3{minor}.dependencies]\npython = "3.{minor}.*"\n' for minor in minors)
+    return f"[environments]\n{environments}{features}"
+
+
+def runs_pixi(*minors):
+    return workflow("env", [f"unit-3{minor}" for minor in minors], "pixi run -e ${{ matrix.env }} test")
+
+
+@pytest.mark.parametrize(("command", "after"), [("add 3.13", (*MINORS, 13)), ("drop 3.9", MINORS[1:])])
+def test_a_matrix_follows_the_environments_of_pixi(command, after):
+    files, report = edit(PROJECT | {"pixi.toml": pixi(*MINORS), CI: runs_pixi(*MINORS)}, command)
+    assert (files["pixi.toml"], files[CI], warned_lines(report)) == (pixi(*after), runs_pixi(*after), [])
+
+
+def test_an_environment_stays_while_a_job_that_cannot_move_uses_it():
+    job = "jobs:\n  old:\n    container: python:3.9.18\n    steps: [{run: pixi run -e py39 test}]\n"
+    manifest = pixi(*MINORS).replace("unit-", "py")
+    files, report = edit(PROJECT | {"pixi.toml": manifest, CI: job}, "drop 3.9")
+    assert (files["pixi.toml"], files[CI]) == (manifest, job)
+    assert any(f"{CI} still uses py39" in found.message for found in report.findings)
+
+
+@pytest.mark.parametrize(("extra", "follows"), [("", True), ("- numpy=1.{}\n", False)])
+def test_a_matrix_grows_only_if_the_file_that_its_jobs_name_can_be_made(extra, follows):
+    def project(*minors):
+        files = {
+            f"ci/env-3.{minor}.yml": f"dependencies:\n- python=3.{minor}\n{extra.format(minor)}" for minor in minors
+        }
+        return files | {CI: pythons(*minors, command="conda env create -f ci/env-${{ matrix.python }}.yml")}
+
+    files, report = edit(PROJECT | project(*MINORS), "add 3.13")
+    del files["wheellock.toml"]
+    assert files == project(*MINORS, *([13] if follows else []))
+    assert any("there is no env-3.13.yml" in found.message for found in report.findings) != follows
+
+
+def test_a_file_stays_while_another_names_it():
+    scripts = {f"ci/run_py3{minor}.sh": f"python3.{minor} -m pytest\n" for minor in MINORS}
+    caller = {"ci/all.sh": 'if [ "$PYTHON" = 3.9 ]; then\n  ci/run_py39.sh\nfi\n'}
+    assert "ci/run_py39.sh" not in edit(PROJECT | scripts, "drop 3.9")[0]
+    assert "ci/run_py39.sh" in edit(PROJECT | scripts | caller, "drop 3.9")[0]
+
+
+def test_the_report_names_the_jobs_that_are_gained_and_lost():
+    tox = "[tox]\nenvlist = py{39,310}, py39-oldest\n"
+    nox = '@nox.session(python=["3.9", "3.10"])\ndef test(session): ...\n'
+    _, report = edit(PROJECT | {CI: pythons(9, 12), "tox.ini": tox, "noxfile.py": nox}, "drop 3.9")
+    assert {(one["path"].name, one["group"]): (one["gained"], one["lost"]) for one in report.data["jobs"]} == {
+        ("ci.yml", "test"): (["3.10"], ["3.9"]),
+        ("noxfile.py", "test"): ([], ["3.9"]),
+        ("tox.ini", "tox"): (["py310-oldest"], ["py39", "py39-oldest"]),
+    }
+    assert ["1 environment on 3.10", "2 environments on 3.9"] in [row[1:] for row in report.tables[0].rows]
+
+
+def test_what_would_still_fail_the_check_is_said():
+    files, report = edit(PROJECT | {CI: pythons(9, 10, 11)}, "drop 3.9")
+    (failure,) = [found for found in check(files).findings if found.severity == "error"]
+    assert [found.message for found in report.findings if found.code == "left-to-do"] == [failure.message]
+
+
+def test_a_matrix_too_large_to_expand_is_left_alone():
+    axes = "".join(f"  axis{number}: {list(range(10))}\n" for number in range(6))
+    text = f'matrix:\n  python: ["3.11", "3.12"]\n{axes}'
+    files, report = edit(PROJECT | {CI: text}, "add 3.13")
+    assert (files[CI], warned_lines(report)) == (text, [2])
+
+
+@pytest.mark.parametrize(
+    ("pythons", "added", "dropped"),
+    [(["3.9"], ["3.9"], ["3.10"]), (["3.9", "3.12"], ["3.9", "3.12"], ["3.12"]), (["3.11", "3.12"],) * 3],
+)
+def test_the_pythons_of_one_lock_never_grow(pythons, added, dropped):
+    def lock(text):
+        return text.partition("[[lock]]")[2]
+
+    table = '\noutput = "requirements.txt"\npythons = {}\n'.format
+    project = {"wheellock.toml": f"{PROJECT['wheellock.toml']}[[lock]]{table(pythons)}"}
+    assert lock(edit(project, "add 3.13")[0]["wheellock.toml"]) == table(added)
+    assert lock(edit(project, "drop 3.9")[0]["wheellock.toml"]) == table(dropped)
+
+
+@pytest.mark.parametrize("tool", ["pip-compile with Python 3.9", "uv via the following command:"])
+def test_a_file_with_the_header_of_a_lock_is_never_edited(tool):
+    lock = f'#\n# This file was autogenerated by {tool}\nlib==1.0 ; python_version == "3.9"\n'
+    declared = PROJECT["wheellock.toml"] + '[[sites.extra]]\nfiles = "*.txt"\nkind = "pin"\n'
+    assert edit({"wheellock.toml": declared, "docs/install.txt": lock}, "drop 3.9")[0]["docs/install.txt"] == lock
