@@ -15,6 +15,7 @@ from wheellock.locks.universal.environments import Environments
 from wheellock.locks.universal.rules import UniversalRules
 from wheellock.locks.universal.search.catalog import Catalog
 from wheellock.locks.universal.search.graph import UniversalGraph, UniversalNode
+from wheellock.locks.universal.search.walking import entries_by_name, marker_of
 from wheellock.locks.universal.spelling import Speller, by_release, release_key
 
 
@@ -26,6 +27,7 @@ class Finisher:
     ) -> None:
         self._catalog, self._request, self._rules, self._graph, self._old = catalog, catalog.request, rules, graph, old
         self._where, self._solved = graph.environments.where, by_release(solved)
+        self._entries_of = entries_by_name(catalog.request)
         self._old_of: dict[str, list[Pin]] = {}
         for pin in old:
             self._old_of.setdefault(pin.name, []).append(pin)
@@ -47,8 +49,7 @@ class Finisher:
         return tuple(sorted(pins, key=_order)), findings
 
     def _choice(self, node: UniversalNode) -> Choice:
-        candidate, request = node.candidate, self._request
-        entries = [each for each in (*request.inputs.entries, *request.upgrade.limits) if each.name == candidate.name]
+        candidate, entries = node.candidate, self._entries_of.get(node.candidate.name, ())
         return Choice(
             name=candidate.name,
             version=candidate.version,
@@ -57,7 +58,7 @@ class Finisher:
             serving=candidate.listing,
             usable=candidate.files,
             address=candidate.address,
-            entries=[each for each in entries if self._where(str(each.requirement.marker or "")) & node.region],
+            entries=[each for each in entries if self._where(marker_of(each)) & node.region],
             required_by=[demand.dependency for demand in node.demands if demand.dependant],
             extras=frozenset(node.asked) - {BASE},
             before=self._before(node),
@@ -84,7 +85,7 @@ class Finisher:
             yield warning("requires-python", message, self._request.path, fix=fix)
 
     def _via(self, line: Pin, node: UniversalNode) -> tuple[str, ...]:
-        credits = {entry.via for entry in self._request.inputs.entries if entry.name == line.name and entry.via}
+        credits = {entry.via for entry in self._entries_of.get(line.name, ()) if entry.via}
         return tuple(sorted(credits | self._dependants(line, node) - {line.name}))
 
     def _dependants(self, line: Pin, node: UniversalNode) -> set[str]:

@@ -1,16 +1,14 @@
 """The entry point for a lock that serves every platform and Python, as `uv pip compile --universal` writes it."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 import msgspec
 from msgspec.structs import replace
-from packaging.version import Version
 
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.findings import Finding
-from wheellock.core.wording import listing
 from wheellock.index.client import IndexClient
+from wheellock.index.metadata import Metadata
 from wheellock.index.session import IndexSession
 from wheellock.locks.builds.completing import complete_inputs
 from wheellock.locks.formats.model import Pin
@@ -37,6 +35,8 @@ class UniversalResolution(msgspec.Struct, frozen=True):
     obstacle: Finding | None = None
     # The request's, with whatever took a download or a build.
     inputs: Inputs | None = None
+    # Of each release that is pinned.
+    metadata: tuple[Metadata, ...] = ()
 
 
 def resolve_universal(
@@ -64,14 +64,18 @@ def _completed(request: Request, old: Sequence[Pin], index: IndexClient) -> Requ
 
 def _resolved(catalog: Catalog, rules: UniversalRules, old: Sequence[Pin]) -> UniversalResolution:
     request, preferred = catalog.request, preferences(catalog, old)
-    graph = walk(catalog, rules, preferred, [pin.marker for pin in old])
+    old_markers = [pin.marker for pin in old]
+    graph = walk(catalog, rules, preferred, old_markers)
     speller, solved = Speller(graph, old, rules), list[Pin]()
     if (lines := _without_uv(request, graph, speller)) is None:
-        solved, graph = _with_uv(catalog, rules, old, preferred, graph)
+        from wheellock.locks.universal.search.solver import solve
+
+        solved, graph = solve(catalog, rules, preferred, graph, old_markers)
         speller = Speller(graph, old, rules)
         lines = speller.from_resolver([pin for pin in solved if pin.name not in request.omitted])
     pins, findings = Finisher(catalog, rules, graph, old, solved).finish(lines, speller)
-    return UniversalResolution(pins, tuple(findings), inputs=request.inputs)
+    metadata = tuple(node.metadata for node in graph.nodes.values())
+    return UniversalResolution(pins, tuple(findings), inputs=request.inputs, metadata=metadata)
 
 
 def _without_uv(request: Request, graph: UniversalGraph, speller: Speller) -> list[Pin] | None:
@@ -82,40 +86,3 @@ def _without_uv(request: Request, graph: UniversalGraph, speller: Speller) -> li
     if lines is None or speller.is_unchanged(lines):
         return lines
     return None if may_fork_otherwise(graph, request) else lines
-
-
-def _with_uv(
-    catalog: Catalog, rules: UniversalRules, old: Sequence[Pin], preferred: Sequence[Pin], graph: UniversalGraph
-) -> tuple[list[Pin], UniversalGraph]:
-    from wheellock.locks.universal.search.solver import solve
-
-    # With no dispute, uv has little but markers to work out, and is quicker for seeing few versions.
-    shortlist = {} if graph.disputed else _versions_in_play(catalog, preferred, graph)
-    while True:
-        known = len(catalog.learned)
-        try:
-            solved = solve(catalog, rules, preferred, shortlist)
-        except InputError:
-            if not shortlist:
-                raise
-        else:
-            graph = walk(catalog, rules, solved, [pin.marker for pin in old])
-            # Unless a build has told of dependencies that uv did not see.
-            if len(catalog.learned) == known:
-                break
-        shortlist = {}
-    if graph.disputed:
-        message = f"uv chose versions of {listing(sorted(graph.disputed))} that do not meet the requirements"
-        raise CannotRunError("resolver-failed", message, fix="Lock each target by itself, with --no-universal.")
-    return solved, graph
-
-
-def _versions_in_play(catalog: Catalog, preferred: Sequence[Pin], graph: UniversalGraph) -> dict[str, set[Version]]:
-    versions: dict[str, set[Version]] = {}
-    for pin in *preferred, *(candidate.pin for candidate in graph.nodes):
-        if pin.version and not pin.url:
-            versions.setdefault(pin.name, set()).add(pin.version)
-    # A newer release that was passed over for its Requires-Python still makes uv fork.
-    for guess in graph.guessed:
-        versions[guess.name].update(takewhile(guess.version.__lt__, catalog.index.project(guess.name).releases))
-    return versions

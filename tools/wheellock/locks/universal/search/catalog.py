@@ -68,10 +68,14 @@ class Catalog:
         # Those of them that cannot be built here, and are taken to need what the lock says.
         self.unchecked: set[Candidate] = set()
 
-    def candidates(self, name: str, wanted: SpecifierSet | None = None) -> Iterator[Candidate]:
-        """Newest first, yanked ones too; then any pin that is on a later index."""
+    def versions(self, name: str) -> list[Version]:
+        """Newest first, then any pin that is on a later index."""
         releases = self.index.project(name).releases
-        for version in *releases, *(each for each in self._locked.get(name, ()) if each not in releases):
+        return [*releases, *(each for each in self._locked.get(name, ()) if each not in releases)]
+
+    def candidates(self, name: str, wanted: SpecifierSet | None = None) -> Iterator[Candidate]:
+        """Those of the first index, newest first, yanked ones too."""
+        for version in self.index.project(name).releases:
             if (not wanted or wanted.contains(version, prereleases=True)) and (found := self.candidate(name, version)):
                 yield found
 

@@ -4,6 +4,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, takewhile
 from pathlib import Path
 
 import msgspec
@@ -11,17 +12,21 @@ from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheellock.core.errors import InputError
+from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.requirements import plain
+from wheellock.core.wording import listing
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.resolve.request import Request
 from wheellock.locks.resolve.search.resolvers import uv_conflict
 from wheellock.locks.universal.rules import UniversalRules
 from wheellock.locks.universal.search.catalog import Candidate, Catalog
+from wheellock.locks.universal.search.graph import UniversalGraph
 from wheellock.locks.universal.search.standins import Shortlist, UniversalStandIns
+from wheellock.locks.universal.search.walking import walk
 from wheellock.system.process import Completed
 from wheellock.system.uv import run_uv
 
+_ATTEMPTS_WITH_SHORTLIST = 2
 _LINE = re.compile(
     r"""
     ^(?P<name>[\w.-]+) (?:\[(?P<extras>.*?)\])?
@@ -33,9 +38,55 @@ _LINE = re.compile(
 )
 
 
-def solve(catalog: Catalog, rules: UniversalRules, preferences: Sequence[Pin], shortlist: Shortlist) -> list[Pin]:
-    """The lines that uv would write, with only packages in ``via``. Raises InputError if there is no solution."""
-    stand_ins = UniversalStandIns(catalog, shortlist, real_tags=rules.needs_wheel_tags)
+def solve(
+    catalog: Catalog,
+    rules: UniversalRules,
+    preferences: Sequence[Pin],
+    first_walk: UniversalGraph,
+    markers: Sequence[str | None],
+) -> tuple[list[Pin], UniversalGraph]:
+    """
+    The lines that uv would write, with only packages in ``via``, and their graph, which is exact for ``markers`` too.
+    Raises InputError if there is no solution.
+    """
+    # With no dispute, uv has little but markers to work out.
+    shortlist = Shortlist(_versions_in_play(catalog, preferences, first_walk), is_enough=not first_walk.disputed)
+    for attempt in count(1):
+        stand_ins, known = UniversalStandIns(catalog, rules, shortlist), len(catalog.learned)
+        try:
+            solved = _compile(catalog, rules, preferences, stand_ins)
+        except InputError:
+            if not shortlist.versions:
+                raise
+            shortlist = Shortlist()
+            continue
+        if not stand_ins.misrepresented:
+            graph = walk(catalog, rules, solved, markers)
+            # Unless a build has told of dependencies that uv did not see.
+            if len(catalog.learned) == known:
+                break
+        likely = {name: each for name, each in shortlist.versions.items() if name not in stand_ins.misrepresented}
+        shortlist = Shortlist(likely if attempt < _ATTEMPTS_WITH_SHORTLIST else {})
+    if graph.disputed:
+        message = f"uv chose versions of {listing(sorted(graph.disputed))} that do not meet the requirements"
+        raise CannotRunError("resolver-failed", message, fix="Lock each target by itself, with --no-universal.")
+    return solved, graph
+
+
+def _versions_in_play(catalog: Catalog, preferences: Sequence[Pin], graph: UniversalGraph) -> dict[str, set[Version]]:
+    versions: dict[str, set[Version]] = {}
+    for pin in *preferences, *(candidate.pin for candidate in graph.nodes):
+        if pin.version and not pin.url:
+            versions.setdefault(pin.name, set()).add(pin.version)
+    # A newer release that was passed over for its Requires-Python still makes uv fork.
+    for guess in graph.guessed:
+        versions[guess.name].update(takewhile(guess.version.__lt__, catalog.index.project(guess.name).releases))
+    return versions
+
+
+def _compile(
+    catalog: Catalog, rules: UniversalRules, preferences: Sequence[Pin], stand_ins: UniversalStandIns
+) -> list[Pin]:
     with tempfile.TemporaryDirectory(prefix="wheellock-") as name:
         folder = Path(name).resolve()
         addresses = _write_inputs(folder, catalog, stand_ins)

@@ -13,7 +13,7 @@ from wheellock.locks.formats.model import Pin
 from wheellock.locks.inputs.model import Entry
 from wheellock.locks.resolve.candidates.needs import extras_asked, needs_of
 from wheellock.locks.resolve.candidates.wanted import INPUT, satisfies
-from wheellock.locks.resolve.request import Dependency
+from wheellock.locks.resolve.request import Dependency, Request
 from wheellock.locks.universal.environments import Environments, Region
 from wheellock.locks.universal.rules import UniversalRules
 from wheellock.locks.universal.search.catalog import Candidate, Catalog, python_floor
@@ -28,15 +28,22 @@ def walk(catalog: Catalog, rules: UniversalRules, pins: Sequence[Pin], markers: 
     for pin in pins:
         catalog.index.ahead(partial(_prefetch_pin, catalog, pin))
     request = catalog.request
-    entries = [*request.inputs.entries, *request.upgrade.limits]
-    known = [*markers, *rules.environments, *(pin.marker for pin in pins), *map(marker_of, entries)]
+    known = [*markers, *rules.environments, *(pin.marker for pin in pins), *map(marker_of, request.inputs.entries)]
     environments = Environments((*request.target.python.version, rules.oldest_patch), known)
     # Each walk may meet markers that tell more environments apart, and those may lead to more packages.
     while True:
-        graph = _Walk(catalog, rules, entries, pins, environments).run()
+        graph = _Walk(catalog, rules, pins, environments).run()
         if (finer := environments.refined()) is environments:
             return graph
         environments = finer
+
+
+def entries_by_name(request: Request) -> dict[str, list[Entry]]:
+    """Those of the input, and the upgrade's limits."""
+    entries: dict[str, list[Entry]] = {}
+    for entry in *request.inputs.entries, *request.upgrade.limits:
+        entries.setdefault(entry.name, []).append(entry)
+    return entries
 
 
 def marker_of(entry: Entry) -> str:
@@ -52,20 +59,13 @@ class _Walk:
     """One pass over the graph, with one set of environments."""
 
     def __init__(
-        self,
-        catalog: Catalog,
-        rules: UniversalRules,
-        entries: Sequence[Entry],
-        pins: Sequence[Pin],
-        environments: Environments,
+        self, catalog: Catalog, rules: UniversalRules, pins: Sequence[Pin], environments: Environments
     ) -> None:
         self._catalog, self._rules, self._request = catalog, rules, catalog.request
         self._where, self._real = environments.where, environments.real
         scope = self._where(" or ".join(f"({each})" for each in rules.environments))
         self._graph = UniversalGraph(environments, scope)
-        self._entries_of: dict[str, list[Entry]] = {}
-        for entry in entries:
-            self._entries_of.setdefault(entry.name, []).append(entry)
+        self._entries_of = entries_by_name(catalog.request)
         self._pins_of: dict[str, list[Pin]] = {}
         for pin in pins:
             self._pins_of.setdefault(pin.name, []).append(pin)
