@@ -111,7 +111,7 @@ def test_links_lead_somewhere():
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_workflows_pass_actionlint_and_pin_their_actions(tmp_path):
-    workflows = [block for block in blocks(ROOT / "docs/ci.md", "yaml") if "runs-on" in block]
+    workflows = [block for page in PAGES for block in blocks(page, "yaml") if "runs-on" in block]
     workflows += [
         path.read_text() for folder in (".", "examples/checksum") for path in ROOT.glob(f"{folder}/.github/*/*.yml")
     ]
