@@ -37,7 +37,7 @@ def splice(
         (apart if is_apart else main).append(pin)
     # The blank line before the closing block belongs to it.
     end = footer - 1 if footer < len(text) and f"\n{text[:footer]}".endswith("\n\n") else footer
-    body = _with_options(document, _with_pins(document, 0, end, main, style), options)
+    body = _with_options(document, _with_pins(document, 0, end, main, style), options, end)
     if not apart and not omitted:
         has_other_lines = footer < len(text) and not (lines_apart or document.lock.omitted)
         return body + (text[end:] if has_other_lines else "")
@@ -78,13 +78,13 @@ def _with_pins(document: Document, start: int, end: int, pins: Sequence[Pin], st
     return "".join([*parts, last, rest] if requirements else [rest, last])
 
 
-def _with_options(document: Document, body: str, options: Sequence[str]) -> str:
+def _with_options(document: Document, body: str, options: Sequence[str], end: int) -> str:
     if tuple(options) == document.lock.options:
         return body
     present = [each for each in document.statements if each.text in document.lock.options]
     block = "".join(f"{line}\n" for line in options)
     if not present:
-        start = next((each.start for each in document.statements), min(len(body), document.footer))
+        start = min([end, *(each.start for each in document.statements[:1])])
         return f"{body[:start]}{block}\n{body[start:]}"
     start = body.find(document.text[present[0].start : present[0].end])
     rest = body[start:]

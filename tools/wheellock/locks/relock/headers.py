@@ -1,5 +1,6 @@
 """The header that a lock is to have. Another tool's stays as it is, but for what this run was told to change."""
 
+import hashlib
 import os
 import re
 import shlex
@@ -51,6 +52,15 @@ def with_current_command(job: Job) -> str:
     """The header of a fresh lock, which only a custom command can change."""
     command = _custom_command(job)
     return header_for(job, job.header.body) if command and command != job.header.command else job.header.comment
+
+
+def with_input_checksum(job: Job, header: str) -> str:
+    """`pip-compile-multi verify` compares the header's checksum with the input's lines, sorted and without comments."""
+    if "# SHA1:" not in header or len(job.family.sources) != 1:
+        return header
+    lines = job.options.overlay.read(job.config.root / job.file.filled_family.sources[0]).text.splitlines()
+    content = "".join(sorted(line.strip() for line in lines if not line.startswith("#")))
+    return re.sub(r"(?<=# SHA1:)\w+", hashlib.sha1(content.encode(), usedforsecurity=False).hexdigest(), header)
 
 
 def unremembered(job: Job) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 
+import msgspec
 from msgspec.structs import replace
 
 from wheellock.locks.formats.credits import Credit, parse_credit
@@ -18,15 +19,30 @@ _LIKENESSES: tuple[Callable[[Pin], Hashable], ...] = (
 )
 
 
+class Choice(msgspec.Struct, frozen=True):
+    """What a lock is to hold, before its style is applied."""
+
+    # With all their extras and credits.
+    pins: Sequence[Pin]
+    # Old lines that stay as they are.
+    kept: Sequence[Pin] = ()
+    # Packages that are needed, and left out.
+    omitted: frozenset[str] = frozenset()
+    # Whether the markers were worked out for several targets, as opposed to copied from the input.
+    has_exact_markers: bool = False
+
+
 class Reconciliation:
     """
-    ``chosen`` have all their extras and credits, and ``old`` are the lock's lines that they may take the place of.
+    The chosen pins, each paired with the old line whose place it takes.
+
     A pin is written afresh only if it, or a package that asks for it, has changed, or if the inputs have.
     """
 
-    def __init__(self, job: Job, chosen: Sequence[Pin], old: Sequence[Pin], *, exact_markers: bool) -> None:
-        self._job, self._style, self._exact_markers = job, job.style, exact_markers
-        self._pairs = _paired(chosen, old)
+    def __init__(self, job: Job, choice: Choice) -> None:
+        self._job, self._style, self._exact_markers = job, job.style, choice.has_exact_markers
+        old = [pin for pin in job.old.pins if pin not in choice.kept]
+        self._pairs = _paired(choice.pins, old)
         replaced = {before for before, _ in self._pairs}
         self.moved = {pin.name for pin in old if pin not in replaced}
         self.moved |= {new.name for before, new in self._pairs if not before or not self._is_same(before, new)}
@@ -85,11 +101,16 @@ class Reconciliation:
         """Old releases of pip-tools credit no input, and some later ones no constraint."""
         if credit is None or self._job.is_own:
             return True
+        return credit.flag not in self._uncredited
+
+    @cached_property
+    def _uncredited(self) -> set[str]:
+        """The kinds of input that an old pin had a claim to be credited with, and that the lock never names."""
         due = (parse_credit(each) for before, new in self._pairs if before for each in new.via)
-        kinds_written = {each.is_constraint for each in self._old_credits}
-        return credit.is_constraint in kinds_written or not any(
-            each and each.is_constraint == credit.is_constraint for each in due
-        )
+        written = {credit.flag for credit in self._old_credits}
+        missing = {credit.flag for credit in due if credit} - written
+        # A lock that credits any input is too recent to leave out a source.
+        return missing & {"-c"} if written else missing
 
     def _respelled(self, text: str) -> str:
         """As the lock names that input already, which may be by a path on another machine."""

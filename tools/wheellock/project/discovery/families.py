@@ -49,7 +49,7 @@ def discover(root: Path, names: Sequence[str]) -> Discovery:
         if not (provenance := _provenance_of_lock(root, name)):
             continue
         search = SourceSearch(root, name, provenance, files)
-        reason = _why_not_adopted(provenance)
+        reason = _why_not_adopted(name, provenance)
         output, python = generalised(name, provenance.pythons)
         family = None if reason else search.family()
         if output == _DEFAULT_OUTPUT and not family and not reason:
@@ -92,7 +92,7 @@ def _provenance_of_lock(root: Path, name: str) -> Provenance | None:
     except (OSError, InputError):
         return None
     is_export = header.tool == "uv" and re.search(r"\buv (?!pip compile)\w*(?:export|lock)", header.command or "")
-    if is_export or (is_pylock and header.tool != "wheellock"):
+    if is_export or (is_pylock and not header.tool):
         return None
     return (
         None
@@ -106,7 +106,9 @@ def _is_other_tool(generator: str) -> bool:
     return generator in ("pdm", "rye", "poetry", "pipenv", "pex", "pants", "hatch-pip-compile", "pybuild-deps")
 
 
-def _why_not_adopted(provenance: Provenance) -> str | None:
+def _why_not_adopted(name: str, provenance: Provenance) -> str | None:
+    if _PYLOCK.search(name) and not provenance.is_own:
+        return "wheellock would lay a pylock file out in its own way"
     given = {name for name, _ in provenance.command.options}
     if unsupported := next((option for option in _UNSUPPORTED_OPTIONS if option in given), None):
         return f"it was made with --{unsupported}, which wheellock does not have"
