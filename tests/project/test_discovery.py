@@ -62,6 +62,18 @@ CASES = {
         },
         [table("a.in", "a.txt", "3.9", universal=True)],
     ),
+    "a universal lock behind a script": (
+        {
+            "pyproject.toml": PYPROJECT + 'requires-python = ">=3.9"\n',
+            "a.in": "terminal",
+            "a.txt": uv(
+                "run lock.py",
+                "bus==1.0 ; sys_platform == 'linux'\ncolours==1.0 ; sys_platform == 'win32'\n"
+                "terminal==1.0\n  # via -r a.in\n",
+            ),
+        },
+        [table("a.in", "a.txt", "3.9", universal=True)],
+    ),
     "a Bazel rule": (
         {"MODULE.bazel": "", "BUILD": BUILD, "in/a.txt": "leaf", "w.txt": pip_compile("bazel run //:r.update")},
         [table("in/a.txt", "w.txt")],

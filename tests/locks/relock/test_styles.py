@@ -19,7 +19,7 @@ STYLES = {
         ["pip-compile --annotation-style=line requirements/base.in", "pip-compile requirements/dev.in"],
         LAYERS,
     ),
-    "uv": ([f"{UV} --no-emit-package cipher"], INPUT),
+    "uv": ([f"{UV} --no-emit-package cipher --emit-index-annotation"], INPUT),
     "uv-extras": ([f"{UV} --no-strip-extras --generate-hashes --no-annotate"], INPUT),
     "uv-line": ([f"{UV} --annotation-style line --python-platform windows"], INPUT),
     "uv-universal": ([f"{UV} --universal"], INPUT),

@@ -63,6 +63,8 @@ def summarise(outcomes: Sequence[Outcome], plan: Plan, config: Config) -> Report
             (report.details if has_changes and status is LockStatus.CHANGED else report.lines).append(
                 _line(outcome, status)
             )
+    policies = (resolution.request.policy for outcome in outcomes for resolution in outcome.resolutions)
+    report.details += dict.fromkeys(f"Indexes, in order: {listing(each.indexes) or 'none'}" for each in policies)
     report.summary = _check_summary(report, statuses) if checking else _lock_summary(outcomes, statuses)
     return report
 

@@ -27,8 +27,6 @@ from wheellock.project.provenance import read_provenance, remembered
 
 Choice = TypeVar("Choice", Python, Platform)
 _PLACEHOLDER = re.compile(r"(\{\w*\})")
-# A header is looked for this far into a file.
-LONGEST_HEADER = 8192
 
 
 class _OnDisk(msgspec.Struct, frozen=True):
@@ -85,20 +83,20 @@ class Layout:
         """For each lock, its Pythons and platforms. Either is empty where it can only be guessed."""
         alone = len(families) == 1
         per_python, per_platform = "{python" in family.output, "{platform}" in family.output
+        exists = bool(self._on_disk(family.output))
         if asked:
             taken = {python for each in families for python in each.pythons}
-            own = family.pythons if per_python else self._pythons(family)
+            own = family.pythons if per_python or not exists else self._pythons(family)
             pythons = _pick(asked, own, taken, separate=per_python, alone=alone)
         else:
             pythons = self._pythons(family)
-        exists = bool(self._on_disk(family.output))
         if not pythons and (asked or per_python or not exists):
             return {}
         targets: dict[Path, tuple[Sequence[Python], Sequence[Platform]]] = {}
         for group in [[python] for python in pythons] if per_python else [list(pythons)]:
             platforms = self._platforms(family, group[0] if group else None)
             if places:
-                is_free = per_platform and not family.platforms
+                is_free = (per_platform or not exists) and not family.platforms
                 elsewhere = {platform for each in families for platform in each.platforms}
                 platforms = _pick(places, () if is_free else platforms, elsewhere, separate=per_platform, alone=True)
             for subset in [[each] for each in platforms] if per_platform else [list(platforms)]:
@@ -134,7 +132,8 @@ class Layout:
         self, family: LockFamily, path: Path, pythons: Sequence[Python], platforms: Sequence[Platform]
     ) -> LockFile:
         found = next((lock for lock in self._on_disk(family.output) if lock.path == path), None)
-        candidates = () if pythons and platforms else self._guesses.targets(path, pythons[:1], platforms[:1])
+        command = found.provenance.header.command if found else None
+        candidates = () if pythons and platforms else self._guesses.targets(path, command, pythons[:1], platforms[:1])
         its_pythons, its_platforms = pythons or [candidates[0].python], platforms or [candidates[0].platform]
         targets = tuple(Target(python, platform) for python in its_pythons for platform in its_platforms)
         provenance = found.provenance if found else self._from_sibling(family, path, targets[0])
@@ -174,7 +173,7 @@ class Layout:
             platform = (Platform.parse(named["platform"]),) if "platform" in named else ()
         except ValueError:
             return None
-        provenance = read_provenance(self._config.root, path, read_header(read_text(path).text[:LONGEST_HEADER]))
+        provenance = read_provenance(self._config.root, path, read_header(read_text(path).text))
         return _OnDisk(path, provenance, python or provenance.pythons, platform or provenance.platforms)
 
     def _path(self, family: LockFamily, target: Target) -> Path:

@@ -11,12 +11,14 @@ from msgspec.structs import replace
 
 from wheellock.core.config.locks import LockFamily, ResolutionMode
 from wheellock.core.paths import normal, relative
-from wheellock.core.platform import Platform
+from wheellock.core.platform import COMMON_PLATFORMS, Platform
 from wheellock.core.python import Python
+from wheellock.core.requirements import marker_holds
+from wheellock.core.target import Target
 from wheellock.core.text import read_text
 from wheellock.core.toml import parse_toml
 from wheellock.locks.files import Provenance
-from wheellock.locks.formats.command import Command, Option, options_in_table, parse_command, parse_options
+from wheellock.locks.formats.command import Command, Option, options_in_table, parse_command, parse_options, program_of
 from wheellock.locks.formats.header import Header
 from wheellock.project.bazel import rule_for, workspace_of
 
@@ -29,10 +31,14 @@ _SHARED_UV_KEYS = (
     "required-environments",
     "resolution",
 )
+_UV_MARKER = re.compile(r" ; (\(*[a-z_]+ [=!<>]+ '[^\\#\n]*['\)])")
+_MINORS = range(7, 20)
 
 
 def read_provenance(root: Path, lock: Path, header: Header) -> Provenance:
     command, folder = _command_of(root, lock, header)
+    if header.tool in ("uv", None) and not program_of(header.command or "") and _looks_universal(header.body):
+        command = command.with_defaults([("universal", "")])
     pythons, platforms = header.pythons or _pythons_in(command), header.platforms or _platforms_in(command)
     return Provenance(header, command, folder, pythons, platforms, workspace_of(root, lock) is not None)
 
@@ -53,6 +59,17 @@ def _command_of(root: Path, lock: Path, header: Header) -> tuple[Command, Path]:
         read = _uv_options if header.tool == "uv" else _pip_tools_options
         command = command.with_defaults(read(command, folder, root))
     return command, folder
+
+
+def _looks_universal(body: str) -> bool:
+    """uv writes markers only if told to, and for one target only those that hold there."""
+    markers = set(_UV_MARKER.findall(body))
+    if not markers or "# via" not in body:
+        return False
+    targets = (Target(Python(3, minor), COMMON_PLATFORMS[0]) for minor in _MINORS)
+    with contextlib.suppress(ValueError):
+        return not any(all(marker_holds(marker, target) for marker in markers) for target in targets)
+    return False
 
 
 def _pythons_in(command: Command) -> tuple[Python, ...]:

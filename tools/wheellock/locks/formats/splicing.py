@@ -114,7 +114,7 @@ def _rendered(pin: Pin, old: Statement | None, style: LockStyle) -> str:
         code = " \\\n    ".join([kept or _requirement(pin, old, style), *hashes])
     if old and before and before.via == pin.via and (style.annotations != "line" or code == old.code):
         return f"{code}{old.comments}\n"
-    others = split_comments(old.comments)[1] if old else []
+    others = split_comments(old.comments)[1] if old else style.shared_comments
     return "\n    ".join([_annotated(code, pin, style), *others]) + "\n"
 
 

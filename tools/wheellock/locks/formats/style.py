@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 
 from wheellock.locks.formats.command import Command
 from wheellock.locks.formats.header import Header, Tool
-from wheellock.locks.formats.requirements import Document
+from wheellock.locks.formats.requirements import Document, split_comments
 
 # pip-compile leaves these out or, with --allow-unsafe, sets them apart at the end.
 UNSAFE_PACKAGES = frozenset({"distribute", "pip", "setuptools"})
@@ -27,6 +27,8 @@ class LockStyle(msgspec.Struct, frozen=True, kw_only=True):
     markers: bool = True
     # Whether the index lines of the input are repeated.
     index_lines: bool = True
+    # A comment that every pin has, such as uv's "# from INDEX".
+    shared_comments: tuple[str, ...] = ()
     omitted: frozenset[str] = frozenset()
     # The packages that are pinned in the closing block.
     set_apart: frozenset[str] = UNSAFE_PACKAGES
@@ -56,6 +58,7 @@ def foreign_style(header: Header, command: Command, document: Document) -> LockS
         annotations=_annotations(command, document),
         markers=not is_uv or command.switch("strip-markers") is False,
         index_lines=bool(lock.options) or (header.tool == "pip-compile" and _emits_index_lines(header, command)),
+        shared_comments=_shared_comments(document),
         omitted=(lock.omitted | unsafe) - lock.names if omits else frozenset(),
         set_apart=frozenset() if is_uv else (unsafe - lock.names) | pinned_apart,
     )
@@ -64,6 +67,12 @@ def foreign_style(header: Header, command: Command, document: Document) -> LockS
 def _emits_index_lines(header: Header, command: Command) -> bool:
     is_silenced = False in (command.switch("emit-index-url"), command.switch("emit-options"))
     return not is_silenced and "bazel" not in (header.command or "")
+
+
+def _shared_comments(document: Document) -> tuple[str, ...]:
+    pinned = [each for each in document.statements if each.pin]
+    first = [line for each in pinned[:1] for line in split_comments(each.comments)[1] if line.startswith("# from ")]
+    return tuple(line for line in first if all(line in each.comments for each in pinned))
 
 
 def _annotations(command: Command, document: Document) -> Annotations:

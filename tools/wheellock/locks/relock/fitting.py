@@ -53,8 +53,8 @@ class Fitting:
         for rank, (_, targets) in enumerate(by_platform):
             for target in targets:
                 fit = self.on(target)
-                # A universal lock has spare pins on every target.
-                scores[target] = fit.wrong, rank > 0, 0 if self._job.family.universal else fit.spare
+                spare = self._only_for_older(target) if self._job.family.universal else fit.spare
+                scores[target] = fit.wrong, rank > 0, spare
                 if scores[target] == (0, False, 0):
                     return target
             if rank == 0 and min(scores.values())[0] == 0:
@@ -78,6 +78,14 @@ class Fitting:
                     needs = map(parse_requirement, self._requires(name, pins))
                     pending += [each for each in needs if holds(each.marker, markers, extra)]
         return Fit(len(wrong), len(pins.keys() - {name for name, _ in reached}))
+
+    def _only_for_older(self, oldest: Target) -> int:
+        """The lines of a universal lock that would be of no use if it started at this Python."""
+        from wheellock.locks.universal.environments import Environments
+
+        markers = [pin.marker for pin in self._lock.pins]
+        environments = Environments((*oldest.python.version, 0), markers)
+        return sum(not environments.where(marker) for marker in markers)
 
     def _requires(self, name: str, pins: Mapping[str, Pin]) -> Sequence[str]:
         """Where only a build could tell, the lock's own comments do."""
