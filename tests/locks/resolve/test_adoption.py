@@ -1,13 +1,9 @@
 """The pins of a sound lock stay, whatever wheellock's own rules would have chosen."""
 
-import io
-import tarfile
-
 import pytest
 from packaging.version import Version
 
-from tests.support.dists import metadata_text
-from tests.support.index import File
+from tests.locks.resolve.sdists import old_sdist
 from tests.support.locking import OWN
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.resolve.request import Upgrade
@@ -110,14 +106,7 @@ def test_a_pin_is_built_where_a_wheel_disagrees_with_the_lock(resolving, index):
 
 
 def test_a_pin_is_not_built_where_its_egg_info_agrees_with_the_lock(resolving, index):
-    members = {"PKG-INFO": metadata_text("app", "1.0").replace("2.4", "1.1"), "app.egg-info/requires.txt": "lib\n"}
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-        for name, text in {**members, "setup.py": "1 / 0"}.items():
-            member = tarfile.TarInfo(f"app-1.0/{name}")
-            member.size = len(text)
-            archive.addfile(member, io.BytesIO(text.encode()))
-    index.publish(File("app-1.0.tar.gz", buffer.getvalue())), index.wheel("lib")
+    old_sdist(index, "app", {"app.egg-info/requires.txt": "lib\n", "setup.py": "1 / 0"}), index.wheel("lib")
     assert resolving("app", locked="app==1.0 lib==1.0", rules={"may_build": False}).pins.keys() == {"app", "lib"}
     assert resolving("app", locked="app==1.0", rules={"may_build": False}).obstacle.code == "needs-build"
 

@@ -1,11 +1,8 @@
 """How much work a search takes, and which sdists it builds."""
 
-import gzip
-import io
-import tarfile
-
 import pytest
 
+from tests.locks.resolve.sdists import SETUP, old_sdist
 from wheellock.core.platform import Platform
 from wheellock.locks.resolve.request import Upgrade
 
@@ -129,14 +126,7 @@ def test_another_targets_wheel_speaks_for_an_sdist_that_cannot_be_built_here(res
     ],
 )
 def test_an_sdist_is_built_for_another_platform_unless_it_asks_which_that_is(resolving, index, script, is_locked):
-    file = index.sdist("app", dynamic="['lib']")
-    index.wheel("lib")
-    buffer = io.BytesIO(gzip.decompress(file.data))
-    with tarfile.open(fileobj=buffer, mode="a") as archive:
-        member = tarfile.TarInfo("app-1.0/setup.py")
-        member.size = len(script)
-        archive.addfile(member, io.BytesIO(script.encode()))
-    file.data = gzip.compress(buffer.getvalue())
+    old_sdist(index, "app", {"setup.py": script}, builds=["lib"]), index.wheel("lib")
     answer = resolving("app", platform=FOREIGN)
     if is_locked:
         assert (answer.pins.keys(), answer.codes) == ({"app", "lib"}, ["assumed-dependencies"])
@@ -151,3 +141,21 @@ def test_pip_tools_runs_only_where_the_order_of_search_matters(resolving, index)
     assert not resolving.runs
     assert resolving("lib app", rules=rules).pins == {"app": "1.0", "lib": "1"}
     assert resolving.runs == {"pip-tools": 1}
+
+
+@pytest.mark.parametrize(
+    ("members", "is_read"),
+    [
+        ({"setup.py": f"{SETUP}install_requires=['lib'])"}, True),
+        ({"setup.py": f"{SETUP})", "setup.cfg": "[options]\ninstall_requires =\n  lib\n"}, True),
+        ({"setup.py": f"{SETUP}install_requires=needs())"}, False),
+        ({"setup.py": f"{SETUP}install_requires=['lib'])", "app.egg-info/requires.txt": "lib\nother\n"}, False),
+        ({"setup.py": f"{SETUP})", "setup.cfg": "[options]\ninstall_requires = file: OUTSIDE\n"}, False),
+    ],
+)
+def test_plain_scripts_are_read_and_not_run(resolving, index, tmp_path, members, is_read):
+    (outside := tmp_path / "needs.txt").write_text("lib\n")
+    old_sdist(index, "app", {name: text.replace("OUTSIDE", str(outside)) for name, text in members.items()})
+    index.wheel("lib"), index.wheel("other")
+    answer = resolving("app", rules={"may_build": False})
+    assert answer.pins == {"app": "1.0", "lib": "1.0"} if is_read else answer.obstacle.code == "needs-build"

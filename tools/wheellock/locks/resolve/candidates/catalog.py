@@ -10,7 +10,7 @@ from packaging.version import Version
 from wheellock.core.python import Python
 from wheellock.core.target import NEWEST_PATCH, Target
 from wheellock.index.client import IndexClient
-from wheellock.index.files import File, Listing, allows, best_file, best_ranked, objections, ranking
+from wheellock.index.files import File, Listing, allows, best_file, objections, ranking
 from wheellock.locks.resolve.candidates.cutoff import parse_cutoff
 from wheellock.locks.resolve.candidates.listings import serving_listing
 from wheellock.locks.resolve.candidates.reading import MetadataReader
@@ -60,7 +60,7 @@ class Candidates:
         """Those that the target can use, in an installer's order of choice. Yanked ones come last."""
         if (known := self._usable.get((name, version))) is None:
             fitting = self._fitting(name, version) or self._tolerated(name, version)
-            known = self._usable[name, version] = self._in_order(fitting)
+            known = self._usable[name, version] = sorted(fitting, key=self._merit, reverse=True)
         return known
 
     def exclusion(self, name: str, version: Version) -> Exclusion | None:
@@ -74,12 +74,8 @@ class Candidates:
         pin = self.request.locked and self.request.locked.get(name)
         return bool(pin and pin.version == version and not pin.url)
 
-    def _in_order(self, files: list[File]) -> list[File]:
-        ordered = []
-        while best := best_ranked(files, self._rank):
-            ordered.append(best)
-            files = [file for file in files if file is not best]
-        return ordered
+    def _merit(self, file: File) -> tuple[bool, int, tuple[int, str]]:
+        return not file.yanked, -self._rank(file.tag_text), file.build_tag
 
     def _fitting(self, name: str, version: Version) -> list[File]:
         files = self.files(name, version)

@@ -55,7 +55,19 @@ class MetadataReader:
         return self._trees.get(file.url) or self.declared(name, version) or self._index.metadata(file)
 
     def built(self, name: str, file: File) -> Metadata:
-        return self.builder.sdist_metadata(name, file)
+        """What a build would give. It is run only if the sdist's scripts are not plain enough to read."""
+        metadata = self.from_scripts(file)
+        return metadata if metadata.static else self.builder.sdist_metadata(name, file)
+
+    def from_scripts(self, file: File) -> Metadata:
+        from wheellock.locks.resolve.candidates.scripts import metadata_from_scripts
+
+        return metadata_from_scripts(self._index, file)
+
+    def may_depend_on_platform(self, file: File) -> bool:
+        from wheellock.locks.resolve.candidates.scripts import may_depend_on_platform
+
+        return may_depend_on_platform(self._index, file)
 
     def direct(self, entry: Entry) -> Listing:
         """The one version at the entry's address. A source tree has a file with no name, and so no hash."""

@@ -1,13 +1,11 @@
 """Finds out what a chosen sdist really depends on, with as few builds as can be."""
 
-import re
 from collections.abc import Collection
 
 from msgspec.structs import replace
 
 from wheellock.core.errors import CannotRunError, WheellockError
 from wheellock.core.platform import host_platform
-from wheellock.index.archives import reading, top_members
 from wheellock.index.metadata import Metadata
 from wheellock.locks.resolve.candidates.needs import BASE, extras_of
 from wheellock.locks.resolve.candidates.releases import Release, Releases
@@ -15,10 +13,6 @@ from wheellock.locks.resolve.candidates.wanted import satisfies
 
 # The failures that belong to one version, and not to the index or the run.
 FAULTS_OF_A_VERSION = ("build-failed", "bad-distribution", "no-interpreter")
-
-_ASKS_FOR_PLATFORM = re.compile(rb"\b(?:sys\.platform|os\.name|platform\.(?:system|machine|uname|platform)\()")
-_NAMES_DEPENDENCIES = re.compile(rb"install_requires|extras_require|Requires-Dist")
-_BUILD_SCRIPTS = ("setup.py", "hatch_build.py", "pdm_build.py", "build.py")
 
 
 def confirmed(releases: Releases, guess: Release, extras: Collection[str], *, is_first_choice: bool) -> Release:
@@ -59,25 +53,17 @@ def agrees_with_lock(releases: Releases, release: Release, extras: Collection[st
 
 
 def _from_sdist(releases: Releases, guess: Release) -> Release:
-    reader, target = releases.candidates.reader, releases.request.target
+    reader, platform = releases.candidates.reader, releases.request.target.platform
     metadata, caveat = reader.stated(guess.name, guess.version, guess.file), ""
     if not metadata.static:
-        if target.platform.family != host_platform():
-            if guess.metadata.static or _may_depend_on_platform(releases, guess):
-                raise _needs_other_platform(releases, guess)
-            caveat = f"are those of a build on {host_platform()}, and may differ on {target.platform}"
+        if platform.family != host_platform():
+            if not reader.from_scripts(guess.file).static:
+                has_wheel = guess.metadata.static
+                if has_wheel or reader.may_depend_on_platform(guess.file):
+                    raise _needs_other_platform(releases, guess)
+            caveat = f"were found on {host_platform()}, and only a build on {platform} could confirm them"
         metadata = reader.built(guess.name, guess.file)
     return Release(guess.name, guess.version, guess.file, metadata, caveat=caveat)
-
-
-def _may_depend_on_platform(releases: Releases, release: Release) -> bool:
-    """Whether a script that names the dependencies asks which platform it runs on, or there is no telling."""
-    with releases.candidates.index.downloads.whole(release.file) as stream, reading(release.file.filename):
-        members = dict(top_members(stream, ("pyproject.toml", *_BUILD_SCRIPTS)))
-    has_own_backend = b"backend-path" in members.pop("pyproject.toml", b"")
-    if has_own_backend and not members:
-        return True
-    return any(_NAMES_DEPENDENCIES.search(script) and _ASKS_FOR_PLATFORM.search(script) for script in members.values())
 
 
 def _needs_other_platform(releases: Releases, release: Release) -> CannotRunError:

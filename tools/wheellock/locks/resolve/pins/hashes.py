@@ -25,11 +25,14 @@ class Hashing:
         before = choice.before
         is_evidence = before is not None and self._is_same(before) and choice.name not in self._rules.accept
         self._evidence = before.hashes if before and is_evidence else frozenset()
+        # What the page gives. There are thousands of files in a lock, so each is looked at once.
+        self._stated = [(file.sha256, file) for file in choice.files]
         self._line = before.line if before and request.locked else None
 
     def downloads(self) -> list[File]:
         """The files that must be read to be hashed, which is worth doing side by side."""
-        return [file for file in self._choice.files if not file.sha256 or self._is_verified(file)]
+        unhashed = [file for digest, file in self._stated if not digest]
+        return [*unhashed, self._choice.usable[0]] if self._rules.verify_downloads and self._stated else unhashed
 
     def sha256(self, file: File) -> str:
         return self._downloads.sha256(file, verify=self._is_verified(file))
@@ -39,6 +42,8 @@ class Hashing:
         """Those that go in the lock, by sha256."""
         if not self._evidence or not self._request.locked or self._rules.refresh:
             return self._eligible
+        if self._evidence >= self._eligible.keys():
+            return self._eligible
         known = {digest: file for digest, file in self._eligible.items() if digest in self._evidence}
         return known if self._serves_target(known) else self._eligible
 
@@ -46,7 +51,7 @@ class Hashing:
         choice, path = self._choice, self._request.path
         if not choice.files:
             return
-        late = [file.filename for digest, file in self._eligible.items() if digest not in self._evidence]
+        late = [self._eligible[digest].filename for digest in sorted(self._eligible.keys() - self._evidence)]
         limiting = next((each for each in choice.entries if each.hashes), None)
         if gone := sorted(self._evidence - self._published.keys()):
             message = f"a file of {choice} was replaced or removed since it was locked: none has hash sha256:{gone[0]}"
@@ -64,7 +69,7 @@ class Hashing:
     def _published(self) -> dict[str, File]:
         """Every file of the version, by sha256, and those on other indexes that the lock has hashes of."""
         choice = self._choice
-        published = {self.sha256(file): file for file in choice.files}
+        published = {digest or self.sha256(file): file for digest, file in self._stated}
         if missing := self._evidence - published.keys():
             # pip-compile takes the hashes of a version from every index.
             for other in (choice.listing, *choice.listing.shadowed):

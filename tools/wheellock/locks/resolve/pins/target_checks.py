@@ -103,7 +103,7 @@ def _passed_over(releases: Releases, node: Node) -> Iterator[Finding]:
     listed = releases.candidates.listing(name).releases
     newer = takewhile(lambda each: each > release.version, listed)
     fitting = (each for each in newer if not each.is_prerelease and satisfies(each, node.requirements))
-    version = next((each for each in fitting if not releases.candidates.exclusion(name, each)), None)
+    version = next((each for each in fitting if releases.candidates.usable(name, each)), None)
     # With no Requires-Python on the page, only the metadata tells. The search has read that already.
     newest = releases.get(name, version) if version and name not in request.before else None
     needed = newest.requires_python if newest else version and listed[version][0].requires_python

@@ -55,6 +55,9 @@ class Prefetcher:
         self._likeliest[name] = release
         self._busy.discard(name)
         self._follow_extras(release, {BASE, *(extra for each in requirements for extra in extras_asked(each))})
+        candidates = self._releases.candidates
+        if not (release.metadata.static or candidates.is_locked(name, release.version)):
+            candidates.reader.from_scripts(release.file)
 
     def _follow_extras(self, release: Release, extras: Iterable[str]) -> None:
         for extra in extras:
