@@ -51,6 +51,12 @@ def test_invalid_metadata_is_locked_where_nothing_else_will_do(resolving, index)
     assert (answer.pins, answer.codes) == ({"app": "1.0", "lib": "2.0"}, ["invalid-metadata"])
 
 
+def test_what_an_old_pin_always_needed_is_told_only_in_detail(resolving, index):
+    index.sdist("app"), index.wheel("app", tag="cp38-cp38-win32")
+    assert [(each.code, each.minor) for each in resolving("app").findings] == [("no-wheel", False)]
+    assert [(each.code, each.minor) for each in resolving("app", locked="app==1.0").findings] == [("no-wheel", True)]
+
+
 def test_a_pre_release_and_the_spelling_of_a_version_stay(resolving, index):
     index.wheel("app", "1.0"), index.wheel("app", "2.0rc1"), index.wheel("lib", "1.0.0")
     assert resolving("app lib", locked="app==2.0rc1 lib==1.0").pins == {"app": "2.0rc1", "lib": "1.0"}

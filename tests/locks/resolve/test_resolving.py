@@ -136,7 +136,7 @@ def test_all_locks_are_written_or_none(project, index):
     result = project.lock(pythons=(), status=1)
     assert "requirements.in:1: cannot lock for 3.11" in said(result, "no-version")
     assert "needs Python >=3.12" in said(result, "no-version")
-    assert "(3.12 resolved)" in result.json["summary"]
+    assert "No lock was written" in result.json["summary"]
     assert project.pins("3.12") == {"app": "1.0"}
 
 

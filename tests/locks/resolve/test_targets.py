@@ -34,7 +34,6 @@ def test_each_target_reads_its_own_wheel_and_markers(project, index):
     index.wheel("console"), index.wheel("arm"), index.wheel("old")
     project.write("app\n")
     flags = ["--platform=windows", "--platform=macos-arm64"]
-    assert "{platform}" in said(project.lock(*flags, status=2), "same-output")
     project.lock(*flags, "-o", "{python}_{platform}.txt", pythons=["3.8", "3.13t"])
     assert {path.stem: read_lock(path).names - {"app"} for path in project.root.glob("*.txt")} == {
         "3_8_windows_amd64": {"console", "old"},

@@ -78,7 +78,9 @@ def _unknown_extras(request: Request, choice: Choice) -> Iterator[Finding]:
             yield warning("unknown-extra", f"{choice} has no extra {extra}", asker.path, asker.line, fix)
         else:
             dependant = next(each.dependant for each in choice.required_by if extra in extras_asked(each.requirement))
-            yield warning("unknown-extra", f"{choice} has no extra {extra}, which {dependant} asks for")
+            # Nothing in the user's own files can mend that.
+            message = f"{choice} has no extra {extra}, which {dependant} asks for"
+            yield Finding("unknown-extra", Severity.WARNING, message, minor=True)
 
 
 def _undated(request: Request, choice: Choice) -> Iterator[Finding]:

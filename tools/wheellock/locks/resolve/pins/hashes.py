@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from wheellock.core.findings import Finding, error, warning
+from wheellock.core.findings import Finding, Severity, error
 from wheellock.core.wording import count, few
 from wheellock.index.client import IndexClient
 from wheellock.index.files import File
@@ -63,7 +63,8 @@ class Hashing:
             yield error("hash-mismatch", message, limiting.path, limiting.line, "Correct the --hash, or find out why.")
         elif len(self.files) < len(self._eligible):
             message = f"{choice} has {count(len(late), 'file')} with no hash in the lock: {few(late)}"
-            yield warning("late-files", message, path, self._line, "Add them with `wheellock lock --refresh-hashes`.")
+            fix = "Add all such files with `wheellock lock --refresh-hashes`."
+            yield Finding("late-files", Severity.WARNING, message, path, self._line, fix, cause="late files")
 
     @cached_property
     def _published(self) -> dict[str, File]:

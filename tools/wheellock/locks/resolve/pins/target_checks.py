@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
+from msgspec.structs import replace
+
 from wheellock.core.findings import Finding, note, warning
 from wheellock.core.requirements import holds, plain
 from wheellock.core.wording import listing
@@ -14,9 +16,13 @@ from wheellock.locks.resolve.search.graph import Graph, Node
 
 
 def target_findings(releases: Releases, node: Node) -> Iterator[Finding]:
-    checks = (_not_installable, _from_source, _unchecked, _local_versions, _patch_level, _passed_over)
+    checks = (_not_installable, _unchecked, _local_versions, _passed_over)
     for check in checks:
         yield from check(releases, node)
+    # The user has lived with these since the pin was made.
+    is_old = releases.candidates.is_locked(node.release.name, node.release.version)
+    for check in (_from_source, _patch_level):
+        yield from (replace(finding, minor=is_old) for finding in check(releases, node))
 
 
 def early_patch_lines(releases: Releases, graph: Graph) -> Iterator[Finding]:
@@ -52,7 +58,7 @@ def _from_source(releases: Releases, node: Node) -> Iterator[Finding]:
     if any(file.is_wheel for file in releases.candidates.files(release.name, release.version)):
         message = f"{release} has wheels, but none for {request.target}, where it would be built from its sdist"
         fix = f"Choose a version that has one, or add `--only-binary {release.name}` to the input."
-        yield warning("no-wheel", message, fix=fix)
+        yield replace(warning("no-wheel", message, fix=fix), cause="it would be built")
     else:
         yield note("sdist-only", f"{release} has no wheels, so it will be built from its sdist")
 
@@ -61,7 +67,8 @@ def _unchecked(releases: Releases, node: Node) -> Iterator[Finding]:
     release = node.release
     if release.caveat:
         fix = f'To be sure, declare them in the settings, under [dependencies], as "{release.name}" = [...].'
-        yield warning("assumed-dependencies", f"the dependencies of {release} {release.caveat}", fix=fix)
+        message = f"the dependencies of {release} {release.caveat}"
+        yield replace(warning("assumed-dependencies", message, fix=fix), cause=release.caveat)
     if invalid := [line for extra in sorted(node.extras) for line in releases.needs(release, extra).invalid]:
         message = f"{release} has an invalid dependency, {invalid[0]!r}, so pip 24.1 and later refuse to install it"
         yield warning("invalid-metadata", message, fix="Move to a later version, or install with uv.")
