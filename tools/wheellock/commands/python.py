@@ -32,7 +32,13 @@ def add_python(
     from wheellock.pythons.editing import plan_add
 
     report, plan = plan_add(
-        project.config, python, progress, pythons=project.pythons, locks=project.lock_paths, files=project.files
+        project.config,
+        python,
+        progress,
+        pythons=project.pythons,
+        shipped=project.shipped_pythons,
+        locks=project.lock_paths,
+        files=project.files,
     )
     if lock and report.ok and project.families:
         from wheellock.commands.new_lock import NewLock
@@ -54,7 +60,13 @@ def drop_python(project: Project, python: Python, progress: Progress, *, lock: b
     from wheellock.pythons.editing import plan_drop
 
     report, plan = plan_drop(
-        project.config, python, progress, pythons=project.pythons, locks=project.lock_paths, files=project.files
+        project.config,
+        python,
+        progress,
+        pythons=project.pythons,
+        shipped=project.shipped_pythons,
+        locks=project.lock_paths,
+        files=project.files,
     )
     locks = [each for each in project.existing_locks() if python in (target.python for target in each.targets)]
     own = [each for each in locks if "{python" in each.family.output]

@@ -19,11 +19,12 @@ def render(report: Report, view: View) -> str:
             f"{check.subject}: {check.name}:\n" + textwrap.indent((check.output or "").rstrip(), "  | ", lambda _: True)
             for check in with_output(report, view)
         ),
+        (report.diff or "").removesuffix("\n"),
         "\n".join(_findings(report, view)),
         _fit(report.summary, view),
     ]
     text = "\n\n".join(filter(None, blocks))
-    return "\n".join(filter(None, (report.diff, text and f"{text}\n")))
+    return text and f"{text}\n"
 
 
 def _findings(report: Report, view: View) -> Iterator[str]:

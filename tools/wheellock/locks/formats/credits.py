@@ -9,6 +9,7 @@ _FILE = re.compile(r"(?P<flag>-r|-c|--override) +(?P<file>.+?)(?: \(line \d+\))?
 _PROJECT = re.compile(
     r"(?:\S.* )?\((?P<file>[^()]*?(?:pyproject\.toml|setup\.py|setup\.cfg))(?::(?P<group>[^():]+))?\)"
 )
+_ANNOTATION = re.compile(r"#(?: via | {3})([^\n]+)")
 
 
 class Credit(msgspec.Struct, frozen=True):
@@ -32,3 +33,9 @@ def parse_credit(text: str) -> Credit | None:
     if named := _PROJECT.fullmatch(text):
         return Credit("", named["file"], named["group"])
     return None
+
+
+def credits_in(text: str) -> set[Credit]:
+    """All that a lock names, found without parsing its pins."""
+    entries = {entry.strip() for annotation in set(_ANNOTATION.findall(text)) for entry in annotation.split(", ")}
+    return set(filter(None, map(parse_credit, entries)))

@@ -15,7 +15,7 @@ from wheellock.core.paths import relative
 from wheellock.core.pyproject import parse_pyproject
 from wheellock.core.text import read_text
 from wheellock.locks.files import Provenance
-from wheellock.locks.formats.credits import Credit, parse_credit
+from wheellock.locks.formats.credits import Credit, credits_in, parse_credit
 from wheellock.locks.formats.model import Lock
 from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.includes import included_files
@@ -58,18 +58,10 @@ class SourceSearch:
         named = [*command.sources] or [*command.values("src-files")]
         if not named and self._provenance.header.tool == "uv" and command.values("group"):
             return LockFamily((), self._name)
-        if is_own and not named and self._credits_only(default_source()):
-            return self._made_from([default_source()])
         sources = [self._locate(each) for each in named]
         if is_own and named:
             return self._made_from([found or each for found, each in zip(sources, named, strict=True)])
         return self._made_from([each for each in sources if each]) if named and all(sources) else None
-
-    def _credits_only(self, source: str) -> bool:
-        """Whether a lock of ours is plainly from this one file, which spares parsing it."""
-        text = read_text(self._root / self._name).text
-        mentions = sum(map(text.count, (" -r ", " -c ", " --override ", ".toml", "setup.")))
-        return source in self._files and mentions == text.count(f" -r {source}\n")
 
     def _by_credits(self) -> LockFamily | None:
         """From the "via" comments, which name each file that has a line for a pin, but not one that only includes."""
@@ -166,7 +158,7 @@ class SourceSearch:
 
     @cached_property
     def _credits(self) -> set[Credit]:
-        return set(filter(None, map(parse_credit, {each for pin in self.lock.pins for each in pin.via})))
+        return credits_in(self._provenance.header.body)
 
     @cached_property
     def _direct(self) -> set[str]:
