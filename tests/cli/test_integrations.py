@@ -10,6 +10,8 @@ import yaml
 from tests.support.command import SCRIPTS, WHEELLOCK, environment
 from tests.support.trees import write_tree
 
+pytestmark = pytest.mark.posix
+
 ROOT = Path(__file__).parents[2]
 PROJECT = {
     "wheellock.toml": 'pythons = ["3.11", "3.12"]\n',

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import junitparser
 import pytest
@@ -52,12 +53,14 @@ def test_wrong_settings_exit_2_in_the_format_asked_for(tmp_path, wheellock):
     assert (result.status, result.json["ok"], result.codes) == (2, False, ["settings"])
 
 
+@pytest.mark.posix
 def test_a_report_that_cannot_be_written_is_no_pass(project, wheellock):
     assert wheellock("python", "list", "--report", "requirements.in/r.json", cwd=project).status == 3
     with open("/dev/full", "wb") as full:
         assert subprocess.run([WHEELLOCK, "python", "list"], cwd=project, stdout=full).returncode == 3
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("command", ["lock -U", "python add 3.13", "release check dist"])
 def test_an_interrupt_leaves_nothing_behind(project, tmp_path, index, monkeypatch, number, command):
@@ -98,3 +101,33 @@ def test_bidi_controls_are_spelled_out(tmp_path, wheellock):
     result = wheellock("lock", "--python", "3.12")
     assert r"a\u202etxt.b" in result.stdout
     assert "\u202e" not in result.output
+
+
+@pytest.mark.windows
+def test_output_that_nobody_reads_is_no_failure(tmp_path):
+    write_tree(tmp_path, {"wheellock.toml": 'pythons = ["3.12"]'})
+    command = [WHEELLOCK, "python", "list"]
+    assert subprocess.run(command, cwd=tmp_path, stdout=subprocess.DEVNULL).returncode == 0
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as child:
+        child.stdout.close()
+    assert child.returncode == 0
+
+
+@pytest.mark.windows
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere the shell expands wildcards")
+def test_on_windows_wildcards_are_expanded_in_paths_alone(tmp_path, wheellock):
+    build_wheel(tmp_path / "dist", "a"), build_wheel(tmp_path / "dist", "b")
+    write_tree(tmp_path, {"a1.dll": "", "a2.dll": ""})
+    result = wheellock("rename", r"dist\*.whl", "--exclude", "a*.dll", "--format=json")
+    assert (result.status, len(result.json["wheels"])) == (0, 2)
+
+
+@pytest.mark.windows
+def test_an_input_may_be_on_another_drive(tmp_path, index, wheellock):
+    source = Path(__file__).parents[2] / "examples/checksum/requirements.in"
+    if source.drive == tmp_path.drive:
+        pytest.skip("needs the checkout and the temporary folder on two drives of Windows")
+    index.wheel("termcolor", "2"), index.wheel("setuptools", "77")
+    assert "+termcolor==2" in wheellock("lock", source, "--python=3.12", "--dry-run").stdout
+    assert wheellock("lock", source, "--python=3.12").status == 0
+    assert wheellock("lock", "--check").status == 0

@@ -11,6 +11,8 @@ from wheellock.core.errors import CannotRunError
 from wheellock.core.plan import Change, Plan
 from wheellock.system.transaction import COMMIT_JOURNAL, apply_plan, recover
 
+pytestmark = pytest.mark.windows
+
 OLD = {"edited": b"old", "also": b"old", "removed": b"old"}
 NEW = {"edited": b"new", "also": b"new", "deep/created": b"new"}
 
@@ -18,7 +20,6 @@ NEW = {"edited": b"new", "also": b"new", "deep/created": b"new"}
 FAULTY_WRITER = f"""
 import errno, os, signal, sys
 from pathlib import Path
-import fcntl
 from wheellock.core.plan import Change, Plan
 from wheellock.system.transaction import apply_plan
 
@@ -31,6 +32,8 @@ def hook(event, arguments):
     global left
     if event in ("open", "os.rename", "os.remove", "os.chmod") and str(arguments[0]).startswith(str(root) + os.sep):
         left -= 1
+        if fault == "once committed" and (root / {COMMIT_JOURNAL!r}).exists():
+            os._exit(9)
         if left == 0:
             print("fault", flush=True)
             if fault == "full":
@@ -59,14 +62,13 @@ def write_with_fault(root, fault, step):
 @pytest.fixture
 def killed(tmp_path):
     """A project whose last run was killed with its journal committed and no file changed yet."""
-    for step in itertools.count(1):
-        root = tmp_path / str(step)
-        assert write_with_fault(root, "SIGKILL", step).stdout
-        if (root / COMMIT_JOURNAL).exists():
-            break
+    root = tmp_path / "project"
+    write_with_fault(root, "once committed", 0)
+    assert (root / COMMIT_JOURNAL).exists()
     return write_tree(root, {"wheellock.toml": 'pythons = ["3.11"]\n'})
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("fault", ["SIGKILL", "SIGINT", "full"])
 def test_a_fault_at_any_step_leaves_all_old_or_all_new(tmp_path, fault):
     outcomes = []
@@ -93,6 +95,7 @@ def test_a_file_that_was_half_overwritten_is_completed(killed):
     assert (killed / "also").read_bytes() == b"new"
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "command", ["python add 3.12 --no-lock --dry-run", "python list --report r.md", "lock --check"]
 )
@@ -111,6 +114,7 @@ def test_a_journal_in_a_copy_of_the_project_is_never_replayed(killed, tmp_path):
     assert OLD.items() <= contents(copy).items()
 
 
+@pytest.mark.posix
 def test_a_journal_does_not_follow_a_link_out_of_the_project(killed, tmp_path):
     outside = (killed / "deep").rename(tmp_path / "outside")
     (killed / "deep").symlink_to(outside)
@@ -119,6 +123,7 @@ def test_a_journal_does_not_follow_a_link_out_of_the_project(killed, tmp_path):
     assert contents(outside) == before
 
 
+@pytest.mark.posix
 def test_the_owner_is_kept(tmp_path):
     if os.geteuid():
         pytest.skip("only root can give a file away")
@@ -128,12 +133,14 @@ def test_the_owner_is_kept(tmp_path):
     assert (file.read_bytes(), file.stat().st_uid, file.stat().st_gid) == (b"new", 1234, 5678)
 
 
+@pytest.mark.posix
 def test_a_write_needs_no_home(tmp_path, monkeypatch):
     monkeypatch.setenv("WHEELLOCK_CACHE_DIR", os.path.join(os.devnull, "cache"))
     apply_plan(plan_of(Change(tmp_path / "a", None, b"new")), tmp_path)
     assert contents(tmp_path) == {"a": b"new"}
 
 
+@pytest.mark.posix
 def test_modes_and_links_are_kept(tmp_path):
     real, link = tmp_path / "real", tmp_path / "link"
     real.write_bytes(b"old")
@@ -156,3 +163,9 @@ def test_a_second_writer_of_the_same_result_succeeds(tmp_path):
     apply_plan(plan, tmp_path)
     apply_plan(plan, tmp_path)
     assert contents(tmp_path) == {"a": b"new"}
+
+
+def test_hard_links_are_kept(tmp_path):
+    os.link(write_tree(tmp_path, {"a": "old"}) / "a", tmp_path / "b")
+    apply_plan(plan_of(Change(tmp_path / "a", b"old", b"new")), tmp_path)
+    assert contents(tmp_path) == {"a": b"new", "b": b"new"}

@@ -88,6 +88,7 @@ def test_a_dynamic_project_is_built_in_a_copy_and_only_once(complete, root, tmp_
     assert complete({}, source="pyproject.toml")[0].keys() == {"z"}
 
 
+@pytest.mark.posix
 def test_a_build_sees_its_repositorys_tags_and_neighbours_and_changes_neither(complete, root):
     requires = "[os.popen('git describe --tags --dirty').read().strip(), open('../NEEDS').read()]"
     commit(
@@ -99,6 +100,7 @@ def test_a_build_sees_its_repositorys_tags_and_neighbours_and_changes_neither(co
     assert contents(root) == before
 
 
+@pytest.mark.windows
 def test_a_backend_gets_its_needs_under_the_build_constraints(complete, index, root, monkeypatch):
     for version in "12":
         index.wheel("tool", version, files={"tool.py": f"NEEDS = ['got{version}']"})
@@ -109,6 +111,7 @@ def test_a_backend_gets_its_needs_under_the_build_constraints(complete, index, r
     assert complete({}, source="pyproject.toml")[0].keys() == {"got1"}
 
 
+@pytest.mark.windows
 def test_a_failed_build_shows_its_last_lines_and_no_secret(complete):
     failure = f"print('noise\\n' * 99); raise OSError('no pg_config at https://me:{PASSWORD}@a.invalid')\n"
     with pytest.raises(CannotRunError) as refusal:
@@ -120,11 +123,10 @@ def test_a_failed_build_shows_its_last_lines_and_no_secret(complete):
         complete(built("shop", before="import absent\n"), source="pyproject.toml")
 
 
-def test_only_a_project_that_looks_at_its_python_needs_that_python(complete):
-    absent = Python(3, 98)
-    assert complete(built("shop", "['a']"), source="pyproject.toml", python=absent)[0].keys() == {"a"}
-    with pytest.raises(CannotRunError, match=r"under Python 3\.98"):
-        complete(built("shop", "['a'] * (sys.version_info > (3,))"), source="pyproject.toml", python=absent)
+@pytest.mark.parametrize(("requires", "warnings"), [("['a']", 0), ("(['a'] if sys.version_info else [])", 1)])
+def test_a_project_is_built_under_the_nearest_python_with_a_warning_if_it_could_tell(complete, requires, warnings):
+    assert complete(built("shop", requires), source="pyproject.toml", python=Python(3, 98))[0].keys() == {"a"}
+    assert len(complete.inputs.warnings) == warnings
 
 
 def test_a_script_that_looks_at_the_system_is_not_believed_in_silence(complete):
@@ -189,6 +191,7 @@ def test_an_archive_is_named_by_its_metadata(complete, index):
     assert complete({"r.in": f"{index.base}/archive/main.tar.gz"})[0].keys() == {"lib"}
 
 
+@pytest.mark.windows
 def test_remote_constraints_are_fetched_anew_with_their_includes(complete, index):
     files = {"c/common.txt": b"a<2\n-c more.txt\n", "c/more.txt": b"b<2\n-c common.txt\n"}
     serve(index, files)

@@ -32,8 +32,8 @@ def test_an_unreadable_encoding_is_named(project, encoding):
         ("./sub", "unhashable"),
         (".[test]", "unhashable"),
         ("app @ file:sub", "unhashable"),
-        ("git+https://example.invalid/app.git", "unhashable"),
-        ("app @ git+ssh://git@example.invalid/app.git@main", "unhashable"),
+        ("git+file:///app.git", "unhashable"),
+        ("app @ git+file:///app.git@main", "unhashable"),
         ("app = 1.0", "invalid-requirement"),
         ("--frobnicate", "invalid-option"),
         ("--index-url", "invalid-option"),
@@ -75,6 +75,7 @@ def test_local_files_and_urls_are_named_relative_and_installable(either, index):
     either.install()
 
 
+@pytest.mark.windows
 def test_a_rebuilt_local_wheel_makes_the_lock_stale(project):
     build_wheel(project.root, "app")
     project.write("app-1.0-py3-none-any.whl\n")
@@ -106,6 +107,7 @@ def test_pyproject_with_extras_and_groups(project, index):
     assert "fast" in said(project.lock("pyproject.toml", "--extra=fats", status=2), "unknown-extra")
 
 
+@pytest.mark.windows
 def test_a_later_family_is_constrained_by_an_earlier_one(project, index):
     index.wheel("lib", "1.0"), index.wheel("lib", "2.0"), index.wheel("tool", requires=["lib"])
     project.write("lib<2\n"), project.write("tool\n", "dev.in")

@@ -17,6 +17,8 @@ from wheellock.locks.inputs.model import Repository
 from wheellock.locks.inputs.reading import read_inputs
 from wheellock.locks.inputs.trees import entry_of_line, refuse_unhashable, tree_line
 
+pytestmark = pytest.mark.windows
+
 COMMIT = "1" * 40
 HOST = "example.invalid"
 
@@ -48,7 +50,7 @@ def test_a_folder_is_named_from_its_files_and_keeps_its_spelling(read, tmp_path,
     assert (str(entry.requirement), tree_line(entry, "uv")) == (requirement, locked)
     assert entry_of_line(locked, inputs.entries, tmp_path) is entry
     with pytest.raises(InputError, match="cannot be hashed"):
-        refuse_unhashable(inputs)
+        refuse_unhashable(inputs, {entry.name})
 
 
 def test_a_path_of_another_machine_is_matched_by_its_end(read, tmp_path):

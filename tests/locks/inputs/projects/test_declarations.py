@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from packaging.requirements import Requirement
 
 from tests.support.trees import write_tree
+from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import UsageError
 from wheellock.core.plan import Plan
 from wheellock.core.text import decode
@@ -18,6 +19,7 @@ from wheellock.locks.inputs.projects.declarations import read_declarations
 from wheellock.locks.inputs.projects.metadata import built_declarations, stated_metadata
 from wheellock.locks.inputs.projects.model import ProjectFiles
 from wheellock.locks.inputs.projects.setup_script import UNKNOWN, setup_arguments
+from wheellock.locks.inputs.reading import read_inputs
 
 SETUP = "from setuptools import setup\n"
 CFG = """\
@@ -210,3 +212,14 @@ def test_a_value_that_is_read_is_the_one_that_running_gives(tmp_path_factory, st
     except (NameError, IndexError):
         return
     assert read is UNKNOWN or read == ran["install_requires"]
+
+
+@pytest.mark.parametrize(
+    ("lock", "asked"),
+    [("shop[a] @ file:///me/shop\n", "shop[a] @ file:."), ("# shop\n", "shop[a] @ file:."), ("", "web")],
+)
+def test_a_project_that_names_its_own_extra_is_read_as_its_lock_shows(tmp_path, lock, asked):
+    text = '[project]\nname = "shop"\nversion = "1"\noptional-dependencies = { a = ["web"], all = ["shop[a]"] }'
+    write_tree(tmp_path, {"pyproject.toml": text})
+    inputs = read_inputs(tmp_path, LockFamily("pyproject.toml", extras=("all",)), tool="pip-compile", lock_text=lock)
+    assert [str(entry.requirement) for entry in inputs.entries] == [asked]

@@ -8,6 +8,8 @@ from wheellock.core.errors import InputError
 from wheellock.core.platform import Platform
 from wheellock.core.target import Target
 
+pytestmark = pytest.mark.windows
+
 OURS, THEIRS = "https://ours.invalid/simple", "https://theirs.invalid/simple"
 INDEXES = f"""
 [[tool.uv.index]]

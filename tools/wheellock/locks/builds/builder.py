@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -32,7 +32,7 @@ from wheellock.locks.inputs.entries import UNNAMED
 from wheellock.locks.inputs.model import Conventions, Entry, Inputs, Repository, StatedMetadata
 from wheellock.locks.inputs.reader import InputReader
 from wheellock.system.environments import create_environment
-from wheellock.system.interpreters import Interpreter, find_interpreter, how_to_get, own_interpreter
+from wheellock.system.interpreters import Interpreter, find_interpreter, how_to_get, installed_pythons, own_interpreter
 
 _STATE_THEM = "Or state the dependencies in its pyproject.toml, under [project]."
 _CONSTRAINT_VARIABLES = ("PIP_BUILD_CONSTRAINT", "UV_BUILD_CONSTRAINT")
@@ -70,11 +70,11 @@ class Builder:
         def build() -> Metadata:
             self._permit(file.filename, declare)
             interpreter = self._interpreter(f"{name} ({file.filename})", declare)
-            with self._building(file.filename, f"Choose a version that has a wheel. {declare}") as scratch:
+            with self._building(file.filename, interpreter, f"Choose a version that has a wheel. {declare}") as scratch:
                 source = unpack(self.index.downloads.path(file), scratch / "source") / file.subdirectory
                 return self._run_backend(source, interpreter, scratch)
 
-        return self._cached(f"{self.index.downloads.sha256(file)} {file.subdirectory}", build)
+        return self._cached(f"{self.index.downloads.sha256(file)} {file.subdirectory}", self._python, build)
 
     def tree_metadata(self, entry: Entry) -> Metadata:
         """For a folder or a repository. Its name must be the entry's, unless that is yet to be named."""
@@ -95,15 +95,25 @@ class Builder:
     def folder_metadata(self, folder: Path, fingerprint: str, stated: StatedMetadata) -> Metadata:
         """By a build, in a copy. Whatever is ``stated`` stands, as it includes edits that are not on the disk yet."""
 
-        def built() -> Metadata:
-            tree = LocalTree(folder)
-            what = "the project" if folder == Path.cwd() else shown(folder)
-            return self._cached(f"{tree.state()} {fingerprint}", lambda: self._build_tree(what, folder, stated, tree))
+        # Where only the version is missing, one build serves every Python.
+        interpreter = self.nearest_interpreter if stated.requires is None else own_interpreter()
 
-        metadata = _this_run.get((self.index, self._python, folder, fingerprint), built)
+        def built() -> Metadata:
+            tree, what = LocalTree(folder), "the project" if folder == Path.cwd() else shown(folder)
+            build = partial(self._build_tree, what, tree.copy, interpreter)
+            return self._cached(f"{tree.state()} {fingerprint}", interpreter.python, build)
+
+        metadata = _this_run.get((self.index, interpreter.python, folder, fingerprint), built)
         if stated.requires is not None:
             metadata = replace(metadata, requires=stated.requires, extras=stated.extras)
         return replace(metadata, requires_python=stated.requires_python or metadata.requires_python)
+
+    @cached_property
+    def nearest_interpreter(self) -> Interpreter:
+        """The target's, or else the closest that is installed."""
+        if interpreter := find_interpreter(self._python):
+            return interpreter
+        return find_interpreter(self._python.nearest(installed_pythons()) or self._python) or own_interpreter()
 
     @cached_property
     def _constraints(self) -> list[Entry]:
@@ -129,25 +139,22 @@ class Builder:
                 stated = stated_metadata(read_declarations(ProjectFiles(folder, Plan())))
                 if metadata := _if_complete(stated):
                     Store("builds", Metadata).save(key, metadata)  # It holds for every Python.
-                return metadata or self._build_tree(what, folder, stated, None)
+                    return metadata
+                needs_target = stated.requires is None and looks_at_python(folder)
+                interpreter = self._interpreter(what, _STATE_THEM) if needs_target else self.nearest_interpreter
+                return self._build_tree(what, lambda _: folder, interpreter)
 
-        return Store("builds", Metadata).load(key) or self._cached(key, read)
+        return Store("builds", Metadata).load(key) or self._cached(key, self._python, read)
 
-    def _build_tree(self, what: str, folder: Path, stated: StatedMetadata, original: LocalTree | None) -> Metadata:
-        """With no ``original``, the folder is a scratch one already."""
+    def _build_tree(self, what: str, source_in: Callable[[Path], Path], interpreter: Interpreter) -> Metadata:
+        """``source_in`` is given a scratch folder, and gives the folder to build."""
         self._permit(what, _STATE_THEM)
-        # Unlike a stranger's sdist, these files can be read first: most give the same under any Python.
-        scripts = (path.read_bytes() for path in folder.glob("*.py"))
-        if stated.requires is None and any(map(_LOOKS_AT_PYTHON.search, scripts)):
-            interpreter = self._interpreter(what, _STATE_THEM)
-        else:
-            interpreter = find_interpreter(self._python) or own_interpreter()
-        with self._building(what, f"Check that `pip install` can build it. {_STATE_THEM}") as scratch:
-            return self._run_backend(original.copy(scratch / "source") if original else folder, interpreter, scratch)
+        with self._building(what, interpreter, f"Check that `pip install` can build it. {_STATE_THEM}") as scratch:
+            return self._run_backend(source_in(scratch / "source"), interpreter, scratch)
 
-    def _cached(self, source: str, build: Callable[[], Metadata]) -> Metadata:
+    def _cached(self, source: str, python: Python, build: Callable[[], Metadata]) -> Metadata:
         limits = sorted(without_user(str(each.requirement)) for each in self._constraints)
-        key = " ".join([source, str(self._python), str(host_platform()), *limits])
+        key = " ".join([source, str(python), str(host_platform()), *limits])
 
         def load_or_build() -> Metadata:
             store = Store("builds", Metadata)
@@ -169,18 +176,23 @@ class Builder:
         raise CannotRunError("no-interpreter", message, fix=f"{how_to_get(self._python)} {other_way}")
 
     @contextlib.contextmanager
-    def _building(self, what: str, fix: str) -> Iterator[Path]:
-        with _scratch() as scratch, self._progress.task(f"building {what} for {self._python}"):
+    def _building(self, what: str, interpreter: Interpreter, fix: str) -> Iterator[Path]:
+        with _scratch() as scratch, self._progress.task(f"building {what} under {interpreter.python}"):
             try:
                 yield scratch
             except BuildError as problem:
-                message = f"{what} does not build under Python {self._python}, so its dependencies are unknown:"
+                message = f"{what} does not build under Python {interpreter.python}, so its dependencies are unknown:"
                 raise CannotRunError("build-failed", f"{message}\n{problem.last_lines(scratch)}", fix=fix) from None
 
     def _run_backend(self, source: Path, interpreter: Interpreter, scratch: Path) -> Metadata:
         installer = Installer(self.index, allow=self._allow)
         constraints = [_constraint_line(each, installer) for each in self._constraints]
         return Backend(create_environment(interpreter, scratch / "env"), installer, constraints).metadata_of(source)
+
+
+def looks_at_python(folder: Path) -> bool:
+    """Whether a build may depend on the Python that runs it. Most do not."""
+    return any(_LOOKS_AT_PYTHON.search(path.read_bytes()) for path in folder.glob("*.py"))
 
 
 def _if_complete(stated: StatedMetadata) -> Metadata | None:

@@ -4,7 +4,6 @@ import copy
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict, replace
 from packaging.markers import Marker
@@ -21,15 +20,14 @@ from wheellock.core.target import Target
 from wheellock.core.text import decode
 from wheellock.index.files import file_at
 from wheellock.index.once import Once
+from wheellock.locks.builds.builder import Builder, looks_at_python
 from wheellock.locks.builds.repositories import Remote
 from wheellock.locks.inputs.entries import make_entry, named, parse_repository
 from wheellock.locks.inputs.lines import requirement_at
 from wheellock.locks.inputs.model import DynamicProject, Entry, Inputs, Pending, RemoteFile, StatedMetadata
 from wheellock.locks.inputs.reader import InputReader
 from wheellock.locks.inputs.trees import repository_identity
-
-if TYPE_CHECKING:
-    from wheellock.locks.builds.builder import Builder
+from wheellock.system.interpreters import how_to_get
 
 MOST_REMOTE_FILES = 50
 LARGEST_REMOTE_FILE = 16 << 20
@@ -39,7 +37,7 @@ _commits: Once[str] = Once()
 
 
 def complete_inputs(
-    inputs: Inputs, target: Target, builder: "Builder", locked: Mapping[str, str | None], *, everywhere: bool = False
+    inputs: Inputs, target: Target, builder: Builder, locked: Mapping[str, str | None], *, everywhere: bool = False
 ) -> Inputs:
     """
     ``locked`` has the URL, by name, of each pin that is not being upgraded: a commit in it is kept.
@@ -56,7 +54,7 @@ class _Completion:
     """The work for one target, on its own copy of the inputs."""
 
     def __init__(
-        self, inputs: Inputs, target: Target, builder: "Builder", locked: Mapping[str, str | None], everywhere: bool
+        self, inputs: Inputs, target: Target, builder: Builder, locked: Mapping[str, str | None], everywhere: bool
     ) -> None:
         self._inputs, self._target, self._builder, self._everywhere = inputs, target, builder, everywhere
         self._reader = InputReader(inputs, Plan())
@@ -125,14 +123,18 @@ class _Completion:
         self._warn_if_built_elsewhere(project.path.parent)
 
     def _warn_if_built_elsewhere(self, folder: Path) -> None:
-        script = folder / "setup.py"
+        script, python = folder / "setup.py", self._builder.nearest_interpreter.python
         is_foreign = self._everywhere or self._target.platform.family != host_platform()
         if is_foreign and script.is_file() and _LOOKS_AT_SYSTEM.search(script.read_bytes()):
-            message = (
-                f"the script looks at the system, and told its dependencies on {host_platform()}, not on the target"
-            )
+            message = f"the build looks at the system, and told its dependencies on {host_platform()} alone"
             fix = "Give such dependencies markers, as in \"colorama; sys_platform == 'win32'\", or lock on the target."
             self._inputs.warnings.append(warning("built-elsewhere", message, script, fix=fix))
+        if python != self._target.python and looks_at_python(folder):
+            message = f"the build looks at the Python version, and ran under {python}, not {self._target.python}"
+            place = script if script.is_file() else folder
+            self._inputs.warnings.append(
+                warning("built-elsewhere", message, place, fix=how_to_get(self._target.python))
+            )
 
     def _name_of(self, entry: Entry) -> str:
         if entry.tree:

@@ -57,7 +57,7 @@ _REPOSITORY = re.compile(
     re.VERBOSE,
 )
 # How uv and PDM, and Hatch, spell the project's own folder.
-_OWN_FOLDER = re.compile(r"file:/*\$\{PROJECT_ROOT\}|\{root:uri\}")
+_OWN_FOLDER = re.compile(r"(?:file:/*)?\$\{PROJECT_ROOT\}|\{root:uri\}")
 _SYNTAX = "Write it as pip reads it, such as `name >= 1.0, < 2`."
 
 
@@ -130,13 +130,19 @@ def _located(
         raise InputError("invalid-requirement", "this is not the address of a git repository", path, line, fix)
     own_folder = path.parent if path and path.suffix == ".toml" else folder
     location = _OWN_FOLDER.sub(lambda _: own_folder.absolute().as_uri(), spelling)
-    if is_local(location):
+    if is_local(location) or _names_a_folder(location):
         found = _local_place(location, folder, path, line)
         url = "file:" + quote(relative(found, folder), safe="/+:")
         return (url, None, SourceTree(found)) if found.is_dir() else (url, found, None)
     if not (is_remote(location) or VARIABLE.match(location)):
         raise InputError("invalid-requirement", "the address is not http, https or file", path, line, _SYNTAX)
     return location, None, None
+
+
+def _names_a_folder(location: str) -> bool:
+    """For an address that starts with a variable."""
+    variable = VARIABLE.match(location)
+    return bool(variable and variable[1] in os.environ and os.path.isdir(local_path(expand(location))))
 
 
 def _local_place(location: str, folder: Path, path: Path | None, line: int | None) -> Path:

@@ -30,6 +30,8 @@ class Conventions(msgspec.Struct, frozen=True):
     folder: Path
     tool: Tool = "wheellock"
     uv_sources: bool = True
+    # The lock as it stands, for where a tool's own versions differ.
+    lock_text: str = ""
 
 
 class Repository(msgspec.Struct, frozen=True):

@@ -15,7 +15,7 @@ from wheellock.core.paths import normal, relative
 from wheellock.core.plan import Plan
 from wheellock.core.requirements import parse_requirement
 from wheellock.core.text import TextFile
-from wheellock.locks.inputs.entries import UNNAMED, is_plain, location_in
+from wheellock.locks.inputs.entries import UNNAMED, location_in
 from wheellock.locks.inputs.model import ALL, DEEPEST_INCLUDE, Entry, Inputs, Pending, RemoteFile, Role, UnnamedEntry
 from wheellock.locks.inputs.requirements_file import Option, RequirementLine, parse_requirements_file
 
@@ -103,7 +103,7 @@ class InputReader:
 
     def _requirement(self, line: RequirementLine, role: Role, via: str, remote: RemoteFile | None = None) -> None:
         is_limit = role in ("-c", "--build-constraint")
-        if is_limit and _is_local_tree_of_a_lock(line):
+        if is_limit and _limits_nothing(line, self._folder):
             return
         entry = replace(line.entry(self._folder), via=via, constraint=is_limit, override=role == "--override")
         if remote:
@@ -201,12 +201,13 @@ def _needs_this_machine(line: RequirementLine) -> bool:
     return "${" in line.text or is_local(location)
 
 
-def _is_local_tree_of_a_lock(line: RequirementLine) -> bool:
-    """A lock's `-e .` limits nothing, and its path may be one of the machine that made it."""
-    if line.plain or (is_plain(line.text) and not line.editable):
+def _limits_nothing(line: RequirementLine, folder: Path) -> bool:
+    """Such as a lock's `-e .`, or a folder on the machine that made the lock."""
+    location = "" if line.plain or "${" in line.text else location_in(line.text) or ""
+    if not location or not is_local(location) or location.endswith(ARCHIVES):
         return False
-    location = location_in(line.text) or ""
-    return is_local(location) and not location.endswith(ARCHIVES)
+    has_name = not line.editable and not line.text.startswith(location)
+    return not (has_name and os.path.isdir(folder / local_path(location)))
 
 
 def _without_extras(entry: Entry) -> Entry:

@@ -20,13 +20,14 @@ def read_inputs(
     tool: Tool = "wheellock",
     folder: Path | None = None,
     uv_sources: bool = True,
+    lock_text: str = "",
 ) -> Inputs:
     """
     ``overlay`` holds edits that are not on the disk yet. ``family`` must have no placeholders in its constraints.
 
-    ``tool`` is the one that made the lock, and ``folder`` is where it ran, if not in ``root``.
+    ``tool`` is the one that wrote ``lock_text``, and ``folder`` is where it ran, if not in ``root``.
     """
-    conventions = Conventions(root, folder or root, tool, uv_sources)
+    conventions = Conventions(root, folder or root, tool, uv_sources, lock_text)
     reader = InputReader(Inputs(conventions=conventions), overlay or Plan())
     projects = [normal(root / name) for name in family.sources if _is_project(name)]
     if (family.extras or family.all_extras) and not projects:

@@ -1,7 +1,7 @@
 """How a lock holds a folder or a repository."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from pathlib import Path
 
 from wheellock.core.addresses import is_local, is_remote, local_path, without_password, without_user
@@ -11,12 +11,13 @@ from wheellock.locks.inputs.entries import location_in, parse_repository
 from wheellock.locks.inputs.model import Entry, Inputs, Repository, Tool, UnnamedEntry
 
 
-def refuse_unhashable(inputs: Inputs, pinned_names: Container[str] = ()) -> None:
+def refuse_unhashable(inputs: Inputs, pinned_names: Container[str] = (), omitted: Collection[str] = ()) -> None:
     """For a lock with hashes. A constraint's source tree matters only once its package is among ``pinned_names``."""
-    unnamed = (each.entry for each in inputs.pending if isinstance(each, UnnamedEntry))
+    # One that has no name yet may turn out to be omitted.
+    unnamed = (each.entry for each in inputs.pending if isinstance(each, UnnamedEntry) and not omitted)
     for entry in (*inputs.entries, *unnamed):
-        is_optional = entry.constraint or entry.override
-        if entry.tree and (not is_optional or entry.name in pinned_names):
+        is_locked = entry.name in pinned_names or not (entry.constraint or entry.override)
+        if entry.tree and is_locked and entry.name not in omitted:
             kind = "an editable" if entry.editable else "a directory" if entry.tree.folder else "a version control"
             message = f"{kind} requirement cannot be hashed, so pip would refuse the lock"
             fix = "Lock with --no-hashes; or build a wheel or an archive of it and name that, as `name @ address`."

@@ -1,5 +1,6 @@
 """The entry point of this package: adds to a family's inputs what projects and their tools' settings ask for."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from wheellock.locks.inputs.projects import poetry, uv
 from wheellock.locks.inputs.projects.declarations import read_declarations
 from wheellock.locks.inputs.projects.metadata import stated_metadata, tree_fingerprint
 from wheellock.locks.inputs.projects.model import Declarations, PackageSource, ProjectFiles, ToolSettings, table
-from wheellock.locks.inputs.projects.selection import NeedsBuildError, Selected, Selection, entry_of, marker_at
+from wheellock.locks.inputs.projects.selection import NeedsBuildError, Selected, Selection, entry_of, located, marker_at
 
 
 class ProjectReader:
@@ -42,7 +43,8 @@ class ProjectReader:
         try:
             if declared.name is None and not declared.groups:
                 raise NeedsBuildError
-            selected = list(Selection(declared, path, self._folder).dependencies(extras))
+            keeps_itself = self._is_listed_in_lock(declared.name or "")
+            selected = list(Selection(declared, path, self._folder, keeps_itself=keeps_itself).dependencies(extras))
         except NeedsBuildError:
             self._postpone(path, extras)
             return
@@ -91,8 +93,8 @@ class ProjectReader:
             self.add_entry(replace(entry_of(each, folder), via="-c (workspace)", constraint=True))
         for each in settings.overrides:
             entry = replace(entry_of(each, folder), via="--override (workspace)", override=True)
-            for located in self._with_sources(Selected(entry), files):
-                self.add_entry(located)
+            for found in self._with_sources(Selected(entry), files):
+                self.add_entry(found)
         self._inputs.build_constraints += [entry_of(each, folder) for each in settings.build_constraints]
         # uv and Poetry tie only the project's own requirements. Here a private name is private in every input.
         if self._tool == "wheellock":
@@ -146,8 +148,8 @@ class ProjectReader:
         return [Selected(entry, extra) for entry in entries for extra in (None, *extras)]
 
     def _locate(self, selected: list[Selected], files: ProjectFiles) -> None:
-        located = (entry for each in selected for entry in self._with_sources(each, files) if entry.requirement.url)
-        for entry in dict.fromkeys(located):
+        found = (entry for each in selected for entry in self._with_sources(each, files) if entry.requirement.url)
+        for entry in dict.fromkeys(found):
             self.add_entry(replace(entry, via=None, constraint=True))
 
     def _with_sources(self, selected: Selected, files: ProjectFiles) -> Iterator[Entry]:
@@ -160,28 +162,28 @@ class ProjectReader:
                 self._add_tie(entry.name, source, files)
                 continue
             marker = marker_at(source.marker, entry.path)
-            located = self._located(entry, source)
+            found = self._at_source(entry, source)
             if marker is None or marker == entry.requirement.marker:
                 replaced = True
-                yield located
+                yield found
             else:
-                requirement = only_where(located.requirement, marker)
-                yield replace(located, requirement=requirement, via=None, constraint=True, override=False)
+                requirement = only_where(found.requirement, marker)
+                yield replace(found, requirement=requirement, via=None, constraint=True, override=False)
         if not replaced:
             yield entry
 
-    def _located(self, entry: Entry, source: PackageSource) -> Entry:
-        requirement, location = entry.requirement, source.address
-        if source.path:
-            location = relative(source.path, self._folder)
-            location = location if location.startswith(".") or Path(location).is_absolute() else f"./{location}"
-        extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
-        editable = source.editable and source.path is not None and source.path.is_dir()
-        found = make_entry(
-            f"{entry.name}{extras} @ {location}", self._folder, entry.path, entry.line, editable=editable
-        )
-        requirement = only_where(found.requirement, requirement.marker)
-        return replace(found, requirement=requirement, via=entry.via, override=entry.override, named=not source.path)
+    def _at_source(self, entry: Entry, source: PackageSource) -> Entry:
+        if source.path is None:
+            return located(entry, source.address or "", self._folder)
+        spelling = relative(source.path, self._folder)
+        spelling = spelling if spelling.startswith(".") or Path(spelling).is_absolute() else f"./{spelling}"
+        found = located(entry, spelling, self._folder, editable=source.editable and source.path.is_dir())
+        return replace(found, named=False)
+
+    def _is_listed_in_lock(self, name: str) -> bool:
+        """Where a project asks for its own extras, some pip-compiles list its folder, or say that they omit it."""
+        line = rf"(?m)^(?:\# )?{re.escape(canonicalize_name(name))}(?:\[.*\])?(?: @ file:|\s*$)"
+        return self._tool == "pip-compile" and bool(name and re.search(line, self._inputs.conventions.lock_text))
 
     def _sources(self, files: ProjectFiles, name: str) -> list[PackageSource]:
         from_uv = uv.sources_of(files, name) if self._inputs.conventions.uv_sources else []

@@ -10,6 +10,7 @@ from packaging.markers import InvalidMarker, Marker
 from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import InputError, UsageError
+from wheellock.core.paths import relative
 from wheellock.core.pyproject import GroupInclude
 from wheellock.core.requirements import only_where
 from wheellock.core.wording import did_you_mean, listing
@@ -34,10 +35,14 @@ class Selected(msgspec.Struct, frozen=True):
 
 
 class Selection:
-    """One walk over the lists of the project whose file is ``path``. Relative paths start from ``folder``."""
+    """
+    One walk over the lists of the project whose file is ``path``. Relative paths start from ``folder``.
 
-    def __init__(self, declared: Declarations, path: Path, folder: Path) -> None:
-        self._declared, self._path, self._folder = declared, path, folder
+    With ``keeps_itself``, a requirement on the project's own extras is one on its folder.
+    """
+
+    def __init__(self, declared: Declarations, path: Path, folder: Path, *, keeps_itself: bool = False) -> None:
+        self._declared, self._path, self._folder, self._keeps_itself = declared, path, folder, keeps_itself
         self._name = canonicalize_name(declared.name or "")
         self._expansions = 0
 
@@ -79,7 +84,10 @@ class Selection:
         """``extras`` are those that led here, the last being the one that has this list."""
         for dependency in listed:
             entry = entry_of(dependency, self._folder)
-            if entry.name != self._name:
+            is_itself = entry.name == self._name
+            if is_itself and self._keeps_itself:
+                entry = located(entry, f"file:{relative(self._path.parent, self._folder)}", self._folder)
+            if not is_itself or self._keeps_itself:
                 yield Selected(entry, extras[-1] if extras else None, group)
                 continue
             # The project's own name stands for its dependencies and the extras named.
@@ -107,6 +115,14 @@ def entry_of(dependency: Dependency, folder: Path) -> Entry:
     entry = make_entry(dependency.text, folder, dependency.path, dependency.line)
     requirement = only_where(entry.requirement, marker_at(dependency.condition, dependency.path))
     return replace(entry, requirement=requirement, span=dependency.span, text=dependency.text)
+
+
+def located(entry: Entry, location: str, folder: Path, *, editable: bool = False) -> Entry:
+    """The same package, extras and marker, at a path or an address in place of its versions."""
+    extras = f"[{','.join(sorted(entry.requirement.extras))}]" if entry.requirement.extras else ""
+    found = make_entry(f"{entry.name}{extras} @ {location}", folder, entry.path, entry.line, editable=editable)
+    requirement = only_where(found.requirement, entry.requirement.marker)
+    return replace(found, requirement=requirement, via=entry.via, override=entry.override)
 
 
 def marker_at(text: str | None, path: Path | None) -> Marker | None:

@@ -20,6 +20,9 @@ from wheellock.locks.inputs.projects.model import (
     toml_dependencies,
 )
 
+# An override with this marker takes its package out of every list of dependencies.
+_NOWHERE = "sys_platform == 'never'"
+
 
 class _UvIndex(msgspec.Struct):
     """A [[tool.uv.index]] table."""
@@ -48,6 +51,7 @@ class _UvTable(_IndexKeys, rename="kebab"):
     constraint_dependencies: list[str] = []
     override_dependencies: list[str | dict[str, Any]] = []
     build_constraint_dependencies: list[str | dict[str, Any]] = []
+    exclude_dependencies: list[str | dict[str, Any]] = []
 
 
 class _UvSource(msgspec.Struct, forbid_unknown_fields=True):
@@ -93,6 +97,7 @@ def settings(files: ProjectFiles) -> ToolSettings:
     written_main = keys.pip.index_url or keys.index_url
     extras = [_absolute(each, top.folder) for each in (*keys.pip.extra_index_url, *keys.extra_index_url)]
     links = [_absolute(each, top.folder) for each in (*keys.pip.find_links, *keys.find_links)]
+    excluded = _listed(top.pyproject, "exclude-dependencies", shared.exclude_dependencies)
     return ToolSettings(
         index_url=main or (written_main and _absolute(written_main, top.folder)),
         extra_index_urls=[*(each.url for each in searched if each.url != main), *extras],
@@ -100,7 +105,10 @@ def settings(files: ProjectFiles) -> ToolSettings:
         no_index=keys.no_index or keys.pip.no_index,
         labels={each.name: each.url for each in reversed(indexes) if each.name},
         constraints=_listed(top.pyproject, "constraint-dependencies", [*shared.constraint_dependencies]),
-        overrides=_listed(top.pyproject, "override-dependencies", shared.override_dependencies),
+        overrides=[
+            *_listed(top.pyproject, "override-dependencies", shared.override_dependencies),
+            *(msgspec.structs.replace(each, condition=_NOWHERE, span=None) for each in excluded),
+        ],
         build_constraints=_listed(top.pyproject, "build-constraint-dependencies", shared.build_constraint_dependencies),
     )
 
