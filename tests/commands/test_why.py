@@ -81,3 +81,9 @@ def test_a_layered_lock_is_held_by_what_holds_the_lock_under_it(project, index):
         "  base.in:1: leaf<2 (base.txt)",
         "  dev.in:2: tool -> leaf (dev.txt)",
     ]
+
+
+def test_with_a_cold_cache_an_outage_is_no_answer(project, index):
+    project.write("leaf\n"), project.write("leaf==1.0\n", project.path().name)
+    index.fail(501)
+    assert run(project, "why", "leaf", "--format=json", status=3).json["paths"] == []

@@ -9,8 +9,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheellock.commands.existing_locks import locks_to_read
-from wheellock.core.errors import UsageError
-from wheellock.core.findings import Finding, note, warning
+from wheellock.core.errors import CannotRunError, UsageError
+from wheellock.core.findings import Finding, minor_note, note
 from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
@@ -39,12 +39,22 @@ def explain_pin(project: Project, name: str, progress: Progress) -> Report:
     if not any(canonical in job.old.names for job in jobs):
         fix = did_you_mean(canonical, {each for job in jobs for each in job.old.names})
         raise UsageError("unknown-package", f"{name} is in no lock", fix=fix or "Name a package that a lock pins.")
+    report, answers, files = Report(), dict[Place, Explanation](), {job.path: job.file for job in jobs}
     with IndexSession(progress) as session:
-        jobs = [_with_settled_target(project, job, session) if _pins(job, canonical) else job for job in jobs]
-        locks, answers = {job.path for job in jobs}, dict[Place, Explanation]()
-        for request in (each for job in jobs if _pins(job, canonical) for each in _requests(project, job, canonical)):
-            answers[Place(request.path, request.target)] = explain(canonical, request, locks, session)
-    return _report(canonical, _through_layers(answers), LockNames([job.file for job in jobs]))
+        for job in (each for each in jobs if _pins(each, canonical)):
+            try:
+                settled = _with_settled_target(project, job, session)
+                files[job.path] = settled.file
+                for request in _requests(project, settled, canonical):
+                    answers[Place(request.path, request.target)] = explain(canonical, request, files, session)
+            except CannotRunError as problem:
+                report.unable("why", shown(job.path), problem.finding)
+    if answers:
+        _tell(report, canonical, _through_layers(answers), LockNames(list(files.values())))
+    elif report.ok:
+        report.summary = f"{name} is pinned only under markers that hold on none of the locks' targets."
+    report.data = {"name": canonical, "paths": [], "pins": []} | report.data
+    return report
 
 
 def _pins(job: Job, name: str) -> bool:
@@ -79,13 +89,13 @@ def _through_layers(answers: Answers) -> Answers:
     return {place: replace(answer, standing=standing(answer)) for place, answer in answers.items()}
 
 
-def _report(name: str, answers: Answers, names: LockNames) -> Report:
+def _tell(report: Report, name: str, answers: Answers, names: LockNames) -> None:
     def where(places: list[Place]) -> str:
         return "" if len(places) == len(answers) else f" ({names(places)})"
 
     paths = _shared(answers, lambda answer: answer.paths)
     standings = _shared(answers, lambda answer: [answer.standing])
-    report = Report(findings=list(_gaps(name, answers, names)))
+    report.findings += _gaps(name, answers, names)
     report.lines = [_standing(name, standing, names.in_words(places)) for standing, places in standings.items()]
     first, rest = _most_telling(paths)
     if paths:
@@ -93,7 +103,6 @@ def _report(name: str, answers: Answers, names: LockNames) -> Report:
     report.lines += [f"  {_path(path)}{where(paths[path])}" for path in first]
     report.lines += [f"{text}{where(places)}" for text, places in _shared(answers, _restrictions).items()]
     report.details = ["Also needed by:", *(f"  {_path(path)}{where(paths[path])}" for path in rest)] if rest else []
-    report.data["name"] = name
     report.data["paths"] = [
         {"file": path.file, "line": path.line, "steps": path.steps, "locks": paths_of(places)}
         for path, places in paths.items()
@@ -111,7 +120,6 @@ def _report(name: str, answers: Answers, names: LockNames) -> Report:
     lines = count(len({(path.file, path.line) for path in paths}), "input line")
     more = f"; -v shows the other {len(rest):,}" if rest else ""
     report.summary = f"{count(len(paths), 'path')} from {lines}{more}."
-    return report
 
 
 def _shared(answers: Answers, facts_of: Callable[[Explanation], Iterable[Fact]]) -> dict[Fact, list[Place]]:
@@ -170,13 +178,15 @@ def _line(file: Path | None, line: int | None) -> str:
 
 
 def _gaps(name: str, answers: Answers, names: LockNames) -> Iterator[Finding]:
-    if not answers:
-        yield note("not-installed", f"{name} is pinned only under markers that hold on none of the locks' targets")
+    if orphaned := [place for place, answer in answers.items() if not (answer.paths or answer.follows)]:
+        targets = few(sorted({place.target for place in orphaned}), 3)
+        message = f"nothing needs {name} on {targets}, though it is pinned {names.in_words(orphaned)}"
+        if credited := sorted({each for place in orphaned for each in answers[place].credited}):
+            message += f"; the lock's comments credit {few(credited)}, which may need it elsewhere"
+        yield note("orphan", message)
     if unread := sorted(_shared(answers, lambda answer: answer.unread)):
         message = f"the dependencies of {few(unread)} were not read, so paths through them rest on the lock's comments"
-        yield note("unread-dependencies", message)
-    elif orphaned := [place for place, answer in answers.items() if not (answer.paths or answer.follows)]:
-        message = f"nothing needs {name} {names.in_words(orphaned)}"
-        yield warning("orphan", message, fix="Run `wheellock lock` to remove it, or add it to the input to keep it.")
+        may_hide_paths = any(not answer.credited for answer in answers.values())
+        yield (note if may_hide_paths else minor_note)("unread-dependencies", message)
     if not all(answer.has_all_paths for answer in answers.values()):
         yield note("many-paths", "there are too many paths to list them all, so some of the longest are left out")

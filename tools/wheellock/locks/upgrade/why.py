@@ -32,6 +32,8 @@ class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     # Empty if nothing needs the package.
     paths: list[DependencyPath] = []
     has_all_paths: bool = True
+    # What the lock's own "via" comment says.
+    credited: tuple[str, ...] = ()
     # The other locks that decide its version here.
     follows: set[Path] = set()
     # The constraints and overrides that name it.
@@ -52,6 +54,7 @@ def explain(name: str, request: Request, locks: Collection[Path], session: Index
         standing=Standing(pin.version) if pin.url else _standing(package, inspection),
         paths=[path for path in paths if path.file not in locks],
         has_all_paths=has_all_paths,
+        credited=pin.via,
         follows=follows,
         restrictions=[entry for entry in package.entries if entry.constraint or entry.override],
         unread=[each.name for each in graph.values() if each.metadata is None and each.name != name],
