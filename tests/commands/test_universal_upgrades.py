@@ -49,6 +49,11 @@ def test_each_fork_is_outdated_and_upgraded_by_itself(locked, index):
     assert "for 3.10, is held back" in said(run(locked, "lock", "-P", "leaf", "--format=json"), "held-back")
 
 
+def test_the_table_links_to_release_notes(locked, index):
+    index.wheel("console", "1.1", headers=["Project-URL: Changelog, https://console.example/news"])
+    assert "| 1.0 -> 1.1 | windows-amd64 | https://console.example/news |" in run(locked, "lock", "-U").stdout
+
+
 def test_a_fix_reaches_other_systems_and_forks_a_pin_where_it_must(locked, index):
     publish(index, "console", "1.2", "1.3"), publish(index, "shared", "1.2", "1.3", requires_python=">=3.12")
     write_database(locked, fixed_in("console", "1.2"), fixed_in("shared", "1.2", "DEMO-2"))

@@ -113,10 +113,10 @@ def _layers(context: LockContext, files: Sequence[LockFile]) -> Iterator[list[Lo
 
 
 def _held_back(context: LockContext, outcomes: Sequence[Outcome], session: IndexSession) -> list[Finding]:
-    from wheellock.locks.relock.views import resolutions_of
+    from wheellock.locks.relock.views import resolutions_short_of_newest
     from wheellock.locks.upgrade.holds import held_back
 
-    resolutions = [each for outcome in outcomes for each in resolutions_of(context, outcome, session)]
+    resolutions = [each for outcome in outcomes for each in resolutions_short_of_newest(context, outcome, session)]
     return held_back(resolutions, [outcome.job.file for outcome in outcomes], session)
 
 

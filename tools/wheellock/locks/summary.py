@@ -74,7 +74,8 @@ def _table(title: str, outcomes: Sequence[Outcome], config: Config) -> Table:
 
     updates = []
     for outcome in outcomes:
-        update = LockUpdate(outcome.job.file, outcome.job.old, outcome.lock or outcome.job.old, outcome.resolutions)
+        job = outcome.job
+        update = LockUpdate(job.file, job.old, outcome.lock or job.old, outcome.resolutions, outcome.metadata)
         updates.append(update if outcome.job.text else replace(update, old=update.new))
     return changes_table(title, updates, database_at_hand(config))
 

@@ -64,7 +64,7 @@ def fix_advisories(
     for start, end in zip(unmoved, fixer.outcomes, strict=True):
         job, is_changed = end.job, plan.get(end.job.path)
         new = parse_lock(plan.read(job.path)) if is_changed else job.old
-        updates[job.path] = LockUpdate(job.file, job.old, new, end.resolutions)
+        updates[job.path] = LockUpdate(job.file, job.old, new, end.resolutions, end.metadata)
         findings += _side_effects(start, end) if is_changed else ()
     return Fix(
         plan=plan,

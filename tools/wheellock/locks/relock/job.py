@@ -27,6 +27,7 @@ from wheellock.locks.options import LockOptions
 from wheellock.locks.relock.index_lines import index_lines
 
 if TYPE_CHECKING:
+    from wheellock.index.metadata import Metadata
     from wheellock.locks.resolve.request import Resolution
 
 
@@ -146,3 +147,5 @@ class Outcome(msgspec.Struct, frozen=True):
     obstacle: Finding | None = None
     # One for each target, but none for a universal lock.
     resolutions: "tuple[Resolution, ...]" = ()
+    # For a universal lock: that of its pins.
+    metadata: "tuple[Metadata, ...]" = ()

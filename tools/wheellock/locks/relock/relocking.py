@@ -77,7 +77,7 @@ def _universal(context: LockContext, job: Job, session: IndexSession) -> Outcome
     job = job.completed(result.inputs)
     _refuse_new_unhashable(job, {pin.name for pin in result.pins})
     choice = Choice(result.pins, omitted=job.old.omitted | job.style.omitted, has_exact_markers=True)
-    return as_requirements(job, choice, result.findings)
+    return replace(as_requirements(job, choice, result.findings), metadata=result.metadata)
 
 
 def _for_targets(job: Job, resolutions: Sequence[Resolution], session: IndexSession) -> Outcome:
