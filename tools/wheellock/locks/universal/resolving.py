@@ -45,7 +45,7 @@ def resolve_universal(
     """``request.target.python`` is the oldest Python, and ``old`` the whole existing lock."""
     index = session.client(request.policy)
     try:
-        with session.progress.task(f"locking for Python {request.target.python.dotted} and later"):
+        with session.progress.task(f"locking {request.path.name} for Python {request.target.python.dotted} and later"):
             index.prefetch({pin.name for pin in old if not pin.url})
             request = _completed(request, old, index)
             old = [named(pin, request.inputs) for pin in old]

@@ -46,6 +46,11 @@ class Candidate(msgspec.Struct, frozen=True, eq=False):
         return python_floor(self.files[0].requires_python)
 
     @property
+    def is_cheap_to_read(self) -> bool:
+        """Whether the index serves its metadata apart from its files."""
+        return self.files[0].is_wheel and self.files[0].has_metadata
+
+    @property
     def is_yanked(self) -> bool:
         return bool(self.files[0].yanked)
 
@@ -62,6 +67,7 @@ class Catalog:
             if pin.version and not pin.url:
                 self._locked.setdefault(pin.name, {})[pin.version] = pin
         self._candidates: dict[tuple[str, Version], Candidate | None] = {}
+        self._prefetched: set[tuple[str, Version]] = set()
         self._by_address: dict[str | None, Candidate] = {}
         # The metadata of chosen sdists that do not state it.
         self.learned: dict[Candidate, Metadata] = {}
@@ -91,6 +97,17 @@ class Catalog:
             pin = self._spelled(Pin(entry.name, version, url=without_password(url or "")), entry)
             self._by_address.setdefault(url, Candidate(entry.name, version, pin, listing, files, entry))
         return self._by_address[url]
+
+    def prefetch(self, name: str, version: Version, *, cheap_only: bool = False) -> None:
+        """Start to read the version's metadata, and return at once."""
+
+        def read() -> None:
+            if (candidate := self.candidate(name, version)) and (candidate.is_cheap_to_read or not cheap_only):
+                self.likely_metadata(candidate)
+
+        if (name, version) not in self._prefetched:
+            self._prefetched.add((name, version))
+            self.index.ahead(read)
 
     def likely_metadata(self, candidate: Candidate) -> Metadata:
         """For a release that may never be chosen, and so must neither be built nor stop the run."""

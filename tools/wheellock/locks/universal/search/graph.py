@@ -56,8 +56,8 @@ class UniversalGraph(msgspec.Struct):
     disputed: set[str] = set()
     # The releases that were taken where no pin applied.
     guessed: set[Candidate] = set()
-    # Each dependant and dependency by name, even where the dependency's marker never holds for the dependant.
-    edges: set[tuple[str, str]] = set()
+    # What the releases require of each name, even under a marker that never holds where they are used.
+    dependencies: dict[str, list[Dependency]] = {}
 
     def by_name(self) -> dict[str, list[UniversalNode]]:
         nodes: dict[str, list[UniversalNode]] = {}

@@ -26,7 +26,7 @@ from wheellock.locks.universal.search.walking import walk
 from wheellock.system.process import Completed
 from wheellock.system.uv import run_uv
 
-_ATTEMPTS_WITH_SHORTLIST = 2
+_ATTEMPTS_WITH_SHORTLIST = 3
 _LINE = re.compile(
     r"""
     ^(?P<name>[\w.-]+) (?:\[(?P<extras>.*?)\])?
@@ -60,13 +60,12 @@ def solve(
                 raise
             shortlist = Shortlist()
             continue
-        if not stand_ins.misrepresented:
+        if not stand_ins.misled(solved):
             graph = walk(catalog, rules, solved, markers)
             # Unless a build has told of dependencies that uv did not see.
             if len(catalog.learned) == known:
                 break
-        likely = {name: each for name, each in shortlist.versions.items() if name not in stand_ins.misrepresented}
-        shortlist = Shortlist(likely if attempt < _ATTEMPTS_WITH_SHORTLIST else {})
+        shortlist = stand_ins.widened() if attempt < _ATTEMPTS_WITH_SHORTLIST else Shortlist()
     if graph.disputed:
         message = f"uv chose versions of {listing(sorted(graph.disputed))} that do not meet the requirements"
         raise CannotRunError("resolver-failed", message, fix="Lock each target by itself, with --no-universal.")
@@ -104,7 +103,7 @@ def _compile(
 
 def _options(request: Request, rules: UniversalRules) -> Iterator[str]:
     yield from ("wanted.in", "-c", "constraints.in", "--overrides", "overrides.in", "-o", "lock.txt")
-    yield from ("--cache-dir", "cache", "--python", sys.executable)
+    yield from ("--python", sys.executable)
     yield from ("--universal", "--python-version", f"{request.target.python.dotted}.{rules.oldest_patch}")
     yield from ("--resolution", request.rules.resolution, "--fork-strategy", rules.fork_strategy)
     yield from ("--quiet", "--no-header", "--annotation-style", "line")

@@ -26,7 +26,8 @@ def walk(catalog: Catalog, rules: UniversalRules, pins: Sequence[Pin], markers: 
     The graph's environments are exact for ``markers`` too.
     """
     for pin in pins:
-        catalog.index.ahead(partial(_prefetch_pin, catalog, pin))
+        if pin.version and not pin.url:
+            catalog.prefetch(pin.name, pin.version)
     request = catalog.request
     known = [*markers, *rules.environments, *(pin.marker for pin in pins), *map(marker_of, request.inputs.entries)]
     environments = Environments((*request.target.python.version, rules.oldest_patch), known)
@@ -48,11 +49,6 @@ def entries_by_name(request: Request) -> dict[str, list[Entry]]:
 
 def marker_of(entry: Entry) -> str:
     return str(entry.requirement.marker or "")
-
-
-def _prefetch_pin(catalog: Catalog, pin: Pin) -> None:
-    if pin.version and not pin.url and (candidate := catalog.candidate(pin.name, pin.version)):
-        catalog.likely_metadata(candidate)
 
 
 class _Walk:
@@ -84,7 +80,7 @@ class _Walk:
         for name, nodes in self._graph.by_name().items():
             self._dispute(name, self._overlap(name, nodes))
             for node in nodes:
-                if node.candidate in self._graph.guessed and not self._is_certain(node, nodes):
+                if node.candidate in self._graph.guessed and not self._is_certain(node.candidate):
                     self._dispute(name, node.region)
         return self._graph
 
@@ -190,7 +186,7 @@ class _Walk:
         node.followed[extra] = before | new
         for dependency in needs_of(candidate.name, node.metadata.requires, extra, None).always:
             if dependency.name != candidate.name:
-                self._graph.edges.add((candidate.name, dependency.name))
+                self._graph.dependencies.setdefault(dependency.name, []).append(dependency)
                 self._demand(dependency, new, candidate)
                 continue
             for own in extras_asked(dependency.requirement):
@@ -210,15 +206,18 @@ class _Walk:
                 overlap |= self._where(first.marker) & self._where(second.marker) & self._graph.scope
         return overlap
 
-    def _is_certain(self, guess: UniversalNode, nodes: Sequence[UniversalNode]) -> bool:
+    def _is_certain(self, guess: Candidate) -> bool:
         """
         Whether uv would choose it too. It does not fork wherever it could, so a bound that is set in one environment
         may decide the version in another.
         """
-        rules, version = self._rules, guess.candidate.version
+        rules, name, version = self._rules, guess.name, guess.version
         takes_newest = self._request.rules.resolution == "highest" and rules.fork_strategy == "requires-python"
         if not takes_newest or rules.needs_wheel_tags or version.local:
             return False
-        bounds = [demand.requirement for node in nodes for demand in node.demands]
-        bounds += [entry.requirement for entry in self._binding(guess.candidate.name)]
+        entries = self._binding(name)
+        bounds = [entry.requirement for entry in entries]
+        if not any(entry.override for entry in entries):
+            dependencies = self._graph.dependencies.get(name, ())
+            bounds += [each.requirement for each in dependencies if self._where(each.marker, each.extra)]
         return satisfies(version, bounds) and not any(each.url for each in bounds)
