@@ -4,8 +4,11 @@ import contextlib
 import io
 import json
 import os
+import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from packaging.version import Version
 
 from tests.support.advisories import fixed_in, zipped
@@ -71,6 +74,8 @@ def test_records_are_read_as_they_are_saved_and_other_files_are_left(opened, tmp
         ("nameless.json", json.dumps({"affected": RECORD["affected"]})),
         ("event.json", json.dumps(RECORD).replace('"fixed"', '"fxied"')),
         ("shape.yaml", "id: X\naffected: leaf"),
+        ("tagged.yaml", "id: !!bool X"),
+        ("aliases.yaml", "id: &a X\naliases: [" + "*a," * 51 + "]"),
         ("deep.yaml", "[" * 100_000),
         ("deep.json", "[" * 100_000),
         ("binary.json", b"\xff\xfe\xfd"),
@@ -152,3 +157,14 @@ def test_the_flag_beats_the_setting_which_beats_the_published_archive(tmp_path, 
     for wrong in ("", "gs://bucket/all.zip"):
         with pytest.raises(UsageError):
             locate(config, wrong)
+
+
+@given(st.integers(0, len(YAML)), st.integers(0, 12), st.text(st.sampled_from("0.:-[]{}&*!|>#'\"\n\0 ax"), max_size=6))
+def test_a_garbled_record_is_refused_or_can_be_matched(at, removed, inserted):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as writer:
+        writer.writestr("record.yaml", YAML[:at] + inserted + YAML[at + removed :])
+    with contextlib.suppress(reading.DamagedDatabaseError):
+        for _, advisory in (each for record in reading.records_in_zip(archive) for each in record.advisories()):
+            fixed = advisory.fixed_after(Version("1.9"))
+            assert fixed is None or (fixed > Version("1.9") and not advisory.affects(fixed))

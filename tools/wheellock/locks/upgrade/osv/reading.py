@@ -19,6 +19,8 @@ from wheellock.locks.upgrade.osv.records import OsvRecord
 LARGEST_RECORD = 32 << 20
 LARGEST_DATABASE = 8 << 30
 DEEPEST_YAML = 50
+# Aliases within aliases multiply.
+MOST_YAML_ALIASES = 50
 _RECORD_KEYS = {"id", "affected", "modified"}
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 
@@ -31,6 +33,12 @@ class _TextLoader(yaml.CSafeLoader):
     """A YAML loader that keeps every scalar but null as text: unquoted, version 1.10 would be the number 1.1."""
 
     yaml_implicit_resolvers = {}
+    # Any other tag is refused, by the constructor that is listed under None.
+    yaml_constructors = {
+        tag: constructor
+        for tag, constructor in yaml.CSafeLoader.yaml_constructors.items()
+        if tag is None or tag.endswith((":str", ":seq", ":map", ":null"))
+    }
 
 
 _TextLoader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"(~|null|Null|NULL|)$"), None)
@@ -82,12 +90,15 @@ def _is_record(entry: object) -> bool:
 
 def _parse_yaml(text: str) -> object:
     try:
-        depth = 0
+        depth = aliases = 0
         # The loader recurses in C, where deep nesting would crash it.
         for event in yaml.parse(text, _TextLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > DEEPEST_YAML:
                 raise ValueError(f"it is nested deeper than the limit of {DEEPEST_YAML}")
+            aliases += isinstance(event, yaml.AliasEvent)
+            if aliases > MOST_YAML_ALIASES:
+                raise ValueError(f"it has more YAML aliases than the limit of {MOST_YAML_ALIASES}")
         return yaml.load(text, _TextLoader)
     except yaml.YAMLError as problem:
         raise ValueError(problem) from None
