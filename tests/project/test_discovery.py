@@ -74,6 +74,14 @@ CASES = {
         },
         [table("a.in", "a.txt", "3.9", universal=True)],
     ),
+    "a universal lock with pins for an older Python": (
+        {
+            "pyproject.toml": PYPROJECT + 'classifiers = ["Programming Language :: Python :: 3.11"]\n',
+            "a.in": "compat",
+            "a.txt": uv("pip compile --universal a.in", "backport==1.0 ; python_full_version < '3.10'\ncompat==1.0\n"),
+        },
+        [table("a.in", "a.txt", "3.9", universal=True)],
+    ),
     "a Bazel rule": (
         {"MODULE.bazel": "", "BUILD": BUILD, "in/a.txt": "leaf", "w.txt": pip_compile("bazel run //:r.update")},
         [table("in/a.txt", "w.txt")],

@@ -53,7 +53,7 @@ class Fitting:
         for rank, (_, targets) in enumerate(by_platform):
             for target in targets:
                 fit = self.on(target)
-                spare = self._only_for_older(target) if self._job.family.universal else fit.spare
+                spare = fit.spare + (self._only_for_older(target) if self._job.family.universal else 0)
                 scores[target] = fit.wrong, rank > 0, spare
                 if scores[target] == (0, False, 0):
                     return target

@@ -59,7 +59,7 @@ def discover(root: Path, names: Sequence[str]) -> Discovery:
             pythons = (python,) if python else provenance.pythons
             found[name] = _in_general(family, output, python, provenance), pythons
         elif provenance.header.tool or any(pin.via for pin in search.lock.pins):
-            left_alone.append(_left_alone(root, name, reason))
+            left_alone.append(_left_alone(root, name, reason or search.why_not()))
     return Discovery(_grouped(found), tuple(left_alone))
 
 
@@ -118,10 +118,10 @@ def _why_not_adopted(name: str, provenance: Provenance) -> str | None:
     return None
 
 
-def _left_alone(root: Path, name: str, reason: str | None) -> Finding:
-    message = f"left alone, because {reason or 'no input was found that fits its pins'}"
+def _left_alone(root: Path, name: str, reason: str) -> Finding:
+    message = f"left alone, because {reason}"
     fix = f'To adopt it, add a [[lock]] table to the settings, with `source` and `output = "{name}"`.'
-    return warning("lock-not-adopted", message, root / name, fix=fix)
+    return replace(warning("lock-not-adopted", message, root / name, fix=fix), cause=reason.partition(",")[0])
 
 
 def _in_general(family: LockFamily, output: str, python: Python | None, provenance: Provenance) -> LockFamily:

@@ -47,6 +47,13 @@ class SourceSearch:
         found = self._by_command() or self._by_credits() or self._by_name()
         return found and self._with_nearer_copy(found)
 
+    def why_not(self) -> str:
+        """Why ``family`` found nothing."""
+        named = [*self._provenance.command.sources, *(each.file for each in self._credits if not each.is_constraint)]
+        if absent := sorted(name for name in named if not self._locate(name)):
+            return f"its input, {absent[0]}, is not in the project"
+        return "no input was found that fits its pins"
+
     @cached_property
     def lock(self) -> Lock:
         with contextlib.suppress(WheellockError):  # `lock` is the one to report a broken file.
