@@ -73,3 +73,11 @@ def test_remote_constraints_are_never_taken_for_fresh(project, index):
     index.requests.clear()
     project.lock("--check", "--offline", status=3)
     assert not index.requests
+
+
+def test_an_omitted_folder_and_an_excluded_dependency_leave_a_hashed_lock_sound(by_uv):
+    text = static("shop", ["leaf", "other"])["pyproject.toml"] + '[tool.uv]\nexclude-dependencies = ["other"]\n'
+    flags = ["requirements.in", "--generate-hashes", "--no-emit-package=shop"]
+    assert pins(by_uv({"requirements.in": "-e .", "pyproject.toml": text}, *flags) / "requirements.txt") == {
+        "leaf": "1.0"
+    }

@@ -22,7 +22,15 @@ def read_lock_inputs(root: Path, family: LockFamily, provenance: Provenance, ove
     """As the lock's own tool reads them, from where it ran, and under the rules of its command."""
     command = _with_pip_arguments(provenance.command)
     tool, has_sources = provenance.header.tool or "wheellock", command.switch("sources") is not False
-    inputs = read_inputs(root, family, overlay, tool=tool, folder=provenance.folder, uv_sources=has_sources)
+    inputs = read_inputs(
+        root,
+        family,
+        overlay,
+        tool=tool,
+        folder=provenance.folder,
+        uv_sources=has_sources,
+        lock_text=provenance.header.body,
+    )
     if provenance.is_own or not command.options:
         return inputs
 

@@ -45,7 +45,7 @@ class Spelling(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, versions=f"{space}{operator}{space}{version}")
 
 
-def spelling_of(entry: Entry, read: object = None) -> Spelling:
+def spelling_of(entry: Entry) -> Spelling:
     if entry.text is None or entry.span is None or entry.requirement.url:
         message = f"cannot rewrite the requirement on {entry.name}"
         raise InputError("cannot-rewrite", message, entry.path, entry.line, "Change it by hand.")

@@ -11,7 +11,7 @@ from wheellock.core.addresses import ARCHIVES, VARIABLE, expand, filename_in, is
 from wheellock.core.errors import InputError
 from wheellock.core.paths import normal, relative
 from wheellock.core.requirements import LONGEST_REQUIREMENT, parse_requirement
-from wheellock.locks.inputs.lines import requirement_at
+from wheellock.locks.inputs.lines import quoted, requirement_at
 from wheellock.locks.inputs.model import Entry, Repository, SourceTree
 
 # Stands in until the package's own metadata has been read.
@@ -96,6 +96,9 @@ def location_in(text: str) -> str | None:
 
 def named(entry: Entry, name: str) -> Entry:
     """With a name in place of the stand-in."""
+    if not re.fullmatch(r"(?ai)[a-z0-9](?:[\w.-]{0,200}[a-z0-9])?", name):
+        message = f"the project's name, {quoted(name)}, is not a valid one"
+        raise InputError("invalid-requirement", message, entry.path, entry.line, "Correct it in the project's files.")
     return replace(entry, requirement=parse_requirement(str(entry.requirement).replace(UNNAMED, name, 1)))
 
 

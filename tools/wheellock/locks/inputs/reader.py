@@ -67,9 +67,7 @@ class InputReader:
             elif isinstance(line, Option) and not self._changes_sources(line):
                 self._option(line, file.path, remote.role)
             else:
-                message = (
-                    f"line {line.line} of {address} names an index, a path or a variable, as only a local file may"
-                )
+                message = f"{address}, line {line.line}: only a local file may name an index, a path or a variable"
                 raise InputError("remote-include", message, remote.path, remote.line, "Keep a copy in the project.")
 
     def read_project(self, path: Path, extras: tuple[str, ...] | None) -> None:
@@ -191,7 +189,7 @@ def _remote_include(option: Option, remote: RemoteFile) -> str | None:
     if option.name not in ("--requirement", "--constraint") or "${" in option.value:
         return None
     url = urljoin(remote.url, option.value)
-    return url if "://" in url and is_remote(url) else None
+    return url if is_remote(url) else None
 
 
 def _needs_this_machine(line: RequirementLine) -> bool:

@@ -51,7 +51,7 @@ def split_lines(
     old, new = _conditions(python, others, moves.entries[0])
     pairs = []
     for entry in moves.entries:
-        spelling, version = spelling_of(entry, overlay.read), moves.versions[entry.name]
+        spelling, version = spelling_of(entry), moves.versions[entry.name]
         moved = spelling.at("<=" if python < min(others) else ">=", version)
         if locked and entry.name in locked:
             moved = _as_tight(spelling, entry, locked[entry.name]) or moved

@@ -101,4 +101,4 @@ def _refuse_new_unhashable(job: Job, pinned: Container[str]) -> None:
     """Another tool may have put a folder or a repository in a hashed lock, for an installer that allows it."""
     has_one_already = not job.is_own and any(pin.url and not pin.hashes for pin in job.old.pins)
     if job.style.hashes and not has_one_already:
-        refuse_unhashable(job.complete_inputs, pinned)
+        refuse_unhashable(job.complete_inputs, pinned, job.style.omitted)

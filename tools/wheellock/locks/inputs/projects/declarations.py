@@ -32,8 +32,10 @@ def read_declarations(files: ProjectFiles) -> Declarations:
     tables = table(file, "", PyprojectTables) or PyprojectTables()
     if not file:
         return _from_backend(files, None)
-    groups = poetry.groups(files)
-    groups.update((name, partial(_group, file, name, items)) for name, items in tables.dependency_groups.items())
+    groups, listed = poetry.groups(files), tables.dependency_groups
+    if older := table(file, "tool.uv.dev-dependencies", list[str]):  # uv adds these to the group "dev".
+        listed = listed | {"dev": [*converted(listed.get("dev", []), list[Any], file, "dependency-groups.dev"), *older]}
+    groups.update((name, partial(_group, file, name, items)) for name, items in listed.items())
     if not (project := tables.project):
         return replace(_from_backend(files, None), groups=groups)
     extras = project.optional_dependencies

@@ -31,6 +31,7 @@ class ProjectReader:
         self._follows_uv = inputs.conventions.uv_sources and self._tool != "pip-compile"
         self._followed: set[tuple[Path, frozenset[str]]] = set()
         self._declared: dict[Path, Declarations] = {}
+        self._sourced: dict[Path, list[str]] = {}
 
     def add_dependencies(self, path: Path, extras: tuple[str, ...] | None, built: Declarations | None = None) -> None:
         """``built`` is what the backend said, for a project that was pending. ``extras`` None means all."""
@@ -186,12 +187,16 @@ class ProjectReader:
         return self._tool == "pip-compile" and bool(name and re.search(line, self._inputs.conventions.lock_text))
 
     def _sources(self, files: ProjectFiles, name: str) -> list[PackageSource]:
+        if name not in self._names_with_sources(files):
+            return []
         from_uv = uv.sources_of(files, name) if self._inputs.conventions.uv_sources else []
         from_poetry = poetry.settings(files).sources.get(name, [])
         return from_poetry + [each for each in from_uv if self._follows_uv or each.index]
 
     def _names_with_sources(self, files: ProjectFiles) -> list[str]:
-        return sorted({*uv.names_with_sources(files), *poetry.settings(files).sources})
+        if files.folder not in self._sourced:
+            self._sourced[files.folder] = sorted({*uv.names_with_sources(files), *poetry.settings(files).sources})
+        return self._sourced[files.folder]
 
     def _add_all_ties(self, files: ProjectFiles) -> None:
         for name in self._names_with_sources(files):

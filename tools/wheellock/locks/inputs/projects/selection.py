@@ -127,7 +127,9 @@ def located(entry: Entry, location: str, folder: Path, *, editable: bool = False
 
 def marker_at(text: str | None, path: Path | None) -> Marker | None:
     try:
-        return Marker(text) if text else None
+        return (
+            Marker(str(Marker(text))) if text else None
+        )  # Twice: it is written out again, and an escape may not last.
     except (InvalidMarker, RecursionError):
         fix = "Write it as pip reads it, such as `sys_platform == 'linux'`."
         raise InputError("invalid-marker", f"{quoted(text or '')} is not a marker", path, fix=fix) from None
