@@ -14,6 +14,7 @@ from wheellock.locks.resolve.request import Request, Resolution
 from wheellock.locks.resolve.search.choosing import Chooser
 from wheellock.locks.resolve.search.conflicts import explain
 from wheellock.locks.resolve.search.graph import Conflict, Graph
+from wheellock.locks.resolve.search.prefetch import PrefetchQueue
 from wheellock.system.parallel import map_parallel
 
 # Most of a resolve is waiting, so more run at once than there are cores.
@@ -22,27 +23,27 @@ _TARGETS_AT_ONCE = 16
 
 def resolve(requests: Sequence[Request], session: IndexSession) -> list[Resolution]:
     """One answer for each request, in their order. What is fetched, parsed or built is shared by the whole session."""
-    work = [(request, session.client(request.policy)) for request in requests]
-    return map_parallel(lambda each: _resolution(*each), work, _TARGETS_AT_ONCE)
+    queue = PrefetchQueue()
+    return map_parallel(lambda each: _resolution(each, session.client(each.policy), queue), requests, _TARGETS_AT_ONCE)
 
 
-def _resolution(request: Request, index: IndexClient) -> Resolution:
+def _resolution(request: Request, index: IndexClient, queue: PrefetchQueue) -> Resolution:
     try:
         with index.progress.task(f"locking for {request.target}"):
-            return _resolved(releases_for(request, index))
+            return _resolved(releases_for(request, index), queue)
     except InputError as problem:
         return Resolution(request, findings=(problem.finding,))
     except CannotRunError as problem:
         return Resolution(request, obstacle=problem.finding)
 
 
-def _resolved(releases: Releases) -> Resolution:
+def _resolved(releases: Releases, queue: PrefetchQueue) -> Resolution:
     request, index = releases.request, releases.candidates.index
     if request.rules.resolver != "uv":
         from wheellock.locks.resolve.search.resolvers import make_resolver
 
         make_resolver(request, index)  # Whether it can serve the target must not depend on whether it is needed.
-    chooser = Chooser(releases)
+    chooser = Chooser(releases, queue)
     if isinstance(graph := chooser.choose(), Conflict):
         return Resolution(request, findings=tuple(explain(graph, chooser.preference)))
     releases = chooser.releases

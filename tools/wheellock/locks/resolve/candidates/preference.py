@@ -47,6 +47,13 @@ class Preference:
     def best(self, name: str, requirements: Sequence[Requirement]) -> Release | None:
         return next(self.ordered(name, requirements), None)
 
+    def likeliest(self, name: str, requirements: Sequence[Requirement]) -> Version | None:
+        """The version that ``best`` will read first."""
+        if name in self.pins and satisfies(self.pins[name], requirements):
+            return self.pins[name]
+        fitting = (version for version in self.versions(name) if satisfies(version, requirements))
+        return next(self._sound_first(name, fitting, requirements), None)
+
     def ordered(self, name: str, requirements: Sequence[Requirement]) -> Iterator[Release]:
         """The releases that meet the requirements. Each is read only when those before it have been turned down."""
         if (pinned := self.pinned(name)) and satisfies(pinned.version, requirements):

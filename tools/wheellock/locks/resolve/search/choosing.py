@@ -14,7 +14,7 @@ from wheellock.locks.resolve.candidates.releases import Release, Releases
 from wheellock.locks.resolve.candidates.sdists import FAULTS_OF_A_VERSION, agrees_with_lock, confirmed
 from wheellock.locks.resolve.candidates.wanted import satisfies
 from wheellock.locks.resolve.search.graph import Conflict, Graph, Node, walk
-from wheellock.locks.resolve.search.prefetch import Prefetcher
+from wheellock.locks.resolve.search.prefetch import Prefetcher, PrefetchQueue
 from wheellock.locks.resolve.search.solver import Solver
 from wheellock.system.parallel import map_parallel
 
@@ -34,10 +34,10 @@ class FailedBuild(msgspec.Struct, frozen=True):
 class Chooser:
     """The choice of one target's versions, from start to end."""
 
-    def __init__(self, releases: Releases) -> None:
+    def __init__(self, releases: Releases, queue: PrefetchQueue) -> None:
         self.preference = Preference(releases, _pins_to_keep(releases))
         self.failed_builds: list[FailedBuild] = []
-        self._prefetcher = Prefetcher(self.preference)
+        self._prefetcher = Prefetcher(self.preference, queue)
 
     @property
     def releases(self) -> Releases:

@@ -1,10 +1,17 @@
-"""Fetches, ahead of a search and side by side, the likeliest version of each package and all that it leads to."""
+"""
+Fetches, ahead of a search and side by side, the likeliest version of each package and all that it leads to.
 
+It only warms caches, so a race between its threads can cost a request but never change an answer.
+"""
+
+import threading
 from collections.abc import Iterable
 from functools import partial
 
 from packaging.requirements import Requirement
+from packaging.version import Version
 
+from wheellock.index.client import IndexClient
 from wheellock.locks.resolve.candidates.needs import BASE, extras_asked
 from wheellock.locks.resolve.candidates.preference import Preference
 from wheellock.locks.resolve.candidates.releases import Release
@@ -14,22 +21,22 @@ from wheellock.locks.resolve.search.graph import is_by_unknown_url
 
 
 class Prefetcher:
-    """It only warms caches, so a race between its threads can cost a request but never change an answer."""
+    """The look-ahead of one target."""
 
-    def __init__(self, preference: Preference) -> None:
-        self._preference, self._releases = preference, preference.releases
-        self._ahead = self._releases.candidates.index.ahead
+    def __init__(self, preference: Preference, queue: "PrefetchQueue") -> None:
+        self._preference, self._releases, self._queue = preference, preference.releases, queue
+        self.candidates = preference.releases.candidates
         self._requirements: dict[str, list[Requirement]] = {}
         self._likeliest: dict[str, Release] = {}
-        self._followed: set[tuple[str, object, str]] = set()
+        self._followed: set[tuple[str, Version, str]] = set()
         self._busy: set[str] = set()
 
     def start(self) -> None:
         """The pins are asked for at once: they need not wait for their dependants."""
         self.follow(self._releases.wanted.roots)
         for name in self._preference.pins:
-            if name not in self._busy and name not in self._likeliest:
-                self._begin(name)
+            if name not in self._likeliest:
+                self._enqueue(name)
 
     def follow(self, dependencies: Iterable[Dependency]) -> None:
         for dependency in dependencies:
@@ -39,28 +46,71 @@ class Prefetcher:
                 self._follow_extras(likeliest, extras_asked(requirement))
             elif not is_by_unknown_url(dependency, self._releases):
                 self._requirements.setdefault(name, []).append(requirement)
-                if name not in self._busy:
-                    self._begin(name)
+                self._enqueue(name)
 
-    def _begin(self, name: str) -> None:
-        self._busy.add(name)
-        self._ahead(partial(self._fetch, name))
+    def likeliest_file(self, name: str) -> str | None:
+        """Its address, by the page alone."""
+        version = self._preference.likeliest(name, self._asked_of(name))
+        usable = self.candidates.usable(name, version) if version else ()
+        return usable[0].url if usable else None
 
-    def _fetch(self, name: str) -> None:
-        self._releases.candidates.listing(name)
-        requirements = self._requirements.setdefault(name, [])
-        release = self._preference.best(name, [*self._releases.wanted.limits(name), *requirements])
-        if release is None:
+    def fetch(self, name: str) -> None:
+        if (release := self._preference.best(name, self._asked_of(name))) is None:
             return  # It stays busy: more requirements cannot help.
         self._likeliest[name] = release
         self._busy.discard(name)
-        self._follow_extras(release, {BASE, *(extra for each in requirements for extra in extras_asked(each))})
-        candidates = self._releases.candidates
-        if not (release.metadata.static or candidates.is_locked(name, release.version)):
-            candidates.reader.from_scripts(release.file)
+        asked = self._requirements.get(name, ())
+        self._follow_extras(release, {BASE, *(extra for each in asked for extra in extras_asked(each))})
+        if not (release.metadata.static or self.candidates.is_locked(name, release.version)):
+            self.candidates.reader.from_scripts(release.file)
+
+    def _asked_of(self, name: str) -> list[Requirement]:
+        return [*self._releases.wanted.limits(name), *self._requirements.get(name, ())]
+
+    def _enqueue(self, name: str) -> None:
+        if name not in self._busy:
+            self._busy.add(name)
+            self._queue.add(self, name)
 
     def _follow_extras(self, release: Release, extras: Iterable[str]) -> None:
         for extra in extras:
             if (key := (release.name, release.version, extra)) not in self._followed:
                 self._followed.add(key)
                 self.follow(self._releases.dependencies(release, extra))
+
+
+class PrefetchQueue:
+    """Has all targets wait for one page or file in one thread. With a thread each, few requests would be in flight."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[tuple[IndexClient, str], list[Prefetcher]] = {}
+        self._lock = threading.Lock()
+
+    def add(self, prefetcher: Prefetcher, name: str) -> None:
+        index = prefetcher.candidates.index
+        with self._lock:
+            waiting = self._waiting.setdefault((index, name), [])
+            waiting.append(prefetcher)
+            is_first = len(waiting) == 1
+        if is_first:
+            index.ahead(partial(self._serve, prefetcher, name))
+
+    def _serve(self, first: Prefetcher, name: str) -> None:
+        index = first.candidates.index
+        try:
+            first.candidates.listing(name)
+        finally:
+            with self._lock:
+                waiting = self._waiting.pop((index, name))
+        by_file: dict[str | None, list[Prefetcher]] = {}
+        for prefetcher in waiting:
+            by_file.setdefault(prefetcher.likeliest_file(name), []).append(prefetcher)
+        here, *elsewhere = by_file.values()
+        for group in elsewhere:
+            index.ahead(partial(_fetch_for, group, name))
+        _fetch_for(here, name)
+
+
+def _fetch_for(prefetchers: list[Prefetcher], name: str) -> None:
+    for prefetcher in prefetchers:
+        prefetcher.fetch(name)
