@@ -19,7 +19,7 @@ from wheellock.wheels.rename.output import head_start
 from wheellock.wheels.rename.output.publish import Draft
 from wheellock.wheels.rename.output.repack import copy_ahead
 
-pytestmark = pytest.mark.posix
+resource = pytest.importorskip("resource", reason="needs a POSIX host")
 
 # Runs the command, and sends it a signal just before it makes a chosen call on a file in dist.
 SIGNALLED = """
@@ -100,8 +100,6 @@ def test_a_signature_that_no_longer_holds_is_dropped_aloud(rename, dist):
 
 @pytest.mark.parametrize("pure", [False, True])
 def test_a_full_disk_leaves_the_wheel_and_nothing_else(dist, pure):
-    import resource
-
     (build_wheel if pure else native_wheel)(dist, files={"demo/noise": random.Random(0).randbytes(300_000)})
     before = snapshot(dist)
     command = [WHEELLOCK, "rename", dist, *(["-w", dist.parent] if pure else [])]

@@ -59,8 +59,7 @@ def refusal(rename, dist):
     return run
 
 
-@pytest.mark.windows
-@pytest.mark.parametrize("padding", [False, True])
+@pytest.mark.parametrize("padding", [pytest.param(False, marks=pytest.mark.windows), True])
 def test_dlls_are_copied_renamed_and_listed(rename, wheellock, dist, libs, padding):
     wheel_with(dist, {MODULE: pe(needs=["A.dll", "python312.dll"], padding=padding)})
     assert rename("dist", "--lib-dir", libs).codes == []
@@ -173,6 +172,7 @@ def test_the_cpp_runtime_is_renamed_and_keeps_its_bytes(rename, dist, libs, link
     assert rename("dist", "--lib-dir", libs).json["wheels"][0]["action"] == "unchanged"
 
 
+@pytest.mark.posix
 def test_a_cpp_runtime_that_is_not_at_hand_is_a_warning(rename, dist):
     wheel_with(dist, {MODULE: pe(needs=["msvcp140.dll"]), "demo/other.pyd": pe(needs=["MSVCP140.dll"])})
     result = rename("dist")
@@ -273,9 +273,8 @@ def test_an_init_that_is_not_python_is_refused(refusal, dist, libs):
 
 @pytest.mark.windows
 def test_path_is_searched_only_on_windows_and_never_in_its_own_folders(rename, dist, tmp_path):
-    system = write_files(tmp_path / "Windows/System32", {"driver.dll": pe()})
+    """acledit.dll stands for a driver's DLL: it is in System32, and not on the list of what every Windows has."""
     libs = write_files(tmp_path / "libs", {"a.dll": pe()})
-    wheel_with(dist, {MODULE: pe(needs=["a.dll"], delayed=["driver.dll"])})
-    path = os.pathsep.join([str(system), str(libs), os.environ["PATH"]])
-    result = rename("dist", env={"PATH": path, "SYSTEMROOT": system.parent})
+    wheel_with(dist, {MODULE: pe(needs=["a.dll"], delayed=["acledit.dll"])})
+    result = rename("dist", env={"PATH": f"{libs}{os.pathsep}{os.environ['PATH']}"})
     assert list(map(plain, result.json["wheels"][0]["bundled"])) == (["a-#.dll"] if sys.platform == "win32" else [])

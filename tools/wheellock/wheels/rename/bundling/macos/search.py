@@ -58,7 +58,9 @@ class DylibFinder:
         self.inner_links: set[LibraryLink] = set()
         self.user_rpaths: set[str] = set()
         self.dependencies = Dependencies()
+        self._search()
 
+    def _search(self) -> None:
         for arch in self._archs:
             reached: set[str] = set()
             for root in self._roots(reached):

@@ -24,9 +24,9 @@ class WindowsBackend:
     """
 
     def __init__(self, wheel: Installation, search: DllFinder, faults: Sequence[WheelProblem], project: str) -> None:
-        self._faults = faults
         self.dependencies = search.dependencies
-        self._wheel, self._search, self._folder = wheel, search, f"{project}.libs"
+        self._wheel, self._search, self._faults = wheel, search, faults
+        self._folder = f"{project}.libs"
 
     @cached_property
     def destinations(self) -> dict[str, list[str]]:
