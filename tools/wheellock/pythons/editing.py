@@ -155,8 +155,6 @@ class _Planner:
 
     def _left_to_do(self, said: Iterable[Finding]) -> list[Finding]:
         """What would fail ``python check`` afterwards, in the files that have no warning yet."""
-        if not self._change.after:
-            return []
         repository = self._repository
         names = (name for name in repository.editable_names if name not in self._version_files.names)
         documents = repository.documents(name for name in names if _may_fail_check(name))

@@ -9,6 +9,7 @@ from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.selectors import covers_whole_python, remove_selectors
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
+from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import A_VERSION, traits
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
@@ -44,9 +45,14 @@ class Addition:
         first_threaded = not any(python.free_threaded for python in (*self.others, *(use.python for use in uses)))
         due = [(use, series) for use in uses if (series := self._series_to_extend(revision, use, first_threaded))]
         anchors = {series.members[use.python] for use, series in due}
+        followed = {item for _, series in due for item in series.members.values()}
         grown = {scope(use) for use, _ in due if use.site.role is not Role.EXCLUSION}
         for use, series in due:
-            if not revision.is_cloned(use) and scope(use) in grown:
+            if revision.is_cloned(use) or scope(use) not in grown:
+                continue
+            if _is_part_of_a_longer_recipe(use, series, followed):
+                revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so add {self.python}")
+            else:
                 self._extend(revision, use, series, anchors)
         skips = (use for use in uses if use.site.selectors and use.site.ships and use.python == self.python)
         remove_selectors(revision, list(filter(covers_whole_python, skips)))
@@ -251,12 +257,24 @@ class Addition:
 def _plain_item(use: Use) -> Series | None:
     """The item as a series of its own, if it says nothing but its Python and its list has no later one like it."""
     source = use.place.source
+    if use.site.spaced:
+        word = Node(Kind.TEXT, use.mention.start, use.mention.end)
+        return Series(Node(Kind.LIST, word.start, word.end, [word], separator=" "), {use.python: word})
     for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
         if parent.kind in (Kind.LIST, Kind.BLOCK) and len(parent.children) > 1:
             words = {word for value in source.settings(item).values() for _, word in traits("", value)}
             has_later = any(one.python.free_threaded and one.python > use.python for one in source.index.within(parent))
             return Series(parent, {use.python: item}) if words <= {A_VERSION} and not has_later else None
     return None
+
+
+def _is_part_of_a_longer_recipe(use: Use, series: Series, followed: set[Node]) -> bool:
+    """Whether commands that would not be copied stand between this Python's line and the previous one's."""
+    previous = series.members.get(Python(3, use.python.minor - 1))
+    if series.parent.kind is not Kind.BLOCK or not previous or not is_script(use.place):
+        return False
+    first, last = sorted(series.parent.index_at(item.start) for item in (previous, series.members[use.python]))
+    return not followed.issuperset(series.parent.children[first:last])
 
 
 def _is_descending(series: Series, free_threaded: bool) -> bool:

@@ -28,12 +28,13 @@ class Removal:
 
     def __init__(self, python: Python, supported: Sequence[Python], files: Collection[str]) -> None:
         remaining = sorted(other for other in supported if other != python)
-        self.python, self.before, self.after = python, sorted({*supported, python}), remaining
+        self.python = python
         self._files = files
         versions = sorted({other.version for other in remaining} - {python.version})
         later = [version for version in versions if version > python.version]
         version = later[0] if later else versions[-1] if versions else (python.major, python.minor + 1)
         self.successor = Python(*version, python.free_threaded)
+        self.before, self.after = sorted({*supported, python}), remaining or [self.successor]
         self.gaining_or_losing = [python, self.successor]
         self._can_move = not python.free_threaded or bool(later) or self.successor in remaining
         # A release line lives on while its other build, with or without the GIL, is supported.

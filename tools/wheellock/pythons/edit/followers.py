@@ -1,13 +1,17 @@
 """Labels, conditions and exclusions, which on a drop do what the pins and matrices beside them did."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
-from wheellock.pythons.syntax.tree import Node, fields
+from wheellock.pythons.syntax.tree import Node, fields, innermost_record
 
 FOLLOWERS = (Role.LABEL, Role.CONDITION, Role.EXCLUSION)
+_SIDE_WORK = re.compile(
+    r"\b(minimum|minimal|oldest|lowest|coverage|codecov|upload|publish|sdist|lint|mypy|docs)\b", re.IGNORECASE
+)
 
 
 class Leaders:
@@ -34,7 +38,7 @@ class Leaders:
             # One that does not say whose version it gives needs a pin in its own job.
             return bool(self._pin_moved) if use.place.is_python else scope(use) in self._pin_moved
         if use.site.role is Role.CONDITION:
-            return scope(use) in self._pin_moved and scope(use) not in self._axis_shortened
+            return _picks_one_python(use) if scope(use) in self._axis_shortened else scope(use) in self._pin_moved
         if not (place := exclusion(use)):
             return False
         # An exclusion and an inclusion that swap one runner for another of its system move together.
@@ -45,6 +49,13 @@ class Leaders:
         """The keys of the record, each with the first word of its value: macos for macos-13."""
         record: dict[str, Node] = next(filter(None, map(fields, reversed(use.trail))), {})
         return frozenset((key, self._source.value(value).partition("-")[0]) for key, value in record.items())
+
+
+def _picks_one_python(use: Use) -> bool:
+    """Whether a condition gives one job of a matrix work that some Python must do, rather than a workaround."""
+    step = innermost_record(use.place.nodes)
+    is_equality = use.place.follows(r"==\s*'\w*$")
+    return bool(is_equality and step and _SIDE_WORK.search(use.place.source.text, step.start, step.end))
 
 
 def scope(use: Use) -> Node:

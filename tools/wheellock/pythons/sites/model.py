@@ -38,6 +38,7 @@ class Site:
     axis: bool = False  # It is an axis of a matrix, which exclusions and conditions refer to.
     environments: bool = False  # It is a list of environments, in which py{39,310} stands for two.
     selectors: bool = False  # It is a list of patterns for builds, such as cp39-win*.
+    spaced: bool = False  # It is a list of words, even where it has only one.
     range_end: bool = False  # It is one end of a range, as in py3{9-12}.
     lags: bool = False  # It is a floor that is often a release or two behind the project's.
     incidental: bool = False  # It uses a Python that another line of its job or file may have to provide.

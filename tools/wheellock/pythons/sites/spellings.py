@@ -24,7 +24,7 @@ _IN_BRACES = re.compile(rf"(?<![\w.])(?P<pypy>py)?(?P<digits>[\d.]+){_THREADING}
 _INTERPRETER = re.compile(
     r"""(?: (?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@]?
     | python[-_:@/]?
-    | (?<![a-z\d])(?:py[-_]?|cp) )$""",
+    | (?<![a-z\d])(?:py[-_]?|cp|venv[-_]?) )$""",
     re.IGNORECASE | re.VERBOSE,
 )
 # PY_VERSION_HEX < 0x030C0000, PY_MINOR_VERSION < 12 and sys.version_info.minor < 12. Each starts with a literal.

@@ -40,7 +40,7 @@ SOURCE = FileKind("source", "")
 # README, INSTALL.txt, docs/a.txt, a.md
 PROSE = FileKind(
     "prose",
-    rf"/readme$|(?:/(?:readme|install|contributing|dependencies)[^/]*|/docs?/.*)\.txt$|(?!\.txt){_PROSE}$",
+    rf"/(?:readme|(?-i:INSTALL))$|(?:/(?:readme|install|contributing|dependencies)[^/]*|/docs?/.*)\.txt$|(?!\.txt){_PROSE}$",
     parse_prose,
 )
 # Whatever is read line by line: a.sh, Dockerfile, Makefile, ci/envs/py312, a conda recipe, a template.

@@ -1,0 +1,23 @@
+"""maturin's interpreters. Its stable ABI is in abi3.py."""
+
+from wheellock.pythons.sites.model import Role, Site
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.recognizer import Recognizer, Scope
+
+INTERPRETERS = Site("maturin", Role.CHOICE, binding=True, spaced=True)
+
+
+class Maturin(Recognizer):
+    """The value of --interpreter, written out or in a matrix."""
+
+    scope = Scope.SETTING
+    formats = ("yaml", "script")
+    cues = ("maturin",)
+
+    def site(self, place: Place) -> Site | None:
+        is_in_record = place.under(r"\bmatrix\.include\.interpreter$") and "--interpreter" in self.source.text
+        is_argument = place.follows(r"""--interpreter ['"]?([\w.]+ )*$""")
+        return INTERPRETERS if (is_in_record or is_argument) and place.mention.joint == "." else None
+
+
+RECOGNIZER = Maturin
