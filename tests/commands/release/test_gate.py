@@ -404,3 +404,11 @@ def test_one_lock_for_two_pythons_is_judged_for_each(project, index):
     project.wheel(requires=["helper<2"])
     assert project.gate() == (1, ["lock-contradicts-wheel"])
     assert "helper==2.0" in project.message
+
+
+def test_the_lock_of_an_example_that_uses_an_earlier_release_only_warns(project, index):
+    index.wheel("helper", "1.0")
+    index.wheel("demo", "1.0", requires=["helper"], requires_python=">=3.11")
+    project.lock("demo\n")
+    project.wheel(requires=["helper>=2"])
+    assert project.gate() == (0, ["lock-contradicts-wheel"] * 2)

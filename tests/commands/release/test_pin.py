@@ -90,6 +90,7 @@ if 'nightly' in project_name:
     REQUIRED.append('layers-nightly >= 3.0.0.dev')
 if project_name in ('layers_nightly', 'other'):
     pass
+EITHER = [standard_or_nightly('layers', 'layers-nightly')]
 SOURCES = {{'layers-nightly': 1}}
 """
 

@@ -42,6 +42,8 @@ _STARTS_ITEM = re.compile(r"(?:^|[\[,]|append\(|=\s*\()\s*$")
 _ENDS_ITEM = re.compile(r"\s*(?:[,\])]|$)")
 _COMPARISON = re.compile(r"\bin\s*[\[(][^\])]*$")
 _CONDITION = re.compile(r"\b(?:el)?if\b(?P<test>.*)")
+# As standard_or_nightly("keras", "keras-nightly") does.
+_CHOOSES_BY_CALL = re.compile(r"nightly\w*\(", re.IGNORECASE)
 _NEGATION = re.compile(r"\bnot\b|!=")
 
 
@@ -86,7 +88,7 @@ def _requirements(file: TextFile) -> Iterator[Declaration]:
         if not code or table.startswith(_NOT_DEPENDENCIES) or (nightly_branch is not None and indent > nightly_branch):
             continue
         nightly_branch = indent if is_python and _tests_for_nightly(code) else None
-        if nightly_branch is not None:
+        if nightly_branch is not None or _CHOOSES_BY_CALL.search(code):
             continue
         for match in (_IN_SETUP_CFG if is_cfg else _QUOTED).finditer(code):
             is_requirement = not _OWN_NAME.match(code) if is_cfg else match["rest"] or _is_list_item(match)

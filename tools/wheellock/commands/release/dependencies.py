@@ -1,6 +1,7 @@
 """What the wheels depend on: the locks meet it, and a final version needs no pre-release."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -16,9 +17,10 @@ from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.upgrade.nightlies import asks_for_prerelease, is_nightly, may_be_prerelease
 from wheellock.wheels.model.wheel import Wheel
+from wheellock.wheels.verify.waivers import Waived
 
 
-def against_locks(release: Release) -> Iterator[Finding]:
+def against_locks(release: Release) -> Iterator[Finding | Waived]:
     targets = [
         (lock_file, target, lock.pins_for(target))
         for lock_file, lock in release.locks
@@ -42,9 +44,15 @@ def against_locks(release: Release) -> Iterator[Finding]:
             needed = holds(requirement.marker, target.markers()) and name not in release.siblings
             if needed and (target, name) not in locked:
                 lacking.setdefault(name, {})[lock_file] = None
-    for lacked, files in lacking.items():
-        message = f"{release.name} depends on {lacked}, which is not in {few([shown(file.path) for file in files])}"
-        yield warning("dependency-not-locked", message, next(iter(files)).path, fix="Add it to the input, and lock.")
+    for files in dict.fromkeys(map(tuple, lacking.values())):
+        names = [name for name, each in lacking.items() if tuple(each) == files]
+        yield from release.one_finding(names, partial(_not_locked, release, files))
+
+
+def _not_locked(release: Release, files: Sequence[LockFile], names: Sequence[str]) -> Finding:
+    where = few([shown(file.path) for file in files])
+    message = f"{release.name} depends on {few(names, 8)}, which {'is' if len(names) == 1 else 'are'} not in {where}"
+    return warning("dependency-not-locked", message, files[0].path, fix="Add it to the input, and lock.")
 
 
 def prereleases(release: Release) -> Iterator[Finding]:
@@ -76,6 +84,9 @@ def _unmet(
     markers = target.markers()
     tested = ["", *lock_file.family.extras, *release.settings.wheels.extras]
 
+    own = pins.get(release.name)
+    uses_earlier_release = own is not None and own.version not in (None, release.version)
+
     def applies(requirement: Requirement, extras: list[str]) -> bool:
         return any(holds(requirement.marker, markers, extra) for extra in extras)
 
@@ -85,7 +96,9 @@ def _unmet(
             continue
         if applies(requirement, ["", *wheel.metadata.get("provides_extra", ())]):
             # Extras may exclude each other, so one lock cannot be held to those that it is not for.
-            make = error if applies(requirement, tested) else warning
+            # Nor can the lock of an example or a tool that uses an earlier release of this very project.
+            is_binding = applies(requirement, tested) and not uses_earlier_release
+            make = error if is_binding else warning
             message = f"{pin} does not satisfy {requirement}, which {release.name} declares"
             fix = f"Bring the input in line, then run `wheellock lock -P {pin.name}`."
             yield make("lock-contradicts-wheel", message, lock_file.path, pin.line, fix)

@@ -18,7 +18,7 @@ IMPORT_FAILED = Rule(
     "import-failed",
     ERROR,
     "A package raises, crashes or hangs on import. A warning where a secondary package only lacks an extra.",
-    "Pack the missing file or declare the missing dependency. If the import is only slow, raise --timeout.",
+    "Pack the missing file, or declare or bound the dependency. If the import is only slow, raise --timeout.",
 )
 SCRIPT_FAILED = Rule(
     "script-failed",
@@ -78,7 +78,7 @@ class CodeChecks:
                 reason = f"it needs {library}, which is excluded on purpose and is not on this machine"
                 return Step(name, skip_reason=reason)
         if rule is SCRIPT_FAILED and str(ending) in self._failed_imports:
-            return Step(name, skip_reason="it fails as the import does")
+            return Step("scripts", skip_reason="they fail as the import does")
         tolerable = secondary and self._lacks_extra(target[0], ending)
         if rule is IMPORT_FAILED and not tolerable:
             self._failed_imports.add(str(ending))
