@@ -85,6 +85,12 @@ def test_the_password_of_a_database_is_sent_but_never_shown(locked, make_index):
     assert "401" in audit(locked, database=url, status=3).stdout
 
 
+def test_an_audit_needs_no_credentials_for_the_indexes(locked, index):
+    locked.write(f"--extra-index-url {index.url_with('${NOT_SET}')}\nleaf\nwebapp\n")
+    url = index.url_of(index.publish(File("records-1.zip", zipped(fixed_in("other", "2")))))
+    audit(locked, database=url, status=0)
+
+
 def test_without_locks_or_a_database_nothing_passes(project):
     assert "no-locks" in audit(project, status=2).stdout
     project.write("leaf==1.0\n", project.path().name)

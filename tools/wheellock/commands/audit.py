@@ -43,7 +43,7 @@ def audit_locks(project: Project, options: AuditOptions, progress: Progress) -> 
     adopted = project.existing_locks()
     locks = _locks_to_audit(project, adopted, options.locks)
     location = locate(project.config, options.database)
-    database = open_database(location, project.index_policy, progress, offline=options.offline)
+    database = open_database(location, progress, offline=options.offline)
     ignores = {**dict.fromkeys(options.ignore, "--ignore"), **project.settings.audit.ignore}
     auditor = Auditor(database, ignores, project.root, project.index_policy_of, progress, offline=options.offline)
     with auditor:

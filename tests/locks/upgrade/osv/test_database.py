@@ -20,7 +20,6 @@ from wheellock.core.errors import CannotRunError, UsageError
 from wheellock.core.progress import Progress
 from wheellock.locks.upgrade.osv import reading
 from wheellock.locks.upgrade.osv.database import OSV_ARCHIVE, locate, open_database
-from wheellock.project.project import Project
 
 RECORD = fixed_in("Leaf_Tools", "1.10")
 YAML = """\
@@ -38,9 +37,7 @@ affected:
 @pytest.fixture
 def opened(tmp_path, monkeypatch):
     monkeypatch.setenv("WHEELLOCK_CACHE_DIR", str(tmp_path / "cache"))
-    return lambda location, **flags: open_database(
-        location, Project(Config(tmp_path)).index_policy, Progress(), **flags
-    )
+    return lambda location, **flags: open_database(location, Progress(), **flags)
 
 
 def fix_of(database):

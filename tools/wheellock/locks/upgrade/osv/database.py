@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +22,6 @@ from wheellock.locks.upgrade.osv.advisories import Advisory, merge_aliases
 from wheellock.locks.upgrade.osv.files import fingerprint, record_files
 
 if TYPE_CHECKING:
-    from wheellock.index.policy import IndexPolicy
     from wheellock.locks.upgrade.osv.records import OsvRecord
 
 OSV_ARCHIVE = "https://storage.googleapis.com/osv-vulnerabilities/PyPI/all.zip"
@@ -68,15 +67,13 @@ def locate(config: Config, flag: str | None = None) -> Path | str:
     return (config.root if flag is None else Path.cwd()) / local_path(location)
 
 
-def open_database(
-    location: Path | str, policy: Callable[[], IndexPolicy], progress: Progress, *, offline: bool = False
-) -> Database:
-    """Raises unless there is a sound database. ``policy`` gives the proxy and certificates, if they are needed."""
+def open_database(location: Path | str, progress: Progress, *, offline: bool = False) -> Database:
+    """Raises unless there is a sound database."""
     if isinstance(location, Path):
         return _on_disk(location, progress)
     cached = _downloaded(location)
     if not offline:
-        return _revalidated(location, cached, policy(), progress)
+        return _revalidated(location, cached, progress)
     if cached is None:
         message = f"{without_password(location)} has not been downloaded yet"
         raise CannotRunError("no-database", message, fix="Run it without --offline.")
@@ -117,11 +114,15 @@ def _downloaded(url: str) -> Database | None:
     return database and replace(database, confirmed=Store(_CONFIRMATIONS, float).load(source) or 0)
 
 
-def _revalidated(url: str, cached: Database | None, policy: IndexPolicy, progress: Progress) -> Database:
+def _revalidated(url: str, cached: Database | None, progress: Progress) -> Database:
     import tempfile
 
+    from wheellock.index.policy import IndexPolicy
     from wheellock.index.session import IndexSession
+    from wheellock.system.pip_settings import read_pip_settings
 
+    # pip's proxy and certificates, but none of the project's indexes, whose credentials may not be at hand.
+    policy = IndexPolicy(indexes=(), links=(), overrides={}, connection=read_pip_settings())
     source = without_password(url)
     with tempfile.TemporaryFile() as archive, IndexSession(progress) as session:
         try:
