@@ -72,9 +72,16 @@ def test_folders_with_extras_and_markers(follows_uv, tmp_path):
     follows_uv("-e ./lib[x] ; sys_platform == 'win32'\n./app[x] ; sys_platform == 'darwin'\n", "--no-strip-extras")
 
 
-def test_the_environments_in_pyproject(follows_uv, tmp_path):
+def test_the_environments_in_pyproject(follows_uv, tmp_path, wheellock):
     (tmp_path / "pyproject.toml").write_text("""[tool.uv]\nenvironments = ["sys_platform != 'darwin'"]\n""")
     follows_uv("leaf\n")
+    (tmp_path / "pyproject.toml").write_text('[tool.uv]\nenvironments = ["linux"]\n')
+    assert "'linux', which is not a marker" in wheellock("lock", "-U").output
+
+
+def test_prereleases_that_the_command_allows(follows_uv, index):
+    index.wheel("leaf", "1.1rc1")
+    follows_uv("leaf\n", "--prerelease=allow")
 
 
 def test_a_new_universal_lock_is_remembered_as_one(tmp_path, index, wheellock):

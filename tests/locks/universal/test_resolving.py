@@ -247,6 +247,13 @@ def test_a_dependency_by_url_is_refused_and_never_fetched(universal, index):
     assert not index.downloads()
 
 
+def test_a_dependency_by_url_is_no_fault_in_a_release_that_is_passed_over(universal, index):
+    index.wheel("app", "2.0", requires=[f"leaf @ {index.base}/leaf-1.0.tar.gz"]), index.wheel("app")
+    index.wheel("plugin", requires=["app<2"])
+    universal.wanted = ["app", "plugin"]
+    assert universal.lock() == ["app==1.0", "plugin==1.0"]
+
+
 def test_an_index_that_is_down_is_an_obstacle(app, index):
     index.fail(403, path="colours")
     resolution = app.resolve(SOUND)

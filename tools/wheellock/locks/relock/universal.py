@@ -3,6 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from packaging.markers import Marker
+
+from wheellock.core.errors import InputError
 from wheellock.core.python import Python
 from wheellock.index.session import IndexSession
 from wheellock.locks.context import LockContext
@@ -32,7 +35,19 @@ def _rules(job: Job) -> UniversalRules:
     return UniversalRules(
         keep_extras=bool(job.style.extras),
         oldest_patch=int(patch[1]) if patch else 0,
-        environments=command.values("environments"),
-        required_environments=command.values("required-environments"),
+        environments=_markers(job, "environments"),
+        required_environments=_markers(job, "required-environments"),
         fork_strategy="fewest" if command.value("fork-strategy") == "fewest" else "requires-python",
     )
+
+
+def _markers(job: Job, setting: str) -> tuple[str, ...]:
+    markers = job.file.provenance.command.values(setting)
+    for marker in markers:
+        try:
+            Marker(marker)
+        except (ValueError, RecursionError):
+            message = f"uv's setting `{setting}` has {marker!r}, which is not a marker"
+            fix = "Correct it in pyproject.toml. A marker looks like \"sys_platform == 'linux'\"."
+            raise InputError("settings", message, job.path, fix=fix) from None
+    return markers

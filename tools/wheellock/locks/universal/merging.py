@@ -1,7 +1,9 @@
 """Merges the pins of several targets into one lock, with markers that are exact on those targets."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache, reduce
 from itertools import combinations, product
+from operator import and_, or_
 
 from msgspec.structs import replace
 from packaging.version import Version
@@ -21,14 +23,14 @@ def merge_pins(pins: Mapping[Target, Sequence[Pin]], old: Sequence[Pin]) -> tupl
     ``old`` is the whole existing lock. Pins that differ in their extras get a line each, so a lock without extras must
     have them stripped first. Raises InputError where targets that no marker tells apart need different pins.
     """
-    targets = sorted(pins)
+    targets = tuple(sorted(pins))
     _refuse_lookalikes(pins)
     same_line: dict[Pin, dict[Target, Pin]] = {}
     for target in targets:
         for pin in pins[target]:
             same_line.setdefault(_requirement(pin), {})[target] = pin
 
-    old_markers = {(pin.name, frozenset(_served(pin.marker, targets))): pin.marker for pin in old}
+    old_markers = {(pin.name, _served(pin.marker, targets)): pin.marker for pin in old}
     merged, unmarked = [], []
     for requirement, by_target in same_line.items():
         hashes = frozenset[str]().union(*(pin.hashes for pin in by_target.values()))
@@ -37,11 +39,11 @@ def merge_pins(pins: Mapping[Target, Sequence[Pin]], old: Sequence[Pin]) -> tupl
         if key in old_markers:
             merged.append(replace(line, marker=old_markers[key]))
         else:
-            unmarked.append((line, set(by_target)))
+            unmarked.append((line, frozenset(by_target)))
 
     merged += _for_other_systems(old, merged, {line.name for line in same_line}, targets)
     for line, wanted in unmarked:
-        taken = [each.marker for each in merged if each.name == line.name]
+        taken = tuple(each.marker for each in merged if each.name == line.name)
         merged.append(replace(line, marker=_shortest_marker(wanted, targets, taken)))
     return tuple(sorted(merged, key=lambda pin: (pin.name, pin.version or Version("0"), sorted(pin.extras))))
 
@@ -51,8 +53,9 @@ def _requirement(pin: Pin) -> Pin:
     return replace(pin, hashes=frozenset(), marker=None, via=(), line=None)
 
 
-def _served(marker: str | None, targets: Sequence[Target]) -> set[Target]:
-    return {target for target in targets if marker_holds(marker, target)}
+@cache
+def _served(marker: str | None, targets: tuple[Target, ...]) -> frozenset[Target]:
+    return frozenset(target for target in targets if marker_holds(marker, target))
 
 
 def _refuse_lookalikes(pins: Mapping[Target, Sequence[Pin]]) -> None:
@@ -70,7 +73,7 @@ def _refuse_lookalikes(pins: Mapping[Target, Sequence[Pin]]) -> None:
 
 
 def _for_other_systems(
-    old: Sequence[Pin], merged: Sequence[Pin], names: Collection[str], targets: Sequence[Target]
+    old: Sequence[Pin], merged: Sequence[Pin], names: Collection[str], targets: tuple[Target, ...]
 ) -> list[Pin]:
     """The old lines, or the parts of them, that are there for a system which is not a target."""
     pythons = " or ".join(sorted({f'python_version == "{target.python.dotted}"' for target in targets}))
@@ -100,31 +103,46 @@ def still_needed(kept: Sequence[Pin], old: Sequence[Pin], names: Collection[str]
         kept = needed
 
 
-def _shortest_marker(wanted: set[Target], targets: Sequence[Target], taken: Sequence[str | None]) -> str | None:
+@cache
+def _shortest_marker(
+    wanted: frozenset[Target], targets: tuple[Target, ...], taken: tuple[str | None, ...]
+) -> str | None:
     """A marker for just the ``wanted`` targets, clear of the markers ``taken`` by the package's other lines."""
     if len(wanted) == len(targets) and not taken:
         return None
-    served = {clause: _served(" and ".join(clause), targets) for clause in _clauses(targets)}
-    exact = [clause for clause in served if served[clause] and served[clause] <= wanted]
-    environments = _environments(targets, [*taken, *(each for clause in exact for each in clause)])
-    occupied = 0
-    for marker in taken:
-        occupied |= environments.where(marker) & environments.real
+    served = {clause: each for clause, each in _served_by_clauses(targets).items() if each <= wanted}
+    overlapping = _overlapping(served, taken, targets)
 
     def cost(clause: _Clause) -> tuple[bool, int, int, int]:
-        overlaps = bool(environments.where(" and ".join(clause)) & occupied)
-        return overlaps, -len(served[clause] & missing), len(clause), sum("!=" in each for each in clause)
+        return clause in overlapping, -len(served[clause] & missing), len(clause), sum("!=" in each for each in clause)
 
     chosen, missing = [], set(wanted)
     while missing:
-        chosen.append(min((clause for clause in exact if served[clause] & missing), key=cost))
+        chosen.append(min((clause for clause in served if served[clause] & missing), key=cost))
         missing -= served[chosen[-1]]
+    # Later clauses may together cover an earlier one.
     for clause in list(chosen):
         if served[clause] <= set().union(*(served[other] for other in chosen if other != clause)):
             chosen.remove(clause)
-    bracket = "({})" if len(chosen) > 1 else "{}"
-    texts = (bracket.format(" and ".join(clause)) if len(clause) > 1 else "".join(clause) for clause in sorted(chosen))
-    return " or ".join(texts) or None
+    if len(chosen) == 1:
+        return " and ".join(chosen[0]) or None
+    return " or ".join(f"({' and '.join(clause)})" if len(clause) > 1 else clause[0] for clause in sorted(chosen))
+
+
+def _overlapping(clauses: Collection[_Clause], taken: Sequence[str | None], targets: Sequence[Target]) -> set[_Clause]:
+    """Those that hold together with one of the markers, on any machine."""
+    environments = _environments(targets, [*taken, *{each for clause in clauses for each in clause}])
+    occupied = environments.real & reduce(or_, map(environments.where, taken), 0)
+    return {clause for clause in clauses if reduce(and_, map(environments.where, clause), occupied)}
+
+
+@cache
+def _served_by_clauses(targets: tuple[Target, ...]) -> dict[_Clause, frozenset[Target]]:
+    served = {
+        clause: frozenset(targets).intersection(*(_served(each, targets) for each in clause))
+        for clause in _clauses(targets)
+    }
+    return {clause: each for clause, each in served.items() if each}
 
 
 def _clauses(targets: Sequence[Target]) -> Iterator[_Clause]:

@@ -93,20 +93,17 @@ def _compile(
         lock = folder / "lock.txt"
         lock.write_text("".join(_line(str(pin), pin.marker) for pin in preferences if not pin.url), "utf-8")
         with catalog.index.gateway.mount(stand_ins) as mount:
-            done = run_uv(
-                ["pip", "compile", *_options(catalog.request, rules)], cwd=folder, env=variables | mount.variables
-            )
+            done = run_uv([*_arguments(catalog.request, rules)], cwd=folder, env=variables | mount.variables)
         if not done.ok:
             raise _conflict(done, catalog.request, addresses)
         return [_pin(line, addresses) for line in _LINE.finditer(lock.read_text("utf-8"))]
 
 
-def _options(request: Request, rules: UniversalRules) -> Iterator[str]:
-    yield from ("wanted.in", "-c", "constraints.in", "--overrides", "overrides.in", "-o", "lock.txt")
-    yield from ("--python", sys.executable)
+def _arguments(request: Request, rules: UniversalRules) -> Iterator[str]:
+    yield from ("pip", "compile", "wanted.in", "-c", "constraints.in", "--overrides", "overrides.in", "-o", "lock.txt")
     yield from ("--universal", "--python-version", f"{request.target.python.dotted}.{rules.oldest_patch}")
     yield from ("--resolution", request.rules.resolution, "--fork-strategy", rules.fork_strategy)
-    yield from ("--quiet", "--no-header", "--annotation-style", "line")
+    yield from ("--quiet", "--no-header", "--annotation-style", "line", "--python", sys.executable)
     if rules.keep_extras:
         yield "--no-strip-extras"
     if request.inputs.pre:

@@ -70,9 +70,8 @@ class _Walk:
     def run(self) -> UniversalGraph:
         for entry in self._request.inputs.entries:
             if not (entry.constraint or entry.override):
-                self._demand(
-                    Dependency(entry.name, entry.requirement, INPUT, marker=marker_of(entry)), self._graph.scope
-                )
+                root = Dependency(entry.name, entry.requirement, INPUT, marker=marker_of(entry))
+                self._demand(root, self._graph.scope)
         while self._pending:
             demand = self._pending.popleft()
             for candidate, region in self._answers(demand):
@@ -127,7 +126,9 @@ class _Walk:
         """What the input names by address, then the pins, with their markers. None for a pin that no index has."""
         name, url = demand.name, demand.requirement.url
         addresses = [(self._catalog.at_address(entry), marker_of(entry)) for entry in self._addresses(name)]
-        if url and not addresses:
+        if url and not addresses and demand.dependant in self._graph.guessed:
+            self._dispute(name, demand.region)  # uv may yet choose another dependant.
+        elif url and not addresses:
             fix = f"If you trust it, add `{name} @ {url}` to the input."
             raise InputError("url-dependency", f"{demand.dependency.dependant} depends on {name} by URL", fix=fix)
         yield from addresses
