@@ -72,6 +72,11 @@ def test_folders_with_extras_and_markers(follows_uv, tmp_path):
     follows_uv("-e ./lib[x] ; sys_platform == 'win32'\n./app[x] ; sys_platform == 'darwin'\n", "--no-strip-extras")
 
 
+def test_a_lock_behind_a_script_whose_markers_all_hold_here(follows_uv, tmp_path):
+    (tmp_path / ".python-version").write_text("3.10\n")
+    follows_uv("leaf; sys_platform == 'linux'\n", "--custom-compile-command", "make lock")
+
+
 def test_the_environments_in_pyproject(follows_uv, tmp_path, wheellock):
     (tmp_path / "pyproject.toml").write_text("""[tool.uv]\nenvironments = ["sys_platform != 'darwin'"]\n""")
     follows_uv("leaf\n")

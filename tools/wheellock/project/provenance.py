@@ -37,7 +37,7 @@ _MINORS = range(7, 20)
 
 def read_provenance(root: Path, lock: Path, header: Header) -> Provenance:
     command, folder = _command_of(root, lock, header)
-    if header.tool in ("uv", None) and not program_of(header.command or "") and _looks_universal(header.body):
+    if header.tool in ("uv", None) and not program_of(header.command or "") and _looks_universal(header):
         command = command.with_defaults([("universal", "")])
     pythons, platforms = header.pythons or _pythons_in(command), header.platforms or _platforms_in(command)
     return Provenance(header, command, folder, pythons, platforms, workspace_of(root, lock) is not None)
@@ -61,10 +61,12 @@ def _command_of(root: Path, lock: Path, header: Header) -> tuple[Command, Path]:
     return command, folder
 
 
-def _looks_universal(body: str) -> bool:
-    """uv writes markers only if told to, and for one target only those that hold there."""
-    markers = set(_UV_MARKER.findall(body))
-    if not markers or "# via" not in body:
+def _looks_universal(header: Header) -> bool:
+    """uv strips markers from a lock for one target. A file with no header must have some that no one target meets."""
+    markers = set(_UV_MARKER.findall(header.body))
+    if header.tool == "uv":
+        return bool(markers)
+    if not markers or "# via" not in header.body:
         return False
     targets = (Target(Python(3, minor), COMMON_PLATFORMS[0]) for minor in _MINORS)
     with contextlib.suppress(ValueError):
