@@ -72,6 +72,25 @@ def test_folders_with_extras_and_markers(follows_uv, tmp_path):
     follows_uv("-e ./lib[x] ; sys_platform == 'win32'\n./app[x] ; sys_platform == 'darwin'\n", "--no-strip-extras")
 
 
+def test_a_repository_keeps_its_extras_when_its_commit_moves(tmp_path, index, wheellock):
+    def git(*arguments):
+        command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", *arguments]
+        return subprocess.run(command, cwd=repository, check=True, capture_output=True, text=True).stdout.strip()
+
+    index.wheel("leaf")
+    (repository := tmp_path / "lib").mkdir()
+    (repository / "pyproject.toml").write_text(
+        '[project]\nname = "lib"\nversion = "1"\noptional-dependencies.x = ["leaf"]\n'
+    )
+    git("init"), git("add", ".")
+    (tmp_path / "requirements.in").write_text(f"lib[x] @ git+{repository.as_uri()} ; os_name == 'nt'\n")
+    for options in "--universal --python 3.10 --no-hashes -o requirements.txt", "-P lib":
+        git("commit", "--allow-empty", "-m", "Move")
+        assert wheellock("lock", *options.split()).status == 0
+        line = f"lib[x] @ git+{repository.as_uri()}@{git('rev-parse', 'HEAD')} ; os_name == 'nt'\n"
+        assert line in (tmp_path / "requirements.txt").read_text()
+
+
 def test_a_lock_behind_a_script_whose_markers_all_hold_here(follows_uv, tmp_path):
     (tmp_path / ".python-version").write_text("3.10\n")
     follows_uv("leaf; sys_platform == 'linux'\n", "--custom-compile-command", "make lock")

@@ -25,7 +25,9 @@ def located(pin: Pin, entries: Sequence[Entry], old: Sequence[Pin], inputs: Inpu
         return replace(pin, url=before.url, spelling=before.spelling, editable=before.editable)
     if entry.tree:
         line = tree_line(entry, inputs.conventions.tool)
-        return replace(pin, url=line.removeprefix("-e ").rpartition(" @ ")[2], spelling=line, editable=entry.editable)
+        url = line.removeprefix("-e ").rpartition(" @ ")[2]
+        # With no spelling of its own, the line is written with its extras.
+        return replace(pin, url=url, spelling=None if line == f"{pin.name} @ {url}" else line, editable=entry.editable)
     return pin
 
 
