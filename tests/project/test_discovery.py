@@ -54,6 +54,14 @@ CASES = {
         },
         [table("pyproject.toml", "dev.txt", extras=["test"])],
     ),
+    "a source that is also a constraint": (
+        {
+            "base.txt": LEAF,
+            "tools.in": "-c base.txt\ncipher",
+            "ci.txt": pip_compile("make", f"cipher==1.0  # via -r tools.in\n{LEAF}  # via -c base.txt, -r base.txt\n"),
+        },
+        [table(["tools.in", "base.txt"], "ci.txt")],
+    ),
     "uv's settings": (
         {
             "uv.toml": '[pip]\nuniversal = true\npython-version = "3.9"\n',

@@ -9,15 +9,16 @@ from wheellock.core.errors import InputError
 from wheellock.core.paths import normal
 from wheellock.core.text import read_text
 
-_INCLUDE = re.compile(r"""^[ \t]*(?:-r|-c|--requirement|--constraint)[= \t]*["']?([^\s"']+)""", re.MULTILINE)
+_INCLUDE = re.compile(r"""^[ \t]*(-r|-c|--requirement|--constraint)[= \t]*["']?([^\s"']+)""", re.MULTILINE)
 
 
-def included_files(paths: Iterable[Path]) -> set[Path]:
-    """The files themselves, and all that their -r and -c lines lead to, existing or not."""
+def included_files(paths: Iterable[Path], *, constraints: bool = True) -> set[Path]:
+    """The files themselves, and all that -r lines and, with ``constraints``, -c lines lead to."""
     found = list(dict.fromkeys(map(normal, paths)))
     for path in found:
         with contextlib.suppress(InputError):
             text = read_text(path).text if path.suffix not in (".toml", ".py", ".cfg") else ""
-            named = dict.fromkeys(normal(path.parent / name) for name in _INCLUDE.findall(text))
+            lines = (name for flag, name in _INCLUDE.findall(text) if constraints or flag in ("-r", "--requirement"))
+            named = dict.fromkeys(normal(path.parent / name) for name in lines)
             found += [each for each in named if each not in found]
     return set(found)

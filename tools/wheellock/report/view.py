@@ -107,7 +107,7 @@ def with_output(report: Report, view: View) -> list[Check]:
     for check in report.checks:
         if check.output and check.status in (Status.FAILED, Status.UNABLE):
             causes = frozenset(map(_cause, check.findings)) or check.output
-            once.setdefault((check.name, causes), msgspec.structs.replace(check, output=_last_lines(check.output)))
+            once.setdefault(causes, msgspec.structs.replace(check, output=_last_lines(check.output)))
     return list(once.values())
 
 

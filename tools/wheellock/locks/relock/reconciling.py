@@ -6,6 +6,7 @@ from functools import cached_property
 
 import msgspec
 from msgspec.structs import replace
+from packaging.utils import canonicalize_name
 
 from wheellock.locks.formats.credits import Credit, parse_credit
 from wheellock.locks.formats.model import Pin
@@ -67,8 +68,7 @@ class Reconciliation:
         extras = new.extras if self.keeps_extras else frozenset()
         if before is None:
             return replace(new, extras=extras, via=self._via(None, new), line=None)
-        # A hash of another kind than sha256 is not read, and stays with its line.
-        hashes = new.hashes if self._style.hashes else frozenset()
+        hashes = self._hashes(before, new)
         if inputs_changed or self.moved.intersection((new.name, *new.via, *before.via)):
             follows_input = self._exact_markers or (inputs_changed and self._style.tool and self._style.markers)
             marker = new.marker if follows_input or new.name in self._hidden else before.marker
@@ -77,6 +77,14 @@ class Reconciliation:
             return replace(new, version=version, extras=extras, marker=marker, via=via, hashes=hashes, line=before.line)
         is_restyled = self._job.family.strip_extras is not None and bool(extras) != bool(before.extras)
         return replace(before, hashes=hashes, extras=extras if is_restyled else before.extras)
+
+    def _hashes(self, before: Pin, new: Pin) -> frozenset[str]:
+        """Another tool's lock keeps the hashes of files that this index does not list, as a mirror may not."""
+        if not self._style.hashes:
+            return frozenset()
+        accepted = set(map(canonicalize_name, self._job.options.accept_hashes))
+        is_kept = not self._job.is_own and before.version == new.version and not new.url and new.name not in accepted
+        return new.hashes | before.hashes if is_kept else new.hashes
 
     @cached_property
     def _hidden(self) -> set[str]:

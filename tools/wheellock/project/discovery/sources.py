@@ -76,8 +76,8 @@ class SourceSearch:
         wanted = {name for credit, name in located.items() if name and not credit.is_constraint}
         if not wanted or any(name is None and not credit.is_constraint for credit, name in located.items()):
             return None
-        above = next((each for each in self._namesakes() if wanted <= self._closure([each])), None)
-        included = {each for name in wanted for each in self._closure([name]) - {name}}
+        above = next((each for each in self._namesakes() if wanted <= self._closure([each], constraints=False)), None)
+        included = {each for name in wanted for each in self._closure([name], constraints=False) - {name}}
         sources = [above] if above else sorted(wanted - included or wanted, key=lambda n: (not n.endswith(".in"), n))
         limits = {name for credit, name in located.items() if name and credit.flag == "-c"} - self._closure(sources)
         overrides = tuple(sorted(name for credit, name in located.items() if name and credit.flag == "--override"))
@@ -180,8 +180,9 @@ class SourceSearch:
             if name in self._files and name != self._name:
                 yield name
 
-    def _closure(self, names: Sequence[str]) -> set[str]:
-        return {relative(path, self._root) for path in included_files([self._root / name for name in names])}
+    def _closure(self, names: Sequence[str], *, constraints: bool = True) -> set[str]:
+        paths = included_files([self._root / name for name in names], constraints=constraints)
+        return {relative(path, self._root) for path in paths}
 
     def _locate(self, spelled: str) -> str | None:
         """A path starts from wherever the tool ran: the root, the lock's folder, or a place on another machine."""
