@@ -31,10 +31,10 @@ from wheellock.pythons.sites.spellings import search_mentions
 from wheellock.pythons.supported import stated_pythons
 from wheellock.pythons.syntax.file_kinds import GENERATED, PROSE, kind_by_name, says_generated
 
-# Tools that carry their own list of Pythons, and the files that pin them.
+# Tools that carry their own list of Pythons, with the files that may pin them and how they do.
 _TOOLS_WITH_LISTS = {
-    "rules_python": r"(^|/)(WORKSPACE|MODULE)[^/]*$",
-    "cibuildwheel": r"^\.[^/]+/.*\.ya?ml$|^[^/]*\.(ya?ml|toml)$",
+    "rules_python": (r"(^|/)(WORKSPACE|MODULE)[^/]*$", rb"rules_python"),
+    "cibuildwheel": (r"^\.[^/]+/.*\.ya?ml$|^[^/]*\.(ya?ml|toml)$", rb"cibuildwheel ?(@|[=~<]=?)"),
 }
 
 
@@ -197,10 +197,10 @@ def _never_edited(document: Document, change: Addition | Removal) -> Iterator[Fi
 
 
 def _reminders(repository: Repository, python: Python) -> Iterator[Finding]:
-    for tool, files in _TOOLS_WITH_LISTS.items():
+    for tool, (files, pin) in _TOOLS_WITH_LISTS.items():
         for name in filter(re.compile(files).search, repository.editable_names):
-            lead, found, _ = repository.read(name).partition(tool.encode())
-            if found:
+            if found := re.search(pin, repository.read(name)):
+                line = found.string.count(b"\n", 0, found.start()) + 1
                 message = f"{tool} knows only the Pythons of its day, so {python} may need a newer release of it"
-                yield warning("tool-may-be-old", message, repository.root / name, lead.count(b"\n") + 1)
+                yield warning("tool-may-be-old", message, repository.root / name, line)
                 break

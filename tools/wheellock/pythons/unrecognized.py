@@ -63,7 +63,8 @@ def _as_bound(place: Place) -> Site | None:
 def _as_choice(place: Place) -> Site:
     """Plain evidence is a list of consecutive Pythons, a setting that is named for Python, or an interpreter's name."""
     if place.run > 1:
-        return LIST
+        # cfg(Py_3_9) is a name in some code, which the project's Pythons do not decide.
+        return UNKNOWN if place.follows(r"\w\(\w*$") and place.mention.named else LIST
     if LABEL_KEY.fullmatch(place.key):
         return LABEL
     evidence = place.evidence

@@ -14,12 +14,14 @@ from wheellock.pythons.sites.jobs import A_VERSION, traits
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
+from wheellock.pythons.sites.source import Source
 from wheellock.pythons.sites.spellings import find_mentions
 from wheellock.pythons.syntax.tree import Kind, Node
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
 # Another version or a checksum, which nothing tells for the new Python.
 _DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
+_PREVIEW_WORDS = frozenset({"alpha", "beta", "rc", "dev", "a", "b"})
 _NEARBY = 200
 _OTHER_INTERPRETER = re.compile(r"(pypy|graalpy)-?\d+\.")
 
@@ -50,7 +52,9 @@ class Addition:
         for use, series in due:
             if revision.is_cloned(use) or scope(use) not in grown:
                 continue
-            if _is_part_of_a_longer_recipe(use, series, followed):
+            if self._is_previewed(use, series):
+                revision.say(use, LEFT, f"{use.site.name}: a preview of {self.python} has such a job already")
+            elif _is_part_of_a_longer_recipe(use, series, followed):
                 revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so add {self.python}")
             else:
                 self._extend(revision, use, series, anchors)
@@ -73,6 +77,15 @@ class Addition:
             if scope(use) in released and use.site.role >= Role.EXCLUSION and not revision.is_cloned(use):
                 revision.move(use, self.python)
                 revision.say(use, EDITED, f"{use.site.name}: the preview became {self.python}")
+
+    def _is_previewed(self, use: Use, series: Series) -> bool:
+        """Whether a sibling does the same work on a preview of the new Python, so that a copy would double it."""
+        source = use.place.source
+        previews = (one for one in source.index.within(series.parent, self.python) if one.preview)
+        siblings = (series.parent.children[series.parent.index_at(preview.start)] for preview in previews)
+        return any(
+            _words(source, series.members[use.python]) == _words(source, one) - _PREVIEW_WORDS for one in siblings
+        )
 
     def _is_held(self, revision: Revision, use: Use) -> bool:
         return use.site.role >= Role.SKIP and revision.hold_back(use)
@@ -254,6 +267,11 @@ class Addition:
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
 
 
+def _words(source: Source, item: Node) -> set[str]:
+    """What an item says besides its versions."""
+    return {word for value in source.settings(item).values() for _, word in traits("", value)} - {A_VERSION}
+
+
 def _plain_item(use: Use) -> Series | None:
     """The item as a series of its own, if it says nothing but its Python and its list has no later one like it."""
     source = use.place.source
@@ -262,9 +280,8 @@ def _plain_item(use: Use) -> Series | None:
         return Series(Node(Kind.LIST, word.start, word.end, [word], separator=" "), {use.python: word})
     for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
         if parent.kind in (Kind.LIST, Kind.BLOCK) and len(parent.children) > 1:
-            words = {word for value in source.settings(item).values() for _, word in traits("", value)}
             has_later = any(one.python.free_threaded and one.python > use.python for one in source.index.within(parent))
-            return Series(parent, {use.python: item}) if words <= {A_VERSION} and not has_later else None
+            return Series(parent, {use.python: item}) if not _words(source, item) and not has_later else None
     return None
 
 

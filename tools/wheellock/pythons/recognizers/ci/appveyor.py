@@ -1,10 +1,6 @@
 """AppVeyor."""
 
-from collections.abc import Iterator
-
 from wheellock.pythons.recognizers.ci.pipeline import Pipeline
-from wheellock.pythons.sites.jobs import Job
-from wheellock.pythons.syntax.tree import Node
 
 
 class AppVeyor(Pipeline):
@@ -14,9 +10,6 @@ class AppVeyor(Pipeline):
     matrix_paths = r"environment\.matrix"
     record_paths = r"^environment\.matrix\."
     exclusion_paths = r"^matrix\.(exclude|allow_failures)\."
-
-    def expand(self, matrix: Node) -> Iterator[Job]:
-        return (Job.of(settings, record, standalone=True) for record, settings in self.records(matrix))
 
 
 RECOGNIZER = AppVeyor

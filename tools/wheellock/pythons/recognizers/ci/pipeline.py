@@ -54,8 +54,8 @@ class Pipeline(Recognizer):
         return INTERPRETER if place.under(r"python[-_.]?versions?$|^python$|versionSpec$") else PIN
 
     def expand(self, matrix: Node) -> Iterable[Job]:
-        """The jobs of one matrix."""
-        raise NotImplementedError
+        """The jobs of one matrix. Unless the service says otherwise, it is a list with a record for each."""
+        return (Job.of(settings, record, standalone=True) for record, settings in self.records(matrix))
 
     def references(self, matrix: Node, jobs: Sequence[Job]) -> frozenset[str]:
         """The names that the jobs of a matrix build from their settings."""

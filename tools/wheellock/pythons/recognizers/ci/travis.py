@@ -1,10 +1,6 @@
 """Travis CI."""
 
-from collections.abc import Iterator
-
 from wheellock.pythons.recognizers.ci.pipeline import Pipeline
-from wheellock.pythons.sites.jobs import Job
-from wheellock.pythons.syntax.tree import Node
 
 
 class Travis(Pipeline):
@@ -14,9 +10,6 @@ class Travis(Pipeline):
     matrix_paths = r"(?:jobs|matrix)\.include"
     record_paths = r"^(jobs|matrix)\.include\."
     exclusion_paths = r"^(jobs|matrix)\.(exclude|allow_failures)\."
-
-    def expand(self, matrix: Node) -> Iterator[Job]:
-        return (Job.of(settings, record, standalone=True) for record, settings in self.records(matrix))
 
 
 RECOGNIZER = Travis

@@ -1,6 +1,7 @@
 """Versions that look like the project's Pythons and are not: those of packages, of PyPy, and in web addresses."""
 
 from wheellock.pythons.sites.model import OTHER_INTERPRETER, Role, Site
+from wheellock.pythons.sites.naming import OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
 
@@ -21,7 +22,8 @@ class Lookalikes(Recognizer):
 
     def site(self, place: Place) -> Site | None:
         if "pypy" in place.before.lower() and place.follows(_AFTER_PYPY):
-            return OTHER_INTERPRETER
+            # PyPy has the project's floor, as it obeys requires-python too.
+            return None if place.precedes(OR_LATER) else OTHER_INTERPRETER
         if place.key in ("rev", "uses") and place.follows(r"(@|rev: *)\W?v?$"):
             return PACKAGE
         if not place.mention.named and self._is_of_package(place):

@@ -55,11 +55,9 @@ class Prose(Recognizer):
         is_code = place.key == "code" or place.follows(r"(\bpy|\bcp|python=?|[\"'])$")
         if not self._is_front_page:
             return EXAMPLE if is_code and not place.follows(r"lib/python$") else ASIDE
-        if (
-            place.precedes(OR_LATER)
-            or place.follows(_NO_OLDER)
-            or searcher(rf"^{_TO}3\.\d")(f"{place.after}\n{place.below}")
-        ):
+        # The sentence may go on in the next line.
+        rest = f"{place.after} {place.below.lstrip()}"
+        if searcher(rf"{OR_LATER}|^{_TO}3\.\d")(rest) or place.follows(_NO_OLDER):
             return FLOOR
         if searcher(rf"3\.\d+{_TO}\Z")(self.source.text[max(place.mention.start - 40, 0) : place.mention.start]):
             return CEILING
