@@ -6,7 +6,7 @@ from packaging.version import Version
 from tests.locks.resolve.sdists import old_sdist
 from tests.support.locking import OWN
 from wheellock.locks.formats.model import Pin
-from wheellock.locks.resolve.request import Upgrade
+from wheellock.locks.resolve.request import HashRules, Upgrade
 
 EVERYTHING = Upgrade(everything=True)
 
@@ -80,6 +80,23 @@ def test_a_subset_of_the_hashes_stays(resolving, index):
     wheel, _ = index.wheel("app"), index.sdist("app")
     answer = resolving("app", locked=[pin("app", "1.0", wheel)])
     assert (answer.packages["app"].files.keys(), answer.codes) == ({wheel.sha256}, ["late-files"])
+
+
+@pytest.mark.parametrize(("lost", "severity"), [("sdist", "warning"), ("wheel", "error")])
+def test_a_mirror_may_lack_files_of_another_tools_lock_but_not_the_targets(resolving, index, lost, severity):
+    files = {"wheel": index.wheel("app"), "sdist": index.sdist("app")}
+    index.remove(files[lost])
+    if lost == "wheel":
+        index.wheel("app", files={"app.py": "replaced"})
+    locked = [pin("app", "1.0", *files.values())]
+    [finding] = resolving("app", locked=locked, hashes=HashRules(tolerates_unlisted=True)).findings
+    assert (finding.code, finding.severity) == ("hash-changed", severity)
+    assert [each.severity for each in resolving("app", locked=locked).findings] == ["error"]
+
+
+def test_a_broken_wheel_is_no_sound_pin(resolving, index):
+    index.metadata, index.wheel("app").data = False, b"not a wheel"
+    assert resolving("app", locked="app==1.0").codes == ["bad-distribution"]
 
 
 # Omitted packages

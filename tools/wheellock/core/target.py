@@ -16,6 +16,8 @@ NEWEST_PATCH = 99
 
 
 class Target(msgspec.Struct, frozen=True, order=True):
+    """A Python on a platform. It is the same on every host: nothing in it comes from this machine."""
+
     python: Python
     platform: Platform
 

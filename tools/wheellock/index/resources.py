@@ -4,7 +4,7 @@ from wheellock.core.progress import Progress
 from wheellock.index.downloads import DownloadedFiles
 from wheellock.index.gateway import Gateway
 from wheellock.index.http.pool import ConnectionPool
-from wheellock.index.metadata.reader import MetadataReader
+from wheellock.index.metadata.reader import MetadataFetcher
 from wheellock.index.pages.fetching import Pages
 from wheellock.system.background import Background
 
@@ -24,7 +24,7 @@ class RunResources:
         self.gateway = Gateway()
         self._unpackers = Background(_UNPACKED_AT_ONCE)
         self.pages = Pages(self._unpackers)
-        self.metadata = MetadataReader()
+        self.metadata = MetadataFetcher()
         self.files = DownloadedFiles()
 
     def close(self) -> None:

@@ -15,7 +15,7 @@ from wheellock.index.store import Store
 _LARGEST = 16 << 20
 
 
-class MetadataReader:
+class MetadataFetcher:
     """The metadata of one run. That of a file with a hash is kept between runs."""
 
     def __init__(self) -> None:

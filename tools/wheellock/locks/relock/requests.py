@@ -29,6 +29,7 @@ def request_for(context: LockContext, job: Job, target: Target) -> Request:
         refresh=options.refresh_hashes,
         accept=frozenset(map(canonicalize_name, options.accept_hashes)),
         verify_downloads=options.verify_downloads,
+        tolerates_unlisted=not job.is_own,
     )
     return Request(
         target=target,

@@ -17,7 +17,7 @@ from wheellock.locks.resolve.candidates.needs import BASE
 from wheellock.locks.resolve.candidates.releases import Release, Releases, releases_for
 from wheellock.locks.resolve.candidates.sdists import recorded_metadata
 from wheellock.locks.resolve.request import Package, Request
-from wheellock.locks.resolve.search.graph import Node, walk
+from wheellock.locks.resolve.search.graph import GraphNode, walk
 
 
 def inspect(request: Request, session: IndexSession, *, revalidate: bool = True) -> "Inspection":
@@ -71,7 +71,7 @@ class Inspection:
             return release
         return replace(release, metadata=recorded_metadata(self._releases, release), caveat="were taken from the lock")
 
-    def _package(self, node: Node) -> Package:
+    def _package(self, node: GraphNode) -> Package:
         release, address = node.release, self._releases.wanted.addresses.get(node.release.name)
         return Package(
             name=release.name,

@@ -47,6 +47,9 @@ class HashRules(msgspec.Struct, frozen=True, kw_only=True):
     refresh: bool = False
     accept: frozenset[str] = frozenset()
     verify_downloads: bool = False
+    # For another tool's lock, which may have been made on a fuller index: a locked hash that no listed file has is only
+    # a warning, as long as the target's file is among the locked ones.
+    tolerates_unlisted: bool = False
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):

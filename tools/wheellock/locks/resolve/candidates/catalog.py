@@ -124,7 +124,7 @@ def meets_floor(requires_python: str | None, python: Python) -> bool:
     """Whether the Python is new enough, whatever else the specifier says."""
     for clause in objections(requires_python, python, NEWEST_PATCH):
         names_a_floor = clause.operator in (">", ">=", "~=", "==")
-        if names_a_floor and Version(clause.version.rstrip(".*")).release[:2] >= python.version:
+        if names_a_floor and Version(clause.version.rstrip(".*")).release[:2] > python.version:
             return False
     return True
 

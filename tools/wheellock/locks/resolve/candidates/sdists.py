@@ -26,7 +26,7 @@ def confirmed(releases: Releases, guess: Release, extras: Collection[str], *, is
         return _from_sdist(releases, guess)
     except WheellockError as problem:
         code = problem.finding.code
-        if code not in FAULTS_OF_A_VERSION:
+        if code not in FAULTS_OF_A_VERSION or guess.file.is_wheel:
             raise
         reason = "its sdist cannot be built here" if code == "no-interpreter" else "its sdist does not build here"
         if is_locked:

@@ -14,7 +14,7 @@ from wheellock.locks.inputs.model import Entry
 from wheellock.locks.resolve.candidates.needs import BASE
 from wheellock.locks.resolve.candidates.releases import Releases
 from wheellock.locks.resolve.request import Dependency, Package
-from wheellock.locks.resolve.search.graph import Node
+from wheellock.locks.resolve.search.graph import GraphNode
 
 
 class Choice(msgspec.Struct, frozen=True, kw_only=True):
@@ -67,7 +67,7 @@ class Choice(msgspec.Struct, frozen=True, kw_only=True):
         return f"{self.name} {self.version}"
 
 
-def choice_of(releases: Releases, node: Node) -> Choice:
+def choice_of(releases: Releases, node: GraphNode) -> Choice:
     candidates, name, version = releases.candidates, node.release.name, node.release.version
     others = [file for file in candidates.usable(name, version) if file is not node.release.file]
     return Choice(

@@ -53,7 +53,12 @@ class Hashing:
             return
         late = [self._eligible[digest].filename for digest in sorted(self._eligible.keys() - self._evidence)]
         limiting = next((each for each in choice.entries if each.hashes), None)
-        if gone := sorted(self._evidence - self._published.keys()):
+        gone = sorted(self._evidence - self._published.keys())
+        if gone and self._rules.tolerates_unlisted and self._is_target_file_locked():
+            message = f"the index lists no file of {choice} for {count(len(gone), 'hash', 'hashes')} in the lock"
+            fix = f"To drop such hashes, run `wheellock lock --accept-hashes {choice.name}`."
+            yield Finding("hash-changed", Severity.WARNING, message, path, self._line, fix, cause="unlisted files")
+        elif gone:
             message = f"a file of {choice} was replaced or removed since it was locked: none has hash sha256:{gone[0]}"
             message += f"; new: {few(late)}" if late else ""
             fix = f"Find out why. If it is sound, run `wheellock lock --accept-hashes {choice.name}`."
@@ -105,6 +110,9 @@ class Hashing:
 
     def _is_verified(self, file: File) -> bool:
         return self._rules.verify_downloads and file.filename == self._choice.usable[0].filename
+
+    def _is_target_file_locked(self) -> bool:
+        return self.sha256(self._choice.usable[0]) in self._evidence
 
     def _is_same(self, before: Pin) -> bool:
         if before.version is None:

@@ -12,10 +12,10 @@ from wheellock.index.files import allows, ranking
 from wheellock.locks.resolve.candidates.catalog import needs_later_patch
 from wheellock.locks.resolve.candidates.releases import Releases
 from wheellock.locks.resolve.candidates.wanted import satisfies
-from wheellock.locks.resolve.search.graph import Graph, Node
+from wheellock.locks.resolve.search.graph import Graph, GraphNode
 
 
-def target_findings(releases: Releases, node: Node) -> Iterator[Finding]:
+def target_findings(releases: Releases, node: GraphNode) -> Iterator[Finding]:
     checks = (_not_installable, _unchecked, _local_versions, _passed_over)
     for check in checks:
         yield from check(releases, node)
@@ -38,7 +38,7 @@ def early_patch_lines(releases: Releases, graph: Graph) -> Iterator[Finding]:
             yield warning("patch-level", message, entry.path, entry.line, "If you run one, take the marker off.")
 
 
-def _not_installable(releases: Releases, node: Node) -> Iterator[Finding]:
+def _not_installable(releases: Releases, node: GraphNode) -> Iterator[Finding]:
     """Only a pin that was in the lock already gets this far."""
     release, target = node.release, releases.request.target
     move = f"`wheellock lock -P {release.name}`"
@@ -50,7 +50,7 @@ def _not_installable(releases: Releases, node: Node) -> Iterator[Finding]:
         yield warning("requires-python", message, fix=f"Move off it with {move}.")
 
 
-def _from_source(releases: Releases, node: Node) -> Iterator[Finding]:
+def _from_source(releases: Releases, node: GraphNode) -> Iterator[Finding]:
     release, request = node.release, releases.request
     is_asked_for = release.name in releases.wanted.addresses or request.inputs.forbids(release.name, wheel=True)
     if release.file.is_wheel or is_asked_for:
@@ -63,7 +63,7 @@ def _from_source(releases: Releases, node: Node) -> Iterator[Finding]:
         yield note("sdist-only", f"{release} has no wheels, so it will be built from its sdist")
 
 
-def _unchecked(releases: Releases, node: Node) -> Iterator[Finding]:
+def _unchecked(releases: Releases, node: GraphNode) -> Iterator[Finding]:
     release = node.release
     if release.caveat:
         fix = f'To be sure, declare them in the settings, under [dependencies], as "{release.name}" = [...].'
@@ -74,7 +74,7 @@ def _unchecked(releases: Releases, node: Node) -> Iterator[Finding]:
         yield warning("invalid-metadata", message, fix="Move to a later version, or install with uv.")
 
 
-def _local_versions(releases: Releases, node: Node) -> Iterator[Finding]:
+def _local_versions(releases: Releases, node: GraphNode) -> Iterator[Finding]:
     release, candidates = node.release, releases.candidates
     # Local versions sort just above their public one, so the search can stop there.
     listed = takewhile(lambda each: each.release >= release.version.release, candidates.listing(release.name).releases)
@@ -87,7 +87,7 @@ def _local_versions(releases: Releases, node: Node) -> Iterator[Finding]:
         yield warning("local-version", message, fix=f"Name one in the input, as {release.name}=={variants[0]}.")
 
 
-def _patch_level(releases: Releases, node: Node) -> Iterator[Finding]:
+def _patch_level(releases: Releases, node: GraphNode) -> Iterator[Finding]:
     release, python = node.release, releases.request.target.python
     needed = release.requires_python
     if allows(needed, python) and not allows(needed, python, 0):
@@ -101,7 +101,7 @@ def _patch_level(releases: Releases, node: Node) -> Iterator[Finding]:
             yield warning("patch-level", message, fix=f"If you run such a {python}, add it to the input.")
 
 
-def _passed_over(releases: Releases, node: Node) -> Iterator[Finding]:
+def _passed_over(releases: Releases, node: GraphNode) -> Iterator[Finding]:
     release, request = node.release, releases.request
     name, python = release.name, request.target.python
     is_upgraded = request.upgrade.everything or name in request.upgrade.names

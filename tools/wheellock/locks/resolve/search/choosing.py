@@ -13,7 +13,7 @@ from wheellock.locks.resolve.candidates.preference import Preference
 from wheellock.locks.resolve.candidates.releases import Release, Releases
 from wheellock.locks.resolve.candidates.sdists import FAULTS_OF_A_VERSION, agrees_with_lock, confirmed
 from wheellock.locks.resolve.candidates.wanted import satisfies
-from wheellock.locks.resolve.search.graph import Conflict, Graph, Node, walk
+from wheellock.locks.resolve.search.graph import Conflict, Graph, GraphNode, walk
 from wheellock.locks.resolve.search.prefetch import Prefetcher, PrefetchQueue
 from wheellock.locks.resolve.search.solver import Solver
 from wheellock.system.parallel import map_parallel
@@ -94,11 +94,11 @@ class Chooser:
     def _walk(self, versions: Mapping[str, Version]) -> Graph:
         return walk(self.releases, lambda name: self.releases.get(name, versions[name]) if name in versions else None)
 
-    def _learn(self, guesses: list[Node], first_choices: set[str]) -> None:
+    def _learn(self, guesses: list[GraphNode], first_choices: set[str]) -> None:
         """A first choice that does not build is fatal, but only once nothing else can change the choice."""
         releases = self.releases
 
-        def confirm(node: Node) -> Release | WheellockError:
+        def confirm(node: GraphNode) -> Release | WheellockError:
             is_first_choice = node.release.name in first_choices
             try:
                 return confirmed(releases, node.release, node.extras, is_first_choice=is_first_choice)

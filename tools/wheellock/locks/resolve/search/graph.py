@@ -15,7 +15,7 @@ from wheellock.locks.resolve.request import Dependency
 Lookup = Callable[[str], Release | None]
 
 
-class Node(msgspec.Struct):
+class GraphNode(msgspec.Struct):
     """A package of a graph."""
 
     release: Release
@@ -29,7 +29,7 @@ class Node(msgspec.Struct):
 class Graph(msgspec.Struct):
     """The packages that the input leads to, nearest first, and the dependencies that have no release."""
 
-    nodes: dict[str, Node] = {}
+    nodes: dict[str, GraphNode] = {}
     missing: list[Dependency] = []
     # Dependencies by a URL that the input does not give. No index may stand in for them.
     by_url: list[Dependency] = []
@@ -64,7 +64,7 @@ def walk(releases: Releases, lookup: Lookup) -> Graph:
             if not (release := lookup(name)):
                 graph.missing.append(dependency)
                 continue
-            node = graph.nodes[name] = Node(release, wanted.limits(name))
+            node = graph.nodes[name] = GraphNode(release, wanted.limits(name))
         if dependency.dependant != INPUT:
             node.required_by.append(dependency)
             node.requirements.append(dependency.requirement)

@@ -31,7 +31,7 @@ _CONFLICTS_TO_REORDER = 5
 _Causes = frozenset[str]
 
 
-class Verdict(Enum):
+class NoGraph(Enum):
     """Why the shortcut has no graph."""
 
     IMPOSSIBLE = auto()
@@ -78,7 +78,7 @@ class Shortcut:
         self._agenda = _Agenda()
         self._steps = self._rejections = 0
 
-    def search(self) -> Graph | Verdict:
+    def search(self) -> Graph | NoGraph:
         for root in self._releases.wanted.roots:
             self._add_demand(root, frozenset())
         while name := self._next_name():
@@ -99,7 +99,7 @@ class Shortcut:
             return iter([held] if satisfies(held.version, requirements) else [])
         return self._preference.ordered(name, requirements)
 
-    def _decide(self) -> Verdict | None:
+    def _decide(self) -> NoGraph | None:
         """Give the latest decision a release, or else the latest one that is in its way another."""
         while self._steps < _MOST_STEPS and self._rejections < MOST_REJECTIONS:
             self._steps += 1
@@ -109,14 +109,14 @@ class Shortcut:
                     return None
             else:
                 if not (blame := self._blame_for_dead_end(decision)):
-                    return Verdict.IMPOSSIBLE
+                    return NoGraph.IMPOSSIBLE
                 while self._decisions[-1].name not in blame:
                     self._drop_decision()
             if self._reject(self._decisions[-1], blame):
                 while self._decisions:
                     self._drop_decision()
                 return None
-        return Verdict.GAVE_UP
+        return NoGraph.GAVE_UP
 
     def _choose(self, decision: _Decision, release: Release) -> _Causes | None:
         """Put the release and its dependencies in force. If one cannot be met, give the decisions to blame."""

@@ -7,9 +7,9 @@ from wheellock.locks.resolve.candidates.needs import BASE
 from wheellock.locks.resolve.candidates.preference import Preference
 from wheellock.locks.resolve.candidates.releases import Release
 from wheellock.locks.resolve.candidates.wanted import is_exact, satisfies
-from wheellock.locks.resolve.search.graph import Conflict, Graph, Lookup, Node
+from wheellock.locks.resolve.search.graph import Conflict, Graph, GraphNode, Lookup
 from wheellock.locks.resolve.search.prefetch import Prefetcher
-from wheellock.locks.resolve.search.shortcut import Shortcut, Verdict
+from wheellock.locks.resolve.search.shortcut import NoGraph, Shortcut
 
 # Two runs find an answer. These may be spent on bettering it.
 _SPARE_RUNS = 4
@@ -92,7 +92,7 @@ class Solver:
         for name in sorted(graph.nodes, key=lambda name: name not in upgraded):
             yield from self._better_releases(graph.nodes[name])
 
-    def _better_releases(self, node: Node) -> list[Release]:
+    def _better_releases(self, node: GraphNode) -> list[Release]:
         """A search decides a package before it knows all that is asked of it, and a resolver has rules of its own."""
         preference, release, upgrade = self._preference, node.release, self._request.upgrade
         if preference.pins.get(release.name) == release.version:
@@ -126,7 +126,7 @@ class Solver:
         found = Shortcut(self._preference, held, self._prefetcher).search()
         if isinstance(found, Graph) and (self._request.rules.resolver == "uv" or self._is_undisputed(found, held)):
             return found
-        if found is Verdict.IMPOSSIBLE and not is_last_word:
+        if found is NoGraph.IMPOSSIBLE and not is_last_word:
             return Conflict()
         if not is_needed:
             if not self._spare_runs:
