@@ -1,6 +1,14 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.trees import contents, pins, write_tree
+from wheellock.commands.release.declared import declared_nightlies, swap_declared
+from wheellock.core.config.loading import load_config
+from wheellock.core.plan import Plan
+from wheellock.project.project import Project
 
 SETTINGS = 'pythons = ["3.11", "3.12"]\n[nightlies]\nLayers_Nightly = "layers"\n'
 
@@ -125,3 +133,32 @@ def test_a_pyproject_that_is_also_the_input_is_edited_once(tmp_path, index, whee
     assert (tmp_path / "pyproject.toml").read_text() == pyproject.format("layers>=3.0")
     assert pins(tmp_path / "requirements.txt") == {"layers": "3.0.0"}
     assert wheellock("lock", "--check", "--offline").status == 0
+
+
+PIECES = [
+    "'a-nightly'",
+    '"a_nightly >= 1.dev0"',
+    "'a-nightly[x]>1a0;b'",
+    "if nightly:",
+    "\n",
+    "\r\n",
+    "  ",
+    "[",
+    "]",
+    ",",
+    "#",
+    "'",
+]
+
+
+@given(st.sampled_from(["setup.py", "setup.cfg", "pyproject.toml"]), st.lists(st.sampled_from(PIECES), max_size=12))
+def test_a_swap_changes_only_the_name_and_its_prerelease_and_is_final(tmp_path, name, pieces):
+    write_tree(tmp_path, {"wheellock.toml": "", name: "".join(pieces).encode()})
+    project, path = Project(load_config(tmp_path)), tmp_path / name
+    edits = Plan()
+    swap_declared(list(declared_nightlies(project, edits)), {"a-nightly": "a"}, edits)
+    assert not list(declared_nightlies(project, edits))
+    before, after = (
+        re.sub(r"[-_]nightly|\.dev0|a0|=", "", file.text) for file in (Plan().read(path), edits.read(path))
+    )
+    assert before == after

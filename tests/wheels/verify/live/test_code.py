@@ -101,6 +101,7 @@ def test_an_interrupt_leaves_no_environment_and_no_process(tmp_path, wheels):
         ("import tint", 0),
         ("try:\n import tint\nexcept ImportError:\n import sys; sys.exit('it is not installed')", 0),
         ("raise ImportError('pip install demo[cli]')", 0),
+        ("import cli", 0),
         ("import undeclared", 1),
         ("try:\n import tint\nexcept ImportError:\n pass\n1 / 0", 1),
     ],

@@ -95,7 +95,9 @@ class CodeChecks:
         if "Traceback" not in ending.done.stderr:
             wanted += [name for name, guarded in imported_names(self._wheel.source(module) or b"") if guarded]
         optional = {_bare_name(each.name) for each in self._wheel.requirements if is_optional(each)}
-        return not (optional - {_bare_name(self._wheel.project)}).isdisjoint(map(_bare_name, wanted))
+        # An extra is often named for the module that it brings, as grpc is for grpcio.
+        optional = (optional - {_bare_name(self._wheel.project)}) | set(map(_bare_name, self._wheel.extras))
+        return not optional.isdisjoint(map(_bare_name, wanted))
 
 
 def _bare_name(name: str) -> str:

@@ -108,11 +108,12 @@ class WheelInstaller:
         return f"{self._wheel.project}[{extra}] @ {self._wheel.path.absolute().as_uri()}"
 
     def _resolve(self, requirement: str) -> Completed:
-        constraints = self._environment.root / "pins.txt"
-        constraints.write_text("".join(self._constraint(*each) for each in self._locked.items()), encoding="utf-8")
         # As addresses, because uv splits these values at spaces.
-        links = [f"--find-links={folder.as_uri()}" for folder in self._siblings]
-        arguments = ["--constraints", constraints.as_uri(), *links, requirement]
+        arguments = [*(f"--find-links={folder.as_uri()}" for folder in self._siblings), requirement]
+        if self._locked:
+            constraints = self._environment.root / "pins.txt"
+            constraints.write_text("".join(self._constraint(*each) for each in self._locked.items()), encoding="utf-8")
+            arguments += ["--constraints", constraints.as_uri()]
         return self._installer.install(self._environment, arguments)
 
     def _constraint(self, name: str, package: LockedPackage) -> str:
