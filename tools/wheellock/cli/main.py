@@ -1,14 +1,18 @@
 """The entry point of the ``wheellock`` command. It imports next to nothing until it can handle an interrupt."""
 
 import atexit
+import contextlib
 import gc
+import os
 import sys
 
 
 def main() -> None:
     # A run is short and makes few cycles, so the collector's default pace costs up to a fifth of it for nothing.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    status: list[int] = []
+    # Registered first, so that it runs after every other exit handler of the run.
+    atexit.register(_leave_at_once, status)
     try:
         _stop_as_on_an_interrupt()
         from wheellock.cli.group import run
@@ -17,6 +21,19 @@ def main() -> None:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            status.append(ending.code)
+        raise
+
+
+def _leave_at_once(status: list[int]) -> None:
+    """Taking every module apart would add a tenth to a short run, and the system frees the memory anyway."""
+    if status:
+        with contextlib.suppress(OSError, ValueError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(status[0])
 
 
 def _stop_as_on_an_interrupt() -> None:

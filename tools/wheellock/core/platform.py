@@ -21,6 +21,11 @@ _ARCHITECTURES = {
     "i686": r"i[36]86|x86|32",
     **{name: name for name in ("armv6l", "armv7l", "ppc64le", "ppc64", "s390x", "riscv64", "loongarch64")},
 }
+_SYSTEM = "|".join(f"(?P<{name}>{spellings})" for name, spellings in _SYSTEMS.items())
+_SYSTEM_AND_LEVEL = rf"(?:{_SYSTEM})(?P<level>1|2010|2014|[-_]\d+[._]\d+)?"
+_ARCHITECTURE = rf"(?P<arch>{'|'.join(_ARCHITECTURES.values())})"
+_SYSTEM_FIRST = rf"{_SYSTEM_AND_LEVEL}(?:[-_]?{_ARCHITECTURE})?"
+_ARCHITECTURE_FIRST = rf"{_ARCHITECTURE}-{_SYSTEM_AND_LEVEL}"
 _LEGACY_MANYLINUX = {"1": (2, 5), "2010": (2, 12), "2014": (2, 17)}
 _NATIVE_ARCHITECTURE: dict[tuple[System, str], str] = {
     ("macos", "aarch64"): "arm64",
@@ -33,7 +38,11 @@ _USUAL_LEVEL: dict[System, tuple[int, ...]] = {"linux": (2, 34), "musllinux": (1
 
 
 class Platform(Value):
-    """``arch`` is in Linux's spelling. ``level`` is the glibc, musl or macOS version, or () where none was named."""
+    """
+    An operating system and an architecture, in Linux's spelling.
+
+    ``level`` is the glibc, musl or macOS version, or () where none was named.
+    """
 
     def __init__(self, system: System, arch: str, level: tuple[int, ...] = ()) -> None:
         super().__init__(system, arch, level)
@@ -44,12 +53,10 @@ class Platform(Value):
     @classmethod
     def parse(cls, text: str) -> "Platform":
         """Read linux-x86_64 or macos-arm64, a wheel's platform tag, or a target triple as uv spells it."""
-        for system, names in _SYSTEMS.items():
-            named = rf"(?:{names})(?P<level>1|2010|2014|[-_]\d+[._]\d+)?"
-            arch = rf"(?P<arch>{'|'.join(_ARCHITECTURES.values())})"
-            for form in (rf"{named}(?:[-_]?{arch})?", rf"{arch}-{named}"):
-                if match := re.fullmatch(form, text.strip().lower()):
-                    return cls(system, _architecture(system, match["arch"]), _level(match["level"] or ""))
+        spelling = text.strip().lower()
+        if match := re.fullmatch(_SYSTEM_FIRST, spelling) or re.fullmatch(_ARCHITECTURE_FIRST, spelling):
+            system = next(name for name in _SYSTEMS if match[name])
+            return cls(system, _architecture(system, match["arch"]), _level(match["level"] or ""))
         raise ValueError(
             f"{text!r} is not a platform such as linux-x86_64, linux-aarch64, musllinux-x86_64, macos-arm64, "
             "windows-amd64 or manylinux_2_28_x86_64"
@@ -107,8 +114,10 @@ class Platform(Value):
         if self.system != "macos":
             return "10" if self.system == "windows" else "5.14.0"
         major, minor = self.level or _USUAL_LEVEL["macos"]
-        # Darwin 19 is macOS 10.15, 24 is macOS 15, and 25 is macOS 26.
-        return f"{minor + 4 if major == 10 else major + 9 if major < 26 else major - 1}.0.0"
+        if major == 10:  # macOS 10.15 has Darwin 19.
+            return f"{minor + 4}.0.0"
+        # macOS 15 has Darwin 24. The next release, with Darwin 25, is numbered 26.
+        return f"{major + 9 if major < 26 else major - 1}.0.0"
 
 
 # Where locks are made and installed, the likeliest first.

@@ -1,6 +1,5 @@
 """Reads pip's own index and certificate settings, from the files and variables that pip reads."""
 
-import configparser
 import math
 import os
 import sys
@@ -73,6 +72,8 @@ def _environment_values() -> dict[str, str]:
 
 
 def _file_values() -> dict[str, str]:
+    import configparser
+
     parser = configparser.RawConfigParser(strict=False)
     for path in filter(os.path.isfile, _files()):
         try:
