@@ -88,7 +88,7 @@ def scan_wheel(
     """
     Raises InputError for a bad file name, a damaged archive, an unsafe path or a size past the limits.
     A caller that will write a new file can do without ``hash_file``; ``sha256`` is then empty. ``meanwhile``
-    is called with the members, still unchecked, by the first thread that has nothing left to read.
+    is called with the members, still unchecked, and runs beside the reading.
     """
     name = WheelName.of(path)
     with open_wheel(path) as file:
@@ -100,12 +100,12 @@ def scan_wheel(
     if hash_file:
         jobs.insert(1, lambda: sha256.append(file_sha256(path)))
     if meanwhile:
-        jobs.append(partial(meanwhile, members.values()))
+        jobs.insert(0, partial(meanwhile, members.values()))
     if size < _WORTH_A_THREAD:
         for job in jobs:
             job()
     else:
-        map_parallel(lambda job: job(), jobs, _THREADS)
+        map_parallel(lambda job: job(), jobs, _THREADS + 1 if meanwhile else _THREADS)
     binaries = dict(sorted(found.binaries.items()))
     return Scan(path, name, size, "".join(sha256), members, found.digests, binaries, flaws, frozenset(found.shebangs))
 
