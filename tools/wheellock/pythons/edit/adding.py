@@ -213,7 +213,7 @@ class Addition:
             revision.move(use, line, use.mention.first_release)
         elif use.python == self.python:
             self._settle_existing(revision, use)
-        elif use.python.version == self.neighbour.version:
+        elif use.python.version == self.neighbour.version or (role is Role.SUSPECT and use.python < line):
             self._settle_neighbour(revision, use)
 
     def _widen(self, revision: Revision, use: Use) -> None:

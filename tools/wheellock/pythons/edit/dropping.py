@@ -11,7 +11,8 @@ from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.selectors import covers_whole_python, extend_skips_of_old_pythons, remove_selectors
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import DEAD, EDITED, LEFT, LOOK
-from wheellock.pythons.sites.model import Role
+from wheellock.pythons.recognizers.text.shell import is_script
+from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
@@ -88,6 +89,8 @@ class Removal:
                 revision.remove(*covered)
         elif self._is_among_older(use, series):
             revision.say(use, LOOK, f"{use.site.name}: names {self.python} among still older Pythons")
+        elif self._is_part_of_a_longer_recipe(revision, use, series):
+            revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so remove {self.python}")
         elif not self._has_twin(use, series):
             return
         elif series.is_default(use.python, revision.document.text) or redundancy.outdoes(use, self.successor):
@@ -103,6 +106,14 @@ class Removal:
         """Such a list may be an example, or name the Pythons that the project works upon."""
         is_vague = use.site.role is Role.CASE or (use.site.role is Role.CHOICE and not use.site.binding)
         return is_vague and self.raises_floor and min(series.members).version < self.python.version
+
+    def _is_part_of_a_longer_recipe(self, revision: Revision, use: Use, series: Series) -> bool:
+        """Whether the commands between this line and the successor's name the version in a way that stays."""
+        following = series.members.get(self.successor)
+        if series.parent.kind is not Kind.BLOCK or not following or not use.item or not is_script(use.place):
+            return False
+        unknown = (one for one in revision.document.uses(self.python) if one.site in (NOT_A_PYTHON, UNSURE))
+        return any(use.item.end <= one.mention.start < following.start for one in unknown)
 
     def _has_twin(self, use: Use, series: Series) -> bool:
         """Without one, the item is the only one of its kind, and moves."""
@@ -126,7 +137,7 @@ class Removal:
             use for use in filter(revision.is_open, uses) if use.site.role < Role.SKIP or not revision.hold_back(use)
         ]
         obstacles = {use: why for use in pending if use.site.role in _PINS and (why := self._obstacle(revision, use))}
-        stuck = {scope(use) for use in obstacles if use.mention.cpython}
+        stuck = {scope(use) for use in pending if (use in obstacles or use.site.provides) and use.mention.cpython}
         for use in pending:
             if use in obstacles:
                 revision.say(use, LOOK, f"{use.site.name}: {obstacles[use]}")

@@ -38,7 +38,7 @@ class Cibuildwheel(Recognizer):
         if place.under(rf"^{_TABLE}\.overrides\.select$"):
             return OVERRIDE
         for option, site in _OPTIONS.items():
-            if place.under(rf"(\bcibw_|^{_TABLE}\.(\w+\.)?){option}$") or place.follows(rf"\bcibw_{option}\W*="):
+            if place.under(rf"(\bcibw_|^{_TABLE}\.(\w+\.)?){option}\W*$") or place.follows(rf"\bcibw_{option}\W*="):
                 # In a matrix, each record is a job of its own.
                 return None if site is BUILD and place.under(r"\bmatrix\.") else site
         return None

@@ -7,6 +7,7 @@ from wheellock.pythons.sites.recognizer import Recognizer, Scope
 CLASSIFIERS = Site("classifiers", Role.LIST, binding=True, declares=True, release_lines=True)
 REQUIRES_PYTHON = Site("requires-python", Role.SPECIFIER, binding=True, declares=True)
 ALTERNATIVES = Site("requires-python with alternatives", Role.SUSPECT)
+ONE_JOB = Site("a job for this Python alone", Role.LOOK, provides=True)
 GROUP = Site("a dependency group's own floor", Role.KEEP)
 
 _REQUIRES = r"(requires[-_]python|python[-_]requires)"
@@ -26,6 +27,9 @@ class Metadata(Recognizer):
             return None
         if place.under(r"\bdependency-groups\."):
             return GROUP
+        # CIBW_PROJECT_REQUIRES_PYTHON often singles out the Pythons of one job.
+        if place.in_line("CIBW_") and len(place.specifier.admitted) == 1:
+            return ONE_JOB
         return ALTERNATIVES if "||" in place.line else REQUIRES_PYTHON
 
 

@@ -7,7 +7,7 @@ from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
 
 PACKAGE = Site("a package's version", Role.KEEP)
 LINK = Site("a link", Role.KEEP)
-DOWNLOAD = Site("a web address", Role.LOOK)
+DOWNLOAD = Site("a web address", Role.LOOK, provides=True)
 
 # Any name but the interpreter's, or a variable's: h5py, opencv-python and python-dateutil are packages.
 _PACKAGE = r"(?<![\w.${-])(?!(c?python|py)(?![\w.-]))[a-z][\w-]*+(?<!version)(\[[\w,-]*\])?"

@@ -13,6 +13,7 @@ CEILING = Site("documented range", Role.CEILING)
 LIST = Site("a document", Role.CASE)
 TABLE = Site("a table of Pythons", Role.SUSPECT)
 EXAMPLE = Site("an example in a document", Role.LOOK)
+REMARK = Site("a floor that may be one feature's", Role.LOOK)
 HISTORY = Site("history", Role.KEEP)
 FEATURE = Site("a fact about a feature", Role.KEEP)
 ASIDE = Site("a passing mention in a document", Role.KEEP)
@@ -24,7 +25,9 @@ _FRONT_PAGE = r"""(?x) / (?: readme | install | contribut | index | intro | over
     [^/]* (?:/index\.\w+)? $"""
 _PAST = r"""(?x) \b (?: since | as\ of | new\ in | added | dropped | drops? | removed | last | until | prior
     | previous(?:ly)? | deprecated | no\ longer | was | were | starting | introduced | version(?:changed|added)
-    | only\ (?:available|on|in) ) \b"""
+    | only\ (?:available|on|in) | released ) \b
+    | ^\W* \d{1,4} [-/] \d\d? [-/] \d{1,4}  # A dated entry.
+"""
 _FEATURE = r"(^|[.(,] ?|\b(if|when) .*|available )(on|in|with|for|under|using) c?python\s*$|for python versions"
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
 _TO = r"[`*]*(\s?[-–]\s?|\.\.|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
@@ -48,6 +51,8 @@ class Prose(Recognizer):
             return HISTORY
         if place.follows(_FEATURE):
             return FEATURE
+        if place.follows(r"\(c?python $") and place.precedes(OR_LATER):
+            return REMARK
         if place.follows(rf"\b{_NEEDS} c?python (versions? )?[`*]*$") and place.precedes(OR_LATER):
             return FLOOR
         if place.follows(_REQUIRES) and place.precedes(r"^[`*]*(\.\s|\.?$)") and self._is_front_page:
@@ -56,7 +61,7 @@ class Prose(Recognizer):
         if not self._is_front_page:
             return EXAMPLE if is_code and not place.follows(r"lib/python$") else ASIDE
         # The sentence may go on in the next line.
-        rest = f"{place.after} {place.below.lstrip()}"
+        rest = f"{place.after} {place.below.lstrip(' ')}" if re.match(r" *[\w*`]", place.below) else place.after
         if searcher(rf"{OR_LATER}|^{_TO}3\.\d")(rest) or place.follows(_NO_OLDER):
             return FLOOR
         if searcher(rf"3\.\d+{_TO}\Z")(self.source.text[max(place.mention.start - 40, 0) : place.mention.start]):
