@@ -81,10 +81,10 @@ def check(
       wheellock release check dist --checksums SHA256SUMS
     """
     from wheellock.commands.release import records
-    from wheellock.commands.release.evidence import Evidence
+    from wheellock.commands.release.evidence import LiveEvidence
     from wheellock.commands.release.gate import GateOptions, check_release
 
-    result = check_release(project, progress, dist, GateOptions(Evidence(evidence), ignore, static, strict))
+    result = check_release(project, progress, dist, GateOptions(LiveEvidence(evidence), ignore, static, strict))
     outputs = {}
     if result.ok and checksums:
         outputs[checksums.absolute()] = records.checksums(result.files)

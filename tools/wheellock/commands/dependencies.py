@@ -36,13 +36,20 @@ class LockedDependencies:
         self._project, self._session, self._choice, self._released = project, session, choice, released
         self._turn = threading.Lock()
 
-    @cached_property
+    @property
     def pythons(self) -> Sequence[Python]:
+        return self._project.pythons
+
+    @cached_property
+    def locked_pythons(self) -> Sequence[Python]:
         if not isinstance(self._choice, Path):
-            return self._project.pythons
-        if known := self._known(self._choice):
-            return [target.python for target in known.targets]
-        return read_header(read_text(self._choice).text).pythons or self._project.pythons
+            locks = self._project.existing_locks() if self._choice else []
+        elif known := self._known(self._choice):
+            locks = [known]
+        else:
+            return read_header(read_text(self._choice).text).pythons
+        candidates = {*self.pythons, *(target.python for lock in locks for target in lock.targets)}
+        return [each for each in candidates if any(lock.serves(Target(each, host_platform())) for lock in locks)]
 
     def source_for(self, file: Distribution, python: Python) -> DependencySource:
         target = Target(python, host_platform())

@@ -79,6 +79,7 @@ def test_a_dependency_excuses_only_the_libraries_that_it_brings(verify, index, f
     binary = extension("-s", rpath("$ORIGIN/../tensor/lib"), *flags, link=tuple(brought.values()))
     result = verify(files={f"demo/_native{EXTENSION_SUFFIX}": binary}, tag=MANYLINUX, requires=["tensor"])
     assert (result.status, result.codes) == expected
+    assert result.live == ["failed" if flags else "passed"]
 
 
 def test_no_code_sees_the_password_of_an_index(wheellock, make_index, tmp_path):
@@ -116,3 +117,11 @@ def test_one_traceback_is_printed_once(wheellock, tmp_path):
     output = wheellock("verify", "dist").stdout
     assert (output.count("Traceback"), output.count("[import-failed]"), output.count("demo 1.0")) == (1, 1, 1)
     assert "passed" not in output
+
+
+def test_a_lock_for_one_python_of_many_is_tried_under_that_python(verify, index, tmp_path, other_python):
+    index.wheel("lib", "1.0")
+    index.wheel("lib", "2.0", files={"lib/__init__.py": "new = 1"})
+    (tmp_path / "wheellock.toml").write_text(f'pythons = ["{OWN}", "{other_python}"]')
+    (tmp_path / f"requirements_lock_{other_python.slug}.txt").write_text("lib==1.0\n")
+    assert verify(requires=["lib"], code="from lib import new").messages.startswith("with the pins of")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, canonicalize_version
 
-from wheellock.commands.release.model import Release, ReleaseFile
+from wheellock.commands.release.model import ProjectRelease, ReleaseFile
 from wheellock.core.findings import Finding, error
 from wheellock.core.python import Python
 from wheellock.core.requirements import parse_requirement
@@ -16,7 +16,7 @@ from wheellock.wheels.model.pythons import classified_pythons
 _MAY_BE_DYNAMIC = ("Requires-Python", "Requires-Dist", "Provides-Extra")
 
 
-def disagreements(release: Release) -> Iterator[Finding]:
+def disagreements(release: ProjectRelease) -> Iterator[Finding]:
     for field, read in _FIELDS.items():
         groups: dict[frozenset[str], list[ReleaseFile]] = {}
         for file in release.files:
@@ -34,7 +34,7 @@ def disagreements(release: Release) -> Iterator[Finding]:
             yield error("metadata-differs", message, file.path, fix=_FIXES.get(field, _REBUILD))
 
 
-def requires_python(release: Release) -> Iterator[Finding]:
+def requires_python(release: ProjectRelease) -> Iterator[Finding]:
     pythons = release.required_pythons()
     oldest = min([*pythons, *release.tested_pythons])
     fix = f'Set requires-python = ">={oldest.dotted}", with no bound below {pythons[-1].dotted}, and build again.'
@@ -55,7 +55,7 @@ def requires_python(release: Release) -> Iterator[Finding]:
             yield error("requires-python", message, file.path, fix=fix)
 
 
-def classifiers(release: Release) -> Iterator[Finding]:
+def classifiers(release: ProjectRelease) -> Iterator[Finding]:
     wanted = {Python(*python.version) for python in release.required_pythons()}
     allowed = wanted | {Python(*python.version) for python in release.tested_pythons}
     stated = {classified_pythons(file.contents): file for file in reversed(release.files)}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from wheellock.commands.release.model import NotApplicable, Release
+from wheellock.commands.release.model import NotApplicable, ProjectRelease
 from wheellock.core.findings import Finding, warning
 from wheellock.core.wording import few
 from wheellock.wheels.model.omissions import common_omissions, paths_once_installed
@@ -16,7 +16,7 @@ from wheellock.wheels.verify.waivers import Waived
 _LISTED = 8
 
 
-def not_packed(release: Release) -> Iterator[Finding | Waived]:
+def not_packed(release: ProjectRelease) -> Iterator[Finding | Waived]:
     """A backend that overlooks a file leaves it out of the sdist too, and a new file was in no earlier release."""
     wheels = [file.wheel for file in release.wheels if file.wheel]
     paths = [paths_in_checkout(release, wheel) for wheel in wheels]
@@ -29,15 +29,15 @@ def not_packed(release: Release) -> Iterator[Finding | Waived]:
     yield from release.one_finding(data_files, partial(_finding, release, DATA_NOT_PACKED))
 
 
-def paths_in_checkout(release: Release, wheel: Wheel) -> set[str]:
+def paths_in_checkout(release: ProjectRelease, wheel: Wheel) -> set[str]:
     return paths_once_installed(release.project_files, wheel)
 
 
-def paths_in_sdists(release: Release, wheel: Wheel) -> set[str]:
+def paths_in_sdists(release: ProjectRelease, wheel: Wheel) -> set[str]:
     sdists = (file.contents for file in release.files if isinstance(file.contents, Sdist))
     return {path for sdist in sdists for path in paths_once_installed(sdist.files, wheel)}
 
 
-def _finding(release: Release, rule: Rule, names: Sequence[str]) -> Finding:
+def _finding(release: ProjectRelease, rule: Rule, names: Sequence[str]) -> Finding:
     message = f"the project has {few(names, _LISTED)}, and no wheel of {release.name} does"
     return warning(rule.code, message, release.files[0].path.parent, fix=rule.fix)

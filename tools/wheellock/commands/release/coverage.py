@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from wheellock.commands.release.model import ANY, Place, Release
+from wheellock.commands.release.model import ANY, Place, ProjectRelease
 from wheellock.core.findings import Finding, error, warning
 from wheellock.core.platform import Platform
 from wheellock.core.python import Python
@@ -15,7 +15,7 @@ from wheellock.wheels.verify.waivers import Waived
 _FIRST_PYTHON = {Platform("windows", "aarch64"): Python(3, 11), Platform("macos", "aarch64"): Python(3, 8)}
 
 
-def missing_wheels(release: Release) -> Iterator[Finding | Waived]:
+def missing_wheels(release: ProjectRelease) -> Iterator[Finding | Waived]:
     pythons = release.required_pythons()
     for place in _places(release):
         missing = [each for each in pythons if _is_expected(release, each, place) and not _abi(release, each, place)]
@@ -27,7 +27,7 @@ def missing_wheels(release: Release) -> Iterator[Finding | Waived]:
             yield warning("wheel-unexpected", message, file.path, fix="Leave it out, or add its Python.")
 
 
-def grid(release: Release) -> Table | None:
+def grid(release: ProjectRelease) -> Table | None:
     """None where one pure wheel serves all, or there is nothing to serve."""
 
     def cell(python: Python, place: Place) -> str:
@@ -40,19 +40,19 @@ def grid(release: Release) -> Table | None:
     return Table(title, ["platform", *map(str, release.pythons)], rows)
 
 
-def _missing(release: Release, place: Place, pythons: Sequence[Python]) -> Finding:
+def _missing(release: ProjectRelease, place: Place, pythons: Sequence[Python]) -> Finding:
     message = f"{release.name} has no wheel for Python {listing(pythons)} on {place}"
     fix = "Build it now: a release soon stops taking new files. If none is meant, say so in `release.absent`."
     return error("wheel-missing", message, release.files[0].path.parent, fix=fix)
 
 
-def _places(release: Release) -> list[Place]:
+def _places(release: ProjectRelease) -> list[Place]:
     settings = release.settings
     present = {place for file in release.wheels for place in file.places} - {ANY}
     return [*(settings.release.platforms or settings.platforms or sorted(present, key=str) or [ANY])]
 
 
-def _is_expected(release: Release, python: Python, place: Place) -> bool:
+def _is_expected(release: ProjectRelease, python: Python, place: Place) -> bool:
     if not isinstance(place, Platform):
         return True
     absent = (pythons for each, pythons in release.settings.release.absent_pythons if each in (place, place.family))
@@ -60,7 +60,7 @@ def _is_expected(release: Release, python: Python, place: Place) -> bool:
     return not (is_too_old or any(python in pythons for pythons in absent))
 
 
-def _abi(release: Release, python: Python, place: Place) -> str | None:
+def _abi(release: ProjectRelease, python: Python, place: Place) -> str | None:
     """What kind of wheel serves the cell: cp312, abi3 or pure."""
     wheels = [file.wheel for file in release.wheels if file.wheel and file.serves(python, place)]
     best = min(wheels, key=lambda wheel: wheel.name.abis == ("none",), default=None)

@@ -7,7 +7,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from wheellock.commands.dependencies import contradicts
-from wheellock.commands.release.model import NotApplicable, Release
+from wheellock.commands.release.model import NotApplicable, ProjectRelease
 from wheellock.core.findings import Finding, error, warning
 from wheellock.core.platform import Platform
 from wheellock.core.requirements import holds
@@ -20,7 +20,7 @@ from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.waivers import Waived
 
 
-def against_locks(release: Release) -> Iterator[Finding | Waived]:
+def against_locks(release: ProjectRelease) -> Iterator[Finding | Waived]:
     targets = [
         (lock_file, target, lock.pins_for(target))
         for lock_file, lock in release.locks
@@ -49,13 +49,13 @@ def against_locks(release: Release) -> Iterator[Finding | Waived]:
         yield from release.one_finding(names, partial(_not_locked, release, files))
 
 
-def _not_locked(release: Release, files: Sequence[LockFile], names: Sequence[str]) -> Finding:
+def _not_locked(release: ProjectRelease, files: Sequence[LockFile], names: Sequence[str]) -> Finding:
     where = few([shown(file.path) for file in files])
     message = f"{release.name} depends on {few(names, 8)}, which {'is' if len(names) == 1 else 'are'} not in {where}"
     return warning("dependency-not-locked", message, files[0].path, fix="Add it to the input, and lock.")
 
 
-def prereleases(release: Release) -> Iterator[Finding]:
+def prereleases(release: ProjectRelease) -> Iterator[Finding]:
     settings = release.settings
     if release.version.is_prerelease or is_nightly(release.name, settings):
         raise NotApplicable(f"{release.version} is not a final version")
@@ -70,7 +70,7 @@ def prereleases(release: Release) -> Iterator[Finding]:
             yield error("prerelease-dependency", message, wheel.path, fix=fix)
 
 
-def _targets(release: Release, lock_file: LockFile) -> list[Target]:
+def _targets(release: ProjectRelease, lock_file: LockFile) -> list[Target]:
     """A universal lock serves more than the targets that it was made for: also those of the wheels."""
     places = {place for file in release.wheels for place in file.places if isinstance(place, Platform)}
     of_wheels = (Target(python, place) for python in release.pythons for place in sorted(places))
@@ -79,7 +79,7 @@ def _targets(release: Release, lock_file: LockFile) -> list[Target]:
 
 
 def _unmet(
-    release: Release, wheel: Wheel, lock_file: LockFile, target: Target, pins: Mapping[str, Pin]
+    release: ProjectRelease, wheel: Wheel, lock_file: LockFile, target: Target, pins: Mapping[str, Pin]
 ) -> Iterator[Finding]:
     markers = target.markers()
     tested = ["", *lock_file.family.extras, *release.settings.wheels.extras]

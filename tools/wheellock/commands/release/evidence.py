@@ -31,7 +31,7 @@ class _Stored(msgspec.Struct):
     sdists: list[_StoredFile] = []
 
 
-class Evidence:
+class LiveEvidence:
     """The outcomes of live checks in stored reports, by the hash of the file that was checked."""
 
     def __init__(self, paths: Iterable[Path]) -> None:

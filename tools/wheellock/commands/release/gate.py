@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from wheellock.commands.release.evidence import Evidence
-from wheellock.commands.release.model import NotApplicable, Release, ReleaseFile
+from wheellock.commands.release.evidence import LiveEvidence
+from wheellock.commands.release.model import NotApplicable, ProjectRelease, ReleaseFile
 from wheellock.commands.release.rules import judge_release, recorded
 from wheellock.commands.release.verdict import GateResult
 from wheellock.commands.verification import Verification
@@ -34,7 +34,7 @@ from wheellock.wheels.verify.results import VerifiedFile
 class GateOptions(msgspec.Struct, frozen=True):
     """The flags of `release check`."""
 
-    evidence: Evidence
+    evidence: LiveEvidence
     ignore: Sequence[str] = ()
     static: bool = False
     strict: bool = False
@@ -63,7 +63,7 @@ def check_release(project: Project, progress: Progress, folder: Path, options: G
 
     files = _by_project(verification)
     releases = [
-        Release(
+        ProjectRelease(
             name,
             own_files,
             project.settings,

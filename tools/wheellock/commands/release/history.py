@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from packaging.version import Version
 
 from wheellock.commands.release.checkout import paths_in_checkout, paths_in_sdists
-from wheellock.commands.release.model import ANY, NotApplicable, Release, ReleaseFile, places_of
+from wheellock.commands.release.model import ANY, NotApplicable, ProjectRelease, ReleaseFile, places_of
 from wheellock.core.findings import Finding, error, warning
 from wheellock.core.python import Python
 from wheellock.core.sizes import human_size
@@ -39,7 +39,7 @@ _LOSSES = {
 }
 
 
-def already_published(release: Release, index: IndexClient) -> Iterator[Finding]:
+def already_published(release: ProjectRelease, index: IndexClient) -> Iterator[Finding]:
     published = _published(release, index)
     for ours in release.files:
         namesakes = [file for file in published if file.filename.lower() == ours.path.name.lower()]
@@ -50,7 +50,7 @@ def already_published(release: Release, index: IndexClient) -> Iterator[Finding]
             yield from _refusals_of_new(ours, published)
 
 
-def against_previous(release: Release, index: IndexClient) -> Iterator[Finding | Waived]:
+def against_previous(release: ProjectRelease, index: IndexClient) -> Iterator[Finding | Waived]:
     version, files = _previous(release, index)
     # A release may be uploaded in parts.
     published = [file for file in _published(release, index) if file.tags]
@@ -73,7 +73,7 @@ def against_previous(release: Release, index: IndexClient) -> Iterator[Finding |
             yield replace(warning("size-jump", message, ours.path, fix=fix), cause="grew" if now > before else "shrank")
 
 
-def _published(release: Release, index: IndexClient) -> list[File]:
+def _published(release: ProjectRelease, index: IndexClient) -> list[File]:
     """The files that the indexes have of this very version."""
     project, versions = index.project(release.name), {file.version for file in release.files}
     listings = (project, *project.shadowed)
@@ -101,7 +101,7 @@ def _upload_time(file: File) -> datetime | None:
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-def _previous(release: Release, index: IndexClient) -> tuple[Version, list[File]]:
+def _previous(release: ProjectRelease, index: IndexClient) -> tuple[Version, list[File]]:
     if not release.wheels:
         raise NotApplicable("the folder has no wheel to compare")
     releases = index.project(release.name).releases
@@ -112,7 +112,7 @@ def _previous(release: Release, index: IndexClient) -> tuple[Version, list[File]
     raise NotApplicable("the index has no earlier release with wheels")
 
 
-def _loss(release: Release, previous: Version, code: str, items: Sequence[object]) -> Finding:
+def _loss(release: ProjectRelease, previous: Version, code: str, items: Sequence[object]) -> Finding:
     message = f"{previous} had {count(len(items), _LOSSES[code])} that this release lacks: {few(items, _LISTED_LOSSES)}"
     if len(release.siblings) > 1:
         message = f"{release.name} {message}"
@@ -121,7 +121,7 @@ def _loss(release: Release, previous: Version, code: str, items: Sequence[object
 
 
 def _lost_pythons(
-    release: Release, published: Sequence[File], previous: Sequence[File], index: IndexClient
+    release: ProjectRelease, published: Sequence[File], previous: Sequence[File], index: IndexClient
 ) -> list[Python]:
     now = {python for file in release.wheels for python in file.pythons}
     now.update(python for file in published for python in _admitted(file, file.requires_python))
@@ -145,7 +145,7 @@ def _admitted(file: File, requires_python: str | None) -> list[Python]:
     return [each for each in tagged_pythons(WheelName.of(Path(file.filename))) if allows(requires_python, each)]
 
 
-def _lost_places(release: Release, published: Sequence[File], previous: Sequence[File]) -> list[str]:
+def _lost_places(release: ProjectRelease, published: Sequence[File], previous: Sequence[File]) -> list[str]:
     now = {place for file in release.wheels for place in file.places}
     now |= places_of(tag.platform for file in published for tag in file.tags)
     had = places_of(tag.platform for file in previous for tag in file.tags)
@@ -159,7 +159,9 @@ def _counterpart(ours: ReleaseFile, files: Sequence[File]) -> File | None:
     return max(alike, key=lambda file: any(tag.abi in abis for tag in file.tags), default=None)
 
 
-def _lost_contents(release: Release, wheel: Wheel, theirs: File, index: IndexClient) -> dict[str, Sequence[object]]:
+def _lost_contents(
+    release: ProjectRelease, wheel: Wheel, theirs: File, index: IndexClient
+) -> dict[str, Sequence[object]]:
     with reading(theirs.filename), index.downloads.parts(theirs) as stream, zipfile.ZipFile(stream) as archive:
         paths = {installed_path(name) for name in archive.namelist() if not name.endswith("/")}
     paths = {path for path in paths if path.partition("/")[0].removesuffix(".py").isidentifier()}

@@ -53,7 +53,7 @@ class ReleaseFile:
         return not {ANY, place}.isdisjoint(self.places)
 
 
-class Release(msgspec.Struct, frozen=True):
+class ProjectRelease(msgspec.Struct, frozen=True):
     """One project's files in the folder, and what the project says they should be."""
 
     name: str

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from packaging.version import Version
 
-from wheellock.commands.release.model import NotApplicable, Release
+from wheellock.commands.release.model import NotApplicable, ProjectRelease
 from wheellock.core.findings import Finding, error
 from wheellock.core.requirements import parse_version
 from wheellock.core.text import read_text
@@ -15,7 +15,7 @@ _HEADING = re.compile(r"^(?:#+ .*|=+ .*|.+(?=\n([-=~^*+#])\1{2,}\s*$)|(?i:versio
 _VERSION = re.compile(r"(?<![\w.])v?\d+(?:\.\d+)+(?:[-.]?(?:a|b|rc|alpha|beta|post|dev)\.?\d+)*", re.I)
 
 
-def release_notes(release: Release) -> Iterator[Finding]:
+def release_notes(release: ProjectRelease) -> Iterator[Finding]:
     path = release.settings.release.notes
     if path is None:
         raise NotApplicable("release.notes is not set")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from wheellock.commands.release import agreement, checkout, coverage, dependencies, history, notes
-from wheellock.commands.release.model import NotApplicable, Release
+from wheellock.commands.release.model import NotApplicable, ProjectRelease
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.findings import Finding
 from wheellock.core.report import Report
@@ -13,9 +13,9 @@ from wheellock.index.client import IndexClient
 from wheellock.wheels.verify.waivers import Waived
 
 
-def judge_release(release: Release, index: IndexClient) -> tuple[Report, list[Waived]]:
+def judge_release(release: ProjectRelease, index: IndexClient) -> tuple[Report, list[Waived]]:
     """A rule that names several things in one finding applies the waivers itself, and those are returned too."""
-    rules: dict[str, Callable[[Release], Iterable[Finding | Waived]]] = {
+    rules: dict[str, Callable[[ProjectRelease], Iterable[Finding | Waived]]] = {
         "a wheel for every target": coverage.missing_wheels,
         "files agree": agreement.disagreements,
         "modules are packed": checkout.not_packed,

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from wheellock.commands.release.coverage import grid
-from wheellock.commands.release.model import Release, ReleaseFile
+from wheellock.commands.release.model import ProjectRelease, ReleaseFile
 from wheellock.commands.verification import Verification, count_causes
 from wheellock.core.findings import Finding, Severity, warning
 from wheellock.core.report import Check, Report, Status, Table
@@ -24,7 +24,7 @@ class GateResult(msgspec.Struct, frozen=True):
     """What the gate judged, and what it found once the waivers are applied."""
 
     verification: Verification
-    releases: Sequence[Release]
+    releases: Sequence[ProjectRelease]
     locks: Sequence[tuple[LockFile, Lock]]
     checks: Sequence[Check]
     findings: Sequence[Finding]
@@ -38,7 +38,7 @@ class GateResult(msgspec.Struct, frozen=True):
     def of(
         cls,
         verification: Verification,
-        releases: Sequence[Release],
+        releases: Sequence[ProjectRelease],
         locks: Sequence[tuple[LockFile, Lock]],
         parts: Sequence[Report],
         waived_by_rules: Sequence[Waived],

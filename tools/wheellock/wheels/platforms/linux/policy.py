@@ -16,7 +16,9 @@ _GLIBC_VERSION = re.compile(r"GLIBC_(\d+)\.(\d+)(?:\.\d+)?")
 _LINUX_TAG = re.compile(r"(?:linux|manylinux\d+|(?:many|musl)linux_\d+_\d+)_.+")
 
 
-class _Entry(msgspec.Struct):
+class _PolicyEntry(msgspec.Struct):
+    """An entry of one of auditwheel's policy files."""
+
     name: str
     aliases: list[str]
     priority: int
@@ -92,13 +94,13 @@ def policy_for(tag: str) -> Policy | None:
 
 
 @cache
-def _entries(libc: Libc) -> list[_Entry]:
+def _entries(libc: Libc) -> list[_PolicyEntry]:
     # Found, not imported: auditwheel's imports take longer than a small wheel does.
     package = find_spec("auditwheel")
     try:
         folder = Path(package.origin if package and package.origin else "auditwheel").parent
         entries = msgspec.json.decode(
-            (folder / "policy" / f"{_FAMILIES[libc]}-policy.json").read_bytes(), type=list[_Entry]
+            (folder / "policy" / f"{_FAMILIES[libc]}-policy.json").read_bytes(), type=list[_PolicyEntry]
         )
     except (OSError, msgspec.DecodeError) as problem:
         message = f"cannot read auditwheel's {_FAMILIES[libc]} policy: {problem}"

@@ -1,5 +1,6 @@
 """Whether the oldest Python that a wheel promises can read its modules. Ruff parses them, and nothing is run."""
 
+import os
 import re
 import tempfile
 from collections.abc import Iterator
@@ -83,7 +84,7 @@ def _first_faults(wheel: Wheel, python: Python) -> dict[str, _Diagnostic]:
             done = run(
                 [find_ruff_bin(), "check", *options, f"--select={_NO_LINTS}", f"--target-version=py3{python.minor}"],
                 cwd=Path(folder),
-                env={},
+                env={name: value for name, value in os.environ.items() if not name.startswith("RUFF_")},
             )
         diagnostics = msgspec.json.decode(done.stdout, type=list[_Diagnostic])
     except (OSError, msgspec.DecodeError) as problem:

@@ -39,7 +39,11 @@ class ProjectDependencies(Protocol):
 
     @property
     def pythons(self) -> Sequence[Python]:
-        """Those to prefer, where a wheel admits several."""
+        """All that the project supports."""
+
+    @property
+    def locked_pythons(self) -> Sequence[Python]:
+        """Those that have a lock to try on this machine."""
 
     def source_for(self, file: Distribution, python: Python) -> DependencySource: ...
 

@@ -12,6 +12,7 @@ from wheellock.system.interpreters import Interpreter, find_interpreter, how_to_
 from wheellock.wheels.model.distribution import Distribution
 from wheellock.wheels.model.pythons import admitted_pythons, classified_pythons, promised_pythons
 from wheellock.wheels.model.wheel import Wheel
+from wheellock.wheels.verify.live.context import ProjectDependencies
 
 # uv makes no environment with an older one.
 _OLDEST_USABLE = (3, 7)
@@ -28,12 +29,13 @@ def runs_here(wheel: Wheel) -> bool:
     return any(tag.platform in _host_tags() for tag in wheel.name.tags)
 
 
-def main_interpreter(file: Distribution, preferred: Sequence[Python]) -> Interpreter:
-    """Where the file admits several: one of the project's Pythons, and the nearest to wheellock's own."""
+def main_interpreter(file: Distribution, project: ProjectDependencies) -> Interpreter:
+    """Where the file admits several: one that has a lock, else one of the project's; the nearest to wheellock's."""
     own = own_interpreter().python
 
-    def remoteness(python: Python) -> tuple[bool, bool, int]:
-        return python not in preferred, python.free_threaded != own.free_threaded, abs(python.minor - own.minor)
+    def remoteness(python: Python) -> tuple[int, ...]:
+        unknown = (python not in project.locked_pythons, python not in project.pythons)
+        return (*unknown, python.free_threaded != own.free_threaded, abs(python.minor - own.minor))
 
     admitted = sorted(admitted_pythons(file), key=remoteness)
     if found := next(filter(None, (_at_hand(file, python) for python in admitted)), None):

@@ -67,7 +67,7 @@ class _LiveChecks:
             self._recorder.skip("live checks", reason)
             return replace(self._recorder.added_to(file), live="skipped")
         try:
-            interpreter = main_interpreter(self._file, self._context.project.pythons)
+            interpreter = main_interpreter(self._file, self._context.project)
             source = self._context.project.source_for(self._file, interpreter.python)
             if file.wheel:
                 self._try_wheel(file.wheel, interpreter, source)
@@ -80,8 +80,10 @@ class _LiveChecks:
             self._recorder.unable("live checks", problem.finding)
         except InputError as problem:
             self._recorder.refuse("dependencies", problem.finding)
-        file = self._recorder.added_to(self._with_libraries_settled(file))
-        return replace(file, live=self._status(), pythons=tuple(sorted(set(self._imported_under))))
+        settled = self._with_libraries_settled(file)
+        # Another machine's static checks will not see that fault, so the status must carry it as evidence.
+        status = "failed" if file.ok and not settled.ok else self._status()
+        return replace(self._recorder.added_to(settled), live=status, pythons=tuple(sorted(set(self._imported_under))))
 
     def _try_wheel(self, wheel: AuditedWheel, interpreter: Interpreter, source: DependencySource) -> None:
         plain = self._trial(wheel, interpreter, source, "plain")
