@@ -10,7 +10,7 @@ from wheellock.locks.universal.environments import Environments, Region
 from wheellock.locks.universal.search.catalog import Candidate
 
 
-class Demand(msgspec.Struct, frozen=True):
+class UniversalDemand(msgspec.Struct, frozen=True):
     """A dependency, where it applies, and the release that has it: None for the input."""
 
     dependency: Dependency
@@ -34,7 +34,7 @@ class UniversalNode(msgspec.Struct):
 
     candidate: Candidate
     metadata: Metadata
-    demands: list[Demand] = []
+    demands: list[UniversalDemand] = []
     # Where the input and other packages ask for BASE and each extra.
     asked: dict[str, Region] = {}
     # The same, with the extras that its own extras ask for.

@@ -17,7 +17,7 @@ from wheellock.locks.resolve.request import Dependency, Request
 from wheellock.locks.universal.environments import Environments, Region
 from wheellock.locks.universal.rules import UniversalRules
 from wheellock.locks.universal.search.catalog import Candidate, Catalog, python_floor
-from wheellock.locks.universal.search.graph import Demand, UniversalGraph, UniversalNode
+from wheellock.locks.universal.search.graph import UniversalDemand, UniversalGraph, UniversalNode
 
 
 def walk(catalog: Catalog, rules: UniversalRules, pins: Sequence[Pin], markers: Iterable[str | None]) -> UniversalGraph:
@@ -65,7 +65,7 @@ class _Walk:
         self._pins_of: dict[str, list[Pin]] = {}
         for pin in pins:
             self._pins_of.setdefault(pin.name, []).append(pin)
-        self._pending: deque[Demand] = deque()
+        self._pending: deque[UniversalDemand] = deque()
 
     def run(self) -> UniversalGraph:
         for entry in self._request.inputs.entries:
@@ -92,7 +92,7 @@ class _Walk:
         ]
         for each in overriding or [dependency]:
             if region := within & self._where(each.marker, each.extra):
-                self._pending.append(Demand(each, region, dependant))
+                self._pending.append(UniversalDemand(each, region, dependant))
                 if each.name not in self._pins_of and not (each.requirement.url or self._addresses(each.name)):
                     self._catalog.index.ahead(partial(self._prefetch, each.name, each.requirement.specifier))
 
@@ -100,7 +100,7 @@ class _Walk:
         if candidate := next(self._by_preference(name, wanted), None):
             self._catalog.likely_metadata(candidate)
 
-    def _answers(self, demand: Demand) -> Iterator[tuple[Candidate, Region]]:
+    def _answers(self, demand: UniversalDemand) -> Iterator[tuple[Candidate, Region]]:
         """The releases that meet the demand, each with the part of its region that it serves."""
         name, left = demand.name, demand.region
         for candidate, marker in self._settled(demand):
@@ -122,7 +122,7 @@ class _Walk:
                     return
         self._dispute(name, left)
 
-    def _settled(self, demand: Demand) -> Iterator[tuple[Candidate | None, str | None]]:
+    def _settled(self, demand: UniversalDemand) -> Iterator[tuple[Candidate | None, str | None]]:
         """What the input names by address, then the pins, with their markers. None for a pin that no index has."""
         name, url = demand.name, demand.requirement.url
         addresses = [(self._catalog.at_address(entry), marker_of(entry)) for entry in self._addresses(name)]
@@ -165,7 +165,7 @@ class _Walk:
             if not candidate.is_yanked and (self._request.inputs.pre or not candidate.version.is_prerelease):
                 yield candidate
 
-    def _visit(self, candidate: Candidate, demand: Demand) -> None:
+    def _visit(self, candidate: Candidate, demand: UniversalDemand) -> None:
         catalog, region = self._catalog, demand.region
         is_chosen = candidate not in self._graph.guessed and region & self._real
         metadata = catalog.metadata(candidate) if is_chosen else catalog.likely_metadata(candidate)
