@@ -15,6 +15,8 @@ _PATCH_LEVELS = range(100)
 
 
 class Python(Value):
+    """One release line of CPython, with or without the GIL."""
+
     def __init__(self, major: int, minor: int, free_threaded: bool = False) -> None:
         super().__init__(major, minor, free_threaded)
         self.major: Final = major

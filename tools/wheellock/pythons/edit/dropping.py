@@ -218,16 +218,13 @@ class Removal:
     def _settle_follower(self, revision: Revision, use: Use, leaders: Leaders) -> None:
         place, siblings = exclusion(use), use.series.members if use.series else {}
         obstacle = self._obstacle(revision, use)
-        if leaders.moves(use) and not (place and self.successor in siblings) and not obstacle:
+        is_still_run = leaders.is_stuck(use) or (obstacle and not use.mention.cpython)
+        successor_is_excluded = place and self.successor in siblings
+        if leaders.moves(use) and not successor_is_excluded and not obstacle:
             revision.move(use, self.successor, use.mention.first_release)
         elif not place and not use.place.is_python:
             revision.say(use, LEFT, use.site.name)
-        elif (
-            not place
-            or place[-2].kind is not Kind.LIST
-            or leaders.is_stuck(use)
-            or (obstacle and not use.mention.cpython)
-        ):
+        elif not place or place[-2].kind is not Kind.LIST or is_still_run:
             revision.say(use, LOOK, f"still names {self.python}: {use.site.name}")
         elif use.series and use.item and use.item is not place[-1] and self._has_twin(use, use.series):
             revision.remove(use.series.parent, use.item)

@@ -4,13 +4,11 @@ from wheellock.pythons.sites.model import BRANCH, LABEL, PIN, SKIP_LIST, Role, S
 from wheellock.pythons.sites.naming import NEGATIVE, OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
-from wheellock.pythons.sites.source import searcher
 
 SUPPORTED = Site("array", Role.LIST, binding=True)
 ARRAY = Site("array", Role.CHOICE, binding=True)
 VARIABLE = Site("variable", Role.CHOICE)
 FLOOR = Site("floor", Role.FLOOR)
-REMOVAL = Site("a command that removes something", Role.LOOK)
 BOUND = Site("an upper bound", Role.LOOK)
 PATTERN = Site("a pattern to search for", Role.LOOK)
 PATH = Site("path", Role.LABEL)
@@ -19,10 +17,6 @@ _SCRIPT_KEYS = r"(^|[._])(run|script|commands?|bash|pwsh|powershell|sh|ps|cmd|in
 _TEST_OR_ARM = r"""(?x) ^\s* (?: (?:el)?if(?:n?eq)?\b | \[\[?\    # A test.
     | [^\s(]+ (?:\s*\|\s*[^\s(]+)* \) (?:\s|$) )                   # An arm of a case."""
 _UNDER_TEST_OR_ARM = r"""(^|\.)(el)?if .*3[._, ]*\d|3[._]?\d+["'*]*\)(\.|$)"""
-# The rest of the command is what it removes.
-_REMOVES = (
-    r"(?<![\w-])(rm|rmdir|del|unlink|uninstall|remove|purge|erase|autoremove|rmi|kill|pkill|Remove-Item)\s[^;&|]*$"
-)
 _SETS_VARIABLE = r"""(?x) ^\W* (?:(?:export|local|readonly|set|ARG|ENV)\s+)? [\w:$]+ \s* [:?+]?= """
 _HANDLES_FILES = r"(?<![\w/.-])(mv|cp|ln|ls|cd|cat|chmod|chown|mkdir|touch|tar|find|rsync)\s[^;&|]*$"
 # lib/python3.9/site-packages is where a Python that was chosen elsewhere keeps its files.
@@ -44,8 +38,6 @@ class Shell(Recognizer):
             return None
         if place.follows(rf"{NEGATIVE}\w*\s*[=:]") or place.under(rf"{NEGATIVE}\w*=\($"):
             return SKIP_LIST
-        if self._removes(place):
-            return REMOVAL
         if place.follows(r"(<=?|!=|\s-l[te])\s*[\"'(]?$"):
             return BOUND
         if place.in_line(_TEST_OR_ARM) or place.under(_UNDER_TEST_OR_ARM):
@@ -63,12 +55,6 @@ class Shell(Recognizer):
         if place.follows(r"^\s*@?(echo|printf)\s") and not place.precedes(r"[>|]"):
             return LABEL
         return VARIABLE if place.follows(_SETS_VARIABLE) and not place.mention.named else PIN
-
-    def _removes(self, place: Place) -> bool:
-        """The command may have started some lines above."""
-        lead = self.source.text[max(place.mention.start - 1000, 0) : place.mention.start].replace("\r", "")
-        command = lead.replace("\\\n", " ").rpartition("\n")[2]
-        return bool(searcher(_REMOVES)(command)) or place.precedes(r"\s(-delete|-exec rm|xargs rm)\b")
 
 
 RECOGNIZER = Shell
