@@ -122,10 +122,12 @@ def test_a_pin_is_not_built_where_a_wheel_agrees_with_the_lock(resolving, index)
     assert not index.downloads()
 
 
-def test_a_pin_is_built_where_a_wheel_disagrees_with_the_lock(resolving, index):
-    index.wheel("app", tag="cp38-cp38-win32", requires=["other"]), index.sdist("app", dynamic="['lib']")
+@pytest.mark.parametrize("via", [("app",), ()])
+@pytest.mark.parametrize("requires", [["other"], []])
+def test_a_pin_is_built_where_a_wheel_disagrees_with_the_lock(resolving, index, requires, via):
+    index.wheel("app", tag="cp38-cp38-win32", requires=requires), index.sdist("app", dynamic="['lib']")
     index.wheel("lib"), index.wheel("other")
-    assert resolving("app", locked="app==1.0 lib==1.0").pins == {"app": "1.0", "lib": "1.0"}
+    assert resolving("app", locked=[pin("app", "1.0"), pin("lib", "1.0", via=via)]).pins == {"app": "1.0", "lib": "1.0"}
 
 
 def test_a_pin_is_not_built_where_its_egg_info_agrees_with_the_lock(resolving, index):

@@ -46,6 +46,20 @@ def test_an_upgrade_goes_as_far_as_it_can(resolving, index):
     assert answer.pins == {"app": "2", "lib": "2"}
 
 
+def test_an_upgrade_does_not_read_the_releases_in_between(resolving, index):
+    for version in range(1, 60):
+        index.wheel("sdk", str(version), requires=[f"core=={version}"]), index.wheel("core", str(version))
+    answer = resolving("sdk", locked="sdk==1 core==1", upgrade=Upgrade(names=frozenset({"sdk"})))
+    assert answer.pins == {"sdk": "59", "core": "59"}
+    assert len(index.requests) < 20
+
+
+def test_an_upgrade_past_many_impossible_releases_takes_the_newest_that_fits(resolving, index):
+    for version in range(1, 12):
+        index.wheel("app", str(version), requires=["absent"] if version > 3 else [])
+    assert resolving("app", locked="app==1", upgrade=Upgrade(names=frozenset({"app"}))).pins == {"app": "3"}
+
+
 def test_a_pin_moves_rather_than_let_in_a_pre_release(resolving, index):
     index.wheel("new", "0.1a1"), index.wheel("new", "1", requires=["lib>=2"])
     index.wheel("lib", "1"), index.wheel("lib", "2")

@@ -15,12 +15,14 @@ from wheellock.locks.resolve.candidates.wanted import satisfies
 FAULTS_OF_A_VERSION = ("build-failed", "bad-distribution", "no-interpreter")
 
 
-def confirmed(releases: Releases, guess: Release, extras: Collection[str], *, is_first_choice: bool) -> Release:
+def confirmed(
+    releases: Releases, guess: Release, extras: Collection[str], *, is_first_choice: bool, trusts_hint: bool
+) -> Release:
     """The release with metadata that a lock can rest on. Raises if there is none."""
     is_locked = releases.candidates.is_locked(guess.name, guess.version)
     has_wheel = guess.metadata.static
-    is_hinted = has_wheel or guess.metadata.hinted
-    if is_locked and is_hinted and agrees_with_lock(releases, guess, extras):
+    has_hint = has_wheel or guess.metadata.hinted
+    if is_locked and trusts_hint and has_hint and agrees_with_lock(releases, guess, extras):
         return replace(guess, provisional=False)
     try:
         return _from_sdist(releases, guess)

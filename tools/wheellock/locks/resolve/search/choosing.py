@@ -85,7 +85,7 @@ class Chooser:
     def _confirmed(self, graph: Graph) -> Graph | None:
         """The graph with no provisional release in it, or None if it takes another search."""
         while guesses := [node for node in graph.nodes.values() if node.release.provisional]:
-            self._learn(guesses, self._first_choices(graph))
+            self._learn(graph, guesses)
             versions = {name: node.release.version for name, node in graph.nodes.items()}
             if not (graph := self._walk(versions)).is_sound:
                 return None
@@ -94,14 +94,17 @@ class Chooser:
     def _walk(self, versions: Mapping[str, Version]) -> Graph:
         return walk(self.releases, lambda name: self.releases.get(name, versions[name]) if name in versions else None)
 
-    def _learn(self, guesses: list[GraphNode], first_choices: set[str]) -> None:
+    def _learn(self, graph: Graph, guesses: list[GraphNode]) -> None:
         """A first choice that does not build is fatal, but only once nothing else can change the choice."""
-        releases = self.releases
+        releases, first_choices = self.releases, self._first_choices(graph)
+        # A pin that nothing accounts for, and that has no `# via` comment, may be what a hint leaves out.
+        locked = releases.request.locked or {}
+        trusts_hint = all(name in graph.nodes or pin.via for name, pin in locked.items())
 
         def confirm(node: GraphNode) -> Release | WheellockError:
-            is_first_choice = node.release.name in first_choices
+            guess, is_first = node.release, node.release.name in first_choices
             try:
-                return confirmed(releases, node.release, node.extras, is_first_choice=is_first_choice)
+                return confirmed(releases, guess, node.extras, is_first_choice=is_first, trusts_hint=trusts_hint)
             except WheellockError as problem:
                 return problem
 

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice, takewhile
 
+from packaging.version import Version
+
 from wheellock.locks.resolve.candidates.needs import BASE
 from wheellock.locks.resolve.candidates.preference import Preference
 from wheellock.locks.resolve.candidates.releases import Release
@@ -28,8 +30,27 @@ class Solver:
         self._spare_runs = _SPARE_RUNS
 
     def solve(self) -> Graph | Conflict:
+        if graph := self._upgrade_from_lock():
+            return graph
         outcome = self._move_fewest_pins({}, is_needed=True)
         return outcome if isinstance(outcome, Conflict) else self._improve(outcome)
+
+    def _upgrade_from_lock(self) -> Graph | None:
+        """
+        Start from the lock as it is, and go straight to the best release of each package that is upgraded by name.
+        The usual way would first read every release down to one that fits the other pins.
+        """
+        request, releases = self._request, self._preference.releases
+        old = {
+            name: release
+            for name, pin in (request.locked or {}).items()
+            if name in request.upgrade.names and pin.version and (release := releases.get(name, pin.version))
+        }
+        if not old or isinstance(outcome := self._search(self._preference.pins.keys(), old), Conflict):
+            return None
+        graph = self._improve(outcome)
+        falls_short = any(self._better_releases(graph.nodes[name]) for name in old.keys() & graph.nodes.keys())
+        return None if falls_short else graph
 
     def _move_fewest_pins(self, fixed: _Fixed, *, is_needed: bool = False) -> Graph | Conflict:
         """Hold every pin. Failing that, only prefer them, and then bring back each one that can be."""
@@ -42,19 +63,19 @@ class Solver:
 
     def _restore_pins(self, graph: Graph, fixed: _Fixed) -> Graph:
         kept, tried = self._kept(graph), set[str]()
-        doubtful = self._needlessly_moved(graph, kept, fixed)
+        doubtful = self._doubtful_moves(graph, kept, fixed)
         while doubtful and len(tried) < _MOST_PINS_RESTORED:
             tried.add(name := doubtful.pop(0))
             if isinstance(outcome := self._search({*kept, name}, fixed), Graph):
                 graph, kept = outcome, {*kept, name, *self._kept(outcome)}
-                doubtful = [each for each in self._needlessly_moved(graph, kept, fixed) if each not in tried]
+                doubtful = [each for each in self._doubtful_moves(graph, kept, fixed) if each not in tried]
         return graph
 
     def _kept(self, graph: Graph) -> set[str]:
         pins = self._preference.pins
         return {name for name, node in graph.nodes.items() if pins.get(name) == node.release.version}
 
-    def _needlessly_moved(self, graph: Graph, kept: Collection[str], fixed: _Fixed) -> list[str]:
+    def _doubtful_moves(self, graph: Graph, kept: Collection[str], fixed: _Fixed) -> list[str]:
         """The moved pins that may not have had to move, the likeliest first."""
         # Packages that every answer has, in this very release.
         certain: set[str] = set()
@@ -73,7 +94,7 @@ class Solver:
     def _improve(self, graph: Graph) -> Graph:
         """Where a search settled for less than the rule of preference asks, try the better releases."""
         fixed: dict[str, Release] = {}
-        tried: set[tuple[str, object]] = set()
+        tried: set[tuple[str, Version]] = set()
         while better := next((each for each in self._wishes(graph) if (each.name, each.version) not in tried), None):
             tried.add((better.name, better.version))
             hoped = {**fixed, better.name: better}
