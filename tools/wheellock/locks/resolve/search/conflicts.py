@@ -50,7 +50,7 @@ def explain(conflict: Conflict, preference: Preference) -> list[Finding]:
         if dependency.name in named
     }
     lines = [f"{plain(entry.requirement)} ({_place(entry)})" for entry in blamed]
-    story = "\n".join([*_dead_ends(preference, needed), _shortened(conflict.explanation)])
+    story = "\n".join([*_dead_ends(preference, needed), shortened(conflict.explanation)])
     message = f"cannot lock for {releases.request.target}, because of {listing(lines) or 'the requirements'}:\n{story}"
     is_shadowed = any(_on_later_index(preference, name, requirement) for name, requirement in needed.items())
     first = next((entry for entry in blamed if entry.path), entries[0])
@@ -99,7 +99,8 @@ def _on_later_index(preference: Preference, name: str, requirement: Requirement)
     return None
 
 
-def _shortened(explanation: str) -> str:
+def shortened(explanation: str) -> str:
+    """The start and the end of uv's explanation."""
     lines = explanation.replace("was not found in the package registry", "has no usable version").splitlines()
     lines = [line for line in lines if line]
     half = _LINES_SHOWN // 2

@@ -17,6 +17,7 @@ from wheellock.core.requirements import plain
 from wheellock.core.wording import listing
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.resolve.request import Request
+from wheellock.locks.resolve.search.conflicts import shortened
 from wheellock.locks.resolve.search.resolvers import uv_conflict
 from wheellock.locks.universal.rules import UniversalRules
 from wheellock.locks.universal.search.catalog import Candidate, Catalog
@@ -150,7 +151,7 @@ def _pin(line: re.Match[str], addresses: Mapping[str, Candidate]) -> Pin:
 
 
 def _conflict(done: Completed, request: Request, addresses: Mapping[str, Candidate]) -> InputError:
-    explanation = uv_conflict(done)
+    explanation = shortened(uv_conflict(done))
     for address, candidate in addresses.items():
         explanation = explanation.replace(address, candidate.pin.url or "")
     split = re.search(r"for split \(markers: ([^\n]*?)\):?$", done.stderr, re.MULTILINE)
