@@ -168,7 +168,7 @@ def macos_minor_versions(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     ERROR,
     "A macOS binary is unsigned or was changed after it was signed, so Apple silicon kills the process that loads it. "
     "A warning for a stale signature of Intel code.",
-    "Sign it again after the last edit, with `codesign --force --sign - FILE`, and before the wheel is packed.",
+    "Run `wheellock rename`, which signs it again. Or run `codesign --force --sign - FILE` after the last edit.",
 )
 def signatures(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     if not isinstance(wheel.audit, MacosAudit):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sysconfig
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,6 +23,9 @@ _OLDEST_GRAMMAR, _NEWEST_GRAMMAR = Python(3, 7), Python(3, 14)
 # Ruff needs a rule to be chosen. This one is for files that it cannot read; syntax errors it always reports.
 _NO_LINTS = "E902"
 _FOR_NEWER_PYTHON = re.compile(r"Cannot use .* Python 3\.\d+")
+
+# Finding ruff reads these, and before Python 3.12 a thread that asks while another loads them gets None.
+sysconfig.get_config_vars()
 
 
 class _Position(msgspec.Struct):

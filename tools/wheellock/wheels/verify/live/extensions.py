@@ -57,7 +57,8 @@ def load_extensions(wheel: Wheel, probe: Probe, reported_libraries: Collection[s
     for module, *alike in _suspects(modules, probe):
         ending = probe.load(module)
         seconds += ending.done.seconds
-        if ending.loaded:
+        # One that imports its own importer has been loaded, and works when that is imported first.
+        if ending.loaded or f"partially initialized module '{module}'" in str(ending):
             continue
         if lacking := _lacking(wheel, ending, reported_libraries):
             yield Step(f"import {few([module, *alike], 2)}", skip_reason=f"it needs {lacking}, which is not installed")
