@@ -1,6 +1,7 @@
 """Real builds and real git, with in-tree backends so that little need come from the index."""
 
 import base64
+import shutil
 import subprocess
 
 import pytest
@@ -37,6 +38,8 @@ def static(name, needs=()):
 
 
 def commit(folder, files):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
     write_tree(folder, files)
     for command in ("init -qb main", "add -A", "-c user.name=t -c user.email=t@t.test commit -qm change"):
         git(folder, command)

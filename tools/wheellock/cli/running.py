@@ -50,8 +50,8 @@ def reporting(job: Callable[..., Report]) -> Callable[..., None]:
     @functools.wraps(job)
     def command(format_name: str, report_files: Sequence[Path], verbose: bool, **options: Any) -> None:
         view = View(click.get_current_context().command_path, verbose)
-        if sys.platform == "win32" and "paths" in options:
-            options["paths"] = _expanded(options["paths"])
+        if sys.platform == "win32":
+            _prepare_for_windows(options)
         report, status = _outcome(functools.partial(job, **options), view, _edits_project(options))
         try:
             save_reports(report, report_files, format_name, view)
@@ -61,6 +61,15 @@ def reporting(job: Callable[..., Report]) -> Callable[..., None]:
         sys.exit(status if print_report(report, format_name, view) else Exit.COULD_NOT_RUN)
 
     return command
+
+
+def _prepare_for_windows(options: dict[str, Any]) -> None:
+    import platform
+
+    # It asks WMI and keeps the answer. Two threads that ask at once, as to evaluate a marker, can hang.
+    platform.uname()
+    if "paths" in options:
+        options["paths"] = _expanded(options["paths"])
 
 
 def _expanded(paths: Sequence[Path]) -> tuple[Path, ...]:

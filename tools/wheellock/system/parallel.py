@@ -21,10 +21,6 @@ def map_parallel(function: Callable[[Item], Result], items: Iterable[Item], work
     pending = list(items)
     if len(pending) < 2:
         return [function(item) for item in pending]
-    if sys.platform == "win32":
-        import platform
-
-        platform.uname()  # It asks WMI and keeps the answer. Two threads that ask at once can hang.
     with ThreadPoolExecutor(workers or cpu_count()) as pool:
         try:
             return list(pool.map(function, pending))

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 
 from tests.support.trees import write_tree
 from wheellock.core.config.locks import LockFamily
-from wheellock.core.errors import UsageError
+from wheellock.core.errors import InputError, UsageError
 from wheellock.core.plan import Plan
 from wheellock.core.text import decode
 from wheellock.index.metadata import parse_metadata
@@ -223,3 +223,15 @@ def test_a_project_that_names_its_own_extra_is_read_as_its_lock_shows(tmp_path, 
     write_tree(tmp_path, {"pyproject.toml": text})
     inputs = read_inputs(tmp_path, LockFamily("pyproject.toml", extras=("all",)), tool="pip-compile", lock_text=lock)
     assert [str(entry.requirement) for entry in inputs.entries] == [asked]
+
+
+def test_a_script_may_have_an_encoding_of_its_own(read):
+    script = f"# coding: latin-1\n{SETUP}setup(name='shop', author='Jos\xe9', install_requires=['web'])"
+    assert [entry.name for entry in read({"setup.py": script.encode("latin-1")}).entries] == ["web"]
+
+
+def test_a_group_is_judged_only_when_it_is_asked_for(read):
+    files = {"pyproject.toml": '[dependency-groups]\nodd = [1]\ndev = ["a"]\n[tool.uv]\ndev-dependencies = ["b"]'}
+    assert [entry.name for entry in read(files, groups=("dev",)).entries] == ["a", "b"]
+    with pytest.raises(InputError, match=r"dependency-groups\.odd"):
+        read(files, groups=("odd",))

@@ -11,7 +11,7 @@ from wheellock.core.text import TextFile
 from wheellock.locks.inputs.projects import hatch, poetry, setuptools
 from wheellock.locks.inputs.projects.model import (
     Declarations,
-    Dependency,
+    DeclaredDependency,
     ProjectFiles,
     converted,
     table,
@@ -54,7 +54,7 @@ def read_declarations(files: ProjectFiles) -> Declarations:
     return replace(declared, **{field: getattr(supplied, field) for field in dynamic})
 
 
-def _group(file: TextFile, name: str, listed: object) -> list[Dependency | GroupInclude]:
+def _group(file: TextFile, name: str, listed: object) -> list[DeclaredDependency | GroupInclude]:
     items = converted(listed, list[str | GroupInclude], file, f"dependency-groups.{name}")
     return [item if isinstance(item, GroupInclude) else toml_dependencies(file, name, [item])[0] for item in items]
 

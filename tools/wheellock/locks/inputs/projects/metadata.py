@@ -15,7 +15,7 @@ from wheellock.core.text import TextFile
 from wheellock.locks.inputs.entries import PROJECT_FILES
 from wheellock.locks.inputs.lines import requirement_at
 from wheellock.locks.inputs.model import StatedMetadata
-from wheellock.locks.inputs.projects.model import Declarations, Dependency, ProjectFiles, table
+from wheellock.locks.inputs.projects.model import Declarations, DeclaredDependency, ProjectFiles, table
 from wheellock.locks.inputs.projects.selection import marker_at
 
 _MOST_FILES = 500
@@ -37,7 +37,7 @@ def stated_metadata(declared: Declarations) -> StatedMetadata:
     )
 
 
-def _requires_dist(dependency: Dependency, extra: str | None) -> str:
+def _requires_dist(dependency: DeclaredDependency, extra: str | None) -> str:
     fix = "Write it as pip reads it, such as `name >= 1.0, < 2`."
     requirement = requirement_at(dependency.text, dependency.path, dependency.line, fix)
     requirement = only_where(requirement, marker_at(dependency.condition, dependency.path))
@@ -46,11 +46,11 @@ def _requires_dist(dependency: Dependency, extra: str | None) -> str:
 
 def built_declarations(name: str, requires: Iterable[str], extras: Iterable[str], path: Path) -> Declarations:
     """From the metadata that a build backend gave for the project at ``path``."""
-    lists: dict[str, list[Dependency]] = {"": [], **{canonicalize_name(each): [] for each in extras}}
+    lists: dict[str, list[DeclaredDependency]] = {"": [], **{canonicalize_name(each): [] for each in extras}}
     for text in requires:
         requirement = requirement_at(text, path, None, "Correct it in the project's own files.")
         for extra, each in _by_extra(str(requirement), requirement.marker):
-            lists.setdefault(canonicalize_name(extra), []).append(Dependency(each, path))
+            lists.setdefault(canonicalize_name(extra), []).append(DeclaredDependency(each, path))
     return Declarations(name=name, dependencies=lists.pop(""), extras=lists)
 
 

@@ -18,7 +18,7 @@ from wheellock.locks.inputs.lines import refuse_merge_markers
 Table = TypeVar("Table")
 
 
-class Dependency(msgspec.Struct, frozen=True):
+class DeclaredDependency(msgspec.Struct, frozen=True):
     """One requirement of a project. ``condition`` is a marker that its place adds, as in setuptools' "extra:marker"."""
 
     text: str
@@ -34,10 +34,10 @@ class Declarations(msgspec.Struct, frozen=True, kw_only=True):
     name: str | None = None
     version: str | None = None
     requires_python: str | None = None
-    dependencies: list[Dependency] | None = None
-    extras: dict[str, list[Dependency]] | None = None
+    dependencies: list[DeclaredDependency] | None = None
+    extras: dict[str, list[DeclaredDependency]] | None = None
     # Each is read only if it is asked for, so that a fault in one stops no other.
-    groups: Mapping[str, Callable[[], list[Dependency | GroupInclude]]] = {}
+    groups: Mapping[str, Callable[[], list[DeclaredDependency | GroupInclude]]] = {}
 
 
 class PackageSource(msgspec.Struct, frozen=True, kw_only=True):
@@ -63,9 +63,9 @@ class ToolSettings(msgspec.Struct, frozen=True, kw_only=True):
     labels: dict[str, str] = {}
     # By canonical name.
     sources: dict[str, list[PackageSource]] = {}
-    constraints: list[Dependency] = []
-    overrides: list[Dependency] = []
-    build_constraints: list[Dependency] = []
+    constraints: list[DeclaredDependency] = []
+    overrides: list[DeclaredDependency] = []
+    build_constraints: list[DeclaredDependency] = []
 
 
 class ProjectFiles:
@@ -76,7 +76,16 @@ class ProjectFiles:
 
     def get(self, name: str | Path) -> TextFile | None:
         path = Path(os.path.normpath(self.folder / name))
-        return self.overlay.read(path) if os.path.isfile(path) or self.overlay.get(path) else None
+        if not (os.path.isfile(path) or self.overlay.get(path)):
+            return None
+        try:
+            return self.overlay.read(path)
+        except InputError as problem:
+            if path.suffix != ".py" or problem.finding.code != "encoding":
+                raise
+            # Python lets a script name its own encoding. All that matters here is ASCII.
+            data = path.read_bytes()
+            return TextFile(path, data, data.decode("latin-1"), "latin-1")
 
     @property
     def pyproject(self) -> TextFile | None:
@@ -105,17 +114,19 @@ def _document(file: TextFile) -> dict[str, Any]:
     return parse_toml(file)
 
 
-def quoted_dependency(file: TextFile, text: str, after: int) -> Dependency:
+def quoted_dependency(file: TextFile, text: str, after: int) -> DeclaredDependency:
     """One that is a string in TOML or Python. It is looked for from an offset on, and then in the whole file."""
     spellings = (f'"{text}"', f"'{text}'", '"{}"'.format(text.replace('"', r"\"")))
     for start in (max(after, 0), 0):
         if found := [(at, len(each)) for each in spellings if (at := file.text.find(each, start)) >= 0]:
             at, length = min(found)
-            return Dependency(text.strip(), file.path, file.text.count("\n", 0, at) + 1, (at + 1, at + length - 1))
-    return Dependency(text.strip(), file.path)
+            return DeclaredDependency(
+                text.strip(), file.path, file.text.count("\n", 0, at) + 1, (at + 1, at + length - 1)
+            )
+    return DeclaredDependency(text.strip(), file.path)
 
 
-def toml_dependencies(file: TextFile, key: str, texts: list[str]) -> list[Dependency]:
+def toml_dependencies(file: TextFile, key: str, texts: list[str]) -> list[DeclaredDependency]:
     after = file.text.find(f"\n{key} =")
     return [quoted_dependency(file, text, after) for text in texts]
 

@@ -14,7 +14,7 @@ from wheellock.core.text import TextFile
 from wheellock.index.policy import default_index
 from wheellock.locks.inputs.projects.model import (
     Declarations,
-    Dependency,
+    DeclaredDependency,
     PackageSource,
     ProjectFiles,
     ToolSettings,
@@ -72,7 +72,7 @@ def declarations(files: ProjectFiles) -> Declarations:
         return Declarations(dependencies=[], extras={})
     listed = list(_each(poetry.dependencies))
 
-    def of_extra(names: list[str]) -> list[Dependency]:
+    def of_extra(names: list[str]) -> list[DeclaredDependency]:
         wanted = set(map(canonicalize_name, names))
         return [_dependency(file, name, each) for name, each in listed if canonicalize_name(name) in wanted]
 
@@ -84,14 +84,14 @@ def declarations(files: ProjectFiles) -> Declarations:
     )
 
 
-def groups(files: ProjectFiles) -> dict[str, Callable[[], list[Dependency | GroupInclude]]]:
+def groups(files: ProjectFiles) -> dict[str, Callable[[], list[DeclaredDependency | GroupInclude]]]:
     file = files.pyproject
     if not (file and (poetry := table(file, "tool.poetry", _PoetryTable))):
         return {}
     return {key: partial(_group, file, group) for key, group in poetry.groups.items()}
 
 
-def _group(file: TextFile, group: _Group) -> list[Dependency | GroupInclude]:
+def _group(file: TextFile, group: _Group) -> list[DeclaredDependency | GroupInclude]:
     own = (_dependency(file, name, each) for name, each in _each(group.dependencies))
     return [*map(GroupInclude, group.include_groups), *own]
 
@@ -128,13 +128,13 @@ def _each(constraints: _Constraints) -> Iterator[tuple[str, dict[str, Any]]]:
             yield from ((name, each) for each in listed)
 
 
-def _dependency(file: TextFile, name: str, constraint: dict[str, Any]) -> Dependency:
+def _dependency(file: TextFile, name: str, constraint: dict[str, Any]) -> DeclaredDependency:
     from poetry.core.factory import Factory
 
     line = _line(file, name)
     try:
         kept = {key: constraint[key] for key in _REQUIREMENT_KEYS if key in constraint}
-        return Dependency(Factory.create_dependency(name, kept).to_pep_508(), file.path, line)
+        return DeclaredDependency(Factory.create_dependency(name, kept).to_pep_508(), file.path, line)
     except (ValueError, TypeError, AttributeError) as problem:
         message = f"Poetry cannot read the dependency on {name}: {str(problem).strip().splitlines()[0]}"
         raise InputError("invalid-requirement", message, file.path, line, "Correct its constraint.") from None

@@ -17,7 +17,7 @@ from wheellock.core.wording import did_you_mean, listing
 from wheellock.locks.inputs.entries import make_entry
 from wheellock.locks.inputs.lines import quoted
 from wheellock.locks.inputs.model import DEEPEST_INCLUDE, Entry
-from wheellock.locks.inputs.projects.model import Declarations, Dependency
+from wheellock.locks.inputs.projects.model import Declarations, DeclaredDependency
 
 MOST_INCLUDES = 2000
 
@@ -67,7 +67,7 @@ class Selection:
                 yield from self._selected([item], (), key)
 
     @property
-    def _extras(self) -> dict[str, list[Dependency]]:
+    def _extras(self) -> dict[str, list[DeclaredDependency]]:
         if self._declared.extras is None:
             raise NeedsBuildError
         return self._declared.extras
@@ -79,7 +79,7 @@ class Selection:
             yield from self._selected(self._extras[key], (*above, key))
 
     def _selected(
-        self, listed: list[Dependency], extras: tuple[str, ...], group: str | None = None
+        self, listed: list[DeclaredDependency], extras: tuple[str, ...], group: str | None = None
     ) -> Iterator[Selected]:
         """``extras`` are those that led here, the last being the one that has this list."""
         for dependency in listed:
@@ -111,7 +111,7 @@ class Selection:
         raise UsageError(f"unknown-{kind.split()[-1]}", f"the project has no {kind} {name}", self._path, fix=fix)
 
 
-def entry_of(dependency: Dependency, folder: Path) -> Entry:
+def entry_of(dependency: DeclaredDependency, folder: Path) -> Entry:
     entry = make_entry(dependency.text, folder, dependency.path, dependency.line)
     requirement = only_where(entry.requirement, marker_at(dependency.condition, dependency.path))
     return replace(entry, requirement=requirement, span=dependency.span, text=dependency.text)

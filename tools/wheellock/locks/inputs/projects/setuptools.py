@@ -11,10 +11,16 @@ from msgspec.structs import replace
 from wheellock.core.errors import InputError
 from wheellock.core.pyproject import ProjectTable
 from wheellock.core.text import TextFile
-from wheellock.locks.inputs.projects.model import Declarations, Dependency, ProjectFiles, quoted_dependency, table
+from wheellock.locks.inputs.projects.model import (
+    Declarations,
+    DeclaredDependency,
+    ProjectFiles,
+    quoted_dependency,
+    table,
+)
 from wheellock.locks.inputs.projects.values import all_listed_in, listed_in, module_constant
 
-Extras = dict[str, list[Dependency]]
+Extras = dict[str, list[DeclaredDependency]]
 
 
 class _Directive(msgspec.Struct):
@@ -106,7 +112,7 @@ def _sections(file: TextFile) -> dict[str, dict[str, str]]:
         raise InputError("invalid-setup-cfg", message, file.path, line, "Correct the syntax.") from None
 
 
-def _cfg_list(files: ProjectFiles, file: TextFile, key: str, value: str) -> list[Dependency] | None:
+def _cfg_list(files: ProjectFiles, file: TextFile, key: str, value: str) -> list[DeclaredDependency] | None:
     if value.strip().startswith("file:"):
         return listed_in(files, value.strip().removeprefix("file:").split(","))
     after = max(file.text.find(f"\n{key}"), 0)
@@ -115,10 +121,10 @@ def _cfg_list(files: ProjectFiles, file: TextFile, key: str, value: str) -> list
     return [_cfg_dependency(file, text, after) for text in texts]
 
 
-def _cfg_dependency(file: TextFile, text: str, after: int) -> Dependency:
+def _cfg_dependency(file: TextFile, text: str, after: int) -> DeclaredDependency:
     found = re.compile(rf"(?m)^[ \t]+({re.escape(text)})(?=\s*$|\s+#)").search(file.text, after)
     line = file.text.count("\n", 0, found.start(1) if found else after + 1) + 1
-    return Dependency(text, file.path, line, found.span(1) if found else None)
+    return DeclaredDependency(text, file.path, line, found.span(1) if found else None)
 
 
 def _requirement_texts(lines: Iterable[str]) -> list[str]:
@@ -157,9 +163,9 @@ def _script_extras(file: TextFile, value: object) -> Extras | None:
     return extras if len(extras) == len(value) else None
 
 
-def _script_list(file: TextFile, value: object, after: int) -> list[Dependency] | None:
+def _script_list(file: TextFile, value: object, after: int) -> list[DeclaredDependency] | None:
     if isinstance(value, str):
-        return [Dependency(text, file.path) for text in _requirement_texts(value.splitlines())]
+        return [DeclaredDependency(text, file.path) for text in _requirement_texts(value.splitlines())]
     if not (isinstance(value, list) and all(isinstance(each, str) for each in value)):
         return None
     texts = _requirement_texts(line for each in value for line in each.splitlines())
@@ -168,5 +174,5 @@ def _script_list(file: TextFile, value: object, after: int) -> list[Dependency] 
     return [each if _is_unique(file, each) else replace(each, span=None) for each in found]
 
 
-def _is_unique(file: TextFile, dependency: Dependency) -> bool:
+def _is_unique(file: TextFile, dependency: DeclaredDependency) -> bool:
     return len(re.findall(rf"""["']{re.escape(dependency.text)}["']""", file.text)) == 1

@@ -11,7 +11,7 @@ from wheellock.core.errors import InputError
 from wheellock.core.paths import normal
 from wheellock.core.text import TextFile
 from wheellock.locks.inputs.projects.model import (
-    Dependency,
+    DeclaredDependency,
     PackageSource,
     ProjectFiles,
     ToolSettings,
@@ -180,7 +180,7 @@ def _absolute(location: str, folder: Path) -> str:
     return str(normal(folder / local_path(location))) if is_path(location) else location
 
 
-def _listed(file: TextFile | None, key: str, values: list[str | dict[str, Any]]) -> list[Dependency]:
+def _listed(file: TextFile | None, key: str, values: list[str | dict[str, Any]]) -> list[DeclaredDependency]:
     texts = [each for each in values if isinstance(each, str)]
     if file and len(texts) < len(values):
         message = f"tool.uv.{key} holds a table, which cannot be honoured"

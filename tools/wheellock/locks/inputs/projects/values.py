@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from wheellock.core.text import TextFile
 from wheellock.locks.inputs.lines import logical_lines
-from wheellock.locks.inputs.projects.model import Dependency, ProjectFiles
+from wheellock.locks.inputs.projects.model import DeclaredDependency, ProjectFiles
 
 
-def listed_in(files: ProjectFiles, names: str | Iterable[str]) -> list[Dependency] | None:
+def listed_in(files: ProjectFiles, names: str | Iterable[str]) -> list[DeclaredDependency] | None:
     """The requirements in these files. None if one is missing or has options, which each backend treats its own way."""
     found = []
     for name in [names] if isinstance(names, str) else names:
@@ -18,11 +18,11 @@ def listed_in(files: ProjectFiles, names: str | Iterable[str]) -> list[Dependenc
             text, options = line.split_options()
             if text.startswith("-") or options:
                 return None
-            found.append(Dependency(text, file.path, line.number, line.span(len(text))))
+            found.append(DeclaredDependency(text, file.path, line.number, line.span(len(text))))
     return found
 
 
-def all_listed_in(files: ProjectFiles, names: dict[str, str | list[str]]) -> dict[str, list[Dependency]] | None:
+def all_listed_in(files: ProjectFiles, names: dict[str, str | list[str]]) -> dict[str, list[DeclaredDependency]] | None:
     """The same for each extra."""
     extras = {extra: found for extra, each in names.items() if (found := listed_in(files, each)) is not None}
     return extras if len(extras) == len(names) else None
