@@ -40,7 +40,9 @@ def shipped_pythons(config: Config, supported: Sequence[Python], files: Sequence
     if classified.issuperset(supported):
         return list(supported)
     workflows = [name for name in repository.names if name.startswith(".github/workflows/")]
-    uses = _uses(repository, [*_BUILD_SETTINGS, *workflows])
+    uses = _uses(
+        repository, [*_BUILD_SETTINGS, *(name for name in workflows if b"CIBW_BUILD" in repository.read(name))]
+    )
     built = {use.python for use in uses if use.site is BUILD}
     # Bazel locks the next Python for its tests long before a classifier promises it.
     locked = {use.python for use in uses if use.site is LOCKS}

@@ -205,7 +205,8 @@ class Repository:
 def _speaks_of_versions(code: bytes) -> bool:
     """Most numbers in code are no version at all, and most files can be seen to hold none without being decoded."""
     lowered = code.lower()
-    return any(cue in lowered for cue in (b"version", b"python", b"py3", b"cp3"))
+    names_python = b"py" in lowered and (b"python" in lowered or b"py3" in lowered)
+    return names_python or b"version" in lowered or b"cp3" in lowered
 
 
 def shared_names_of(document: Document) -> Iterator[SharedName]:
