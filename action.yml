@@ -38,7 +38,11 @@ runs:
           matches=()
           # shellcheck disable=SC2206 # With no IFS, this only expands wildcards.
           if [ -n "$wild" ]; then IFS=''; shopt -s nullglob; matches=($pattern); unset IFS; fi
-          if [ ${#matches[@]} != 0 ]; then arguments+=("${matches[@]}"); elif [ -n "$word" ]; then arguments+=("$word"); fi
+          if [ ${#matches[@]} != 0 ]; then
+            arguments+=("${matches[@]}")
+          elif [ -n "$word" ]; then
+            arguments+=("$word")
+          fi
           word='' pattern='' wild=''
         done
         if [ -n "$rest" ]; then echo "::error::The command has a quote that is never closed."; exit 2; fi

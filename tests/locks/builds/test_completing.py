@@ -213,3 +213,10 @@ def test_a_remote_file_names_no_index_variable_or_path(complete, index, line):
     with pytest.raises(InputError, match=r"c\.txt") as refusal:
         complete({"r.in": f"-r {index.base}/c.txt"})
     assert refusal.value.finding.path.name == "r.in"
+
+
+def test_a_repository_of_poetrys_does_not_lose_the_address_of_a_dependency(complete, tmp_path):
+    text = '[tool.poetry]\nname = "lib"\nversion = "1"\ndependencies.inner = { path = "../inner" }'
+    commit(tmp_path / "lib", {"pyproject.toml": text})
+    with pytest.raises(CannotRunError, match="only a build can tell"):
+        complete({"r.in": f"lib @ git+{(tmp_path / 'lib').as_uri()}"}, may_build=False)

@@ -63,9 +63,7 @@ class Builder:
 
     def sdist_metadata(self, name: str, file: File) -> Metadata:
         pin = "==".join(filter(None, (name, split_filename(file.filename)[1])))
-        declare = (
-            f'Or declare its dependencies in the settings, under [tool.wheellock.dependencies], as "{pin}" = [...].'
-        )
+        declare = f'Or declare its dependencies under [tool.wheellock.dependencies], as "{pin}" = [...].'
 
         def build() -> Metadata:
             self._permit(file.filename, declare)
@@ -94,7 +92,6 @@ class Builder:
 
     def folder_metadata(self, folder: Path, fingerprint: str, stated: StatedMetadata) -> Metadata:
         """By a build, in a copy. Whatever is ``stated`` stands, as it includes edits that are not on the disk yet."""
-
         # Where only the version is missing, one build serves every Python.
         interpreter = self.nearest_interpreter if stated.requires is None else own_interpreter()
 
@@ -125,10 +122,6 @@ class Builder:
         return [*self._given_constraints, *reader.inputs.build_constraints]
 
     def _repository_metadata(self, entry: Entry, repository: Repository, commit: str | None) -> Metadata:
-        from wheellock.locks.inputs.projects.declarations import read_declarations
-        from wheellock.locks.inputs.projects.metadata import stated_metadata
-        from wheellock.locks.inputs.projects.model import ProjectFiles
-
         remote, what = Remote(entry, repository), without_user(repository.url)
         commit = commit or remote.commit(None)
         key = f"commit {commit} {repository.subdirectory}"
@@ -136,7 +129,7 @@ class Builder:
         def read() -> Metadata:
             with _scratch() as scratch, self._progress.task(f"fetching {what}"):
                 folder = remote.check_out(commit, scratch / "source")
-                stated = stated_metadata(read_declarations(ProjectFiles(folder, Plan())))
+                stated = _stated_in_checkout(folder)
                 if metadata := _if_complete(stated):
                     Store("builds", Metadata).save(key, metadata)  # It holds for every Python.
                     return metadata
@@ -193,6 +186,19 @@ class Builder:
 def looks_at_python(folder: Path) -> bool:
     """Whether a build may depend on the Python that runs it. Most do not."""
     return any(_LOOKS_AT_PYTHON.search(path.read_bytes()) for path in folder.glob("*.py"))
+
+
+def _stated_in_checkout(folder: Path) -> StatedMetadata:
+    from wheellock.locks.inputs.projects import poetry
+    from wheellock.locks.inputs.projects.declarations import read_declarations
+    from wheellock.locks.inputs.projects.metadata import stated_metadata
+    from wheellock.locks.inputs.projects.model import ProjectFiles
+
+    files = ProjectFiles(folder, Plan())
+    stated = stated_metadata(read_declarations(files))
+    # Poetry's paths and addresses are read apart from the requirements. Its backend puts them back together.
+    sources = (each for listed in poetry.settings(files).sources.values() for each in listed)
+    return replace(stated, requires=None) if any(not (each.index or each.group) for each in sources) else stated
 
 
 def _if_complete(stated: StatedMetadata) -> Metadata | None:
