@@ -98,7 +98,8 @@ class Finisher:
             demands = [each for each in demands if line.extras.intersection(extras_asked(each.requirement))]
         # Whether uv credits a dependant that needs the package only elsewhere depends on its forks: the old line tells.
         old = [pin for pin in self._old_of.get(line.name, ()) if pin.marker == line.marker]
-        anywhere = {each.dependant for each in self._graph.dependencies.get(line.name, ())}
+        dependencies = self._graph.dependencies.get(line.name, ())
+        anywhere = {each.dependant for each in dependencies if self._where(each.marker, each.extra)}
         elsewhere = anywhere.intersection(each for pin in old for each in pin.via)
         return elsewhere | {demand.dependant.name for demand in demands if demand.dependant}
 
