@@ -126,7 +126,7 @@ def against_uv(name: str, ours: Bench, peer: Bench, upgraded: str) -> Iterator[C
     for label, flags, edit, target in (
         ("-U", ["-U"], "", "2x"),
         ("-P one", ["-P", upgraded], "", "2x"),
-        ("one line added", [], NEW_LINE, "1.5x"),
+        ("one line added", [], NEW_LINE, "1x; 1.5x when large"),
         ("unchanged", [], "", "2x"),
     ):
         sides = (each.next_day(*flags, edit=edit) for each in (ours, peer))
