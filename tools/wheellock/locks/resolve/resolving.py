@@ -1,5 +1,6 @@
 """The entry point of this package: chooses versions for many targets at once."""
 
+import sys
 from collections.abc import Iterator, Sequence
 
 from wheellock.core.errors import CannotRunError, InputError
@@ -19,12 +20,23 @@ from wheellock.system.parallel import map_parallel
 
 # Most of a resolve is waiting, so more run at once than there are cores.
 _TARGETS_AT_ONCE = 16
+# The threads take turns whenever one waits. Forcing a turn every 5 ms as well costs a fifth of a run with many targets.
+_SWITCH_SECONDS = 0.1
 
 
 def resolve(requests: Sequence[Request], session: IndexSession) -> list[Resolution]:
     """One answer for each request, in their order. What is fetched, parsed or built is shared by the whole session."""
     queue = PrefetchQueue()
-    return map_parallel(lambda each: _resolution(each, session.client(each.policy), queue), requests, _TARGETS_AT_ONCE)
+
+    def answer(request: Request) -> Resolution:
+        return _resolution(request, session.client(request.policy), queue)
+
+    usual_interval = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        return map_parallel(answer, requests, _TARGETS_AT_ONCE)
+    finally:
+        sys.setswitchinterval(usual_interval)
 
 
 def _resolution(request: Request, index: IndexClient, queue: PrefetchQueue) -> Resolution:

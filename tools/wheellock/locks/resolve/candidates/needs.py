@@ -3,6 +3,7 @@
 import contextlib
 import re
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import msgspec
 from packaging.markers import Marker
@@ -47,23 +48,44 @@ class Needs(msgspec.Struct, frozen=True):
 def needs_of(name: str, requires: tuple[str, ...], extra: str, target: Target | None) -> Needs:
     """With no target, what is needed anywhere."""
     always, early, late, invalid = list[Dependency](), list[Dependency](), list[Dependency](), list[str]()
-    for line, text, marker in _lines(requires):
-        if not _may_apply(marker, extra):
-            continue
-        on_first, on_newest = _applies(marker, extra, target)
+    for line, marker, dependency, is_valid in _parsed(name, requires, extra):
+        on_first, on_newest = _applies(marker, extra, target) if marker else (True, True)
         if not (on_first or on_newest):
-            if marker and _parse_marker(marker) is None:
+            if _parse_marker(marker) is None:
                 invalid.append(line)
             continue
-        try:
-            requirement: Requirement | None = parse_requirement(text)
-        except ValueError:
-            requirement = repaired(text)
+        if not is_valid:
             invalid.append(line)
-        if requirement:
-            group = always if on_first and on_newest else early if on_first else late
-            group.append(Dependency(canonicalize_name(requirement.name), requirement, name, extra, marker))
+        if dependency:
+            (always if on_first and on_newest else early if on_first else late).append(dependency)
     return Needs(tuple(always), tuple(early), tuple(late), tuple(invalid))
+
+
+class _ParsedLine(NamedTuple):
+    """A Requires-Dist line, and what could be made of it."""
+
+    line: str
+    marker: str
+    dependency: Dependency | None
+    is_valid: bool
+
+
+@lru_cache(maxsize=1 << 16)
+def _parsed(name: str, requires: tuple[str, ...], extra: str) -> list[_ParsedLine]:
+    """The lines that may belong to the extra, on any target."""
+    parsed = []
+    for line, text, marker in _lines(requires):
+        if _may_apply(marker, extra):
+            try:
+                requirement: Requirement | None = parse_requirement(text)
+                is_valid = True
+            except ValueError:
+                requirement, is_valid = repaired(text), False
+            found = None
+            if requirement:
+                found = Dependency(canonicalize_name(requirement.name), requirement, name, extra, marker)
+            parsed.append(_ParsedLine(line, marker, found, is_valid))
+    return parsed
 
 
 def extras_of(metadata: Metadata) -> set[str]:
@@ -114,8 +136,6 @@ def _may_apply(marker: str, extra: str) -> bool:
 @cache
 def _applies(marker: str, extra: str, target: Target | None) -> tuple[bool, bool]:
     """Whether the extra is what makes the marker hold: on the first patch release, and on the newest."""
-    if not marker:
-        return True, True
     if (parsed := _parse_marker(marker)) is None:
         return False, False
     if target is None:
