@@ -78,6 +78,7 @@ def swap_declared(declarations: Sequence[Declaration], successors: Mapping[str, 
 
 def _requirements(file: TextFile) -> Iterator[Declaration]:
     is_cfg, is_python = ".cfg" in file.path.suffixes, ".py" in file.path.suffixes
+    pattern = _IN_SETUP_CFG if is_cfg else _QUOTED
     table, offset = "", 0
     # The indentation of an `if` that is taken only by nightly builds. What stands under it is right as it is.
     nightly_branch: int | None = None
@@ -90,7 +91,7 @@ def _requirements(file: TextFile) -> Iterator[Declaration]:
         nightly_branch = indent if is_python and _tests_for_nightly(code) else None
         if nightly_branch is not None or _CHOOSES_BY_CALL.search(code):
             continue
-        for match in (_IN_SETUP_CFG if is_cfg else _QUOTED).finditer(code):
+        for match in pattern.finditer(code):
             is_requirement = not _OWN_NAME.match(code) if is_cfg else match["rest"] or _is_list_item(match)
             if is_requirement:
                 name = canonicalize_name(match["name"])

@@ -1,6 +1,7 @@
 """Reports of ``verify`` from other machines, which stand in for the live checks of the same bytes."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -37,7 +38,7 @@ class LiveEvidence:
     def __init__(self, paths: Iterable[Path]) -> None:
         self._outcomes: dict[tuple[str | None, str], Path] = {}
         self._names: dict[str, Path] = {}
-        for file in (file for path in paths for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])):
+        for file in chain.from_iterable(map(_reports_at, paths)):
             stored = _read(file)
             for entry in (*stored.wheels, *stored.sdists):
                 if entry.sha256 and entry.live in ("passed", "failed"):
@@ -70,6 +71,10 @@ class LiveEvidence:
                     "evidence", name, [warning("not-imported", "nobody has imported this wheel", path, fix=fix)]
                 )
         return report
+
+
+def _reports_at(path: Path) -> list[Path]:
+    return sorted(path.rglob("*.json")) if path.is_dir() else [path]
 
 
 def _read(path: Path) -> _Stored:

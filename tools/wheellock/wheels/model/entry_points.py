@@ -11,7 +11,7 @@ _TARGET = re.compile(r"(?P<module>[\w.-]+)\s*(?::\s*(?P<attribute>[\w.]+)\s*)?(?
 
 
 class EntryPoint(NamedTuple):
-    """``module`` is None where ``value`` does not have the form module:attribute."""
+    """A line of entry_points.txt. ``module`` is None where ``value`` does not have the form module:attribute."""
 
     group: str
     name: str
@@ -40,5 +40,7 @@ def parse_entry_points(content: bytes) -> Iterator[EntryPoint]:
 
 
 class _CaseSensitiveParser(configparser.RawConfigParser):
+    """An INI parser that keeps the case of keys, as installers do."""
+
     def optionxform(self, optionstr: str) -> str:
         return optionstr

@@ -96,10 +96,10 @@ def _read(path: Path) -> tuple[list[SdistMember], dict[str, bytes]]:
     """Every member, and the content of each PKG-INFO that lies one folder down."""
     members: list[SdistMember] = []
     contents: dict[str, bytes] = {}
-    unpacked = 0
+    entries, unpacked = _zip_entries if path.suffix == ".zip" else _tar_entries, 0
     with open_wheel(path) as file:
         try:
-            for member, open_member in _zip_entries(file) if path.suffix == ".zip" else _tar_entries(file):
+            for member, open_member in entries(file):
                 raise_if_stopping()
                 members.append(member)
                 unpacked += member.size

@@ -25,6 +25,8 @@ _OLDER_SYSTEM = "Build on an older system, such as that tag's manylinux image, o
 
 class LinuxAudit:
     """
+    The verdict on a wheel's Linux binaries.
+
     With ``bundling``, the verdict is on the wheel as it would be with this machine's libraries copied in.
     ``binaries`` are the loadable ELF files, without any for another platform that ``exclude`` names.
     """

@@ -28,7 +28,11 @@ class _PolicyEntry(msgspec.Struct):
 
 
 class Policy(msgspec.Struct, frozen=True):
-    """``tags`` are the PEP 600 spelling, then any older ones. ``forbidden`` holds symbols by library."""
+    """
+    What one Linux platform tag allows.
+
+    ``tags`` are the PEP 600 spelling, then any older ones. ``forbidden`` holds symbols by library.
+    """
 
     tags: tuple[str, ...]
     libc: Libc

@@ -46,7 +46,7 @@ Version = tuple[int, ...]
 
 
 class MacosAudit:
-    """``binaries`` are the Mach-O files that would be loaded on the machines that the wheel's name claims."""
+    """The verdict on a wheel for macOS. ``binaries`` are the Mach-O files that its tags' machines would load."""
 
     def __init__(self, scan: Scan, exclude: Sequence[str] = ()) -> None:
         self._scan, self._exclude = scan, exclude

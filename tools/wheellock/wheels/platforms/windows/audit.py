@@ -17,7 +17,7 @@ _EMULATED = {"amd64": ("x86",), "arm64": ("x86", "amd64")}
 
 
 class WindowsAudit:
-    """``binaries`` are the PE files that would be loaded on the machines that the wheel's name claims."""
+    """The verdict on a wheel for Windows. ``binaries`` are the PE files that its tags' machines would load."""
 
     def __init__(self, scan: Scan, exclude: Sequence[str] = ()) -> None:
         self._scan, self._exclude = scan, [pattern.lower() for pattern in exclude]

@@ -27,7 +27,8 @@ def field_errors(file: Distribution, *, essential: bool) -> Iterator[str]:
 
     fields = Metadata.from_raw(file.metadata, validate=False)
     others = [name for name in file.metadata if name not in ESSENTIAL_FIELDS]
-    for field in ESSENTIAL_FIELDS if essential else others:
+    chosen = ESSENTIAL_FIELDS if essential else others
+    for field in chosen:
         if field == "license_files" and not file.has_standard_license_files:
             continue
         try:
