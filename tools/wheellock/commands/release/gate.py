@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from wheellock.commands.python import check_pythons
 from wheellock.commands.release.evidence import LiveEvidence
 from wheellock.commands.release.model import NotApplicable, ProjectRelease, ReleaseFile
 from wheellock.commands.release.rules import judge_release, recorded
@@ -25,7 +26,6 @@ from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.options import LockOptions
 from wheellock.locks.planning import plan_locks
 from wheellock.project.project import Project
-from wheellock.pythons.check import check_sites
 from wheellock.system.parallel import map_parallel
 from wheellock.wheels.model.paths import find_distributions
 from wheellock.wheels.verify.results import VerifiedFile
@@ -99,7 +99,7 @@ def _check_locks(project: Project, progress: Progress, *, may_build: bool) -> Re
 
 def _check_pythons(project: Project) -> Report:
     if project.pythons:
-        return check_sites(project.config, project.pythons)
+        return check_pythons(project)
     message = "the project names no Pythons, so a missing wheel would go unseen"
     report = Report(findings=[warning("no-pythons", message, fix="Set `pythons` in the settings.")])
     report.skip("python check", "project", "the project names no Pythons")
