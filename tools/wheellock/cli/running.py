@@ -5,6 +5,7 @@ import functools
 import glob
 import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from pathlib import Path
@@ -22,6 +23,9 @@ from wheellock.report.formats import FORMATS
 from wheellock.report.progress import StderrProgress
 from wheellock.report.view import View
 from wheellock.system.transaction import recover, waiting_journals
+
+# As glibc gives. musl gives a thread 128 KiB, which a resolve can overflow.
+_THREAD_STACK = 8 << 20
 
 
 class Exit(IntEnum):
@@ -52,6 +56,8 @@ def reporting(job: Callable[..., Report]) -> Callable[..., None]:
         view = View(click.get_current_context().command_path, verbose)
         if sys.platform == "win32":
             _prepare_for_windows(options)
+        elif sys.platform == "linux":
+            threading.stack_size(_THREAD_STACK)
         report, status = _outcome(functools.partial(job, **options), view, _edits_project(options))
         try:
             save_reports(report, report_files, format_name, view)
