@@ -102,8 +102,9 @@ CASES = {
         {"a.in": "terminal", "a.txt": pip_compile("pip-compile a.in", "colours==1.0\nterminal==1.0\n")},
         [table("a.in", "a.txt", platforms=["windows-amd64"])],
     ),
-    "siblings, and an input with no lock": (
-        {f"r/{name}.in": "leaf" for name in "abc"} | {f"r/{n}.txt": pip_compile(f"pip-compile r/{n}.in") for n in "ab"},
+    "siblings, and a file that only limits them": (
+        {"r/a.in": "-c c.in\nleaf", "r/b.in": "leaf", "r/c.in": "leaf"}
+        | {f"r/{n}.txt": pip_compile(f"pip-compile r/{n}.in") for n in "ab"},
         [table("r/*.in", "r/*.txt")],
     ),
     "a number that is no Python": (

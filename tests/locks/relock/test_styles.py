@@ -81,6 +81,7 @@ def test_a_lock_saved_on_windows_stays_so(root, index, wheellock, encoding):
 
 
 HEADER = pip_compile_header(OWN, "make deps")
+LEAF = "leaf==1.0\n"
 
 
 def relocked(root, wheellock, source, body, *flags):
@@ -122,6 +123,7 @@ def test_a_stripped_lock_in_a_bazel_workspace_names_the_extras_at_stake(root, wh
     body = "cipher==1.0\nleaf==1.0\ntokens==1.0\nweb==1.0\n"
     write_tree(root, {"MODULE.bazel": "", "requirements.in": "web\n", "requirements.txt": HEADER + body})
     assert "tokens[crypto]" in wheellock("lock", cwd=root).stdout
+    assert "tokens[crypto]" in wheellock("lock", "--check", "--offline", cwd=root).stdout
     assert relocked(root, wheellock, "web\n", body, "--no-strip-extras") == body.replace("tokens", "tokens[crypto]")
 
 
@@ -145,6 +147,15 @@ def test_a_flag_is_written_into_another_tools_command(root, index, wheellock):
     assert locks_in(root) == ours
 
 
-def test_a_flag_that_a_custom_command_cannot_hold_is_reported(root, wheellock):
-    write_tree(root, {"requirements.in": "leaf\n", "requirements.txt": f"{HEADER}leaf==1.0\n"})
-    assert "not-remembered" in wheellock("lock", "--resolution=lowest", "--format=json", cwd=root).codes
+def test_a_flag_that_a_custom_command_cannot_hold_gets_a_line_of_its_own(root, index, wheellock):
+    publish(index, "1.1")
+    noted = f"# wheellock options: --resolution=lowest\n{LEAF}"
+    assert relocked(root, wheellock, "leaf\n", LEAF, "--resolution=lowest") == noted
+    assert relocked(root, wheellock, "leaf\n", noted, "-U") == noted
+    assert relocked(root, wheellock, "leaf\n", noted, "--resolution=highest", "-U") == "leaf==1.1\n"
+
+
+def test_a_flag_that_a_lock_with_no_header_cannot_hold_is_reported(root, wheellock):
+    write_tree(root, {"requirements.in": "leaf\n"})
+    flags = ["--resolution=lowest", "--header=none", f"--python={OWN}", "--format=json"]
+    assert "not-remembered" in wheellock("lock", *flags, cwd=root).codes

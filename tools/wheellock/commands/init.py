@@ -3,7 +3,7 @@
 import contextlib
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from wheellock.core.config.loading import SETTINGS_FILE
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import UsageError, WheellockError
-from wheellock.core.findings import note
+from wheellock.core.findings import Finding, note
 from wheellock.core.plan import Change, Plan
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
@@ -23,7 +23,7 @@ from wheellock.core.toml import parse_toml
 from wheellock.core.wording import listing, shown
 from wheellock.locks.files import LockFile
 from wheellock.locks.inputs.reading import read_inputs
-from wheellock.locks.relock.settling import settled_targets
+from wheellock.locks.relock.settling import SettledTarget, settled_targets
 from wheellock.locks.upgrade.nightlies import is_nightly, likely_successor
 from wheellock.project.discovery.families import family_to_start
 from wheellock.project.families import expanded
@@ -39,6 +39,8 @@ def plan_init(project: Project, given: Sequence[Python], progress: Progress) -> 
     families = _written_families(project, locks, progress) if locks else _first_family(project)
     pythons = sorted(set(given) or project.pythons or {python for family in families for python in family.pythons})
     if not pythons and not locks:
+        if project.locks_left_alone:
+            return Report("No lock could be adopted, so nothing was written.", [*project.locks_left_alone]), Plan()
         fix = "Name them: `wheellock init --python 3.12 --python 3.13`."
         raise UsageError("no-pythons", "found no list of supported Pythons", fix=fix)
     tables = _with_wildcards(project, [_without_implied_pythons(each, families, pythons) for each in families])
@@ -50,15 +52,25 @@ def plan_init(project: Project, given: Sequence[Python], progress: Progress) -> 
         "wheels": {"bats": suites} if suites else {},
     }
     settings = {key: value for key, value in settings.items() if value}
-    following = "lock --check" if locks else "lock" if families else "python check"
-    report = Report(f"Next: `wheellock {following}`.", [*project.locks_left_alone], data={"settings": settings})
-    report.lines += [f"Pythons: {listing(pythons)}"] if pythons else []
+    report = Report(f"Next: `wheellock {_next_command(locks, families)}`.", data={"settings": settings})
+    report.findings += [*project.locks_left_alone, *_guessed_successors(nightlies)]
+    if pythons:
+        report.lines.append(f"Pythons: {listing(pythons)}")
     report.lines += [f"Locks: {_described(table)}" for table in tables]
     report.lines += [f"Suite: {suite}" for suite in suites]
+    return report, _plan_for(project, settings)
+
+
+def _next_command(locks: Sequence[LockFile], families: Sequence[LockFamily]) -> str:
+    if locks:
+        return "lock --check"
+    return "lock" if families else "python check"
+
+
+def _guessed_successors(nightlies: Mapping[str, str]) -> Iterator[Finding]:
     for name, successor in nightlies.items():
         message = f"took {successor} for the stable successor of {name}, going by its name"
-        report.findings.append(note("guessed-successor", message, fix="If that is wrong, correct `nightlies`."))
-    return report, _plan_for(project, settings)
+        yield note("guessed-successor", message, fix="If that is wrong, correct `nightlies`.")
 
 
 def _first_family(project: Project) -> list[LockFamily]:
@@ -72,28 +84,32 @@ def _written_families(project: Project, locks: Sequence[LockFile], progress: Pro
     families = []
     for family in project.families:
         own = [lock for lock in locks if family.describes(lock.family)]
-        # An option that differs between siblings stays in each one's header.
-        shared = {
-            key: getattr(own[0].family, key)
-            for key in LockFamily.__struct_fields__
-            if own and all(getattr(lock.family, key) == getattr(own[0].family, key) for lock in own)
-        }
-        found = [settled[lock.path] for lock in own if lock.path in settled]
-        platforms = {each.platform for each in found if each.platform}
-        family = replace(
-            family.changed(shared), omit=(), pythons=family.pythons or tuple(each.python for each in found)
-        )
-        families.append(replace(family, platforms=tuple(platforms)) if len(platforms) == 1 else family)
+        written = replace(family.changed(_shared_keys(own)), omit=())
+        families.append(_with_targets(written, [settled[lock.path] for lock in own if lock.path in settled]))
     return families
+
+
+def _shared_keys(locks: Sequence[LockFile]) -> dict[str, object]:
+    """An option that differs between siblings stays in each one's header."""
+    values = {key: {getattr(lock.family, key) for lock in locks} for key in LockFamily.__struct_fields__}
+    return {key: found.pop() for key, found in values.items() if len(found) == 1}
+
+
+def _with_targets(family: LockFamily, settled: Sequence[SettledTarget]) -> LockFamily:
+    platforms = {each.platform for each in settled if each.platform}
+    return replace(
+        family,
+        pythons=family.pythons or tuple(each.python for each in settled),
+        platforms=tuple(platforms) if len(platforms) == 1 else family.platforms,
+    )
 
 
 def _without_implied_pythons(family: LockFamily, families: Sequence[LockFamily], pythons: list[Python]) -> LockFamily:
     """A lock for each of the project's Pythons follows the project's list. A lone lock keeps its own."""
     shares_output = sum(other.output == family.output for other in families) > 1
     is_series = "{python" in family.output or len(family.pythons) > 1
-    return (
-        replace(family, pythons=()) if is_series and list(family.pythons) == pythons and not shares_output else family
-    )
+    follows_project = is_series and list(family.pythons) == pythons and not shares_output
+    return replace(family, pythons=()) if follows_project else family
 
 
 def _with_wildcards(project: Project, families: Sequence[LockFamily]) -> list[LockFamily]:

@@ -50,6 +50,8 @@ def add_python(
         if not locked.ok:
             locked.summary = f"Python {python} was not added, and nothing was changed. The fixes are above."
             return locked, Plan()
+        # The edits point out each file that the new Python may need a copy of. These have got theirs.
+        report.findings = [each for each in report.findings if each.line or each.path not in new_lock.counterparts]
         report.absorb(locked)
         plan.extend(locks)
     report.summary = _summary(report) if plan else f"Python {python} is already added."
@@ -68,31 +70,23 @@ def drop_python(project: Project, python: Python, progress: Progress, *, lock: b
         locks=project.lock_paths,
         files=project.files,
     )
-    locks = [each for each in project.existing_locks() if python in (target.python for target in each.targets)]
-    own = [each for each in locks if "{python" in each.family.output]
-    kept = uncommitted(project.root, [each.path for each in own]) if lock else {each.path for each in own}
-    for each in own:
-        if each.path in kept:
-            cause = "it has uncommitted changes" if lock else "--no-lock was given"
-            message = f"the lock for {python} was kept, because {cause}"
-            report.findings.append(warning("lock-kept", message, each.path, fix="Delete it when you are done with it."))
-        else:
-            plan.add(Change(each.path, each.path.read_bytes(), None))
-    if shared := [each for each in locks if each not in own]:
-        after = project.without_python(python, plan)
-        moved = [each for each in after.existing_locks() if _has_left(each, python, shared)] if lock else []
-        report.findings += _still_for(
-            python, [each for each in shared if each.path not in {m.path for m in moved}], project
-        )
-        if moved:
-            locked, changes = _relock(after, moved, plan, progress)
-            if not locked.ok:
-                locked.summary = (
-                    f"Python {python} was not dropped, and nothing was changed. --no-lock leaves the locks."
-                )
-                return locked, Plan()
-            report.absorb(locked)
-            plan.extend(changes)
+    serving = [each for each in project.existing_locks() if _is_for(each, python)]
+    own = [each for each in serving if "{python" in each.family.output]
+    shared = [each for each in serving if each not in own]
+    to_lock = _locks_after_drop(project, python, shared, plan) if lock and serving else []
+    if to_lock:
+        from wheellock.commands.new_inputs import copy_inputs
+
+        copy_inputs(project, to_lock, plan)
+        locked, changes = _relock(project.without_python(python, plan), to_lock, plan, progress)
+        if not locked.ok:
+            locked.summary = f"Python {python} was not dropped, and nothing was changed. --no-lock leaves the locks."
+            return locked, Plan()
+        report.absorb(locked)
+        plan.extend(changes)
+    moved = {each.path for each in to_lock}
+    report.findings += _still_for(python, [each for each in shared if each.path not in moved], project)
+    report.findings += _delete(own, project, plan, lock=lock)
     report.summary = _summary(report) if plan else f"Python {python} is already dropped."
     return report, plan
 
@@ -103,8 +97,31 @@ def _known_pythons(project: Project) -> Sequence[Python]:
     return project.pythons
 
 
-def _has_left(lock: LockFile, python: Python, before: Sequence[LockFile]) -> bool:
-    return any(each.path == lock.path for each in before) and all(target.python != python for target in lock.targets)
+def _is_for(lock: LockFile, python: Python) -> bool:
+    return any(target.python == python for target in lock.targets)
+
+
+def _locks_after_drop(project: Project, python: Python, shared: Sequence[LockFile], edits: Plan) -> list[LockFile]:
+    """Those of ``shared`` that no longer serve the Python, and the new locks that take the place of its own."""
+    after = project.without_python(python, edits)
+    shared_paths, wanted_before = {each.path for each in shared}, {each.path for each in project.locks()}
+    moved = [each for each in after.existing_locks() if each.path in shared_paths and not _is_for(each, python)]
+    return [*moved, *(each for each in after.locks() if not each.exists and each.path not in wanted_before)]
+
+
+def _delete(locks: Sequence[LockFile], project: Project, plan: Plan, *, lock: bool) -> list[Finding]:
+    """Adds the deletions to the plan, and gives a warning for each lock that stays."""
+    paths = [each.path for each in locks]
+    kept = uncommitted(project.root, paths) if lock else set(paths)
+    cause = "it has uncommitted changes" if lock else "--no-lock was given"
+    findings = []
+    for each in locks:
+        if each.path in kept:
+            message = f"the lock for {each.target.python} was kept, because {cause}"
+            findings.append(warning("lock-kept", message, each.path, fix="Delete it when you are done with it."))
+        else:
+            plan.add(Change(each.path, each.path.read_bytes(), None))
+    return findings
 
 
 def _relock(project: Project, locks: Sequence[LockFile], edits: Plan, progress: Progress) -> tuple[Report, Plan]:

@@ -16,7 +16,8 @@ def check_readiness(project: Project, python: Python, progress: Progress) -> Rep
     with IndexSession(progress) as session:
         assessments = [each for locks in _families(project, python) for each in assess(project, locks, python, session)]
     if not assessments:
-        raise UsageError("no-locks", "there is no lock whose pins could be checked", fix="Run `wheellock lock` first.")
+        command = "wheellock lock" if project.families else "wheellock lock FILE"
+        raise UsageError("no-locks", "there is no lock whose pins could be checked", fix=f"Run `{command}` first.")
     report = describe(assessments)
     verdicts = [verdict for each in assessments for verdict in each.verdicts]
     if blocked := sorted({each.pin.name for each in verdicts if each.status is PinStatus.BLOCKED}):

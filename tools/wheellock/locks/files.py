@@ -44,6 +44,8 @@ class Provenance(msgspec.Struct, frozen=True):
     is_in_bazel_workspace: bool = False
     # For a new lock, the sibling.
     model: Path | None = None
+    # The flags that wheellock has noted in another tool's header.
+    noted: Command = Command()
 
     @property
     def is_own(self) -> bool:

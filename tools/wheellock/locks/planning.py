@@ -17,12 +17,11 @@ from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
 from wheellock.core.wording import did_you_mean
-from wheellock.locks.checks.staleness import differences, evident_faults, orphans
 from wheellock.locks.context import LockContext
 from wheellock.locks.files import LockFile
 from wheellock.locks.includes import included_files
 from wheellock.locks.options import LockOptions
-from wheellock.locks.relock.freshness import is_fresh, remember_sound
+from wheellock.locks.relock.freshness import fresh_findings, remember_sound
 from wheellock.locks.relock.headers import with_current_command
 from wheellock.locks.relock.job import Job, Outcome
 from wheellock.locks.summary import summarise
@@ -58,7 +57,7 @@ def lock_outcomes(
     """In the order of ``files``. ``session`` is called only if an index must be asked."""
     outcomes: list[Outcome] = []
     # A check writes nothing, so there no lock waits for another.
-    layers = [list(files)] if options.check else list(_layers(context, files))
+    layers = [list(files)] if options.check else list(_layers(context, files, options.overlay))
     _refuse_unknown_names(context, files, options)
     for layer in layers:
         overlay = Plan()
@@ -85,12 +84,14 @@ def plan_of(outcomes: Sequence[Outcome]) -> Plan:
     return plan
 
 
-def files_read_for(context: LockContext, files: Sequence[LockFile]) -> dict[Path, set[Path]]:
+def files_read_for(
+    context: LockContext, files: Sequence[LockFile], overlay: Plan | None = None
+) -> dict[Path, set[Path]]:
     """For each lock, the files that it or its inputs include. Other locks may be among them."""
 
     @cache
     def read_by(names: tuple[str, ...]) -> set[Path]:
-        return included_files(context.config.root / name for name in names)
+        return included_files((context.config.root / name for name in names), overlay=overlay)
 
     def reads(file: LockFile) -> set[Path]:
         family = file.filled_family
@@ -100,9 +101,9 @@ def files_read_for(context: LockContext, files: Sequence[LockFile]) -> dict[Path
     return {file.path: reads(file) if len(files) > 1 else set() for file in files}
 
 
-def _layers(context: LockContext, files: Sequence[LockFile]) -> Iterator[list[LockFile]]:
+def _layers(context: LockContext, files: Sequence[LockFile], overlay: Plan) -> Iterator[list[LockFile]]:
     """Each lock comes after those that it, or its inputs, include. In a circle, the first listed goes first."""
-    reads = files_read_for(context, files)
+    reads = files_read_for(context, files, overlay)
     waiting = {file.path: (file, reads[file.path]) for file in files}
     while waiting:
         ready = [file for file, needs in waiting.values() if needs.isdisjoint(waiting)]
@@ -126,8 +127,10 @@ def _succeeded(outcome: Outcome) -> bool:
 
 def _without_index(job: Job) -> Outcome | None:
     options = job.options
-    if not options.needs_index and is_fresh(job):
-        return Outcome(job, text=with_current_command(job) + job.header.body)
+    if not options.needs_index and (findings := fresh_findings(job)) is not None:
+        return Outcome(job, tuple(findings), text=with_current_command(job) + job.header.body)
+    from wheellock.locks.checks.staleness import evident_faults, orphans
+
     if options.check and job.text is None:
         return Outcome(job, tuple(evident_faults(job)))
     if not options.offline:
@@ -144,12 +147,14 @@ def _without_index(job: Job) -> Outcome | None:
 
 
 def _judged(outcome: Outcome) -> Outcome:
+    from wheellock.locks.checks.staleness import differences, evident_faults
+
     job = outcome.job
     if job.options.check and not outcome.obstacle:
         stale = (*evident_faults(job), *(differences(job, outcome.lock) if outcome.lock else ()))
         outcome = replace(outcome, findings=(*stale, *outcome.findings))
     if outcome.text is not None and _succeeded(outcome) and not job.options.versions_only:
-        remember_sound(job, outcome.text)
+        remember_sound(job, outcome.text, outcome.findings)
     return outcome
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict, replace
 
@@ -11,9 +12,10 @@ from wheellock.core.findings import Severity
 from wheellock.core.plan import Plan
 from wheellock.core.report import Report, Table
 from wheellock.core.wording import count, few, listing, shown
-from wheellock.locks.checks.staleness import FIX, lock_changes
 from wheellock.locks.relock.job import Outcome
-from wheellock.locks.upgrade.changes import LockUpdate, changes_table
+
+if TYPE_CHECKING:
+    from wheellock.locks.upgrade.changes import PinChange
 
 
 class LockStatus(StrEnum):
@@ -43,7 +45,7 @@ def checks_of(outcomes: Sequence[Outcome]) -> Report:
 def summarise(outcomes: Sequence[Outcome], plan: Plan, config: Config) -> Report:
     report, checking = checks_of(outcomes), outcomes[0].job.options.check
     statuses = [_status(outcome, plan) for outcome in outcomes]
-    changes = [lock_changes(outcome.job, outcome.lock) if outcome.lock else [] for outcome in outcomes]
+    changes = list(map(_changes, outcomes))
     report.data["locks"] = [
         {
             "path": outcome.job.path,
@@ -69,7 +71,16 @@ def summarise(outcomes: Sequence[Outcome], plan: Plan, config: Config) -> Report
     return report
 
 
+def _changes(outcome: Outcome) -> "list[PinChange]":
+    if outcome.lock is None:
+        return []
+    from wheellock.locks.checks.staleness import lock_changes
+
+    return lock_changes(outcome.job, outcome.lock)
+
+
 def _table(title: str, outcomes: Sequence[Outcome], config: Config) -> Table:
+    from wheellock.locks.upgrade.changes import LockUpdate, changes_table
     from wheellock.locks.upgrade.osv.database import database_at_hand
 
     updates = []
@@ -103,6 +114,8 @@ def _check_summary(report: Report, statuses: list[LockStatus]) -> str:
         return f"Could not judge {unknown} of {total}" + (f", and {stale} more out of date." if stale else ".")
     if not stale:
         return f"{total} up to date."
+    from wheellock.locks.checks.staleness import FIX
+
     only_stale = all(found.fix == FIX for found in report.findings if report.fails(found))
     return f"{stale} of {total} out of date. " + (FIX if only_stale else "Each error says what to do.")
 

@@ -12,9 +12,12 @@ from wheellock.core.config import Config
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import UsageError
 from wheellock.core.findings import Finding
+from wheellock.core.paths import normal
 from wheellock.core.python import Python
 from wheellock.locks.files import LockFile
+from wheellock.locks.includes import included_files
 from wheellock.project.layout import Layout
+from wheellock.project.provenance import joined
 
 
 def default_family() -> LockFamily:
@@ -22,13 +25,28 @@ def default_family() -> LockFamily:
 
 
 def expanded(root: Path, tables: Sequence[LockFamily]) -> list[LockFamily]:
-    """A table with a * is a family for each input that has a lock. Where none has one yet, for every input."""
+    """A table with a * is a family for each input that it matches, but for those that only serve the others."""
     families = [table for table in tables if "*" not in table.output]
     listed = {os.path.normpath(family.output) for family in families}
     for table in (table for table in tables if "*" in table.output):
         matches = [each for each in matching_inputs(root, table) if os.path.normpath(each.output) not in listed]
-        families += [each for each in matches if _has_a_lock(root, each)] or matches
+        unlocked = [each for each in matches if not _has_a_lock(root, each)]
+        # Before the first lock, an input that another includes may be meant to have one too, as base.in is.
+        is_first_run = len(unlocked) == len(matches)
+        serving = _serving(root, [*families, *matches], with_included=not is_first_run) if unlocked else set()
+        families += [each for each in matches if each not in unlocked or normal(root / each.sources[0]) not in serving]
     return families
+
+
+def _serving(root: Path, families: Sequence[LockFamily], *, with_included: bool) -> set[Path]:
+    """The files that limit these families' versions and, if asked for, those that their inputs include."""
+    serving = set()
+    for family in families:
+        sources = {normal(root / name) for name in family.sources}
+        limits = [root / name for name in (*family.constraints, *family.overrides, *family.build_constraints)]
+        spared = sources if with_included else included_files(sources, constraints=False)
+        serving |= included_files([*sources, *limits]) - spared
+    return serving
 
 
 def matching_inputs(root: Path, table: LockFamily) -> list[LockFamily]:
@@ -43,16 +61,16 @@ def matching_inputs(root: Path, table: LockFamily) -> list[LockFamily]:
     return [replace(table, source=f"{before}{stem}{after}", output=table.output.replace("*", stem)) for stem in stems]
 
 
-def with_flags(lock: LockFile, families: Sequence[LockFamily], flags: Mapping[str, object]) -> LockFile:
-    """A flag that lists names adds to the settings' own, and replaces those that the lock remembers."""
-    configured = next(family for family in families if family.describes(lock.family))
-    keys = dict(flags)
-    for key, value in flags.items():
-        if isinstance(value, tuple):
-            known = getattr(configured, key)
-            keys[key] = tuple(dict.fromkeys(filter(None, (*((known,) if isinstance(known, str) else known), *value))))
-    family = lock.family.changed(keys)
-    return replace(lock, family=family, flagged=frozenset(k for k in keys if getattr(lock.family, k) != keys[k]))
+def with_flags(lock: LockFile, tables: Sequence[LockFamily], flags: Mapping[str, object]) -> LockFile:
+    """A flag that lists names adds to those in the settings' ``tables``, and replaces those that the lock remembers."""
+    configured = next((table for table in tables if table.describes(lock.family)), LockFamily())
+    keys = {
+        key: joined(getattr(configured, key), value) if isinstance(value, tuple) else value
+        for key, value in flags.items()
+    }
+    # What another tool's lock omits is in its lines and not in its family, so that flag always counts.
+    flagged = frozenset(key for key, value in keys.items() if key == "omit" or getattr(lock.family, key) != value)
+    return replace(lock, family=lock.family.changed(keys), flagged=flagged)
 
 
 def gaining(family: LockFamily, python: Python, neighbour: Python | None, layout: Layout, config: Config) -> LockFamily:
@@ -62,8 +80,12 @@ def gaining(family: LockFamily, python: Python, neighbour: Python | None, layout
     return replace(family, pythons=tuple(sorted({*pythons, python}))) if is_series and neighbour in pythons else family
 
 
-def losing(family: LockFamily, python: Python, layout: Layout, config: Config) -> LockFamily:
-    rest = _unlisted_pythons(family, layout, config) - {python}
+def losing(family: LockFamily, python: Python, heir: Python | None, layout: Layout, config: Config) -> LockFamily:
+    """The family without a Python. If that was the last of a series, ``heir`` takes its place."""
+    pythons = _unlisted_pythons(family, layout, config)
+    if heir and pythons == {python} and "{python" in family.output:
+        return replace(family, pythons=(heir,))
+    rest = pythons - {python}
     return replace(family, pythons=tuple(sorted(rest))) if rest else family
 
 
@@ -90,4 +112,4 @@ def _unlisted_pythons(family: LockFamily, layout: Layout, config: Config) -> set
 
 
 def _has_a_lock(root: Path, family: LockFamily) -> bool:
-    return any(root.glob(re.sub(r"\{\w+\}", "*", glob.escape(family.output))))
+    return bool(glob.glob(re.sub(r"\{\w+\}", "*", glob.escape(family.output)), root_dir=root))

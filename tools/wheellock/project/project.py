@@ -113,8 +113,14 @@ class Project:
         families = families or self.families
         if not families:
             raise no_family_error(self.root, self.locks_left_alone)
-        if locks := self._layout.wanted(families, pythons, platforms):
-            return [with_flags(lock, families, flags) for lock in locks] if flags else locks
+        # Flags that shape a lock make it another kind of lock, which has no model among the other families.
+        relatives = () if flags else self.families
+        if locks := self._layout.wanted(families, pythons, platforms, relatives):
+            tables = families if self.settings.lock else ()
+            return [with_flags(lock, tables, flags) for lock in locks] if flags else locks
+        if platforms and self._layout.wanted(families, pythons, ()):
+            fix = "To start one, name its file too: `wheellock lock --platform PLATFORM -o FILE`."
+            raise UsageError("no-locks", f"no lock is for {listing(platforms, 'or')}", fix=fix)
         if pythons:
             fix = "Name the input too, to lock it for another Python: `wheellock lock FILE --python X.Y`."
             raise UsageError("no-locks", f"no lock is for Python {listing(pythons, 'or')}", fix=fix)
@@ -152,7 +158,13 @@ class Project:
 
         config = config_after(self.config, edits)
         families = Project(config).families if self.settings.lock else self.families
-        return Project(config, [losing(each, python, self._layout, config) for each in families])
+        successor = python.nearest(each for each in self.pythons if each != python)
+
+        def heir(family: LockFamily) -> Python | None:
+            """No input is left without a lock."""
+            return None if any(each != family and each.sources == family.sources for each in families) else successor
+
+        return Project(config, [losing(each, python, heir(each), self._layout, config) for each in families])
 
     def inputs(self, lock: LockFile, overlay: Plan | None = None) -> Inputs:
         """``overlay`` holds edits that are not on the disk yet."""

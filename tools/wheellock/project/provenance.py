@@ -2,10 +2,10 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from msgspec.structs import replace
 
@@ -33,14 +33,20 @@ _SHARED_UV_KEYS = (
 )
 _UV_MARKER = re.compile(r" ; (\(*[a-z_]+ [=!<>]+ '[^\\#\n]*['\)])")
 _MINORS = range(7, 20)
+_DEFAULTS = LockFamily()
+Parsed = TypeVar("Parsed")
 
 
 def read_provenance(root: Path, lock: Path, header: Header) -> Provenance:
     command, folder = _command_of(root, lock, header)
     if header.tool in ("uv", None) and not program_of(header.command or "") and _looks_universal(header):
         command = command.with_defaults([("universal", "")])
-    pythons, platforms = header.pythons or _pythons_in(command), header.platforms or _platforms_in(command)
-    return Provenance(header, command, folder, pythons, platforms, workspace_of(root, lock) is not None)
+    noted = Command(options=parse_options(header.options) if header.tool != "wheellock" else ())
+    pythons = _parsed(Python.parse, noted.values("python")) or header.pythons or _pythons_in(command)
+    platforms = header.platforms or _parsed(
+        Platform.parse, noted.values("platform") or command.values("python-platform")[-1:]
+    )
+    return Provenance(header, command, folder, pythons, platforms, workspace_of(root, lock) is not None, noted=noted)
 
 
 def _command_of(root: Path, lock: Path, header: Header) -> tuple[Command, Path]:
@@ -50,11 +56,10 @@ def _command_of(root: Path, lock: Path, header: Header) -> tuple[Command, Path]:
         return replace(own, options=(*own.options, *parse_options(header.options))), root
     if command:
         folder = _folder_of(command, root, lock)
+    elif rule := rule_for(root, lock, header.command or ""):
+        command, folder = rule
     else:
-        command, folder = rule_for(root, lock, header.command or "") or (
-            Command(),
-            _folder_by_credits(root, lock, header),
-        )
+        command, folder = Command(), _folder_by_credits(root, lock, header)
     if header.tool and not command.switch("no-config"):
         read = _uv_options if header.tool == "uv" else _pip_tools_options
         command = command.with_defaults(read(command, folder, root))
@@ -76,22 +81,46 @@ def _looks_universal(header: Header) -> bool:
 
 def _pythons_in(command: Command) -> tuple[Python, ...]:
     named = command.value("python-version") or command.value("python") or ""
-    with contextlib.suppress(ValueError):
-        return tuple(map(Python.parse, re.findall(r"(?<![\d.])3\.\d{1,2}t?(?!\d)", named)[:1]))
-    return ()
+    return _parsed(Python.parse, re.findall(r"(?<![\d.])3\.\d{1,2}t?(?!\d)", named)[:1])
 
 
-def _platforms_in(command: Command) -> tuple[Platform, ...]:
+def _parsed(parse: Callable[[str], Parsed], spellings: Iterable[str]) -> tuple[Parsed, ...]:
     with contextlib.suppress(ValueError):
-        return tuple(map(Platform.parse, command.values("python-platform")[-1:]))
+        return tuple(map(parse, spellings))
     return ()
 
 
 def remembered(family: LockFamily, provenance: Provenance, root: Path) -> LockFamily:
-    """The family with the options of the lock's command. Ours add to the settings; another tool's yield to them."""
-    command, folder = provenance.command, provenance.folder or root
+    """The family with the options of the lock's header. Ours add to the settings; another tool's yield to them."""
+    if provenance.is_own:
+        return family.changed(_added_to(family, _keys_of(provenance.command, family, root, root, is_own=True)))
+    recorded = _keys_of(provenance.command, family, provenance.folder or root, root, is_own=False)
+    unset = {key: value for key, value in recorded.items() if getattr(family, key) == getattr(_DEFAULTS, key)}
+    return family.changed(unset | _added_to(family, _keys_of(provenance.noted, family, root, root, is_own=True)))
+
+
+def _added_to(family: LockFamily, keys: Mapping[str, object]) -> dict[str, object]:
+    """A list grows. Any other key is taken only where the settings leave it open."""
+    added: dict[str, object] = {}
+    for key, value in keys.items():
+        configured = getattr(family, key)
+        if isinstance(value, tuple):
+            added[key] = joined(configured, value)
+        elif configured == getattr(_DEFAULTS, key):
+            added[key] = value
+    return added
+
+
+def joined(configured: str | Iterable[str], more: Iterable[str]) -> tuple[str, ...]:
+    """A key that lists names, with more of them."""
+    names = [configured] if isinstance(configured, str) else configured
+    return tuple(name for name in dict.fromkeys((*names, *more)) if name)
+
+
+def _keys_of(command: Command, family: LockFamily, folder: Path, root: Path, *, is_own: bool) -> dict[str, object]:
+    """The keys of a family that the options of a command, which ran in ``folder``, stand for."""
     if not command.options:
-        return family
+        return {}
 
     def paths(option: str) -> tuple[str, ...]:
         return tuple(each if "://" in each else relative(folder / each, root) for each in command.values(option))
@@ -100,32 +129,24 @@ def remembered(family: LockFamily, provenance: Provenance, root: Path) -> LockFa
         """uv takes a group from FILE:GROUP, or else from the pyproject.toml where it runs."""
         file, _, name = named.rpartition(":")
         path = relative(folder / (file or "pyproject.toml"), root)
-        return (
-            name
-            if path == "pyproject.toml" and (provenance.is_own or family.sources in ((), (path,)))
-            else f"{path}:{name}"
-        )
+        needs_no_file = path == "pyproject.toml" and (is_own or family.sources in ((), (path,)))
+        return name if needs_no_file else f"{path}:{name}"
 
-    def merged(configured: tuple[str, ...], recorded: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*configured, *recorded))) if provenance.is_own else configured or recorded
-
-    extras = tuple(name.strip() for listed in command.values("extra") for name in listed.split(","))
-    resolution: Any = command.value("resolution")
-    is_default_resolution = family.resolution == "highest" and resolution in get_args(ResolutionMode)
-    return replace(
-        family,
-        constraints=merged(family.constraints, paths("constraint")),
-        extras=merged(family.extras, extras),
-        groups=merged(family.groups, tuple(map(group, command.values("group")))),
-        override=merged(family.overrides, paths("override")),
-        build_constraint=merged(family.build_constraints, paths("build-constraint")),
+    resolution = command.value("resolution")
+    keys = {
+        "constraints": paths("constraint"),
+        "extras": tuple(name.strip() for listed in command.values("extra") for name in listed.split(",")),
+        "groups": tuple(map(group, command.values("group"))),
+        "override": paths("override"),
+        "build_constraint": paths("build-constraint"),
         # For another tool's lock, what it leaves out is part of its style.
-        omit=merged(family.omit, command.values("omit") if provenance.is_own else ()),
-        all_extras=family.all_extras or bool(command.switch("all-extras")),
-        universal=command.switch("universal") if family.universal is None else family.universal,
-        resolution=resolution if is_default_resolution else family.resolution,
-        exclude_newer=family.exclude_newer or command.value("exclude-newer") or command.value("uploaded-prior-to"),
-    )
+        "omit": command.values("omit") if is_own else (),
+        "all_extras": command.switch("all-extras"),
+        "universal": command.switch("universal"),
+        "resolution": resolution if resolution in get_args(ResolutionMode) else None,
+        "exclude_newer": command.value("exclude-newer") or command.value("uploaded-prior-to"),
+    }
+    return {key: value for key, value in keys.items() if value not in (None, ())}
 
 
 def folders_up_to(root: Path, path: Path) -> list[Path]:
@@ -137,9 +158,9 @@ def _folder_of(command: Command, root: Path, lock: Path) -> Path:
     """The folder from which the command's output is this lock or, failing that, from which its sources exist."""
     folders = folders_up_to(root, lock)
     output = command.value("output-file")
-    outputs = (
-        [output] if output else [str(Path(each).with_suffix(".txt")) for each in command.sources if Path(each).name]
-    )
+    outputs = [str(Path(each).with_suffix(".txt")) for each in command.sources if Path(each).name]
+    if output:
+        outputs = [output]
     writing = [folder for folder in folders if any(normal(folder / each) == lock for each in outputs)]
     reading = [folder for folder in folders if all((folder / each).exists() for each in command.sources)]
     return next(iter([folder for folder in writing if folder in reading] or reading or writing), root)

@@ -79,8 +79,9 @@ def _wrong_target(job: Job) -> Iterator[Finding]:
     make = error if job.header.digest else warning
     fix = FIX if job.header.digest else "If that is a mistake, correct the header."
     pythons = {target.python for target in targets}
-    if header.pythons and {each.version for each in header.pythons} != {each.version for each in pythons}:
-        message = f"it was made for Python {listing(header.pythons)}, not {listing(sorted(pythons))}"
+    stated = job.file.provenance.pythons if job.file.provenance.noted.values("python") else header.pythons
+    if stated and {each.version for each in stated} != {each.version for each in pythons}:
+        message = f"it was made for Python {listing(stated)}, not {listing(sorted(pythons))}"
         yield make("wrong-target", message, job.path, fix=fix)
     platforms = {target.platform.family for target in targets}
     if header.platforms and {each.family for each in header.platforms} != platforms and not job.family.universal:

@@ -30,6 +30,8 @@ _TARGETS = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# The one line that wheellock may add to another tool's header, or put on a lock that has none.
+_OPTIONS_LINE = re.compile(r"^# wheellock options: (.*)\n", re.MULTILINE)
 _COMMAND = re.compile(r"(?:command|run):[ \t]*\n(?:#[ \t]*\n)*(?P<lines>(?:#[ \t]{2,}\S.*\n)+)")
 
 
@@ -44,7 +46,7 @@ class Header(msgspec.Struct, frozen=True):
     pythons: tuple[Python, ...] = ()
     platforms: tuple[Platform, ...] = ()
     command: str | None = None
-    # In our own header: the flags that shape the lock and are not in the command.
+    # The flags that shape the lock and are not in the command.
     options: str = ""
     digest: str | None = None
 
@@ -58,12 +60,13 @@ def read_header(text: str) -> Header:
     preamble = "".join(_PREAMBLE.findall(text))
     comment = "".join(_FIRST_COMMENT.findall(text))
     if not (generator := _GENERATOR.search(preamble)):
-        return Header(body=text)
+        noted = _OPTIONS_LINE.match(text)
+        return Header(noted[0], text[noted.end() :], options=noted[1]) if noted else Header(body=text)
     if generator.start() >= len(comment):
         comment = text[: generator.start()] + text[generator.start() :].partition("\n")[0] + "\n"
         comment += "".join(_FIRST_COMMENT.findall(text[len(comment) :]))
     command = _COMMAND.search(comment)
-    options = re.search(r"# options: (.*)", comment)
+    options = _OPTIONS_LINE.search(comment) or re.search(r"# options: (.*)", comment)
     digest = re.search(r"# digest: (\w+)", comment)
     return Header(
         comment,
@@ -85,6 +88,12 @@ def own_header(targets: Sequence[Target], command: str, options: str, digest: st
 
 def pip_compile_header(python: Python, command: str) -> str:
     return _framed(f"pip-compile with Python {python.dotted}", command, [])
+
+
+def with_options_line(comment: str, options: str) -> str:
+    """Another tool's header with the flags that its command cannot hold. With none, it has no such line."""
+    line = f"# wheellock options: {options}\n" if options else ""
+    return comment if line and line in comment else _OPTIONS_LINE.sub("", comment) + line
 
 
 def _framed(maker: str, command: str, closing: list[str]) -> str:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 
 from packaging.version import Version
 
@@ -19,7 +20,15 @@ _UNPINNED_TITLE = (
 _EXCLUDED_TITLE = "# The following packages were excluded from the output:\n"
 # Where an annotation on the pin's own line starts.
 _ANNOTATION_COLUMN = 24
-_SPELLING = re.compile(r"(?P<name>[\w.-]+)(?P<extras>\[[^\]]*\])?(?P<operator> *===? *)[^\s;\\]+(?P<gap>\s*;\s*)?")
+_SPELLING = re.compile(
+    r"""
+    (?P<name>[\w.-]+) (?P<extras>\[[^\]]*\])?
+    (?P<operator>\ *===?\ *) [^\s;\\]+
+    (?P<gap>\s*;\s*)?  # Between the version and a marker.
+    """,
+    re.VERBOSE,
+)
+_FIRST = (False, "", Version("0"))
 
 
 def splice(
@@ -35,21 +44,26 @@ def splice(
     for pin in pins:
         is_apart = pin.name in style.set_apart if pin.line is None else pin.line in lines_apart
         (apart if is_apart else main).append(pin)
+    has_footer = footer < len(text)
     # The blank line before the closing block belongs to it.
-    end = footer - 1 if footer < len(text) and f"\n{text[:footer]}".endswith("\n\n") else footer
+    end = footer - 1 if has_footer and f"\n{text[:footer]}".endswith("\n\n") else footer
     body = _with_options(document, _with_pins(document, 0, end, main, style), options, end)
     if not apart and not omitted:
-        has_other_lines = footer < len(text) and not (lines_apart or document.lock.omitted)
-        return body + (text[end:] if has_other_lines else "")
-    if footer == len(text):
-        names = "".join(f"# {name}\n" for name in sorted(omitted))
+        # A closing block goes with the last of its packages. One that never named any is the user's.
+        had_packages = lines_apart or document.lock.omitted
+        return body if had_packages else body + text[end:]
+    if not has_footer:
         rendered = "".join(_rendered(pin, None, style) for pin in sorted(apart, key=_order))
-        return f"{body}\n{_title(style, pinned=bool(apart))}{rendered}{names}"
+        return f"{body}\n{_title(style, pinned=bool(apart))}{rendered}{_names(omitted)}"
     closing = _with_pins(document, footer, len(text), apart, style)
     if set(omitted) != document.lock.omitted or closing != text[footer:]:
         title = next(FOOTER_TITLE.finditer(closing))[0]
-        closing = title + OMITTED_NAME.sub("", closing[len(title) :]) + "".join(f"# {n}\n" for n in sorted(omitted))
+        closing = title + OMITTED_NAME.sub("", closing[len(title) :]) + _names(omitted)
     return body + text[end:footer] + closing
+
+
+def _names(omitted: Collection[str]) -> str:
+    return "".join(f"# {name}\n" for name in sorted(omitted))
 
 
 def _with_pins(document: Document, start: int, end: int, pins: Sequence[Pin], style: LockStyle) -> str:
@@ -57,39 +71,47 @@ def _with_pins(document: Document, start: int, end: int, pins: Sequence[Pin], st
     statements = [each for each in document.statements if start <= each.start < end]
     requirements = [each for each in statements if each.pin or not each.code.startswith("-")]
     in_place = {pin.line: pin for pin in pins if pin.line is not None}
-    # A running maximum, so that one line that is out of order does not misplace the new ones.
-    ceilings: list[tuple[bool, str, Version]] = []
-    for each in requirements:
-        pin = in_place.get(each.line) or each.pin
-        known = [_order(pin)] if pin and pin.name else []
-        ceilings.append(max([*ceilings[-1:], *known], default=(False, "", Version("0"))))
-    before: dict[int, str] = {}
-    for pin in sorted((pin for pin in pins if pin.line is None), key=_order):
-        at = bisect_right(ceilings, _order(pin))
-        before[at] = before.get(at, "") + _rendered(pin, None, style)
+    neighbours = [in_place.get(each.line) or each.pin for each in requirements]
+    *inserted, last = _insertions([pin for pin in pins if pin.line is None], neighbours, style)
     parts, position = [], start
-    for at, each in enumerate(requirements):
-        pin = in_place.get(each.line)
-        parts += [document.text[position : each.start], before.pop(at, "")]
-        if pin:
-            parts.append(document.text[each.start : each.end] if pin == each.pin else _rendered(pin, each, style))
-        position = each.end
-    last, rest = "".join(before.values()), document.text[position:end]
+    for statement, new_lines in zip(requirements, inserted, strict=True):
+        parts += [document.text[position : statement.start], new_lines]
+        if pin := in_place.get(statement.line):
+            is_unchanged = pin == statement.pin
+            parts.append(
+                document.text[statement.start : statement.end] if is_unchanged else _rendered(pin, statement, style)
+            )
+        position = statement.end
+    rest = document.text[position:end]
+    # New pins follow the last old one or, where there was none, the header and the index lines.
     return "".join([*parts, last, rest] if requirements else [rest, last])
+
+
+def _insertions(new: Sequence[Pin], neighbours: Sequence[Pin | None], style: LockStyle) -> list[str]:
+    """The lines that go before each of the neighbours, and then those that go after the last."""
+    # A running maximum, so that one line that is out of order does not misplace the new ones.
+    orders = (_order(pin) if pin and pin.name else _FIRST for pin in neighbours)
+    ceilings = list(accumulate(orders, max))
+    lines = [""] * (len(neighbours) + 1)
+    for pin in sorted(new, key=_order):
+        lines[bisect_right(ceilings, _order(pin))] += _rendered(pin, None, style)
+    return lines
 
 
 def _with_options(document: Document, body: str, options: Sequence[str], end: int) -> str:
     if tuple(options) == document.lock.options:
         return body
-    present = [each for each in document.statements if each.text in document.lock.options]
     block = "".join(f"{line}\n" for line in options)
-    if not present:
+    old = [document.text[each.start : each.end] for each in document.statements if each.text in document.lock.options]
+    if not old:
         start = min([end, *(each.start for each in document.statements[:1])])
         return f"{body[:start]}{block}\n{body[start:]}"
-    start = body.find(document.text[present[0].start : present[0].end])
-    rest = body[start:]
-    for each in present:
-        rest = rest.replace(document.text[each.start : each.end], "", 1)
+    # Whole lines only: the command in the header may end in the same words.
+    start = f"\n{body}".find(f"\n{old[0]}")
+    rest = f"\n{body[start:]}"
+    for lines in old:
+        rest = rest.replace(f"\n{lines}", "\n", 1)
+    rest = rest.removeprefix("\n")
     return body[:start] + (block + rest if options else rest.removeprefix("\n"))
 
 
@@ -104,18 +126,25 @@ def _order(pin: Pin) -> tuple[bool, str, Version]:
 
 
 def _rendered(pin: Pin, old: Statement | None, style: LockStyle) -> str:
-    before = old and old.pin
-    same_requirement = before and _requirement_of(before) == _requirement_of(pin)
-    if old and before and same_requirement and before.hashes == pin.hashes:
-        code = old.code
-    else:
-        kept = old.code.partition(" --hash")[0].rstrip(" \\\n") if old and same_requirement else None
-        hashes = (f"--hash=sha256:{digest}" for digest in sorted(pin.hashes))
-        code = " \\\n    ".join([kept or _requirement(pin, old, style), *hashes])
-    if old and before and before.via == pin.via and (style.annotations != "line" or code == old.code):
-        return f"{code}{old.comments}\n"
+    """``old`` is the statement whose place the pin takes. What is still true of it is kept as it is written."""
+    code = _code(pin, old, style)
+    if old and old.pin:
+        # An annotation on the pin's own line moves with the length of the code.
+        must_realign = style.annotations == "line" and code != old.code
+        if old.pin.via == pin.via and not must_realign:
+            return f"{code}{old.comments}\n"
     others = split_comments(old.comments)[1] if old else style.shared_comments
     return "\n    ".join([_annotated(code, pin, style), *others]) + "\n"
+
+
+def _code(pin: Pin, old: Statement | None, style: LockStyle) -> str:
+    if old and old.pin and _requirement_of(old.pin) == _requirement_of(pin):
+        if old.pin.hashes == pin.hashes:
+            return old.code
+        requirement = old.code.partition(" --hash")[0].rstrip(" \\\n")
+    else:
+        requirement = _requirement(pin, old, style)
+    return " \\\n    ".join([requirement, *(f"--hash=sha256:{digest}" for digest in sorted(pin.hashes))])
 
 
 def _requirement_of(pin: Pin) -> tuple[object, ...]:
@@ -124,16 +153,17 @@ def _requirement_of(pin: Pin) -> tuple[object, ...]:
 
 def _requirement(pin: Pin, old: Statement | None, style: LockStyle) -> str:
     """The line of a pin that moves keeps its spelling of everything but the version."""
-    spelled = _SPELLING.match(old.code) if old else None
-    extras = f"[{(', ' if style.tool == 'uv' else ',').join(sorted(pin.extras))}]" if pin.extras else ""
-    if spelled and old and old.pin and old.pin.extras == pin.extras:
-        extras = spelled["extras"] or ""
-    name = spelled["name"] if spelled else pin.name
-    if pin.url:
-        line = pin.spelling or f"{name}{extras} @ {pin.url}"
-    else:
-        line = f"{name}{extras}{spelled['operator'] if spelled else '=='}{pin.version}"
-    gap = spelled["gap"] if spelled and spelled["gap"] and not pin.url else " ; "
+    separator = ", " if style.tool == "uv" else ","
+    extras = f"[{separator.join(sorted(pin.extras))}]" if pin.extras else ""
+    name, operator, gap = pin.name, "==", " ; "
+    if old and (spelled := _SPELLING.match(old.code)):
+        name, operator = spelled["name"], spelled["operator"]
+        if old.pin and old.pin.extras == pin.extras:
+            extras = spelled["extras"] or ""
+        # After an address, the semicolon needs its spaces.
+        if spelled["gap"] and not pin.url:
+            gap = spelled["gap"]
+    line = (pin.spelling or f"{name}{extras} @ {pin.url}") if pin.url else f"{name}{extras}{operator}{pin.version}"
     return f"{line}{gap}{pin.marker}" if pin.marker else line
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from wheellock.core.findings import Finding, error
 from wheellock.core.plan import Plan
@@ -13,6 +14,7 @@ from wheellock.core.wording import few, listing, shown
 from wheellock.index.session import IndexSession
 from wheellock.locks.context import LockContext
 from wheellock.locks.files import LockFile, nearest_lock
+from wheellock.locks.inputs.model import Inputs
 from wheellock.locks.readiness.survey import Demand, PinStatus, Survey, Verdict
 
 
@@ -33,11 +35,21 @@ def assess(
         lock = nearest_lock(locks, target)
         assert lock, "there are locks"
         start = Target(python.nearest(each.python for each in lock.targets) or python, platform)
-        inputs = context.inputs(lock, overlay)
+        inputs = _without_moving_locks(context, context.inputs(lock, overlay))
         survey = Survey(lock, start, target, inputs, session.client(context.index_policy_of(lock, inputs=inputs)))
         with session.progress.task(f"checking the pins of {shown(lock.path)} for {target}"):
             assessments.append(Assessment(survey, survey.verdicts()))
     return assessments
+
+
+def _without_moving_locks(context: LockContext, inputs: Inputs) -> Inputs:
+    """A lock that is used as a constraint holds nothing back if it is itself made again for a new Python."""
+    moving = {
+        lock.path
+        for lock in context.existing_locks()
+        if "{python" in lock.family.output or lock.family.universal or len(lock.targets) > 1
+    }
+    return replace(inputs, entries=[each for each in inputs.entries if not (each.constraint and each.path in moving)])
 
 
 def describe(assessments: Sequence[Assessment]) -> Report:

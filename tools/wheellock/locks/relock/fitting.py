@@ -62,7 +62,9 @@ class Fitting:
         return min(scores, key=scores.__getitem__)
 
     def on(self, target: Target) -> Fit:
-        pins, markers = self._lock.pins_for(target), target.markers()
+        installed, markers = self._lock.pins_for(target), target.markers()
+        # A pin that only its marker hides is a fault of the lock, and no sign of another target.
+        pins = {pin.name: pin for pin in self._lock.pins} | installed
         entries = self._job.inputs.entries_for(target)
         pending = [entry.requirement for entry in entries if not entry.constraint and not entry.override]
         reached, wrong = set[tuple[str, str]](), set[str]()
@@ -77,7 +79,7 @@ class Fitting:
                     reached.add((name, extra))
                     needs = map(parse_requirement, self._requires(name, pins))
                     pending += [each for each in needs if holds(each.marker, markers, extra)]
-        return Fit(len(wrong), len(pins.keys() - {name for name, _ in reached}))
+        return Fit(len(wrong), len(installed.keys() - {name for name, _ in reached}))
 
     def _only_for_older(self, oldest: Target) -> int:
         """The lines of a universal lock that would be of no use if it started at this Python."""

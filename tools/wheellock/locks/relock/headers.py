@@ -4,16 +4,18 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from wheellock.core.addresses import without_password
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.findings import Finding, warning
 from wheellock.core.paths import relative
+from wheellock.core.platform import Platform
 from wheellock.core.wording import listing
 from wheellock.locks.files import fill, with_python
 from wheellock.locks.formats.command import amended, program_of
-from wheellock.locks.formats.header import own_header, pip_compile_header
+from wheellock.locks.formats.header import own_header, pip_compile_header, with_options_line
+from wheellock.locks.formats.style import UNSAFE_PACKAGES
 from wheellock.locks.relock.freshness import digest
 from wheellock.locks.relock.job import Job
 
@@ -31,21 +33,20 @@ _FLAGS = {
 }
 _PATHS = ("constraints", "override", "build_constraint")
 _KNOWN_TO_PIP_COMPILE = ("constraints", "extras", "all_extras")
+_UV_SYSTEMS = {
+    "linux": "unknown-linux-gnu",
+    "musllinux": "unknown-linux-musl",
+    "macos": "apple-darwin",
+    "windows": "pc-windows-msvc",
+}
 
 
 def header_for(job: Job, body: str) -> str:
     if job.is_own:
         return _own(job, body)
-    if job.style.tool is None:
-        return job.header.comment if job.family.header is None else ""
-    recorded = job.file.provenance.header
-    command = _custom_command(job)
-    if recorded.tool != job.style.tool or (command and command != recorded.command and job.family.header):
-        return pip_compile_header(job.file.target.python, command or _pip_compile_command(job))
-    comment = job.header.comment if job.text else recorded.comment
-    if recorded.command and program_of(recorded.command) and job.file.flagged:
-        comment = comment.replace(recorded.command, _amended(job, recorded.command))
-    return _retargeted(job, comment)
+    if job.family.header == "none":
+        return ""
+    return with_options_line(_foreign(job), shlex.join([*_flags_to_note(job), *_targets_to_note(job)]))
 
 
 def with_current_command(job: Job) -> str:
@@ -64,35 +65,105 @@ def with_input_checksum(job: Job, header: str) -> str:
 
 
 def unremembered(job: Job) -> Iterator[Finding]:
-    """A flag that neither the header nor the lines can record would be undone by the next run."""
-    command = job.file.provenance.header.command or ""
-    program = program_of(command) if job.text else "pip-compile" if not _custom_command(job) else None
-    recordable = _FLAGS if program == "uv" else _KNOWN_TO_PIP_COMPILE if program and job.style.tool else ()
-    if not job.is_own and (lost := sorted(job.file.flagged.intersection(_FLAGS).difference(recordable))):
+    """With no header, a flag that the lines do not show would be undone by the next run."""
+    if job.family.header == "none" and (lost := sorted(job.file.flagged.intersection(_FLAGS))):
         flags = listing(f"--{_FLAGS[key]}" for key in lost)
         fix = f"Set {listing(key.replace('_', '-') for key in lost)} in the lock's table of the settings."
-        yield warning("not-remembered", f"the lock's header has no room for {flags}", job.path, fix=fix)
+        yield warning("not-remembered", f"the lock has no header that could hold {flags}", job.path, fix=fix)
 
 
 def _own(job: Job, body: str) -> str:
-    family, settings = job.family, job.config.settings.lock
-    configured = next((each for each in settings if each.describes(family)), None)
-    flags = _flags(family, configured or LockFamily(), _FLAGS)
-    style = [] if job.style.hashes else ["--no-hashes"]
-    style += ["--no-strip-extras"] if job.style.extras else []
-    style += [f"--omit={name}" for name in sorted(job.style.omitted - set(configured.omit if configured else ()))]
-    kept = job.header.command if job.header.tool == "wheellock" and not program_of(job.header.command or "") else None
-    if command := _custom_command(job) or kept:
-        options = [*flags, *style]
-    else:
-        words = ["wheellock", "lock", *flags]
-        if not configured and family.output != LockFamily().output:
-            words.append(f"--output-file={family.output}")
-        if flags or not (configured or LockFamily().describes(family)):
-            words += family.sources
-        command, options = shlex.join(words), style
+    family, table = job.family, _table_of(job)
+    flags, style_flags = _flags(family, table or LockFamily(), _FLAGS), _style_flags(job, table or LockFamily())
+    has_custom_command = job.header.tool == "wheellock" and not program_of(job.header.command or "")
+    command = _custom_command(job) or (job.header.command if has_custom_command else None)
+    options = [*flags, *style_flags] if command else style_flags
     targets = job.file.targets[:1] if family.universal else job.file.targets
-    return own_header(targets, command, shlex.join(options), digest(job, body))
+    return own_header(targets, command or _own_command(family, table, flags), shlex.join(options), digest(job, body))
+
+
+def _own_command(family: LockFamily, table: LockFamily | None, flags: Sequence[str]) -> str:
+    """It says only what neither the settings nor the defaults do."""
+    words, default = ["wheellock", "lock", *flags], LockFamily()
+    if not table and family.output != default.output:
+        words.append(f"--output-file={family.output}")
+    if flags or not (table or default.describes(family)):
+        words += family.sources
+    return shlex.join(words)
+
+
+def _style_flags(job: Job, table: LockFamily) -> list[str]:
+    flags = []
+    if not job.style.hashes:
+        flags.append("--no-hashes")
+    if job.style.extras:
+        flags.append("--no-strip-extras")
+    return flags + [f"--omit={name}" for name in sorted(job.style.omitted - set(table.omit))]
+
+
+def _table_of(job: Job) -> LockFamily | None:
+    return next((each for each in job.config.settings.lock if each.describes(job.family)), None)
+
+
+def _foreign(job: Job) -> str:
+    if job.style.tool is None:
+        return job.header.comment
+    if _gets_pip_compiles_header(job):
+        return pip_compile_header(job.file.target.python, _custom_command(job) or _pip_compile_command(job))
+    recorded = job.file.provenance.header
+    comment = recorded.comment
+    if recorded.command and program_of(recorded.command):
+        comment = comment.replace(recorded.command, _amended(job, recorded.command))
+    if job.text is None:
+        # A sibling's secret is not spread to another file.
+        comment = re.sub(r"\w+://[^\s'\"]+", lambda address: job.addresses.index(address[0]), comment)
+    return _retargeted(job, comment)
+
+
+def _gets_pip_compiles_header(job: Job) -> bool:
+    """Whether the settings or a flag ask for one that the lock does not have."""
+    recorded, command = job.file.provenance.header, _custom_command(job)
+    has_other_command = job.family.header is not None and command is not None and command != recorded.command
+    return recorded.tool != job.style.tool or has_other_command
+
+
+def _keys_in_command(job: Job) -> Collection[str]:
+    """The keys that the command in another tool's header can hold."""
+    if job.style.tool is None:
+        return ()
+    if _gets_pip_compiles_header(job):
+        return () if _custom_command(job) else _KNOWN_TO_PIP_COMPILE
+    program = program_of(job.file.provenance.header.command or "")
+    return _FLAGS if program == "uv" else _KNOWN_TO_PIP_COMPILE if program else ()
+
+
+def _flags_to_note(job: Job) -> list[str]:
+    """The flags, of this run or an earlier one, that the command cannot hold or where the settings outrank it."""
+    table, default = _table_of(job) or LockFamily(), LockFamily()
+    noted = {name for name, _ in job.file.provenance.noted.options}
+    given = [key for key, flag in _FLAGS.items() if key in job.file.flagged or flag in noted]
+    held = [key for key in _keys_in_command(job) if getattr(table, key) == getattr(default, key)]
+    return _flags(job.family, table, [key for key in given if key not in held])
+
+
+def _targets_to_note(job: Job) -> list[str]:
+    """Another tool's header has room for one Python and, with uv, one platform. The settings may say the rest."""
+    if job.family.universal or job.family.header:
+        return []
+    table, provenance, flags = _table_of(job) or LockFamily(), job.file.provenance, []
+    pythons = dict.fromkeys(target.python for target in job.file.targets)
+    platforms = dict.fromkeys(target.platform for target in job.file.targets)
+    if len(pythons) > 1 and not table.pythons:
+        flags += [f"--python={python}" for python in pythons]
+    has_moved = _has_other_platform(job) and _keys_in_command(job) is not _FLAGS
+    if (len(platforms) > 1 or has_moved or provenance.noted.values("platform")) and not table.platforms:
+        flags += [f"--platform={platform}" for platform in platforms]
+    return flags
+
+
+def _has_other_platform(job: Job) -> bool:
+    stated = job.file.provenance.platforms
+    return bool(stated) and job.file.target.platform.family not in (platform.family for platform in stated)
 
 
 def _flags(family: LockFamily, base: LockFamily, keys: Iterable[str]) -> list[str]:
@@ -100,11 +171,11 @@ def _flags(family: LockFamily, base: LockFamily, keys: Iterable[str]) -> list[st
     words = []
     for key in keys:
         value, known = getattr(family, key), getattr(base, key)
-        if value is True and not known:
-            words.append(f"--{_FLAGS[key]}")
-        elif value and value is not True:
+        if not isinstance(value, bool):
             new = [each for each in _listed(value) if each not in _listed(known)]
             words += [f"--{_FLAGS[key]}={without_password(each)}" for each in new]
+        elif value and not known:
+            words.append(f"--{_FLAGS[key]}")
     return words
 
 
@@ -129,25 +200,40 @@ def _pip_compile_command(job: Job) -> str:
 
 def _amended(job: Job, command: str) -> str:
     """The command with the flags of this run, so that a bot that replays it gets the same lock."""
-    is_uv, flagged, style = program_of(command) == "uv", job.file.flagged, job.style
-    keys = [key for key in (_FLAGS if is_uv else _KNOWN_TO_PIP_COMPILE) if key in flagged]
-    folder = job.file.provenance.folder or job.config.root
-    paths = {
-        key: tuple(relative(job.config.root / each, folder) for each in _listed(getattr(job.file.filled_family, key)))
-        for key in _PATHS
-    }
-    replaced = [_FLAGS[key] for key in keys]
-    added = _flags(job.family.changed(paths), LockFamily(), keys)
-    if "hashes" in flagged:
-        replaced.append("generate-hashes")
-        added += ["--generate-hashes"] if style.hashes else []
-    if "strip_extras" in flagged:
-        replaced.append("strip-extras")
-        added.append("--no-strip-extras" if style.extras else "--strip-extras")
-    if "omit" in flagged:
-        replaced += ["omit", "allow-unsafe"]
-        added += [f"--{'no-emit' if is_uv else 'unsafe'}-package={name}" for name in sorted(style.omitted)]
-    return amended(command, replaced, added)
+    folder, root = job.file.provenance.folder or job.config.root, job.config.root
+    filled = job.file.filled_family
+    paths = {key: tuple(relative(root / each, folder) for each in _listed(getattr(filled, key))) for key in _PATHS}
+    keys = [key for key in _keys_in_command(job) if key in job.file.flagged]
+    changes = {_FLAGS[key]: _flags(job.family.changed(paths), LockFamily(), [key]) for key in keys}
+    changes |= _style_changes(job)
+    if program_of(command) == "uv" and _has_other_platform(job):
+        changes["python-platform"] = [f"--python-platform={_uv_spelling(job.file.target.platform)}"]
+    return amended(command, changes, [word for words in changes.values() for word in words]) if changes else command
+
+
+def _style_changes(job: Job) -> dict[str, list[str]]:
+    """For each option that a flag has changed, the words that now spell it. One that holds already changes none."""
+    flagged, old, new = job.file.flagged, job.recorded_style, job.style
+    is_uv, changes = old.tool == "uv", dict[str, list[str]]()
+    if "hashes" in flagged and new.hashes != old.hashes:
+        changes["generate-hashes"] = ["--generate-hashes"] if new.hashes else []
+    had_extras = False if is_uv and old.extras is None else old.extras
+    if "strip_extras" in flagged and new.extras != had_extras:
+        changes["strip-extras"] = ["--no-strip-extras" if new.extras else "--strip-extras"]
+    if "omit" in flagged and new.omitted != old.omitted:
+        if is_uv:
+            changes["omit"] = [f"--no-emit-package={name}" for name in sorted(new.omitted)]
+        else:
+            named = () if new.omitted == UNSAFE_PACKAGES else sorted(new.omitted)
+            changes["omit"] = [f"--unsafe-package={name}" for name in named]
+            changes["allow-unsafe"] = [] if new.omitted else ["--allow-unsafe"]
+    return changes
+
+
+def _uv_spelling(platform: Platform) -> str:
+    if platform.system == "linux" and platform.level:
+        return f"{platform.arch}-manylinux_{platform.level[0]}_{platform.level[1]}"
+    return f"{platform.arch}-{_UV_SYSTEMS[platform.system]}"
 
 
 def _retargeted(job: Job, comment: str) -> str:

@@ -20,7 +20,7 @@ from wheellock.locks.formats.header import Header, read_header
 from wheellock.locks.formats.model import Lock, Pin, is_pylock
 from wheellock.locks.formats.reading import parse_lock, parse_requirements
 from wheellock.locks.formats.requirements import Document
-from wheellock.locks.formats.style import LockStyle, foreign_style, own_style
+from wheellock.locks.formats.style import UNSAFE_PACKAGES, LockStyle, foreign_style, own_style
 from wheellock.locks.inputs.model import Inputs
 from wheellock.locks.locations import named
 from wheellock.locks.options import LockOptions
@@ -82,14 +82,18 @@ class Job:
     @cached_property
     def style(self) -> LockStyle:
         """That of the lock or, for a new one, of its sibling, as the settings and flags change it."""
-        style, family = self._recorded_style(), self.family
+        style, family = self.recorded_style, self.family
         tool = {None: style.tool, "none": None}.get(family.header, family.header)
+        omitted = style.omitted
+        if "omit" in self.file.flagged:
+            # The flag replaces what the lock remembers, but not what pip-compile leaves out unasked.
+            omitted = omitted & UNSAFE_PACKAGES if style.tool != "uv" else frozenset()
         return replace(
             style,
             tool=tool,
             hashes=is_pylock(self.path) or (style.hashes if family.hashes is None else family.hashes),
             extras=style.extras if family.strip_extras is None else not family.strip_extras,
-            omitted=style.omitted | frozenset(map(canonicalize_name, family.omit)),
+            omitted=omitted | frozenset(map(canonicalize_name, family.omit)),
         )
 
     @cached_property
@@ -121,7 +125,8 @@ class Job:
             return Change(self.path, self.text.data, self.text.data)
         return Change(self.path, self.text.data, self.text.encode(text.replace("\n", self.text.newline)))
 
-    def _recorded_style(self) -> LockStyle:
+    @cached_property
+    def recorded_style(self) -> LockStyle:
         provenance = self.file.provenance
         if provenance.is_own:
             return own_style(provenance.command)

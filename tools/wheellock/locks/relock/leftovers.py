@@ -25,17 +25,21 @@ def pins_for_elsewhere(job: Job, resolution: Resolution) -> list[Pin]:
         return []
     installed = job.old.pins_for(target)
     others = list(_other_targets(job, resolution))
-    wanted = {name for name in {pin.name for pin in unneeded} if _is_wanted_on(name, others, job, resolution)}
-    kept = []
-    for pin in unneeded:
+
+    def stays(pin: Pin) -> bool:
         if pin.name in packages:
             # A second version for elsewhere stays. A sole one whose marker hides a needed package is to be mended.
-            if pin.name in installed:
-                kept.append(pin)
-        elif pin.name in wanted or (pin.marker and pin.name not in installed and not pin.via):
-            kept.append(pin)
+            return pin.name in installed
+        is_added_by_hand = pin.name not in installed and not pin.via
+        return is_added_by_hand or _has_marked_line(pin.name, job) or _is_required_on(pin.name, others, resolution)
+
+    return _with_dependencies(list(filter(stays, unneeded)), [pin for pin in unneeded if pin.name not in packages])
+
+
+def _with_dependencies(kept: list[Pin], spare: Sequence[Pin]) -> list[Pin]:
+    """By the lock's own comments."""
     for pin in kept:
-        kept += [each for each in unneeded if pin.name in each.via and each.name not in packages and each not in kept]
+        kept += [each for each in spare if pin.name in each.via and each not in kept]
     return kept
 
 
@@ -47,19 +51,19 @@ def _other_targets(job: Job, resolution: Resolution) -> Iterator[Target]:
     return (Target(Python(3, minor), platform) for minor in minors for platform in COMMON_PLATFORMS)
 
 
-def _is_wanted_on(name: str, targets: Sequence[Target], job: Job, resolution: Resolution) -> bool:
-    if any(
-        entry.name == name and entry.requirement.marker and not entry.constraint
-        for entry in job.complete_inputs.entries
-    ):
-        return True
-    return any(
-        holds(requirement.marker, target.markers(), extra)
-        for package in (resolution.packages or {}).values()
-        for requirement in _requirements_on(name, package.metadata.requires if package.metadata else ())
-        for target in targets
-        for extra in ("", *package.extras)
-    )
+def _has_marked_line(name: str, job: Job) -> bool:
+    entries = job.complete_inputs.entries
+    return any(entry.name == name and entry.requirement.marker and not entry.constraint for entry in entries)
+
+
+def _is_required_on(name: str, targets: Sequence[Target], resolution: Resolution) -> bool:
+    """Whether a locked package asks for it on any of these targets."""
+    for package in (resolution.packages or {}).values():
+        extras = ("", *package.extras)
+        for requirement in _requirements_on(name, package.metadata.requires if package.metadata else ()):
+            if any(holds(requirement.marker, target.markers(), extra) for target in targets for extra in extras):
+                return True
+    return False
 
 
 def _requirements_on(name: str, texts: Sequence[str]) -> Iterator[Requirement]:

@@ -10,11 +10,11 @@ from wheellock.locks.formats.model import Pin
 from wheellock.locks.locations import located
 from wheellock.locks.relock.job import Job
 from wheellock.locks.relock.leftovers import pins_for_elsewhere
-from wheellock.locks.relock.reconciling import Choice
+from wheellock.locks.relock.reconciling import LockContents
 from wheellock.locks.resolve.request import Package, Resolution
 
 
-def choice_for_targets(job: Job, resolutions: Sequence[Resolution]) -> Choice:
+def contents_for_targets(job: Job, resolutions: Sequence[Resolution]) -> LockContents:
     in_included_locks = {pin.name for pin in job.included_pins} - job.old.names
     unwritten = job.style.omitted | in_included_locks
     pins: dict[Target, list[Pin]] = {}
@@ -23,8 +23,8 @@ def choice_for_targets(job: Job, resolutions: Sequence[Resolution]) -> Choice:
         pins[resolution.request.target] = [pin_of(job, each) for each in packages if each.name not in unwritten]
     omitted = job.style.omitted.intersection(name for each in resolutions for name in each.packages or ())
     if len(resolutions) == 1:
-        return Choice(pins[job.file.target], pins_for_elsewhere(job, resolutions[0]), omitted)
-    return Choice(_merged(pins, job.old.pins), omitted=omitted, has_exact_markers=True)
+        return LockContents(pins[job.file.target], pins_for_elsewhere(job, resolutions[0]), omitted)
+    return LockContents(_merged(pins, job.old.pins), omitted=omitted, has_exact_markers=True)
 
 
 def pin_of(job: Job, package: Package) -> Pin:

@@ -20,7 +20,7 @@ _LIKENESSES: tuple[Callable[[Pin], Hashable], ...] = (
 )
 
 
-class Choice(msgspec.Struct, frozen=True):
+class LockContents(msgspec.Struct, frozen=True):
     """What a lock is to hold, before its style is applied."""
 
     # With all their extras and credits.
@@ -40,13 +40,14 @@ class Reconciliation:
     A pin is written afresh only if it, or a package that asks for it, has changed, or if the inputs have.
     """
 
-    def __init__(self, job: Job, choice: Choice) -> None:
-        self._job, self._style, self._exact_markers = job, job.style, choice.has_exact_markers
-        old = [pin for pin in job.old.pins if pin not in choice.kept]
-        self._pairs = _paired(choice.pins, old)
+    def __init__(self, job: Job, contents: LockContents) -> None:
+        self._job, self._style, self._exact_markers = job, job.style, contents.has_exact_markers
+        old = [pin for pin in job.old.pins if pin not in contents.kept]
+        self._pairs = _paired(contents.pins, old)
         replaced = {before for before, _ in self._pairs}
-        self.moved = {pin.name for pin in old if pin not in replaced}
-        self.moved |= {new.name for before, new in self._pairs if not before or not self._is_same(before, new)}
+        removed = {pin.name for pin in old if pin not in replaced}
+        changed = {new.name for before, new in self._pairs if not before or not self._is_same(before, new)}
+        self.moved = removed | changed
 
     def pins(self, *, inputs_changed: bool) -> list[Pin]:
         return [self._pin(before, new, inputs_changed) for before, new in self._pairs]
@@ -61,29 +62,43 @@ class Reconciliation:
         return self._style.tool != "uv" and not any(new.extras for new in settled)
 
     def _is_same(self, before: Pin, new: Pin) -> bool:
-        same_marker = not self._exact_markers or before.marker == new.marker
-        return same_marker and (before.url == new.url if new.url else before.version == new.version)
+        if self._exact_markers and before.marker != new.marker:
+            return False
+        if not self._exact_markers and new.name in self._hidden:
+            return False
+        return before.url == new.url if new.url else before.version == new.version
 
     def _pin(self, before: Pin | None, new: Pin, inputs_changed: bool) -> Pin:
         extras = new.extras if self.keeps_extras else frozenset()
         if before is None:
             return replace(new, extras=extras, via=self._via(None, new), line=None)
         hashes = self._hashes(before, new)
-        if inputs_changed or self.moved.intersection((new.name, *new.via, *before.via)):
-            follows_input = self._exact_markers or (inputs_changed and self._style.tool and self._style.markers)
-            marker = new.marker if follows_input or new.name in self._hidden else before.marker
-            version = before.version if new.url and before.url else new.version
-            via = self._via(before, new)
-            return replace(new, version=version, extras=extras, marker=marker, via=via, hashes=hashes, line=before.line)
-        is_restyled = self._job.family.strip_extras is not None and bool(extras) != bool(before.extras)
-        return replace(before, hashes=hashes, extras=extras if is_restyled else before.extras)
+        is_concerned = inputs_changed or self.moved.intersection((new.name, *new.via, *before.via))
+        if not is_concerned:
+            is_restyled = self._job.family.strip_extras is not None and bool(extras) != bool(before.extras)
+            return replace(before, hashes=hashes, extras=extras if is_restyled else before.extras)
+        return replace(
+            new,
+            version=before.version if new.url and before.url else new.version,
+            extras=extras,
+            marker=self._marker(before, new, inputs_changed),
+            via=self._via(before, new),
+            hashes=hashes,
+            line=before.line,
+        )
+
+    def _marker(self, before: Pin, new: Pin, inputs_changed: bool) -> str | None:
+        """One that was written by hand stays, unless it keeps the pin from the target."""
+        follows_input = inputs_changed and self._style.tool is not None and self._style.markers
+        return new.marker if self._exact_markers or follows_input or new.name in self._hidden else before.marker
 
     def _hashes(self, before: Pin, new: Pin) -> frozenset[str]:
         """Another tool's lock keeps the hashes of files that this index does not list, as a mirror may not."""
         if not self._style.hashes:
             return frozenset()
         accepted = set(map(canonicalize_name, self._job.options.accept_hashes))
-        is_kept = not self._job.is_own and before.version == new.version and not new.url and new.name not in accepted
+        is_same_release = before.version == new.version and not new.url
+        is_kept = is_same_release and not self._job.is_own and new.name not in accepted
         return new.hashes | before.hashes if is_kept else new.hashes
 
     @cached_property
@@ -96,14 +111,16 @@ class Reconciliation:
             return ()
         via = {self._respelled(each) for each in new.via if self._is_credited(parse_credit(each))}
         # Some releases of pip-tools credit a package with its own extras.
-        via |= {new.name} if before and new.name in before.via else set()
+        if before and new.name in before.via:
+            via.add(new.name)
         if before and via == set(before.via):
             return before.via
         if self._style.tool != "uv":
             return tuple(sorted(via))
         # uv lists the inputs first, but last where all is on one line.
-        inputs_last = self._style.annotations == "line"
-        return tuple(sorted(via, key=lambda each: (bool(parse_credit(each)) == inputs_last, each)))
+        inputs = sorted(filter(parse_credit, via))
+        packages = sorted(via.difference(inputs))
+        return (*packages, *inputs) if self._style.annotations == "line" else (*inputs, *packages)
 
     def _is_credited(self, credit: Credit | None) -> bool:
         """Old releases of pip-tools credit no input, and some later ones no constraint."""

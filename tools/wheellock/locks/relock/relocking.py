@@ -12,8 +12,8 @@ from wheellock.locks.context import LockContext
 from wheellock.locks.formats.model import is_pylock
 from wheellock.locks.inputs.trees import refuse_unhashable
 from wheellock.locks.relock.job import Job, Outcome
-from wheellock.locks.relock.pinning import choice_for_targets
-from wheellock.locks.relock.reconciling import Choice
+from wheellock.locks.relock.pinning import contents_for_targets
+from wheellock.locks.relock.reconciling import LockContents
 from wheellock.locks.relock.requests import request_for
 from wheellock.locks.relock.writing import as_pylock, as_requirements
 from wheellock.locks.resolve.request import Resolution
@@ -76,8 +76,8 @@ def _universal(context: LockContext, job: Job, session: IndexSession) -> Outcome
         return Outcome(job, result.findings, obstacle=result.obstacle)
     job = job.completed(result.inputs)
     _refuse_new_unhashable(job, {pin.name for pin in result.pins})
-    choice = Choice(result.pins, omitted=job.old.omitted | job.style.omitted, has_exact_markers=True)
-    return replace(as_requirements(job, choice, result.findings), metadata=result.metadata)
+    contents = LockContents(result.pins, omitted=job.style.omitted, has_exact_markers=True)
+    return replace(as_requirements(job, contents, result.findings), metadata=result.metadata)
 
 
 def _for_targets(job: Job, resolutions: Sequence[Resolution], session: IndexSession) -> Outcome:
@@ -88,7 +88,7 @@ def _for_targets(job: Job, resolutions: Sequence[Resolution], session: IndexSess
         return as_pylock(job, resolutions, findings)
     packages = {name: package for each in resolutions for name, package in (each.packages or {}).items()}
     _refuse_new_unhashable(job, packages)
-    outcome = as_requirements(job, choice_for_targets(job, resolutions), findings)
+    outcome = as_requirements(job, contents_for_targets(job, resolutions), findings)
     if not outcome.lock or not job.style.index_lines or outcome.text == job.document.text:
         return outcome
     from_indexes = {name: package.version for name, package in packages.items() if not package.url}

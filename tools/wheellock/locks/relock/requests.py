@@ -1,5 +1,6 @@
 """What the resolver is asked, for one lock."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -22,7 +23,7 @@ from wheellock.locks.upgrade.limits import limit, within_limits, within_limits_o
 def request_for(context: LockContext, job: Job, target: Target) -> Request:
     options, settings = job.options, context.config.settings
     included = Lock(tuple(job.included_pins)).pins_for(target)
-    own = {name: pin for name, pin in job.old.pins_for(target).items() if name}
+    own = _old_pins(job, target)
     is_locked = job.text is not None and _was_made_for(job, target)
     seed = {} if is_locked else own or _seed(context, job, target)
     hashes = HashRules(
@@ -62,6 +63,14 @@ def upgrade_entry(text: str) -> Entry:
     return Entry(requirement, constraint=True)
 
 
+def _old_pins(job: Job, target: Target) -> dict[str, Pin]:
+    """In a lock for one target, a pin that a wrong marker hides keeps its version when it is mended."""
+    is_for_one_target = len(job.file.targets) == 1 and not job.family.universal
+    lines = Counter(pin.name for pin in job.old.pins)
+    sole = {pin.name: pin for pin in job.old.pins if is_for_one_target and lines[pin.name] == 1}
+    return {name: pin for name, pin in (sole | job.old.pins_for(target)).items() if name}
+
+
 def _was_made_for(job: Job, target: Target) -> bool:
     """Pins are held to on the target that they were chosen for. On a new one they are only where the search starts."""
     stated = job.file.provenance
@@ -72,7 +81,10 @@ def _was_made_for(job: Job, target: Target) -> bool:
 
 
 def _seed(context: LockContext, job: Job, target: Target) -> dict[str, Pin]:
-    if nearest := nearest_lock(context.existing_locks(job.family), target):
+    siblings = context.existing_locks(job.family)
+    if not siblings and job.file.provenance.model:
+        siblings = [lock for lock in context.existing_locks() if lock.path == job.file.provenance.model]
+    if nearest := nearest_lock(siblings, target):
         closest = min(
             nearest.targets,
             key=lambda each: (each.platform != target.platform, abs(each.python.minor - target.python.minor)),

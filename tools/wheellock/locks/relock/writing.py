@@ -7,25 +7,27 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from wheellock.core.errors import InputError
-from wheellock.core.findings import Finding, minor_note, warning
-from wheellock.core.wording import few
+from wheellock.core.findings import Finding, minor_note, note
 from wheellock.locks.formats.model import Lock
 from wheellock.locks.formats.splicing import splice
+from wheellock.locks.relock.bazel import stripped_extras_findings
 from wheellock.locks.relock.headers import header_for, unremembered, with_input_checksum
 from wheellock.locks.relock.job import Job, Outcome
 from wheellock.locks.relock.pinning import pin_of
-from wheellock.locks.relock.reconciling import Choice, Reconciliation
+from wheellock.locks.relock.reconciling import LockContents, Reconciliation
 from wheellock.locks.resolve.request import Resolution
 
 
-def as_requirements(job: Job, choice: Choice, findings: Sequence[Finding]) -> Outcome:
-    reconciliation = Reconciliation(job, choice)
-    lock, text = _spliced(job, choice, reconciliation, inputs_changed=True)
+def as_requirements(job: Job, contents: LockContents, findings: Sequence[Finding]) -> Outcome:
+    reconciliation = Reconciliation(job, contents)
+    lock, text = _spliced(job, contents, reconciliation, inputs_changed=True)
     # A pin that moves with no upgrade asked for shows that the inputs have changed.
     is_forced = reconciliation.moved and not job.options.needs_index
     if job.text and text != job.document.text and not (job.is_own or is_forced or _inputs_were_edited(job)):
-        lock, text = _spliced(job, choice, reconciliation, inputs_changed=False)
-    found = [*findings, *unremembered(job), *_stripped_for_bazel(job, choice, reconciliation), *_remarks(job)]
+        lock, text = _spliced(job, contents, reconciliation, inputs_changed=False)
+    found = [*findings, *unremembered(job), *_remarks(job)]
+    if not reconciliation.keeps_extras:
+        found += stripped_extras_findings(job, ((pin.name, pin.extras) for pin in contents.pins))
     if text != job.document.text:
         new_addresses = {pin.url for pin in lock.pins if pin.url} - {pin.url for pin in job.old.pins}
         found += [*job.addresses.findings(job.path), *job.addresses.refusals(sorted(new_addresses), job.path)]
@@ -48,11 +50,13 @@ def as_pylock(job: Job, resolutions: Sequence[Resolution], findings: Sequence[Fi
     return Outcome(job, tuple(findings), lock, header_for(job, body) + body)
 
 
-def _spliced(job: Job, choice: Choice, reconciliation: Reconciliation, *, inputs_changed: bool) -> tuple[Lock, str]:
-    pins = (*reconciliation.pins(inputs_changed=inputs_changed), *choice.kept)
+def _spliced(
+    job: Job, contents: LockContents, reconciliation: Reconciliation, *, inputs_changed: bool
+) -> tuple[Lock, str]:
+    pins = (*reconciliation.pins(inputs_changed=inputs_changed), *contents.kept)
     options = _index_lines(job) if inputs_changed else job.old.options
     is_changing = inputs_changed or reconciliation.moved or "omit" in job.file.flagged
-    omitted = choice.omitted if is_changing else job.old.omitted
+    omitted = contents.omitted if is_changing else job.old.omitted
     body = splice(job.document, pins, omitted, options, job.style).removeprefix(job.header.comment)
     header = header_for(job, body)
     lock = Lock(pins, options, includes=job.old.includes, omitted=omitted)
@@ -68,6 +72,8 @@ def _index_lines(job: Job) -> tuple[str, ...]:
     present = {line.rstrip("/").replace("-i ", "--index-url ") for line in job.old.options}
     # A second main index, or the same folder by another path, would change what the lock installs.
     settled = {line.partition(" ")[0] for line in present} & {"--index-url", "--find-links"}
+    if job.style.tool == "uv" and not job.file.provenance.command.switch("emit-build-options"):
+        settled |= {"--no-binary", "--only-binary"}
     new = (line for line in job.index_lines if line.rstrip("/") not in present)
     return (*job.old.options, *(line for line in new if line.partition(" ")[0] not in settled))
 
@@ -90,18 +96,16 @@ def _modified(path: Path) -> float:
     return 0
 
 
-def _stripped_for_bazel(job: Job, choice: Choice, reconciliation: Reconciliation) -> Iterator[Finding]:
-    at_stake = sorted({f"{pin.name}[{','.join(sorted(pin.extras))}]" for pin in choice.pins if pin.extras})
-    is_stripped = job.text and not reconciliation.keeps_extras and job.family.strip_extras is None
-    if at_stake and is_stripped and job.file.provenance.is_in_bazel_workspace:
-        message = f"the lock names no extras, so Bazel targets do not get the packages of {few(at_stake, 8)}"
-        fix = "Run `wheellock lock --no-strip-extras`, or set `strip-extras = true` to keep it so."
-        yield warning("extras-stripped", message, job.path, fix=fix)
-
-
 def _remarks(job: Job) -> Iterator[Finding]:
     if job.file.candidates:
-        yield minor_note("target-guessed", f"its pins fit {job.file.target}, which is taken as its target", job.path)
+        message = f"its pins fit {job.file.target}, which is taken as its target"
+        likeliest = job.file.candidates[0].platform
+        if job.file.target.platform == likeliest:
+            yield minor_note("target-guessed", message, job.path)
+        else:
+            # Such a lock cannot be told from one that has lost a pin.
+            fix = f"If it is meant for {likeliest}, where it lacks pins, run `wheellock lock --platform {likeliest}`."
+            yield note("target-guessed", message, job.path, fix=fix)
     if job.old.pins and not job.style.hashes and job.family.hashes is None and not job.is_own:
         message = "it has no hashes, and stays so; `wheellock lock --hashes` would have installers check each file"
         yield minor_note("no-hashes", message, job.path)

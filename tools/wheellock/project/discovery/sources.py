@@ -3,9 +3,10 @@
 import contextlib
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ from wheellock.core.text import read_text
 from wheellock.locks.files import Provenance
 from wheellock.locks.formats.credits import Credit, credits_in, parse_credit
 from wheellock.locks.formats.model import Lock
+from wheellock.locks.formats.native import native_lock
 from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.includes import included_files
 from wheellock.locks.inputs.model import Entry
@@ -32,6 +34,13 @@ _LOCK_SUFFIX = re.compile(r"(?:[-_.](?:lock|locked|frozen|pinned|hashed))?\.(?:t
 
 def default_source() -> str:
     return default_family().sources[0]
+
+
+class _Tally(NamedTuple):
+    """How many requirements some inputs have for every target, and how many of them a lock does not meet."""
+
+    asked: int
+    unmet: int
 
 
 class SourceSearch:
@@ -61,52 +70,78 @@ class SourceSearch:
         return Lock()
 
     def _by_command(self) -> LockFamily | None:
-        command, is_own = self._provenance.command, self._provenance.is_own
-        named = [*command.sources] or [*command.values("src-files")]
-        if not named and self._provenance.header.tool == "uv" and command.values("group"):
-            return LockFamily((), self._name)
-        sources = [self._locate(each) for each in named]
-        if is_own and named:
-            return self._made_from([found or each for found, each in zip(sources, named, strict=True)])
-        return self._made_from([each for each in sources if each]) if named and all(sources) else None
+        command = self._provenance.command
+        named = command.sources or command.values("src-files")
+        if not named:
+            has_only_groups = self._provenance.header.tool == "uv" and command.values("group")
+            return LockFamily((), self._name) if has_only_groups else None
+        sources = []
+        for spelled in named:
+            found = self._locate(spelled)
+            # Of our own lock, `lock` is the one to report a missing input.
+            if not found and not self._provenance.is_own:
+                return None
+            sources.append(found or spelled)
+        return self._made_from(sources)
 
     def _by_credits(self) -> LockFamily | None:
         """From the "via" comments, which name each file that has a line for a pin, but not one that only includes."""
-        located = {credit: self._locate(credit.file) for credit in self._credits}
-        wanted = {name for credit, name in located.items() if name and not credit.is_constraint}
-        if not wanted or any(name is None and not credit.is_constraint for credit, name in located.items()):
+        requiring = [credit for credit in self._credits if not credit.is_constraint]
+        if not requiring or not all(self._locate(credit.file) for credit in requiring):
             return None
-        above = next((each for each in self._namesakes() if wanted <= self._closure([each], constraints=False)), None)
-        included = {each for name in wanted for each in self._closure([name], constraints=False) - {name}}
-        sources = [above] if above else sorted(wanted - included or wanted, key=lambda n: (not n.endswith(".in"), n))
-        limits = {name for credit, name in located.items() if name and credit.flag == "-c"} - self._closure(sources)
-        overrides = tuple(sorted(name for credit, name in located.items() if name and credit.flag == "--override"))
+        sources = self._outermost(self._credited("-r") | self._credited(""))
+        limits = self._credited("-c") - self._closure(sources)
         nested = {each for name in limits for each in self._closure([name]) - {name}}
-        groups = tuple(sorted({credit.group for credit in located if credit.group}))
         family = replace(
-            self._made_from(sources), constraints=tuple(sorted(limits - nested)), groups=groups, override=overrides
+            self._made_from(sources),
+            constraints=tuple(sorted(limits - nested)),
+            groups=tuple(sorted({credit.group for credit in requiring if credit.group})),
+            override=tuple(sorted(self._credited("--override"))),
         )
-        if groups and sources == ["pyproject.toml"] and all(credit.group or credit.is_constraint for credit in located):
-            return replace(family, source=())
-        return self._with_extras(family)
+        has_only_groups = sources == ["pyproject.toml"] and all(credit.group for credit in requiring)
+        return replace(family, source=()) if has_only_groups else self._with_extras(family)
+
+    def _credited(self, flag: str) -> set[str]:
+        located = (self._locate(credit.file) for credit in self._credits if credit.flag == flag)
+        return set(filter(None, located))
+
+    def _outermost(self, inputs: set[str]) -> list[str]:
+        """The lock's namesake if it includes them all, else those that no other one includes."""
+        for namesake in self._namesakes():
+            if inputs <= self._closure([namesake], constraints=False):
+                return [namesake]
+        included = {each for name in inputs for each in self._closure([name], constraints=False) - {name}}
+        return sorted(inputs - included or inputs, key=lambda name: (not name.endswith(".in"), name))
 
     def _by_name(self) -> LockFamily | None:
         """A file with no header is a lock only if it is all pins, and an input asks for no more than it has."""
         has_header = self._provenance.header.tool is not None
-        if self._credits or (not has_header and (self.lock.loose or not self.lock.pins)):
+        is_blank = not self._provenance.header.body.strip()
+        is_all_pins = self.lock.pins and not self.lock.loose
+        if self._credits or not (has_header or is_all_pins or is_blank):
             return None
-        is_generated = has_header or any(pin.hashes or pin.via for pin in self.lock.pins)
-        nearby = [self._locate(each) for each in (default_source(), *_DEFAULT_SOURCES)] if is_generated else []
-        far = closest(self._folder, [each for each in self._files if posixpath.basename(each) == default_source()])
         namesakes = list(self._namesakes())
-        for source in dict.fromkeys(filter(None, [*namesakes, *nearby, far if is_generated else None])):
+        for source in dict.fromkeys([*namesakes, *self._usual_sources()]):
             family = self._with_extras(self._made_from([source]))
             asked, unmet = self._fit(family)
             # The input beside a lock may have been edited since; any other must fit as it is.
-            is_near = source in namesakes and (has_header or unmet <= asked / 2)
-            if is_near or (not unmet and bool(asked) == bool(self.lock.pins)):
+            if source in namesakes and (has_header or is_blank or unmet <= asked / 2):
+                return family
+            if not unmet and bool(asked) == bool(self.lock.pins):
                 return family
         return None
+
+    def _usual_sources(self) -> list[str]:
+        """What a tool would have read by default, the nearest first. Nothing for a list that no tool made."""
+        if not self._provenance.header.tool:
+            # Poetry and Pipenv export their own lock with hashes, and with no header.
+            is_export = native_lock(self._root / self._folder) or native_lock(self._root)
+            has_hashes = any(pin.hashes for pin in self.lock.pins)
+            if not (any(pin.via for pin in self.lock.pins) or (has_hashes and not is_export)):
+                return []
+        nearby = [self._locate(each) for each in (default_source(), *_DEFAULT_SOURCES)]
+        anywhere = [each for each in self._files if posixpath.basename(each) == default_source()]
+        return list(filter(None, [*nearby, closest(self._folder, anywhere)]))
 
     def _with_nearer_copy(self, family: LockFamily) -> LockFamily:
         """A lock that was copied to another folder with its input still names the first, which may have changed."""
@@ -118,42 +153,45 @@ class SourceSearch:
 
     def _with_extras(self, family: LockFamily) -> LockFamily:
         """The fewest extras of a pyproject.toml that account for the pins credited to it."""
-        project_file = next((each for each in family.sources if each.endswith("pyproject.toml")), None)
-        if (
-            not project_file
-            or self._provenance.command.values("extra")
-            or self._provenance.command.switch("all-extras")
-        ):
+        command = self._provenance.command
+        if command.values("extra") or command.switch("all-extras"):
             return family
-        with contextlib.suppress(WheellockError):
-            table = parse_pyproject(read_text(self._root / project_file)).project
-            unexplained = (self._direct or self.lock.names) - {each.name for each in self._entries(family)}
-            offers = {
-                extra: {entry.name for entry in self._entries(replace(family, extras=(extra,)))} & unexplained
-                for extra in (table.optional_dependencies if table and unexplained else ())
-                if not self._fit(replace(family, extras=(extra,)))[1]
-            }
-            extras = []
-            while offers and offers[best := max(offers, key=lambda e: len(offers[e] & unexplained))] & unexplained:
-                extras.append(best)
-                unexplained -= offers[best]
-            return replace(family, extras=tuple(sorted(extras)))
-        return family
+        if not (declared := self._declared_extras(family)):
+            return family
+        unexplained = (self._direct or self.lock.names) - self._asked_names(family)
+        if not unexplained:
+            return family
+        brought = {}
+        for extra in declared:
+            with_extra = replace(family, extras=(extra,))
+            if not self._fit(with_extra).unmet:
+                brought[extra] = self._asked_names(with_extra)
+        return replace(family, extras=tuple(sorted(_fewest_covering(unexplained, brought))))
 
-    def _fit(self, family: LockFamily) -> tuple[int, int]:
-        """How many requirements the inputs have for every target, and how many of them the lock does not meet."""
+    def _declared_extras(self, family: LockFamily) -> list[str]:
+        if name := next((each for each in family.sources if each.endswith("pyproject.toml")), None):
+            with contextlib.suppress(WheellockError):
+                table = parse_pyproject(read_text(self._root / name)).project
+                return list(table.optional_dependencies) if table else []
+        return []
+
+    def _fit(self, family: LockFamily) -> _Tally:
         entries = [entry for entry in self._entries(family) if not entry.requirement.marker]
         versions = {pin.name: pin.version for pin in self.lock.pins}
-        unmet = [
-            entry
-            for entry in entries
-            if entry.name not in self.lock.omitted and not entry.requirement.url
-            if not (version := versions.get(entry.name)) or not entry.requirement.specifier.contains(version, True)
-        ]
-        return len(entries), len(unmet)
+
+        def is_met(entry: Entry) -> bool:
+            if entry.name in self.lock.omitted or entry.requirement.url:
+                return True
+            version = versions.get(entry.name)
+            return version is not None and entry.requirement.specifier.contains(version, prereleases=True)
+
+        return _Tally(len(entries), sum(not is_met(entry) for entry in entries))
+
+    def _asked_names(self, family: LockFamily) -> set[str]:
+        return {entry.name for entry in self._entries(family)}
 
     def _misfit(self, family: LockFamily) -> bool:
-        return bool(self._fit(family)[1] or self._direct - {entry.name for entry in self._entries(family)})
+        return bool(self._fit(family).unmet or self._direct - self._asked_names(family))
 
     def _entries(self, family: LockFamily) -> list[Entry]:
         with contextlib.suppress(WheellockError):
@@ -192,13 +230,20 @@ class SourceSearch:
             name = posixpath.normpath(posixpath.join(folder, spelled))
             if name != self._name and (name in self._files or _is_inside(self._root, name)):
                 return name
+        return self._locate_by_ending(spelled)
+
+    def _locate_by_ending(self, spelled: str) -> str | None:
+        """The file whose path shares the most of its last parts with this one."""
         parts = spelled.lstrip("./").split("/")
-        for tail in ("/".join(parts[start:]) for start in range(len(parts))):
-            matches = [name for name in self._files if name != self._name and f"/{name}".endswith(f"/{tail}")]
-            # A bare name could be any subproject's, so it counts only on the way up from the lock.
-            near = [name for name in matches if "/" in tail or self._name.startswith(posixpath.dirname(name))]
-            if found := closest(self._folder, near or (matches if len(parts) == len(matches) == 1 else [])):
-                return found
+        for start in range(len(parts)):
+            ending = "/".join(parts[start:])
+            matches = [name for name in self._files if name != self._name and f"/{name}".endswith(f"/{ending}")]
+            # A bare name could be any subproject's, so it counts only on the way up from the lock, or as the only one.
+            is_the_only_one = len(parts) == len(matches) == 1
+            if "/" not in ending and not is_the_only_one:
+                matches = [name for name in matches if self._name.startswith(posixpath.dirname(name))]
+            if matches:
+                return closest(self._folder, matches)
         return None
 
     def _made_from(self, sources: Sequence[str]) -> LockFamily:
@@ -207,6 +252,15 @@ class SourceSearch:
 
 def closest(place: str, names: Sequence[str]) -> str | None:
     return min(names, key=lambda name: (-len(posixpath.commonpath([place, name])), name.count("/")), default=None)
+
+
+def _fewest_covering(names: set[str], sets: Mapping[str, set[str]]) -> Iterator[str]:
+    """The keys of the sets that cover as many of the names as can be, the most useful first."""
+    left = set(names)
+    while useful := [key for key in sets if sets[key] & left]:
+        best = max(useful, key=lambda key: len(sets[key] & left))
+        left -= sets[best]
+        yield best
 
 
 def _is_inside(root: Path, name: str) -> bool:
