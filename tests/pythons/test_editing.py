@@ -115,7 +115,7 @@ def test_tools_with_their_own_lists_get_a_reminder():
 
 
 def test_an_edit_that_would_break_the_file_is_refused():
-    text = "py311: &old {python: '3.11'}\npy312: {python: '3.12'}\nlint: *old\n"
+    text = "py311: &old {python: '3.11'}\npy312: &new {python: '3.12'}\nlint: *old\n"
     after, report = edit(PROJECT | {"ci.yml": text}, "drop 3.11")
     assert after["ci.yml"] == text
     assert ("ci.yml", 1, "needs-a-look") in codes(report)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from wheellock.core.python import Python
 from wheellock.pythons.edit.followers import scope
+from wheellock.pythons.edit.positions import read_by_position
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.selectors import covers_whole_python, remove_selectors
 from wheellock.pythons.edit.splicing import Edit
@@ -56,6 +57,8 @@ class Addition:
                 revision.say(use, LEFT, f"{use.site.name}: a preview of {self.python} has such a job already")
             elif _is_part_of_a_longer_recipe(use, series, followed):
                 revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so add {self.python}")
+            elif reason := read_by_position(use, series, shifts_start=not self.upwards):
+                revision.say(use, LOOK, f"left alone, as {reason}", "Make this change by hand.")
             else:
                 self._extend(revision, use, series, anchors)
         skips = (use for use in uses if use.site.selectors and use.site.ships and use.python == self.python)

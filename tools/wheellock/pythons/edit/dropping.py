@@ -6,11 +6,19 @@ from collections.abc import Collection, Sequence
 from wheellock.core.python import Python
 from wheellock.core.wording import listing
 from wheellock.pythons.edit.followers import FOLLOWERS, Leaders, exclusion, scope
+from wheellock.pythons.edit.positions import read_by_position
 from wheellock.pythons.edit.redundancy import Redundancy
 from wheellock.pythons.edit.revision import Revision
-from wheellock.pythons.edit.selectors import covers_whole_python, extend_skips_of_old_pythons, remove_selectors
+from wheellock.pythons.edit.selectors import (
+    covers_whole_python,
+    drop_selectors,
+    extend_skips_of_old_pythons,
+    is_covered,
+    remove_selectors,
+)
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import DEAD, EDITED, LEFT, LOOK
+from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
@@ -52,12 +60,14 @@ class Removal:
             uses += revision.document.uses(self.python, cpython=False)
         own = [use for use in uses if self._is_dropped(use)]
         free = [use for use in own if use.site.role < Role.SKIP or not revision.hold_back(use)]
-        remove_selectors(revision, [use for use in free if self._is_moot_selector(use)])
+        redundancy = Redundancy(revision.document.source)
+        selectors = [use for use in free if self._is_moot_selector(use)]
+        for use in filter(revision.is_open, (use for use in free if use not in selectors)):
+            self._shorten(revision, use, redundancy)
+        remove_selectors(revision, [use for use in free if revision.is_open(use) and is_covered(use, self.successor)])
+        drop_selectors(revision, selectors, uses, self.python, self.successor)
         if self.raises_floor:
             extend_skips_of_old_pythons(revision, uses, self.python)
-        redundancy = Redundancy(revision.document.source)
-        for use in filter(revision.is_open, free):
-            self._shorten(revision, use, redundancy)
         for use in filter(revision.is_open, free):
             self._hold_if_its_key_is_taken(revision, use)
         self._settle_all(revision, own)
@@ -91,8 +101,12 @@ class Removal:
             revision.say(use, LOOK, f"{use.site.name}: names {self.python} among still older Pythons")
         elif self._is_part_of_a_longer_recipe(revision, use, series):
             revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so remove {self.python}")
+        elif reason := read_by_position(use, series, shifts_start=self.python != max(series.members)):
+            revision.say(use, LOOK, f"left alone, as {reason}", "Make this change by hand.")
         elif not self._has_twin(use, series):
             return
+        elif series.anchors(use.python, revision.document.text):
+            self._keep_anchor(revision, series, item)
         elif series.is_default(use.python, revision.document.text) or redundancy.outdoes(use, self.successor):
             # It moves, and takes the place of its successor.
             if self.successor in series.members:
@@ -101,6 +115,16 @@ class Removal:
             revision.remove(series.parent, item)
         elif series.keyed and item.name and self.successor in series.members:
             corrections.hold[item] = f"{item.name} does something that no other Python does"
+
+    def _keep_anchor(self, revision: Revision, series: Series, item: Node) -> None:
+        """Aliases need the item, so it moves, and takes the place of a successor that is just like it."""
+        if self.successor not in series.members:
+            return
+        is_alike = series.irregular.isdisjoint({self.python, self.successor})
+        if is_alike and not series.anchors(self.successor, revision.document.text):
+            revision.remove(series.parent, series.members[self.successor])
+        else:
+            revision.corrections.hold[item] = "an alias elsewhere refers to it"
 
     def _is_among_older(self, use: Use, series: Series) -> bool:
         """Such a list may be an example, or name the Pythons that the project works upon."""
@@ -200,6 +224,10 @@ class Removal:
             return f"a patch release of {self.python} has no known successor, so choose a release of {self.successor}"
         if re.match(r"[^\s@]*@sha256:", use.place.after):
             return f"the image for {self.python} is pinned by its digest"
+        if is_image_of_old_system(use.place, self.successor):
+            return f"this image is tied to a release of its system, which may have no Python {self.successor}"
+        if key := _key_of_minor(use):
+            return f"{key} gives the minor version on its own, so move both to {self.successor}"
         if self._would_repeat(use):
             return f"{old} cannot become {new}, which is here already"
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
@@ -208,7 +236,10 @@ class Removal:
 
     def _would_repeat(self, use: Use) -> bool:
         """Whether its line or string names the successor in the same words, in a list that was not understood."""
-        words = re.split(r"[^\w.-]", use.place.source.value(use.place.nodes[-1]))
+        source, leaf = use.place.source, use.place.nodes[-1]
+        # A string may hold several lists in brackets, as an expression with fromJSON does.
+        is_bracketed = use.series and leaf.holds(use.series.parent.start) and use.place.follows(r"\[[^\]]*$")
+        words = re.split(r"[^\w.-]", source.value(use.series.parent if use.series and is_bracketed else leaf))
         is_whole_word = not use.mention.stem and not use.site.environments
         return use.site.role in _PINS and is_whole_word and use.place.word(self.successor) in words
 
@@ -265,6 +296,13 @@ def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> boo
         return True
     is_version = value != python.dotted and re.fullmatch(r"\d+\.[\d.*]+", value)
     return bool(is_version and re.search(rf"[=~]=[\s${{(]*(?:matrix\.)?{re.escape(key)}\b", source.text))
+
+
+def _key_of_minor(use: Use) -> str | None:
+    """As in {python: "3.9", minor: 9}."""
+    record = next(filter(None, map(fields, reversed(use.place.nodes))), {})
+    keys = (key for key, node in record.items() if use.place.source.value(node) == str(use.python.minor))
+    return next((key for key in keys if re.search("minor|py", key, re.IGNORECASE)), None)
 
 
 def _has_pypy(use: Use, python: Python) -> bool:

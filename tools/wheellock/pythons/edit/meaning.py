@@ -1,5 +1,6 @@
 """Checks an edit by the jobs before and after it: none may be lost, merged, doubled or left incomplete."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,9 @@ from wheellock.pythons.reading.document import Document
 from wheellock.pythons.sites.jobs import Job, JobGroup, Trait
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.spellings import respelt
-from wheellock.pythons.syntax.tree import Node
+from wheellock.pythons.syntax.tree import Node, entries, fields
+
+_ON_TRIAL = re.compile(r"experimental|fail|error|pre.?release|optional")
 
 
 class Remedy(Enum):
@@ -110,6 +113,7 @@ def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iter
         ):
             yield Harm(f"the {noun} ({job}) would repeat another", job.origin, Remedy.REMOVE)
             return
+    yield from _clashes(jobs, removal, revision)
     # Where the dropped Python was on an axis, its successor takes over its exclusions and extras.
     was_on_axis = any(not job.standalone for job in dropped)
     for job in jobs.lost:
@@ -124,13 +128,41 @@ def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iter
             yield Harm(f"the record ({job}) would become a {noun} of its own")
 
 
+def _clashes(jobs: JobChange, removal: Removal, revision: Revision) -> Iterator[Harm]:
+    """A moved ``include`` record that sets what the successor's own record sets: only one of the two can win."""
+    shaped = [(job, job.origin) for job in jobs.before.jobs if job.origin and not job.standalone]
+    settings = revision.document.source.settings
+    successors = {origin for job, origin in shaped if job.pythons >= {removal.successor}}
+    for record in dict.fromkeys(origin for job, origin in shaped if removal.python in job.pythons):
+        if not revision.has_moved(record) or not fields(record):
+            continue
+        own = {key: respelt(value, removal.python, removal.successor) for key, value in settings(record).items()}
+        axes = {key for key in own if _is_axis(key, jobs.before)}
+        for other in map(settings, successors - {record}):
+            differing = {key for key in own.keys() & other.keys() if own[key] != other[key]}
+            if differing and not differing & axes:
+                is_alike = Job.of(own).kind <= Job.of(other).kind
+                reason = f"{removal.successor} has its own {min(differing)}"
+                yield Harm(reason, record, Remedy.REMOVE if is_alike else Remedy.HOLD)
+
+
+def _is_axis(key: str, group: JobGroup) -> bool:
+    return key.partition(".")[0] in entries(group.nodes[0].children[-1])
+
+
 def shortfall(jobs: JobChange, addition: Addition, revision: Revision) -> str | None:
     """What the new Python lacks of that which its neighbour, and the Python before that, both have."""
     python, neighbour = addition.python, addition.neighbour
     if python.free_threaded != neighbour.free_threaded or revision.has_warned(jobs.before.nodes):
         return None
+    for trial in (job for job in jobs.after.jobs if job.standalone and python in job.pythons):
+        settled = {(key, value) for key, value in trial.settings if not _ON_TRIAL.search(key)}
+        if any(settled <= set(job.settings) for job in jobs.gained if not job.standalone):
+            return f"{jobs.before.name}: the trial of {python} ({trial}) now repeats a regular {jobs.before.noun}"
     uses = (use for use in revision.document.uses(*addition.concerns) if use.site.role >= Role.SKIP)
-    if not any(node.holds(use.mention.start) for use in uses for node in jobs.before.nodes):
+    is_named = any(node.holds(use.mention.start) for use in uses for node in jobs.before.nodes)
+    # A pattern such as cp31[012]-* leaves the new Python out, and names none.
+    if not is_named and not jobs.before.estimated:
         return None
     inner = Python(3, neighbour.minor + (-1 if addition.upwards else 1), neighbour.free_threaded)
     usual, new = _kinds(jobs.after.jobs, inner), _kinds(jobs.after.jobs, python)

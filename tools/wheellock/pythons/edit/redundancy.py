@@ -14,6 +14,8 @@ from wheellock.pythons.sites.spellings import find_mentions
 from wheellock.pythons.syntax.tree import Kind, Node, fields
 from wheellock.pythons.syntax.words import expand_braces
 
+# numpy==1.21 may make a job the only one with the oldest dependencies.
+_PIN = re.compile(r"\b(?!python)[a-zA-Z][\w-]*(?:[=~]=|<=?)\d[\d.]*")
 # An old Python often needs an old runner, which is no reason to keep its job.
 _RUNNER = re.compile(r"ubuntu|macos|windows|manylinux|xenial|bionic|focal|jammy|noble|visual studio", re.IGNORECASE)
 
@@ -64,7 +66,8 @@ class Redundancy:
 
     def _words(self, item: Node) -> frozenset[Trait]:
         leaves = [leaf for _, leaf in item.leaves()] or [item]
-        return traits("", " ".join(map(self._source.value, leaves))) - {("", A_VERSION)}
+        text = " ".join(map(self._source.value, leaves))
+        return (traits("", text) - {("", A_VERSION)}) | {("pin", pin) for pin in _PIN.findall(text)}
 
     def _expand(self, parent: Node) -> set[str]:
         return {name for item in parent.children for name in expand_braces(self._text[item.start : item.end])}

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from wheellock.core.findings import Finding
 from wheellock.core.python import Python
+from wheellock.pythons.edit.copies import following_mentions
 from wheellock.pythons.edit.splicing import Edit, apply_edits, insert_item, remove_items
 from wheellock.pythons.edit.verdicts import EDITED, LOOK, verdict
 from wheellock.pythons.reading.document import Document
@@ -71,7 +72,10 @@ class Revision:
 
     def clone(self, use: Use, series: Series, model: Python, python: Python, beside: Node, before: bool) -> None:
         text, item = self.document.text, series.members[model]
-        mentions = self.document.source.index.within(item, model)
+        mentions = following_mentions(self.document, series, model)
+        if mentions is None:
+            self.say(use, LOOK, f"{use.site.name}: another product's version is {model} too here, so add {python}")
+            return
         # A list of nightly builds gets another. Elsewhere a preview was a stop on the way to the release.
         suffix = "-dev" if self.is_all_previews(series) and not python.free_threaded else ""
         respelt = (self._respell(one, python, use.site.threading, one.first_release or suffix) for one in mentions)
@@ -79,6 +83,10 @@ class Revision:
         if len(edits) < len(mentions) or any(one.is_later_release for one in mentions):
             self.say(use, LOOK, f"{use.site.name}: the entry for {python} cannot be derived from that for {model}")
             return
+        for anchor in series.anchors(model, text):
+            # An anchor may be defined only once, and the aliases mean the model.
+            if found := re.compile(rf" &{re.escape(anchor)}(?=\r?\n)|&{re.escape(anchor)} +").search(text, item.start):
+                edits = [*(edit for edit in edits if not found.start() < edit.start < found.end()), Edit(*found.span())]
         shifted = [Edit(edit.start - item.start, edit.end - item.start, edit.text) for edit in edits]
         new = apply_edits(text[item.start : item.end], shifted)
         self._insertions += insert_item(text, series.parent, beside, new, before)
@@ -128,7 +136,8 @@ class Revision:
         if (spelt := mention.spell(python, threading or "t")) is None:
             return None
         leaf = self.document.source.root.trail(mention.start)[-1]
-        is_bare_number = leaf.kind is Kind.NUMBER and (leaf.start, leaf.end) == (mention.start, mention.end)
+        lead = self.document.text[leaf.start : mention.start]
+        is_bare_number = leaf.kind is Kind.NUMBER and leaf.end == mention.end and re.fullmatch(r"(&\S+ +)?", lead)
         if is_bare_number and re.fullmatch(r"3\.\d0", spelt + patch):
             quote = "'" if self._prefers_single_quotes else '"'
             spelt = quote + spelt + quote

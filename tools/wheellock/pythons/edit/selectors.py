@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from wheellock.core.python import Python
+from wheellock.pythons.edit.followers import scope
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.splicing import Edit
-from wheellock.pythons.edit.verdicts import EDITED
+from wheellock.pythons.edit.verdicts import EDITED, LOOK
+from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.spellings import respelt
-from wheellock.pythons.syntax.tree import Kind, Node, innermost_record
+from wheellock.pythons.syntax.tree import Kind, Node, innermost_record, items
 
 _SELECTOR = r"(?:[\w*?.:!\[\]-]|\{[\w.,]*\})+"
 _SELECTORS = re.compile(rf"{_SELECTOR}(?:[ \t]+{_SELECTOR})*")
@@ -20,6 +23,48 @@ _SELECTORS = re.compile(rf"{_SELECTOR}(?:[ \t]+{_SELECTOR})*")
 def covers_whole_python(use: Use) -> bool:
     """As cp313-* does, and cp313-win32 does not."""
     return use.place.precedes(r"""^([\w,]*\})?-?\*(["'\s,\]]|$)""")
+
+
+def is_covered(use: Use, successor: Python) -> bool:
+    """Whether a build selector, once moved, would add nothing to a wider one beside it: cp39-* cp31?-*."""
+    if use.site is not BUILD or use.mention.stem or not use.mention.cpython:
+        return False
+    moved = successor.abi + _platforms(use)
+    entry = _key(use.place.nodes) if use.place.keys else use.place.nodes[-1]
+    others = re.findall(_SELECTOR, use.place.source.text[entry.start : entry.end])
+    return any(fnmatchcase(moved, other) for other in others if other != moved)
+
+
+def _platforms(use: Use) -> str:
+    """The rest of the selector: -win* in cp39-win* and in cp3{9,10}-win*."""
+    rest = use.place.after.partition("}")[2] if use.mention.stem else use.place.after
+    return re.split(r"[\s\"',]", rest)[0]
+
+
+def _overlap(one: Use, other: Use) -> bool:
+    first, second = _platforms(one), _platforms(other)
+    return scope(one) is scope(other) and (fnmatchcase(first, second) or fnmatchcase(second, first))
+
+
+def drop_selectors(
+    revision: Revision, selectors: Sequence[Use], uses: Sequence[Use], python: Python, successor: Python
+) -> None:
+    """Skips and overrides go with their builds. Where the builds move, as an abi3 wheel's do, they move too."""
+    builds = [use for use in uses if use.site is BUILD]
+    own = [use for use in builds if use.python == python]
+    moving = [use for use in own if revision.is_open(use)]
+    moot = []
+    for use in selectors:
+        is_moving = any(len(moving) == len(own) or scope(build) is scope(use) for build in moving)
+        if not is_moving or not use.mention.cpython or (use.series and successor in use.series.members):
+            moot.append(use)
+        elif any(build.python == successor and scope(build) is scope(use) for build in builds):
+            revision.say(
+                use, LOOK, f"{use.site.name}: the builds of {python} moved to {successor}, which may need this"
+            )
+        else:
+            revision.move(use, successor)
+    remove_selectors(revision, moot)
 
 
 def extend_skips_of_old_pythons(revision: Revision, uses: Sequence[Use], python: Python) -> None:
@@ -74,12 +119,27 @@ def _shorten(revision: Revision, leaf: Node, uses: Sequence[Use]) -> None:
                 revision.rewrite(use, Edit(words[index].start(), end), f"removed {use.python}")
         return
     nodes = first.place.nodes
+    if _hides_a_wider_setting(first):
+        message = "without this the wider setting of its name would apply, so decide what it should be"
+        for use in uses:
+            revision.say(use, LOOK, f"{use.site.name}: {message}")
+        return
     is_all = all(len(node.children) == 1 for node in nodes if node.kind is Kind.LIST and node.start > _key(nodes).start)
     if first.place.key == "select" and is_all and (table := innermost_record(nodes)):
         # An override that selects nothing goes as a whole.
         nodes = nodes[: nodes.index(table) + 1]
     revision.prune(nodes)
     revision.say(first, EDITED, f"{first.site.name}: removed {first.python}")
+
+
+def _hides_a_wider_setting(use: Use) -> bool:
+    """As the one skip of [tool.cibuildwheel.linux] hides that of [tool.cibuildwheel], and a job's its workflow's."""
+    source, entry = use.place.source, _key(use.place.nodes)
+    if len(items(entry.children[-1])) > 1 or not entry.name:
+        return False
+    tables = rf"tool\.cibuildwheel|env|variables|jobs\.{re.escape(scope(use).name)}\.env"
+    outer = source.find(rf"(?:{tables})\.{re.escape(entry.name)}")
+    return any(len(path) < len(use.place.path) for path, _ in outer)
 
 
 def _key(nodes: Sequence[Node]) -> Node:

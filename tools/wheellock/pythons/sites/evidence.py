@@ -30,7 +30,14 @@ _USE = r"""(?x)
     ) {name} (?![\w-]*[a-z_])"""
 # What follows another variable is said of that one: Python ${{ matrix.python }} ${{ matrix.geos }}.
 _EARLIER_VARIABLE = re.compile(r".*(?:\}\}|>>|\$\{\w+\}|\$\w+\b)")
+# In ${{ github.ref == 'main' && '3.12' || '3.9' }}, the condition says nothing of the values.
+_CONDITIONS = re.compile(r"\$\{\{(?!.*\}\}).*(?:&&|\|\|)(?=[\s(]*(?i:fromjson\()?'[^']*$)")
+# Python 3.11 against protobuf 3.9, 3.10; Python and RabbitMQ 3.9, 3.10.
+_OTHERS_LIST = re.compile(
+    r"(?:(?i:python)\ 3\.\d+\ (?:[a-z]+\ )+|\w\ (?=[A-Z]))([A-Za-z]+)\ (?:3\.\d+,?\ (?:and\ |or\ )?)*$"
+)
 _RANGE_START = re.compile(r"python\W+3\.\d+\s+(?:to|through)\s+\Z")
+_VARIABLES_OF_A_JOB = frozenset({"strategy", "parallel", "env", "environment", "variables", "parameters"})
 # Keys that hold the value of the variable named above them.
 _HOLDERS = frozenset({"default", "value", "values", "options", "enum"})
 
@@ -59,8 +66,10 @@ class Evidence:
         if self.source.kind in (SOURCE, PROSE):
             nearby = self.source.lowered[max(self.mention.start - _BEFORE, 0) : self.mention.start]
             ends_range = _RANGE_START.search(nearby)
-            return "python" in nearby and not self.mention.patch and (bool(ends_range) or self.run() > 2)
-        if self.name_says is Subject.OTHER and (not self.is_whole_value or self._is_tag):
+            if "python" not in nearby or self.mention.patch:
+                return False
+            return bool(ends_range) or (self.run() > 2 and not self._is_in_list_of_other_product)
+        if self.name_says is Subject.OTHER and (not self.is_whole_value or self.is_tag):
             return False
         if self.use_says is Subject.PYTHON:
             return True
@@ -71,9 +80,11 @@ class Evidence:
     @property
     def leaves_doubt(self) -> bool:
         """Whether a number that nothing shows to be a Python's still looks like one, in a file that uses Python."""
+        if self.name_says is Subject.MIXED:
+            return True
         is_plain = self.name_says is not Subject.OTHER and bool(self.mention.joint) and not self.mention.patch
         stands_out = self.run() > 2 or (self.is_whole_value and self._is_in_matrix)
-        return is_plain and self._speaks_of_python and stands_out and not self._is_tag
+        return is_plain and self._speaks_of_python and stands_out and not self.is_tag
 
     @cached_property
     def name_says(self) -> Subject:
@@ -101,11 +112,16 @@ class Evidence:
         return bool(self._uses)
 
     @property
+    def _is_in_list_of_other_product(self) -> bool:
+        head = _OTHERS_LIST.search(self.source.text, max(self.mention.start - _BEFORE, 0), self.mention.start)
+        return bool(head and subject_of([head[1]]) is Subject.OTHER)
+
+    @property
     def _is_in_matrix(self) -> bool:
         return any(node.name == "matrix" for node in self.nodes)
 
     @property
-    def _is_tag(self) -> bool:
+    def is_tag(self) -> bool:
         """As in rabbitmq:${{ matrix.version }} or numpy==$VERSION."""
         return any(subject is Subject.OTHER and lead.endswith((":", "==", "@")) for subject, lead in self._uses)
 
@@ -137,6 +153,8 @@ def _subject_at(source: Source, position: int, nodes: Sequence[Node]) -> Subject
     if not has_key and subject_of([before]) is Subject.PYTHON:
         return Subject.PYTHON
     lead = source.text[max(leaf.start, position - REACH) : position]
+    if "${{" in lead:
+        lead = _CONDITIONS.sub("", lead)
     return subject_of([lead, *(node.name[:REACH] for node in nodes[-2::-1])])
 
 
@@ -145,8 +163,9 @@ def _follow(source: Source, position: int, nodes: Sequence[Node], steps: int) ->
     pattern = _use_pattern(source, position, nodes)
     if not pattern or not steps:
         return
-    scope = _scope(nodes)
-    for use in list(re.compile(pattern).finditer(source.text, scope.start, scope.end))[:_MOST_USES]:
+    find = re.compile(pattern).finditer
+    found = (list(find(source.text, *span)) for span in _scopes(source, position, nodes))
+    for use in next(filter(None, found), [])[:_MOST_USES]:
         trail = source.root.trail(use.start())
         keys = [node.name for node in trail if node.name]
         is_text = trail[-1].is_leaf or source.kind.name in ("python", "bazel")
@@ -188,7 +207,20 @@ def _column(nodes: Sequence[Node]) -> str:
     return rf"\[{column}\]"
 
 
-def _scope(nodes: Sequence[Node]) -> Node:
-    """A matrix under ``strategy`` belongs to its job. Other variables may be used anywhere in the file."""
-    depth = next((depth for depth, node in enumerate(nodes) if node.name == "strategy"), 1)
-    return nodes[depth - 1]
+def _scopes(source: Source, position: int, nodes: Sequence[Node]) -> Iterator[tuple[int, int]]:
+    """Where a variable may be used, narrowest first. Another loop or job may give its name to something else."""
+    text = source.text
+    line = text[max(position - REACH, 0) : position].rpartition("\n")[2]
+    loop = re.search(r"\bfor \w+ in\b(?!.*;\s*do\b)", line)
+    # In Python, a comprehension uses its variable before it names it.
+    if loop and (source.kind.name not in ("python", "bazel") or line.lstrip().startswith("for ")):
+        following = text.find(loop[0], position)
+        yield position, following if following > 0 else len(text)
+        return
+    for depth, node in reversed(list(enumerate(nodes))):
+        if node.name in _VARIABLES_OF_A_JOB:
+            yield nodes[depth - 1].start, nodes[depth - 1].end
+            # Templates elsewhere may read the rest, but a matrix under ``strategy`` belongs to its job.
+            if node.name == "strategy":
+                return
+    yield 0, len(text)

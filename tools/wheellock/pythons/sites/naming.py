@@ -34,6 +34,7 @@ _FILLER = re.compile(
 )
 # Keys that group settings of any kind: what lies above them says nothing of what lies within.
 _CONTAINERS = frozenset({"matrix", "include", "exclude", "env", "environment", "variables", "parameters", "run", "arg"})
+_TWO_NAMES = re.compile(r"py(?:thon)?[-_]([a-z]+)[-_]ver(?:sions?)?$", re.IGNORECASE)
 _SUGGESTIVE = re.compile(r"versions|(?:supported|default)[_-]version|for version in", re.IGNORECASE)
 
 
@@ -42,6 +43,7 @@ class Subject(Enum):
 
     PYTHON = auto()
     LIKELY = auto()  # Named like SUPPORTED_VERSIONS, which does not say of what.
+    MIXED = auto()  # Named like PYTHON_GDAL_VERSION, which may be either's.
     UNKNOWN = auto()
     OTHER = auto()
 
@@ -50,11 +52,15 @@ def subject_of(labels: Iterable[str]) -> Subject:
     """The labels run from the nearest outwards: the text before the number, then the keys that it lies under."""
     verdict = Subject.UNKNOWN
     for label in labels:
+        # The name of a job says nothing of the inputs that it passes on.
+        if label == "with":
+            return Subject.UNKNOWN
         if _SUGGESTIVE.search(label):
             verdict = Subject.LIKELY
         for token in reversed(_TOKEN.findall(_NOISE.sub(" ", _SCRIPT_SUFFIX.sub(" script", label)))):
             if _PYTHON.search(token):
-                return Subject.PYTHON
+                between = _TWO_NAMES.search(token)
+                return Subject.MIXED if between and not _FILLER.fullmatch(between[1].lower()) else Subject.PYTHON
             if token.lower() in _CONTAINERS:
                 return verdict
             if len(token) > 1 and not all(map(_FILLER.fullmatch, re.findall("[a-z]+", token.lower()))):

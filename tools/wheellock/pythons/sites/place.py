@@ -12,6 +12,7 @@ from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source, searcher
 from wheellock.pythons.sites.specifiers import Specifier, specifier_at
 from wheellock.pythons.sites.spellings import Mention
+from wheellock.pythons.syntax.lines import command_before
 from wheellock.pythons.syntax.tree import Node
 
 _NOT_IN_NAMES = re.compile(r"[^\w.-]")
@@ -50,6 +51,11 @@ class Place:
     @property
     def key(self) -> str:
         return self.keys[-1] if self.keys else ""
+
+    @cached_property
+    def command(self) -> str:
+        """``before``, and the lines above that it continues."""
+        return command_before(self.source.text, self.mention.start)
 
     @cached_property
     def trail(self) -> Sequence[Node]:

@@ -11,11 +11,12 @@ from wheellock.core.python import Python
 from wheellock.pythons.sites.spellings import Mention, find_mentions, masked
 from wheellock.pythons.syntax.tree import Kind, Node, fields
 
-# What two siblings may differ in and still be alike: comments, block scalars, spaces, quotes and a last comma.
-_LAYOUT = re.compile(r"(?<=\s)#.*|[>|]-|[\s'\"]|,(?=\s*[])}])")
+# What two siblings may differ in and still be alike: comments, block scalars, anchors, spaces, quotes, a last comma.
+_LAYOUT = re.compile(r"(?<=\s)#.*|[>|]-|&[\w.\0-]+(?=\s)|[\s'\"]|,(?=\s*[])}])")
 # Items that stand for their Python whatever else they hold: tox's py312{,-extra}, and a toolchain of rules_python.
 _STANDS_FOR = re.compile(r"""(py3\d+)(?:\{,[^{}]*\})?|python\.toolchain\([^()]*(python_version = "3\.\d+")[^()]*\)""")
 _DEFAULT = re.compile(r"\bis_default\s*=\s*True\b")
+_ANCHOR = re.compile(r"(?:^|[-:,\[{]\s+)&([\w.-]+)\s")
 _WORD = re.compile(r"[\w.\0-]+")
 # Keeps the work linear in a list of thousands of unlike records.
 _MOST_TRIED = 20
@@ -50,6 +51,10 @@ class Series:
     def is_default(self, python: Python, text: str) -> bool:
         """Whether the member is the one toolchain that rules_python uses unless told otherwise."""
         return bool(_DEFAULT.search(text, self.members[python].start, self.members[python].end))
+
+    def anchors(self, python: Python, text: str) -> list[str]:
+        """The names by which the rest of a YAML file may refer to the member, or to its parts."""
+        return _ANCHOR.findall(text[self.members[python].start : self.members[python].end])
 
     @property
     def longest_run(self) -> int:

@@ -8,8 +8,10 @@ from functools import cache, cached_property
 from wheellock.pythons.sites.series import SeriesIndex
 from wheellock.pythons.sites.spellings import Mention, find_mentions
 from wheellock.pythons.syntax.file_kinds import FileKind
-from wheellock.pythons.syntax.tree import FormatError, Kind, Node, entries, items, unwrapped
+from wheellock.pythons.syntax.tree import FormatError, Kind, Node, entries, fields, items, resolved, unwrapped
 from wheellock.pythons.syntax.words import split_words
+
+_ANCHOR = re.compile(r"^&[\w.-]+\s+")
 
 
 @cache
@@ -74,9 +76,13 @@ class Source:
         return ((path, entry) for path, entry in self._entries if matches(path))
 
     def value(self, node: Node) -> str:
-        """The text of a scalar without its quotes, and on one line."""
+        """The text of a scalar without its quotes and its anchor, and on one line."""
         node = unwrapped(node)
+        if node.target and node.target.is_leaf:
+            node = node.target
         text = self.text[node.start : node.end]
+        if text.startswith("&"):
+            text = _ANCHOR.sub("", text)
         if "\n" in text:
             text = " ".join(self.text[leaf.start : leaf.end] for _, leaf in node.leaves()) if node.children else text
             text = " ".join(text.split()).removeprefix(">-").removeprefix("|-").lstrip(">| ")
@@ -85,6 +91,9 @@ class Source:
     def settings(self, node: Node, key: str = "") -> dict[str, str]:
         """A record or a row as flat pairs, with keys such as config.python and config[0]."""
         if record := entries(node):
+            if merged := record.pop("<<", None):
+                record = fields(resolved(merged)) | record
+                record.pop("<<", None)
             parts = {f"{key}.{name}".lstrip("."): value for name, value in record.items()}
         else:
             parts = {f"{key}[{index}]": item for index, item in enumerate(items(node))}

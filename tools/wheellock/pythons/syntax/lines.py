@@ -19,6 +19,7 @@ _KEYED_LINE = re.compile(r"[^\s=:]+(?=\s*[=:])")
 _WORDS_AND_COMMAS = re.compile(r"[^\s,:=]+(?:, *[^\s,:=]+)*")
 _PARAGRAPH = re.compile(r"(?:\S[^\n]*(?:\n[ \t]*|\Z))+")
 _FENCE = "```"
+_LONGEST_COMMAND = 1000
 # A short bullet, or a table's row for one Python.
 _BULLET = re.compile(r"[-*+] .{1,30}|\| *C?Python 3\.\d+t? *\|.*")
 
@@ -26,6 +27,12 @@ _BULLET = re.compile(r"[-*+] .{1,30}|\| *C?Python 3\.\d+t? *\|.*")
 def parse_script(text: str) -> Node:
     """Shell scripts, Dockerfiles, makefiles and their like, in which indentation shows the structure."""
     return Node(Kind.BLOCK, 0, len(text), _nested(text, list(_lines(text, 0, len(text))), 0))
+
+
+def command_before(text: str, position: int) -> str:
+    """The command up to the position, on one line. A Dockerfile may have comments between the lines of one."""
+    lead = text[max(position - _LONGEST_COMMAND, 0) : position]
+    return re.sub(r"\\\r?\n(?:[ \t]*#.*\n)*", " ", lead).rpartition("\n")[2]
 
 
 def parse_string(text: str, start: int, end: int) -> Node:

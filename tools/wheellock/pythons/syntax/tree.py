@@ -24,7 +24,11 @@ _LEAVES = (Kind.TEXT, Kind.NUMBER)
 
 @dataclass(eq=False, slots=True)
 class Node:
-    """A span of the text. Between its children lie only punctuation and comments. ``name`` is a key or a callee."""
+    """
+    A span of the text. Between its children lie only punctuation and comments. ``name`` is a key or a callee.
+
+    ``target`` is the node that an alias of YAML stands for.
+    """
 
     kind: Kind
     start: int
@@ -33,6 +37,7 @@ class Node:
     name: str = ""
     separator: str = ", "
     is_tuple: bool = False
+    target: "Node | None" = None
 
     @property
     def is_leaf(self) -> bool:
@@ -95,6 +100,11 @@ def unwrapped(node: Node) -> Node:
     while node.kind is Kind.FIXED and len(node.children) == 1 and not node.name:
         node = node.children[0]
     return node
+
+
+def resolved(node: Node) -> Node:
+    """What an alias stands for. Any other node stands for itself."""
+    return unwrapped(node).target or node
 
 
 def entries(node: Node | None) -> dict[str, Node]:

@@ -1,4 +1,4 @@
-"""YAML, from the positions of PyYAML's events. Aliases are not followed."""
+"""YAML, from the positions of PyYAML's events. An alias stays a leaf, which points to its anchor."""
 
 from typing import Any
 
@@ -26,19 +26,25 @@ class _Builder:
     def __init__(self, text: str) -> None:
         self.text = text
         self.open = [Node(Kind.FIXED, 0, len(text))]
-        self.anchors: set[str] = set()
+        self.anchors: dict[str, Node] = {}
 
     def take(self, kind: str, event: Any) -> None:
         start, end = event.start_mark.index, event.end_mark.index
-        if anchor := getattr(event, "anchor", None):
-            if (kind == "AliasEvent") != (anchor in self.anchors):
-                raise FormatError(f"the anchor {anchor} is missing or repeated", event.start_mark.line + 1)
-            self.anchors.add(anchor)
+        anchor = getattr(event, "anchor", None)
+        if anchor and (kind == "AliasEvent") != (anchor in self.anchors):
+            raise FormatError(f"the anchor {anchor} is missing or repeated", event.start_mark.line + 1)
         if kind in ("ScalarEvent", "AliasEvent"):
-            self.open[-1].children.append(self._scalar(start, end, is_plain=not getattr(event, "style", None)))
+            node = self._scalar(start, end, is_plain=not getattr(event, "style", None))
+            self.open[-1].children.append(node)
+            if kind == "AliasEvent":
+                node.target = self.anchors[event.anchor]
+            elif anchor:
+                self.anchors[anchor] = node
         elif kind in ("SequenceStartEvent", "MappingStartEvent"):
             self.open.append(Node(Kind.LIST if kind == "SequenceStartEvent" else Kind.RECORD, start, end))
             check_depth(len(self.open))
+            if anchor:
+                self.anchors[anchor] = self.open[-1]
         elif kind in ("SequenceEndEvent", "MappingEndEvent"):
             self._close(end, in_brackets=end > start)
 

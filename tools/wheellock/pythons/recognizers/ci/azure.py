@@ -11,6 +11,7 @@ from wheellock.pythons.syntax.tree import Kind, Node
 class AzurePipelines(Pipeline):
     """A pipeline or one of its templates."""
 
+    job_name_paths = r"(?:.*\.)?(?:jobs\.job|stages\.stage)"
     record_paths = r"\bmatrix\."
 
     @classmethod

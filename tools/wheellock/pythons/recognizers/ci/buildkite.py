@@ -13,6 +13,7 @@ class Buildkite(Pipeline):
     """A pipeline. The matrix of a step is one list, or axes under ``setup`` with ``adjustments``."""
 
     files = r"/\.?buildkite(/|[^/]*$)"
+    job_name_paths = r"(?:steps\.)+key"
     record_paths = r"\bmatrix\.adjustments\."
 
     def site(self, place: Place) -> Site | None:

@@ -11,6 +11,7 @@ class CircleCI(Pipeline):
     """A configuration, whose workflows call its jobs by name."""
 
     files = r"/\.circleci/"
+    job_name_paths = r"workflows\.[^.]+\.jobs\.[^.]+\.name"
 
     def expand(self, matrix: Node) -> Iterator[Job]:
         parts = entries(matrix)

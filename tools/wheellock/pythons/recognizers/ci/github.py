@@ -5,8 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from wheellock.pythons.recognizers.ci.pipeline import Pipeline
 from wheellock.pythons.sites.jobs import LABEL_KEY, Job, Settings, without
+from wheellock.pythons.sites.model import Role, Site
+from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.source import Source
 from wheellock.pythons.syntax.tree import Node, entries
+
+ARTIFACT = Site("artifact", Role.CHOICE)
 
 _EXPRESSION = re.compile(r"\$\{\{\s*matrix\.([\w.\[\]-]+)\s*\}\}")
 _NAME_WITH_EXPRESSION = re.compile(r"(?<![\w.-])[\w.-]*+(?:\$\{\{\s*matrix\.[\w.\[\]-]+\s*\}\}[\w.-]*+)+")
@@ -23,6 +27,11 @@ class GitHubActions(Pipeline):
             return True
         top = entries(source.root)
         return "runs-on:" in source.text or ("matrix" in top and top.keys().isdisjoint({"language", "environment"}))
+
+    def site(self, place: Place) -> Site | None:
+        if place.key == "name" and "download-artifact" in self.source.text and self._is_artifact_of_matrix(place):
+            return ARTIFACT
+        return super().site(place)
 
     def expand(self, matrix: Node) -> Iterator[Job]:
         """An ``include`` record joins each job whose axes it does not contradict. If there is none, it is a job."""
@@ -45,6 +54,16 @@ class GitHubActions(Pipeline):
         owner = [node for node in self.source.root.trail(matrix.start) if node.name][:2][-1]
         templates = set(_NAME_WITH_EXPRESSION.findall(self.source.text, owner.start, owner.end))
         return frozenset(_filled(template, dict(job.settings)) for template in templates for job in jobs)
+
+    def _is_artifact_of_matrix(self, place: Place) -> bool:
+        """Whether it is a name such as coverage-3.9, which a matrix uploads as coverage-${{ matrix.python }}."""
+        if not place.path.endswith("with.name") or place.is_python:
+            return False
+        word = place.word()
+        for group in (group for group in self.jobs(()) if word in group.references):
+            values = self.source.index.within(group.nodes[0], place.mention.python)
+            return all(Place(self.source, value).is_python for value in values)
+        return False
 
     def _decisive(self, settings: Settings) -> Settings:
         """A label that a step tests or runs is no mere label, so it goes under a key that does not look like one."""

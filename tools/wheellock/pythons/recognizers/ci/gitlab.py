@@ -12,6 +12,8 @@ class GitLab(Pipeline):
 
     files = r"gitlab-ci[^/]*$|/\.gitlab/"
     job_paths = r".*"
+    # Any file that the pipeline includes may wait for its jobs.
+    command = "needs:"
 
     def expand(self, matrix: Node) -> Iterator[Job]:
         """``parallel:matrix`` is a list of matrices."""

@@ -8,18 +8,23 @@ from typing import ClassVar
 from wheellock.core.python import Python
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import LABEL_KEY, Job, JobGroup, Settings, combinations
-from wheellock.pythons.sites.model import LABEL, PIN, SKIP_LIST, Role, Site
-from wheellock.pythons.sites.naming import NEGATIVE
+from wheellock.pythons.sites.model import LABEL, PIN, REFERENCE, SKIP_LIST, Role, Site
+from wheellock.pythons.sites.naming import NEGATIVE, Subject, subject_of
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
-from wheellock.pythons.syntax.tree import Node, items
+from wheellock.pythons.syntax.tree import Node, innermost_record, items, resolved
 
 AXIS = Site("matrix", Role.CHOICE, binding=True, threading="t", axis=True)
 RECORD = Site("matrix record", Role.CHOICE, binding=True)
 EXCLUSION = Site("matrix exclusion", Role.EXCLUSION)
 CONDITION = Site("condition", Role.CONDITION)
 INTERPRETER = Site("CI", Role.CHOICE, binding=True)
+GIT_REF = Site("a branch or a tag", Role.KEEP)
+JOB_NAME = Site("job", Role.CHOICE)
+JOB_OF_MATRIX = Site("a job of a matrix that another job waits for", Role.LOOK)
 
+_GIT_REFS = r"(^|\.)branches(-ignore|\.\w+)?$|^on\.\w+\.tags|^(trigger|pr)$|\.with\.ref$"
+_DEPENDENCY = r"(^|\.)(needs|requires|dependencies|depends_?on)(\.job|\.step)?$"
 _COMPARISON = r"""(?x) \$\{\{ (?!.*\}\}) .*
     (?: [=!]=\s* | (?:with|contains|eq|ne)\(.* ) '[^']*$"""
 
@@ -29,18 +34,28 @@ class Pipeline(Recognizer):
 
     formats = ("yaml",)
     job_paths: ClassVar[str] = r"jobs\.[^.]*(?:\.\d[^.]*)*"
+    job_name_paths: ClassVar[str] = ""
     matrix_paths: ClassVar[str] = r"(?!jobs\.matrix$)(?:.*\.)?matrix"
     record_paths: ClassVar[str] = r"\bmatrix\.include\."
     exclusion_paths: ClassVar[str] = r"\bmatrix\.(exclude|allow_failures)\."
 
     def site(self, place: Place) -> Site | None:
         if place.under(r"(^|\.)(if|when|condition|only_if)$") or place.follows(_COMPARISON):
+            if self._is_job(place):
+                return REFERENCE
             return CONDITION if place.is_python else None
+        if place.under(_GIT_REFS):
+            return GIT_REF
         if is_script(place) and not place.under(r"\bmatrix\."):
             return None
+        if place.under(r"(^|\.)(name|key|job|stage)$") and self._is_job(place):
+            return JOB_NAME
         is_label = LABEL_KEY.fullmatch(place.key) or place.under(r"(displayName|prefix)$")
         if not place.is_python:
-            return LABEL if is_label and place.mention.joint and not place.mention.patch else None
+            if place.under(_DEPENDENCY):
+                return self._dependency(place)
+            is_plain = is_label and place.mention.joint and not place.mention.patch
+            return LABEL if is_plain and not self._labels_other_product(place) else None
         if place.under(self.exclusion_paths):
             return EXCLUSION
         if place.under(rf"{NEGATIVE}[^.]*$"):
@@ -64,25 +79,73 @@ class Pipeline(Recognizer):
     def jobs(self, pythons: Sequence[Python]) -> Iterator[JobGroup]:
         for path, entry in self.source.find(self.matrix_paths):
             name = re.sub(r"^jobs\.|\.?(strategy\.|parallel\.)?matrix$", "", path) or "matrix"
-            if self.source.index.within(entry):
-                jobs = list(self.expand(entry.children[-1]))
-                yield JobGroup(name, [entry], jobs, self.references(entry, jobs))
+            nodes = [entry, *(leaf.target for _, leaf in entry.leaves() if leaf.target)]
+            if any(map(self.source.index.within, nodes)):
+                jobs = list(self.expand(resolved(entry.children[-1])))
+                yield JobGroup(name, nodes, jobs, self.references(entry, jobs))
         if named := self._named_jobs:
             jobs = [Job.of({"name": name, "": self._body(entry)}, entry, True) for name, entry in named.items()]
             yield JobGroup("jobs", list(named.values()), jobs)
 
     def definitions(self) -> Mapping[str, Sequence[Node]]:
-        return {name: [entry] for name, entry in self._named_jobs.items()}
+        return {name: [entry] for name, entry in (self._named_jobs | self._listed_jobs).items()}
 
     def cross(self, axes: Mapping[str, Node]) -> list[dict[str, str]]:
         """Each combination of the axes. An axis that is no list, such as an expression, counts as one value."""
         values = {
-            key: [self.source.settings(item, key) for item in items(axis) or [axis]] for key, axis in axes.items()
+            key: [self.source.settings(resolved(item), key) for item in items(resolved(axis)) or [axis]]
+            for key, axis in axes.items()
         }
         return combinations(values)
 
     def records(self, node: Node | None) -> list[tuple[Node, Settings]]:
-        return [(item, self.source.settings(item)) for item in items(node)]
+        return [(item, self.source.settings(resolved(item))) for item in items(node and resolved(node))]
+
+    def _is_job(self, place: Place) -> bool:
+        """As in succeeded('Py39'), which has to name a job that exists."""
+        return place.word() in self._listed_jobs
+
+    def _dependency(self, place: Place) -> Site | None:
+        """A job that another waits for. CircleCI and GitLab name the jobs of a matrix after its values."""
+        if place.word() in self.definitions():
+            return REFERENCE
+        job = re.match(r"[\w-]+?(?=-3|: )", self.source.value(place.nodes[-1]))
+        if not job:
+            return None
+        for path, matrix in self.source.find(self.matrix_paths):
+            values = self.source.index.within(matrix, place.mention.python)
+            if job[0] in path.split(".") and values:
+                are_pythons = {Place(self.source, value).is_python for value in values}
+                if are_pythons == {True} and place.word() == f"{job[0]}-{place.mention.python}":
+                    return REFERENCE
+                return JOB_OF_MATRIX if True in are_pythons else None
+        return None
+
+    def _labels_other_product(self, place: Place) -> bool:
+        """As the name of the step "Install CMake 3.9" does, unless that step uses Python 3.9."""
+        step = innermost_record(place.nodes)
+        if not step or not place.under(r"(^|\.)steps\.\w+$") or not place.follows(r"[a-z] v?$"):
+            return False
+        if subject_of(place.before.split()[-1:]) is not Subject.OTHER:
+            return False
+        alike = self.source.index.within(step, place.mention.python)
+        return not any(Place(self.source, mention).is_python for mention in alike)
+
+    @cached_property
+    def _listed_jobs(self) -> dict[str, Node]:
+        """Those that are items of a list and give their own name, such as ``key: test-39``, and run that Python."""
+        if not self.job_name_paths:
+            return {}
+        found = {}
+        for _, entry in self.source.find(self.job_name_paths):
+            job = innermost_record(self.source.root.trail(entry.start)[:-1])
+            titles = self.source.index.within(entry)
+            if job and titles and self._runs(job, titles[0].python):
+                found[self.source.value(entry.children[-1])] = job
+        return found
+
+    def _runs(self, job: Node, python: Python) -> bool:
+        return any(Place(self.source, mention).is_python for mention in self.source.index.within(job, python))
 
     @cached_property
     def _named_jobs(self) -> dict[str, Node]:
@@ -90,10 +153,8 @@ class Pipeline(Recognizer):
         found = {}
         for path, entry in self.source.find(rf"(?=.*3)(?:{self.job_paths})"):
             titles = self.source.index.within(entry.children[0])
-            if titles and path.removesuffix(entry.name) in ("", "jobs."):
-                own = self.source.index.within(entry, titles[0].python)
-                if any(Place(self.source, mention).is_python for mention in own):
-                    found[entry.name] = entry
+            if titles and path.removesuffix(entry.name) in ("", "jobs.") and self._runs(entry, titles[0].python):
+                found[entry.name] = entry
         return found
 
     def _body(self, job: Node) -> str:

@@ -12,6 +12,7 @@ from wheellock.pythons.syntax.tree import Kind, Node
 
 SESSIONS = Site("nox", Role.CHOICE, binding=True)
 DEFAULT_SESSIONS = Site("nox", Role.CHOICE)
+TABLE = Site("a table by the session's Python", Role.CASE)
 
 
 class Nox(Recognizer):
@@ -25,6 +26,10 @@ class Nox(Recognizer):
             return None
         if place.under(r"^nox\.options\.sessions$") and place.follows(r"\w-$"):
             return DEFAULT_SESSIONS
+        if place.follows(r"""\.notify\(\s*["'][\w-]+-$"""):
+            return DEFAULT_SESSIONS
+        if place.keys and any(f"{place.keys[0]}{way}session.python" in self.source.text for way in ("[", ".get(")):
+            return TABLE if place.precedes(r"""^["']\s*:""") else None
         return SESSIONS if place.under("python|version") and place.is_python else None
 
     def jobs(self, pythons: Sequence[Python]) -> Iterator[JobGroup]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.jobs import Job, JobGroup
-from wheellock.pythons.sites.model import PIN, Role, Site
+from wheellock.pythons.sites.model import NOT_A_PYTHON, PIN, Role, Site
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
+from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.words import expand_braces
 
 ENVIRONMENTS = Site("tox", Role.CHOICE, binding=True, threading="t", environments=True)
@@ -15,8 +16,11 @@ CI_MAP = Site("tox for CI", Role.CHOICE)
 PYTHON_CONDITION = Site("tox condition", Role.CASE)
 ENVIRONMENT_CONDITION = Site("tox condition", Role.CHOICE)
 SECTION = Site("tox section", Role.CASE)
+BORROWED = Site("a tox section that another takes its settings from", Role.LOOK)
 
 _ENVIRONMENT_LIST = r"(?:(?:tool\.|tox:)?tox\.)?env_?list"
+# An environment has one Python, so in py312-celery{39,310} the later numbers are another product's.
+_AFTER_PYTHON_FACTOR = r"\bpy(3\.?\d+t?|\d*\{[^{}]*\})(-[\w.]*(\{[^{}]*\})?)*-[\w.]*(\{[^{}]*)?$"
 _ENVIRONMENT = re.compile(r"""(?:[^\s,{}"'\[\]]|\{[^{}]*\})+""")
 
 
@@ -32,6 +36,10 @@ class Tox(Recognizer):
         is_factor = place.is_python or (place.mention.joint == "." and place.follows(r"(^|[\s,=\"'{!])$"))
         if not is_factor:
             return None
+        if not place.mention.named and place.follows(_AFTER_PYTHON_FACTOR):
+            return NOT_A_PYTHON
+        if self._is_borrowed_section(place):
+            return BORROWED
         if place.under(rf"^{_ENVIRONMENT_LIST}$"):
             return ENVIRONMENTS
         if place.under(r"^(gh-actions|gh|travis)\.python"):
@@ -39,10 +47,27 @@ class Tox(Recognizer):
         if place.under(r"^testenv") and place.in_line(r"^\s+!?(py|3)[\d.{},!py ]*:\s"):
             return PYTHON_CONDITION
         if place.under(r"^testenv") and place.follows(r"^\s+[\w.,{}!-]*$") and place.precedes(r"^[\w.,{}!-]*:\s"):
-            return ENVIRONMENT_CONDITION
+            return PYTHON_CONDITION if self._would_reach_others(place) else ENVIRONMENT_CONDITION
         if place.under(r"^(testenv:|(tool\.tox\.)?env\.)(py)?3\.?\d+(\.|$)"):
             return SECTION
         return PIN if place.is_python else None
+
+    def _is_borrowed_section(self, place: Place) -> bool:
+        """Whether it lies in [testenv:py39], or in a reference to it, in a file that has {[testenv:py39]deps}."""
+        if place.follows(r"\{\[testenv:py$") and place.after.startswith("]"):
+            return True
+        return place.under(r"^testenv:py3\d+(\.|$)") and f"{{[{place.keys[0]}]" in self.source.text
+
+    def _would_reach_others(self, place: Place) -> bool:
+        """Whether a condition such as py39-django, once moved, would apply to environments that the next Python has."""
+        condition = place.line.strip().partition(":")[0]
+        if "!" in condition:
+            return True
+        python = place.mention.python
+        moved = respelt(condition, python, Python(3, python.minor + 1))
+        listed = [set(str(job).split("-")) for group in self.jobs(()) for job in group.jobs]
+        is_single = "{" not in condition and "," not in condition
+        return is_single and any(set(moved.split("-")) <= factors for factors in listed)
 
     def jobs(self, pythons: Sequence[Python]) -> Iterator[JobGroup]:
         for _, entry in self.source.find(_ENVIRONMENT_LIST):

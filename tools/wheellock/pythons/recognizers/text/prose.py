@@ -14,6 +14,8 @@ LIST = Site("a document", Role.CASE)
 TABLE = Site("a table of Pythons", Role.SUSPECT)
 EXAMPLE = Site("an example in a document", Role.LOOK)
 REMARK = Site("a floor that may be one feature's", Role.LOOK)
+RELEASE = Site("what one release supports", Role.LOOK)
+EXCEPTIONS = Site("Pythons on which something does not work", Role.LOOK)
 HISTORY = Site("history", Role.KEEP)
 FEATURE = Site("a fact about a feature", Role.KEEP)
 ASIDE = Site("a passing mention in a document", Role.KEEP)
@@ -28,6 +30,8 @@ _PAST = r"""(?x) \b (?: since | as\ of | new\ in | added | dropped | drops? | re
     | only\ (?:available|on|in) | released ) \b
     | ^\W* \d{1,4} [-/] \d\d? [-/] \d{1,4}  # A dated entry.
 """
+_OF_ONE_RELEASE = r"(?<!python )\b(version |release |v)[`*]*(?!3\.)\d+\.[\dx]+([^.;]|\.\d)*$"
+_DENIAL = r"\b(not (yet )?(support|work|available|tested)|unsupported|except|broken)"
 _FEATURE = r"(^|[.(,] ?|\b(if|when) .*|available )(on|in|with|for|under|using) c?python\s*$|for python versions"
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
 _TO = r"[`*]*(\s?[-–]\s?|\.\.|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
@@ -49,6 +53,8 @@ class Prose(Recognizer):
             return FLOOR if is_bare_floor and self._is_front_page else None
         if place.in_line(_PAST):
             return HISTORY
+        if place.follows(_OF_ONE_RELEASE):
+            return RELEASE
         if place.follows(_FEATURE):
             return FEATURE
         if place.follows(r"\(c?python $") and place.precedes(OR_LATER):
@@ -66,7 +72,10 @@ class Prose(Recognizer):
             return FLOOR
         if searcher(rf"3\.\d+{_TO}\Z")(self.source.text[max(place.mention.start - 40, 0) : place.mention.start]):
             return CEILING
-        return EXAMPLE if is_code else LIST
+        if is_code:
+            return EXAMPLE
+        is_denied = place.follows(rf"{_DENIAL}[^.;]*(\.\d[^.;]*)*$") or place.precedes(rf"^([^.;]|\.\d)*{_DENIAL}")
+        return EXCEPTIONS if is_denied else LIST
 
     @property
     def _is_front_page(self) -> bool:

@@ -17,15 +17,16 @@ class Ranges(Recognizer):
     scope = Scope.PHRASE
 
     def site(self, place: Place) -> Site | None:
-        if place.follows(r"(\{[^}]*|31\[)$") and place.precedes(r"^(-|\.\.)\d+[],}]"):
+        if place.follows(r"(\{[^}]*|31?\[)$") and place.precedes(r"^(-|\.\.)\d+[],}]"):
             site = START
-        elif place.follows(r"(\{([^}]*,)?|31\[)\d+(-|\.\.)$") and place.precedes(r"^[],}]"):
+        elif place.follows(r"(\{([^}]*,)?|31?\[)\d+(-|\.\.)$") and place.precedes(r"^[],}]"):
             site = END
         elif place.follows(r"\b3\.\d+-$") and place.is_python:
             return LABEL_END
         else:
             return None
-        if not place.is_python:
+        # cp3[0-9] is a pattern for any Python.
+        if not place.is_python or place.follows(r"3\[[01]-$"):
             return None
         is_special = place.under(rf"({NEGATIVE}[^.]*|select)$") or place.follows(rf"{NEGATIVE}\w*\s*=")
         return SPECIAL_CASES if is_special else site

@@ -4,6 +4,7 @@ from wheellock.pythons.sites.model import BRANCH, LABEL, PIN, SKIP_LIST, Role, S
 from wheellock.pythons.sites.naming import NEGATIVE, OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
+from wheellock.pythons.sites.source import searcher
 
 SUPPORTED = Site("array", Role.LIST, binding=True)
 ARRAY = Site("array", Role.CHOICE, binding=True)
@@ -11,6 +12,7 @@ VARIABLE = Site("variable", Role.CHOICE)
 FLOOR = Site("floor", Role.FLOOR)
 BOUND = Site("an upper bound", Role.LOOK)
 PATTERN = Site("a pattern to search for", Role.LOOK)
+DISTRIBUTION = Site("a package that the distribution may have for one Python only", Role.LOOK, provides=True)
 PATH = Site("path", Role.LABEL)
 
 _SCRIPT_KEYS = r"(^|[._])(run|script|commands?|bash|pwsh|powershell|sh|ps|cmd|install)$"
@@ -48,6 +50,8 @@ class Shell(Recognizer):
             return SUPPORTED
         if place.follows(r"(versions|pythons)=\("):
             return ARRAY
+        if self._is_package_of_distribution(place):
+            return DISTRIBUTION
         if place.follows(r"(?<![\w-])(sed|grep|awk)\s[^;&|]*$"):
             return PATTERN
         if place.follows(_INSTALLED_FILES) or (place.follows(_HANDLES_FILES) and not place.follows(r"/opt/python/")):
@@ -55,6 +59,12 @@ class Shell(Recognizer):
         if place.follows(r"^\s*@?(echo|printf)\s") and not place.precedes(r"[>|]"):
             return LABEL
         return VARIABLE if place.follows(_SETS_VARIABLE) and not place.mention.named else PIN
+
+    def _is_package_of_distribution(self, place: Place) -> bool:
+        """Debian and Ubuntu carry one Python each, unless an archive such as deadsnakes adds more."""
+        if "apt" not in place.command or "deadsnakes" in self.source.lowered or place.run > 1:
+            return False
+        return bool(searcher(r"\bapt(-get)?\s[^;&|]*\binstall\s[^;&|]*$")(place.command))
 
 
 RECOGNIZER = Shell

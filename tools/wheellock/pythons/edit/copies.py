@@ -1,0 +1,47 @@
+"""Which numbers change in the copy of an item: those of its Python, and not another product's that equal them."""
+
+import re
+
+from wheellock.core.python import Python
+from wheellock.pythons.reading.document import Document
+from wheellock.pythons.sites.naming import Subject
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.series import Series
+from wheellock.pythons.sites.spellings import Mention
+
+
+def following_mentions(document: Document, series: Series, model: Python) -> list[Mention] | None:
+    """None if another product's version keeps step with the Pythons, as nothing shows that it has a next one."""
+    source, following = document.source, []
+    others = [(python, item) for python, item in series.members.items() if python.version != model.version]
+    mentions = source.index.within(series.members[model], model)
+    if len(mentions) == 1:
+        return mentions
+    for mention in mentions:
+        place = Place(source, mention)
+        if mention.joint != "." or place.is_python or not _may_be_a_product(place):
+            following.append(mention)
+            continue
+        twins = (Place(source, twin) for python, item in others for twin in source.index.within(item, python))
+        keeps_step = not others or any(_lead(twin) == _lead(place) for twin in twins)
+        if keeps_step and _is_pinned_by_variable(place):
+            return None
+        if keeps_step:
+            following.append(mention)
+    return following
+
+
+def _may_be_a_product(place: Place) -> bool:
+    """As in rabbitmq:3.12, numpy==3.12 and cmake: "3.12", and not in a name such as test-3.12."""
+    is_value = place.evidence.is_whole_value and place.evidence.name_says is Subject.OTHER
+    return is_value or place.follows(r"\w[:=@]=?$") or _is_pinned_by_variable(place)
+
+
+def _is_pinned_by_variable(place: Place) -> bool:
+    return place.evidence.is_whole_value and place.evidence.is_tag
+
+
+def _lead(place: Place) -> str:
+    """The word before the number."""
+    words = re.findall(r"[A-Za-z_]+", place.before)
+    return str(words[-1]) if words else place.key
