@@ -130,7 +130,30 @@ def test_an_extra_picks_among_the_locks_of_one_source(repo):
     assert (repo.read("a.txt"), repo.pins("b.txt")) == (uv(base), ["checker==1.1", "leaf==1.1"])
 
 
+def test_a_lock_with_any_suffix_is_found_but_not_its_backup(repo):
+    lock = pip_compile("pip-compile -o requirements.frozen requirements.in")
+    repo.write({"requirements.frozen": lock, "requirements.frozen.bak": lock})
+    assert [each["output"] for each in repo.run("init --format=json").json["settings"]["lock"]] == [
+        "requirements.frozen"
+    ]
+
+
 # Flags
+
+
+def test_an_omission_is_remembered_before_the_package_is_needed(repo):
+    repo.write({"requirements.txt": pip_compile("make")})
+    repo.run("lock --omit cipher")
+    repo.write({"requirements.in": "web\n"})
+    repo.run("lock")
+    assert repo.pins() == ["leaf==1.0", "tokens[crypto]==1.1", "web==1.1"]
+
+
+def test_a_universal_lock_names_an_omitted_package_only_while_it_is_needed(repo):
+    lock = uv(f"{UV} -p 3.11 --universal --no-emit-package cipher")
+    repo.write({"requirements.txt": lock})
+    repo.run("lock -U")
+    assert repo.read() == lock.replace("==1.0", "==1.1")
 
 
 def test_a_flag_is_remembered_beside_what_init_wrote(repo):
@@ -225,3 +248,31 @@ def test_drop_hands_an_inputs_only_lock_to_the_next_python(repo):
     repo.run("python drop 3.11")
     assert locks_in(repo.root) == {"py312.txt": lock.replace("311", "312").replace("3.11", "3.12")}
     repo.run("lock --check")
+
+
+def test_drop_keeps_a_lock_that_another_is_made_from(repo):
+    repo.write({"wheellock.toml": 'pythons = ["3.11", "3.12"]\n', "dev.in": "-c py311.txt\nleaf\n"})
+    repo.write(
+        {
+            "py311.txt": pip_compile("pip-compile -o py311.txt requirements.in"),
+            "dev.txt": pip_compile("pip-compile dev.in"),
+        }
+    )
+    assert "dev.txt is made from it" in repo.run("python drop 3.11").output
+    repo.run("lock --check")
+
+
+def test_the_fix_for_a_blocker_in_locks_with_fixed_names_works(repo, index):
+    index.wheel("engine", "2.0")
+    repo.write({"requirements.in": "engine\n", "dev.in": "-r requirements.txt\n"})
+    repo.write({f"{name}.txt": pip_compile(f"pip-compile {name}.in", ENGINE) for name in ("requirements", "dev")})
+    assert repo.run("python ready 3.13", status=1).output.count("Run `wheellock lock -P 'engine>=2.0'`") == 1
+    repo.run("lock -P engine>=2.0")
+    repo.run("python ready 3.13")
+
+
+def test_add_says_that_a_universal_lock_starts_later(repo):
+    repo.write({"wheellock.toml": 'pythons = ["3.11"]\n', "requirements.txt": uv(f"{UV} --universal -p 3.11")})
+    assert "lock -o requirements.txt --python 3.10" in repo.run("python add 3.10").output
+    repo.run("lock -o requirements.txt --python 3.10")
+    assert repo.read() == uv(f"{UV} --universal -p 3.10")

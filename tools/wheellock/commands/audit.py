@@ -76,7 +76,7 @@ def _locks_to_audit(
     everything = [*files, *(finding.path for finding in project.locks_left_alone if finding.path)]
     pending = [normal(path.absolute()) for path in named] or everything
     if not pending:
-        raise no_locks_error()
+        raise no_locks_error(project)
     locks: dict[Path, Lock] = {}
     for path in pending:
         if path not in locks:

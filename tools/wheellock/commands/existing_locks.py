@@ -2,6 +2,7 @@
 
 from wheellock.core.errors import UsageError
 from wheellock.locks.files import LockFile
+from wheellock.project.families import no_family_error
 from wheellock.project.project import Project
 
 
@@ -9,9 +10,14 @@ def locks_to_read(project: Project) -> list[LockFile]:
     """With no lock there is no answer, least of all a clean one."""
     if files := project.existing_locks():
         return files
-    raise no_locks_error()
+    raise no_locks_error(project)
 
 
-def no_locks_error() -> UsageError:
-    fix = "Run `wheellock lock` first, or name the locks under [[lock]] in the settings."
+def no_locks_error(project: Project) -> UsageError:
+    fix: str | None = "Run `wheellock lock` first, or name the locks under [[lock]] in the settings."
+    if not project.families:
+        # A bare `lock` would fail, and it has the better advice.
+        obstacle = no_family_error(project.root, project.locks_left_alone).finding
+        has_file = obstacle.path is not None and obstacle.path.exists()
+        fix = obstacle.fix if has_file else "Make one first: `wheellock lock FILE`."
     return UsageError("no-locks", "no lock was found", fix=fix)

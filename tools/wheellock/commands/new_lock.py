@@ -126,9 +126,10 @@ def _moves(assessments: Sequence[Assessment], *, split_pins: bool, allow_sdist: 
     for each in assessments:
         remaining = []
         for verdict in each.verdicts:
-            if verdict.nearest and (split_pins or verdict.status is PinStatus.MOVES):
+            may_move = verdict.status is PinStatus.MOVES or (split_pins and each.can_split(verdict))
+            if verdict.nearest and may_move:
                 moves.add(each.survey, verdict.pin, verdict.nearest)
             elif verdict.status is PinStatus.BLOCKED and not (allow_sdist and verdict.has_source):
                 remaining.append(verdict)
-        blocked.append(Assessment(each.survey, remaining))
+        blocked.append(replace(each, verdicts=remaining))
     return moves, blocked

@@ -54,6 +54,7 @@ def add_python(
         report.findings = [each for each in report.findings if each.line or each.path not in new_lock.counterparts]
         report.absorb(locked)
         plan.extend(locks)
+        report.findings += _starting_later(python, project, plan)
     report.summary = _summary(report) if plan else f"Python {python} is already added."
     return report, plan
 
@@ -86,7 +87,8 @@ def drop_python(project: Project, python: Python, progress: Progress, *, lock: b
         plan.extend(changes)
     moved = {each.path for each in to_lock}
     report.findings += _still_for(python, [each for each in shared if each.path not in moved], project)
-    report.findings += _delete(own, project, plan, lock=lock)
+    if own:
+        report.findings += _delete(own, project, plan, lock=lock)
     report.summary = _summary(report) if plan else f"Python {python} is already dropped."
     return report, plan
 
@@ -111,13 +113,19 @@ def _locks_after_drop(project: Project, python: Python, shared: Sequence[LockFil
 
 def _delete(locks: Sequence[LockFile], project: Project, plan: Plan, *, lock: bool) -> list[Finding]:
     """Adds the deletions to the plan, and gives a warning for each lock that stays."""
+    from wheellock.locks.planning import files_read_for
+
     paths = [each.path for each in locks]
-    kept = uncommitted(project.root, paths) if lock else set(paths)
-    cause = "it has uncommitted changes" if lock else "--no-lock was given"
+    causes = dict.fromkeys(paths, "--no-lock was given")
+    if lock:
+        causes = dict.fromkeys(uncommitted(project.root, paths), "it has uncommitted changes")
+    for reader, read in files_read_for(project, project.existing_locks(), plan).items():
+        if reader not in paths:
+            causes |= dict.fromkeys(read.intersection(paths), f"{shown(reader)} is made from it")
     findings = []
     for each in locks:
-        if each.path in kept:
-            message = f"the lock for {each.target.python} was kept, because {cause}"
+        if each.path in causes:
+            message = f"the lock for {each.target.python} was kept, because {causes[each.path]}"
             findings.append(warning("lock-kept", message, each.path, fix="Delete it when you are done with it."))
         else:
             plan.add(Change(each.path, each.path.read_bytes(), None))
@@ -135,11 +143,26 @@ def _relock(project: Project, locks: Sequence[LockFile], edits: Plan, progress: 
     return checks_of(outcomes), plan_of(outcomes)
 
 
+def _starting_later(python: Python, project: Project, plan: Plan) -> Iterator[Finding]:
+    """A warning for each universal lock that the plan leaves without an older Python."""
+    for lock in project.existing_locks():
+        is_for_all_later = lock.family.universal and "{python" not in lock.family.output
+        if is_for_all_later and python.version < lock.target.python.version and not plan.get(lock.path):
+            message = f"this lock is for Python {lock.target.python} and later, so it does not serve {python}"
+            yield warning("lock-kept", message, lock.path, fix=_how_to_move(lock, python, project))
+
+
+def _how_to_move(lock: LockFile, python: Python | None, project: Project) -> str:
+    if project.settings.lock and lock.family.pythons:
+        return f'To move it, set `pythons = ["{python or "X.Y"}"]` in its table, and run `wheellock lock`.'
+    return f"To move it, run `wheellock lock -o {shown(lock.path)} --python {python or 'X.Y'}`."
+
+
 def _still_for(python: Python, locks: Sequence[LockFile], project: Project) -> Iterator[Finding]:
     successor = python.nearest(each for each in project.pythons if each != python)
     for lock in locks:
         if python in (lock.provenance.pythons or lock.family.pythons):
-            fix = f"To move it, run `wheellock lock -o {shown(lock.path)} --python {successor or 'X.Y'}`."
+            fix = _how_to_move(lock, successor, project)
             yield warning("lock-kept", f"this lock is still made for Python {python}", lock.path, fix=fix)
 
 

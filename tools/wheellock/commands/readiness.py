@@ -1,6 +1,6 @@
 """``python ready``."""
 
-from wheellock.core.errors import UsageError
+from wheellock.commands.existing_locks import no_locks_error
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
@@ -16,8 +16,7 @@ def check_readiness(project: Project, python: Python, progress: Progress) -> Rep
     with IndexSession(progress) as session:
         assessments = [each for locks in _families(project, python) for each in assess(project, locks, python, session)]
     if not assessments:
-        command = "wheellock lock" if project.families else "wheellock lock FILE"
-        raise UsageError("no-locks", "there is no lock whose pins could be checked", fix=f"Run `{command}` first.")
+        raise no_locks_error(project)
     report = describe(assessments)
     verdicts = [verdict for each in assessments for verdict in each.verdicts]
     if blocked := sorted({each.pin.name for each in verdicts if each.status is PinStatus.BLOCKED}):

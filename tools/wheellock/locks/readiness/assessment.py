@@ -1,9 +1,12 @@
 """Surveys every lock that a new Python would start from, and words the result."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Container, Sequence
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
+from packaging.specifiers import SpecifierSet
 
 from wheellock.core.findings import Finding, error
 from wheellock.core.plan import Plan
@@ -14,7 +17,7 @@ from wheellock.core.wording import few, listing, shown
 from wheellock.index.session import IndexSession
 from wheellock.locks.context import LockContext
 from wheellock.locks.files import LockFile, nearest_lock
-from wheellock.locks.inputs.model import Inputs
+from wheellock.locks.inputs.model import Entry, Inputs
 from wheellock.locks.readiness.survey import Demand, PinStatus, Survey, Verdict
 
 
@@ -23,33 +26,52 @@ class Assessment(msgspec.Struct, frozen=True):
 
     survey: Survey
     verdicts: Sequence[Verdict]
+    # The project's locks that `python add` leaves on their own Python.
+    fixed_locks: frozenset[Path] = frozenset()
+
+    def can_split(self, verdict: Verdict) -> bool:
+        """Whether --split-pins would get past this blocker. It changes no line of a lock that stays as it is."""
+        paths = {self.survey.lock.path, *(each.entry.path for each in verdict.holders if each.entry)}
+        return verdict.nearest is not None and self.fixed_locks.isdisjoint(paths)
 
 
 def assess(
     context: LockContext, locks: Sequence[LockFile], python: Python, session: IndexSession, overlay: Plan | None = None
 ) -> list[Assessment]:
     """One for each platform of ``locks``, which are the existing ones of one family."""
-    assessments = []
+    assessments, all_locks = [], context.existing_locks()
+    fixed = frozenset(lock.path for lock in all_locks if not _gains_pythons(lock, context))
     for platform in dict.fromkeys(target.platform for lock in locks for target in lock.targets):
         target = Target(python, platform)
         lock = nearest_lock(locks, target)
         assert lock, "there are locks"
         start = Target(python.nearest(each.python for each in lock.targets) or python, platform)
-        inputs = _without_moving_locks(context, context.inputs(lock, overlay))
+        # Another lock that the input reads moves along with this one, unless only this one gains the Python.
+        moving_along = {each.path for each in all_locks if lock.path in fixed or each.path not in fixed}
+        inputs = _unpinned(context.inputs(lock, overlay), moving_along)
         survey = Survey(lock, start, target, inputs, session.client(context.index_policy_of(lock, inputs=inputs)))
         with session.progress.task(f"checking the pins of {shown(lock.path)} for {target}"):
-            assessments.append(Assessment(survey, survey.verdicts()))
+            assessments.append(Assessment(survey, survey.verdicts(), fixed))
     return assessments
 
 
-def _without_moving_locks(context: LockContext, inputs: Inputs) -> Inputs:
-    """A lock that is used as a constraint holds nothing back if it is itself made again for a new Python."""
-    moving = {
-        lock.path
-        for lock in context.existing_locks()
-        if "{python" in lock.family.output or lock.family.universal or len(lock.targets) > 1
-    }
-    return replace(inputs, entries=[each for each in inputs.entries if not (each.constraint and each.path in moving)])
+def _gains_pythons(lock: LockFile, context: LockContext) -> bool:
+    family = lock.family
+    is_ours = lock.provenance.is_own or family.header is not None
+    follows_project = is_ours and not family.pythons and bool(context.config.settings.pythons)
+    serves_many = len({target.python for target in lock.targets}) > 1 or bool(family.universal)
+    return "{python" in family.output or serves_many or follows_project
+
+
+def _unpinned(inputs: Inputs, locks: Container[Path | None]) -> Inputs:
+    """The inputs, in which the lines of these locks name a package but no version."""
+
+    def unpinned(entry: Entry) -> Entry:
+        requirement = copy.copy(entry.requirement)
+        requirement.specifier = SpecifierSet()
+        return replace(entry, requirement=requirement)
+
+    return replace(inputs, entries=[unpinned(each) if each.path in locks else each for each in inputs.entries])
 
 
 def describe(assessments: Sequence[Assessment]) -> Report:
@@ -57,7 +79,7 @@ def describe(assessments: Sequence[Assessment]) -> Report:
     report, rows = Report(), dict[tuple[str, ...], list[str]]()
     for each in assessments:
         survey, name = each.survey, shown(each.survey.lock.path)
-        blockers = [_blocker(survey, verdict) for verdict in each.verdicts if verdict.status is PinStatus.BLOCKED]
+        blockers = [_blocker(each, verdict) for verdict in each.verdicts if verdict.status is PinStatus.BLOCKED]
         report.judge("ready", f"{name} for {survey.target}", blockers)
         for verdict in each.verdicts:
             if verdict.status in (PinStatus.BLOCKED, PinStatus.MOVES):
@@ -90,22 +112,34 @@ def _data(survey: Survey, verdict: Verdict) -> dict[str, object]:
     }
 
 
-def _blocker(survey: Survey, verdict: Verdict) -> Finding:
-    pin, python = verdict.pin, survey.target.python
-    message = f"{pin.name} {pin.version or 'by URL'} {verdict.cause}"
+def _blocker(assessment: Assessment, verdict: Verdict) -> Finding:
+    pin = verdict.pin
+    cause = f"{pin.name} {pin.version or 'by URL'} {verdict.cause}"
     if verdict.nearest:
         holders = listing(map(_holder, verdict.holders))
         held = f"it is held back by {holders}" if holders else "only the lock holds it back"
-        message += f"; {verdict.nearest} is the first version that works, and {held}"
-        ways = [f"Run `wheellock python add {python} --split-pins`"]
+        message = f"{cause}; {verdict.nearest} is the first version that works, and {held}"
     else:
-        message += "; no stable release works yet"
-        ways = [f"Wait for a release, or leave it out on {python} with a marker"]
-    if verdict.has_source:
-        ways.append("accept a source build with `add --allow-sdist`")
+        message = f"{cause}; no stable release works yet"
     entry = next((demand.entry for demand in verdict.holders if demand.entry), None)
-    path, line = (entry.path, entry.line) if entry else (survey.lock.path, pin.line)
-    return error("python-blocked", message, path, line, ", or ".join(ways) + ".")
+    path, line = (entry.path, entry.line) if entry else (assessment.survey.lock.path, pin.line)
+    # The same blocker in several locks is shown once.
+    return replace(error("python-blocked", message, path, line, _way_past(assessment, verdict)), cause=cause)
+
+
+def _way_past(assessment: Assessment, verdict: Verdict) -> str:
+    survey = assessment.survey
+    if assessment.can_split(verdict):
+        way = f"Run `wheellock python add {survey.target.python} --split-pins`"
+    elif verdict.nearest:
+        operator = "<=" if survey.target.python.version < survey.start.python.version else ">="
+        command = f"`wheellock lock -P '{verdict.pin.name}{operator}{verdict.nearest.public}'`"
+        by_locks_alone = all(each.entry and each.entry.path in assessment.fixed_locks for each in verdict.holders)
+        way = f"Run {command}" if by_locks_alone else f"Loosen or upgrade what holds it back, then run {command}"
+    else:
+        way = f"Wait for a release, or leave it out on {survey.target.python} with a marker"
+    can_build = verdict.has_source and survey.lock.path not in assessment.fixed_locks
+    return f"{way}, or accept a source build with `add --allow-sdist`." if can_build else f"{way}."
 
 
 def _holder(demand: Demand) -> str:

@@ -6,6 +6,8 @@ import re
 import shlex
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from packaging.utils import canonicalize_name
+
 from wheellock.core.addresses import without_password
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.findings import Finding, warning
@@ -143,7 +145,13 @@ def _flags_to_note(job: Job) -> list[str]:
     noted = {name for name, _ in job.file.provenance.noted.options}
     given = [key for key, flag in _FLAGS.items() if key in job.file.flagged or flag in noted]
     held = [key for key in _keys_in_command(job) if getattr(table, key) == getattr(default, key)]
-    return _flags(job.family, table, [key for key in given if key not in held])
+    flags = _flags(job.family, table, [key for key in given if key not in held])
+    if not _keys_in_command(job):
+        # The closing comment names an omitted package only while it is needed.
+        known = job.recorded_style.omitted - set(job.file.provenance.noted.values("omit"))
+        new = set(map(canonicalize_name, set(job.family.omit) - set(table.omit))) - known
+        flags += [f"--omit={name}" for name in sorted(new)]
+    return flags
 
 
 def _targets_to_note(job: Job) -> list[str]:

@@ -76,7 +76,7 @@ def _universal(context: LockContext, job: Job, session: IndexSession) -> Outcome
         return Outcome(job, result.findings, obstacle=result.obstacle)
     job = job.completed(result.inputs)
     _refuse_new_unhashable(job, {pin.name for pin in result.pins})
-    contents = LockContents(result.pins, omitted=job.style.omitted, has_exact_markers=True)
+    contents = LockContents(result.pins, omitted=result.omitted, has_exact_markers=True)
     return replace(as_requirements(job, contents, result.findings), metadata=result.metadata)
 
 

@@ -37,6 +37,8 @@ class UniversalResolution(msgspec.Struct, frozen=True):
     inputs: Inputs | None = None
     # Of each release that is pinned.
     metadata: tuple[Metadata, ...] = ()
+    # The packages that are needed, but that the request leaves out.
+    omitted: frozenset[str] = frozenset()
 
 
 def resolve_universal(
@@ -75,7 +77,8 @@ def _resolved(catalog: Catalog, rules: UniversalRules, old: Sequence[Pin]) -> Un
         lines = speller.from_resolver([pin for pin in solved if pin.name not in request.omitted])
     pins, findings = Finisher(catalog, rules, graph, old, solved).finish(lines, speller)
     metadata = tuple(node.metadata for node in graph.nodes.values())
-    return UniversalResolution(pins, tuple(findings), inputs=request.inputs, metadata=metadata)
+    omitted = frozenset(node.candidate.name for node in graph.nodes.values()).intersection(request.omitted)
+    return UniversalResolution(pins, tuple(findings), inputs=request.inputs, metadata=metadata, omitted=omitted)
 
 
 def _without_uv(request: Request, graph: UniversalGraph, speller: Speller) -> list[Pin] | None:

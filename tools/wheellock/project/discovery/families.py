@@ -15,7 +15,7 @@ from wheellock.core.findings import Finding, warning
 from wheellock.core.python import Python
 from wheellock.core.text import read_text
 from wheellock.locks.files import Provenance
-from wheellock.locks.formats.command import program_of
+from wheellock.locks.formats.command import Command, parse_command, program_of
 from wheellock.locks.formats.header import Header, read_header
 from wheellock.project.discovery.names import generalised, with_platform_placeholder
 from wheellock.project.discovery.sources import PROJECT_FILES, SourceSearch, closest, default_source
@@ -46,7 +46,8 @@ class Discovery(msgspec.Struct, frozen=True):
 
 def discover(root: Path, names: Sequence[str]) -> Discovery:
     """``names`` are the project's files. Each family lists the Pythons that its locks state."""
-    files = dict.fromkeys(name for name in names if name.endswith(_RELEVANT_SUFFIXES) and not _NOT_OURS.search(name))
+    relevant = (name for name in names if name.endswith(_RELEVANT_SUFFIXES) or _has_a_telling_name(name))
+    files = dict.fromkeys(name for name in relevant if not _NOT_OURS.search(name))
     # Git may be told to ignore a lock, which is still no reason to start another.
     beside_inputs = (f"{name.removesuffix('.in')}.txt" for name in list(files) if name.endswith(".in"))
     files |= dict.fromkeys(name for name in beside_inputs if name not in files and (root / name).is_file())
@@ -96,13 +97,22 @@ def family_to_start(root: Path, names: Sequence[str]) -> LockFamily | None:
 def _may_be_a_lock(root: Path, name: str, files: Container[str]) -> bool:
     """From its name and its first bytes, so that other text files are never read whole."""
     path = root / name
-    if not (name.endswith(_LOCK_SUFFIXES) or _PYLOCK.search(name)) or path.is_symlink() or not path.is_file():
+    has_usual_suffix = name.endswith(_LOCK_SUFFIXES) or _PYLOCK.search(name)
+    if not (has_usual_suffix or _has_a_telling_name(name)) or path.is_symlink() or not path.is_file():
         return False
+    if not has_usual_suffix:
+        # A backup, or an input that began as a copy of a lock, has a header too, but for another file.
+        header = read_header(_opening(path).decode(errors="replace"))
+        return _names_as_output(parse_command(header.command or "") or Command(), name)
     if generalised(name)[0] == _DEFAULT_OUTPUT:
         return True
     opening = _opening(path)
     is_emptied = not opening.strip() and _namesake_input(name) in files
     return is_emptied or bool(_TOOLS_HEADER.search(opening) or _PIN_LINE.search(opening))
+
+
+def _has_a_telling_name(name: str) -> bool:
+    return "requirements" in name or "constraints" in name
 
 
 def _opening(path: Path) -> bytes:
@@ -131,9 +141,14 @@ def _why_not_adopted(name: str, provenance: Provenance) -> str | None:
         return f"it was made with --{unsupported}, which wheellock does not have"
     if "-" in provenance.command.sources and program_of(provenance.header.command or ""):
         return "it was made from standard input"
-    if provenance.command.value("output-file") in provenance.command.sources:
+    reads_its_output = provenance.command.value("output-file") in provenance.command.sources
+    if reads_its_output and _names_as_output(provenance.command, name):
         return "it is its own input"
     return None
+
+
+def _names_as_output(command: Command, name: str) -> bool:
+    return posixpath.basename(command.value("output-file") or "") == posixpath.basename(name)
 
 
 def _left_alone(root: Path, name: str, reason: str) -> Finding:
