@@ -56,14 +56,12 @@ def drop_selectors(
     moot = []
     for use in selectors:
         is_moving = any(len(moving) == len(own) or scope(build) is scope(use) for build in moving)
-        if not is_moving or not use.mention.cpython or (use.series and successor in use.series.members):
-            moot.append(use)
-        elif any(build.python == successor and scope(build) is scope(use) for build in builds):
-            revision.say(
-                use, LOOK, f"{use.site.name}: the builds of {python} moved to {successor}, which may need this"
-            )
-        else:
+        has_twin = use.series and successor in use.series.members
+        was_built = any(build.python == successor and _overlap(build, use) for build in builds)
+        if is_moving and use.mention.cpython and not has_twin and not was_built:
             revision.move(use, successor)
+        else:
+            moot.append(use)
     remove_selectors(revision, moot)
 
 
