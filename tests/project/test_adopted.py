@@ -64,6 +64,17 @@ def test_a_lock_that_is_missing_under_a_table_with_a_star_fails_the_check(repo):
     assert "missing-lock" in repo.run("lock --check --format=json", status=1).codes
 
 
+@pytest.mark.parametrize("header", ["wheellock", "pip-compile"])
+def test_a_pin_that_has_lost_an_extra_fails_the_check(repo, header):
+    repo.write({"requirements.in": "tokens[crypto]\n"})
+    repo.run(f"lock --python 3.11 -o requirements.txt --header {header}")
+    sound = repo.read()
+    repo.write({"requirements.txt": sound.replace("tokens[crypto]", "tokens")})
+    repo.run("lock --check", status=1)
+    repo.run("lock")
+    assert repo.read() == sound
+
+
 def test_an_emptied_lock_fails_the_check(repo):
     repo.write({"requirements.txt": ""})
     assert "stale" in repo.run("lock --check --format=json", status=1).codes
@@ -128,6 +139,13 @@ def test_an_extra_picks_among_the_locks_of_one_source(repo):
     repo.run("lock pyproject.toml --extra new", status=2)
     repo.run("lock pyproject.toml --extra test -U")
     assert (repo.read("a.txt"), repo.pins("b.txt")) == (uv(base), ["checker==1.1", "leaf==1.1"])
+
+
+def test_a_lock_with_mixed_line_ends_keeps_each(repo):
+    lock = pip_compile("pip-compile", "checker==1.0\r\nleaf==1.0\r\n")
+    repo.write({"requirements.in": "checker\n", "requirements.txt": lock})
+    repo.run("lock -P leaf")
+    assert locks_in(repo.root) == {"requirements.txt": lock.replace("leaf==1.0", "leaf==1.1")}
 
 
 def test_a_lock_with_any_suffix_is_found_but_not_its_backup(repo):
@@ -201,7 +219,8 @@ def test_a_platform_picks_its_own_lock_or_starts_one_like_its_sibling(repo):
 
 def test_a_lock_of_a_series_is_named_in_full_and_gets_no_secret_of_its_siblings(repo, index):
     def lock(python, url):
-        return pip_compile(f"pip-compile -i {url} -o py{python.replace('.', '')}.txt requirements.in", python=python)
+        command = f"pip-compile -i {url} -o py{python.replace('.', '')}.txt requirements.in"
+        return pip_compile(command, f"--index-url {url}\n\n{LEAF}", python)
 
     repo.write({"py311.txt": lock("3.11", index.url_with("ci:hunter2"))})
     repo.run("lock -o py312.txt")
@@ -276,3 +295,10 @@ def test_add_says_that_a_universal_lock_starts_later(repo):
     assert "lock -o requirements.txt --python 3.10" in repo.run("python add 3.10").output
     repo.run("lock -o requirements.txt --python 3.10")
     assert repo.read() == uv(f"{UV} --universal -p 3.10")
+
+
+def test_a_new_index_line_leaves_a_command_that_ends_in_an_old_one_alone(repo, index):
+    lock = pip_compile(f"pip-compile --index-url {index.url}", f"--index-url {index.url}\n\n{LEAF}")
+    repo.write({"requirements.in": "--only-binary leaf\nleaf\ncipher\n", "requirements.txt": lock})
+    repo.run("lock")
+    assert repo.read() == lock.replace("\n\nleaf", "\n--only-binary leaf\n\ncipher==1.1\nleaf")

@@ -58,6 +58,10 @@ class LockAddresses:
             self._without_login.append(written)
         return written
 
+    def in_text(self, text: str) -> str:
+        """A line or a header of another lock, with each address in it spelled as ``index`` does."""
+        return re.sub(r"""\w+://[^\s'"]+""", lambda address: self.index(address[0]), text)
+
     def file(self, url: str) -> str | None:
         """For a pylock file, which has no variables. None if the address cannot be given without a secret."""
         url = without_user(url)

@@ -71,6 +71,8 @@ def differences(job: Job, new: Lock) -> Iterator[Finding]:
         yield _stale(job, f"locking again would change the markers of {few(remarked)}")
     if job.family.strip_extras is not None and any(bool(before.extras) != bool(pin.extras) for before, pin in pairs):
         yield _stale(job, f"it is to {'have no' if job.family.strip_extras else 'keep its'} extras")
+    elif lacking := [pin for before, pin in pairs if job.lacks_extras(before, pin)]:
+        yield _stale(job, f"locking again would add extras to {few([pin.name for pin in lacking])}", lacking[0].line)
 
 
 def _wrong_target(job: Job) -> Iterator[Finding]:

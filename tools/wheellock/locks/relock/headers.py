@@ -118,7 +118,7 @@ def _foreign(job: Job) -> str:
         comment = comment.replace(recorded.command, _amended(job, recorded.command))
     if job.text is None:
         # A sibling's secret is not spread to another file.
-        comment = re.sub(r"\w+://[^\s'\"]+", lambda address: job.addresses.index(address[0]), comment)
+        comment = job.addresses.in_text(comment)
     return _retargeted(job, comment)
 
 

@@ -17,6 +17,7 @@ from wheellock.core.text import TextFile, read_text
 from wheellock.index.lock_lines import LockAddresses
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.header import Header, read_header
+from wheellock.locks.formats.line_ends import with_line_ends_of
 from wheellock.locks.formats.model import Lock, Pin, is_pylock
 from wheellock.locks.formats.reading import parse_lock, parse_requirements
 from wheellock.locks.formats.requirements import Document
@@ -107,6 +108,20 @@ class Job:
     def index_lines(self) -> tuple[str, ...]:
         return index_lines(self.config, self.inputs, self.path, self.addresses)
 
+    def lacks_extras(self, old: Pin, new: Pin) -> bool:
+        """
+        Whether a line of a lock that keeps extras has lost one. Other tools leave some out for reasons of their own,
+        but pip-compile none that an input names.
+        """
+        missing = set(new.extras - old.extras)
+        if not missing or not self.style.extras or old.url or is_pylock(self.path):
+            return False
+        if self.is_own:
+            return True
+        asking = (each for each in self.complete_inputs.entries if each.name == old.name and not each.constraint)
+        named = {canonicalize_name(extra) for entry in asking for extra in entry.requirement.extras}
+        return self.style.tool == "pip-compile" and not missing.isdisjoint(named)
+
     def completed(self, inputs: Inputs) -> "Job":
         if inputs is self.inputs:
             return self
@@ -118,12 +133,13 @@ class Job:
         return Job(self.config, self.options, replace(self.file, targets=(target,)), self.inputs, self._overlay)
 
     def change(self, text: str) -> Change:
-        """``text`` with the encoding and line ends that the lock has now."""
+        """``text`` with the encoding and line ends that the lock has now. A new one has its sibling's line ends."""
         if self.text is None:
-            return Change(self.path, None, text.encode())
+            model = self.file.provenance.model
+            return Change(self.path, None, text.replace("\n", read_text(model).newline if model else "\n").encode())
         if text == self.header.comment + self.header.body or text == self.document.text:
             return Change(self.path, self.text.data, self.text.data)
-        return Change(self.path, self.text.data, self.text.encode(text.replace("\n", self.text.newline)))
+        return Change(self.path, self.text.data, self.text.encode(with_line_ends_of(self.text, text)))
 
     @cached_property
     def recorded_style(self) -> LockStyle:

@@ -66,6 +66,8 @@ class Reconciliation:
             return False
         if not self._exact_markers and new.name in self._hidden:
             return False
+        if self._job.lacks_extras(before, new):
+            return False
         return before.url == new.url if new.url else before.version == new.version
 
     def _pin(self, before: Pin | None, new: Pin, inputs_changed: bool) -> Pin:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from wheellock.core.errors import InputError
 from wheellock.core.findings import Finding, minor_note, note
 from wheellock.locks.formats.model import Lock
+from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.formats.splicing import splice
 from wheellock.locks.relock.bazel import stripped_extras_findings
 from wheellock.locks.relock.headers import header_for, unremembered, with_input_checksum
@@ -67,15 +68,22 @@ def _index_lines(job: Job) -> tuple[str, ...]:
     """Another tool may have written lines from the machine's settings, so its lock only ever gains some."""
     if not job.style.index_lines:
         return job.old.options
-    if job.is_own or job.text is None:
+    if job.is_own:
         return job.index_lines
-    present = {line.rstrip("/").replace("-i ", "--index-url ") for line in job.old.options}
+    old = job.old.options if job.text else _index_lines_of_sibling(job)
+    present = {line.rstrip("/").replace("-i ", "--index-url ") for line in old}
     # A second main index, or the same folder by another path, would change what the lock installs.
     settled = {line.partition(" ")[0] for line in present} & {"--index-url", "--find-links"}
     if job.style.tool == "uv" and not job.file.provenance.command.switch("emit-build-options"):
         settled |= {"--no-binary", "--only-binary"}
     new = (line for line in job.index_lines if line.rstrip("/") not in present)
-    return (*job.old.options, *(line for line in new if line.partition(" ")[0] not in settled))
+    return (*old, *(line for line in new if line.partition(" ")[0] not in settled))
+
+
+def _index_lines_of_sibling(job: Job) -> tuple[str, ...]:
+    """For a new lock, which was resolved with them."""
+    model = job.file.provenance.model
+    return tuple(map(job.addresses.in_text, read_lock(model).options if model else ()))
 
 
 def _inputs_were_edited(job: Job) -> bool:
