@@ -27,7 +27,7 @@ from wheellock.pythons.reading.document import Document
 from wheellock.pythons.reading.repository import Repository
 from wheellock.pythons.reading.version_files import VersionFiles
 from wheellock.pythons.sites.folding import folded
-from wheellock.pythons.sites.spellings import search_mentions
+from wheellock.pythons.sites.spellings import find_mentions, search_mentions
 from wheellock.pythons.supported import stated_pythons
 from wheellock.pythons.syntax.file_kinds import GENERATED, PROSE, kind_by_name, says_generated
 
@@ -157,7 +157,7 @@ class _Planner:
         """What would fail ``python check`` afterwards, in the files that have no warning yet."""
         repository = self._repository
         names = (name for name in repository.editable_names if name not in self._version_files.names)
-        documents = repository.documents(name for name in names if _may_fail_check(name))
+        documents = repository.documents(name for name in names if _may_fail_check(name) and not self._only_pins(name))
         revised = (self._edited[one.name].after if one.name in self._edited else one for one in documents)
         warned = {finding.path for finding in said if finding.code == LOOK}
         return [
@@ -165,6 +165,15 @@ class _Planner:
             for finding in drift(revised, self._change.after, self._shipped)
             if finding.severity is Severity.ERROR and finding.path not in warned
         ]
+
+    def _only_pins(self, name: str) -> bool:
+        """Whether it is a workflow that names one supported Python and no other, as most do. It needs no parsing."""
+        if not name.startswith(".github/") or name in self._edited:
+            return False
+        text = self._repository.read(name).decode(errors="replace")
+        versions = {mention.python.version for mention in find_mentions(text)}
+        is_supported = versions <= {python.version for python in self._change.after}
+        return len(versions) < 2 and is_supported and "REQUIRES_PYTHON" not in text and "\0" not in text
 
 
 def _only_tested(pythons: Sequence[Python], shipped: Sequence[Python] | None) -> set[Python]:

@@ -44,6 +44,8 @@ def edit_file(document: Document, change: Addition | Removal, corrections: Corre
         if not (revised := revision.finish()):
             reason = "editing this file would have changed more than its Pythons"
             break
+        if revised is document and isinstance(change, Removal):
+            return EditedFile(document, document, list(revision.verdicts.values()))
         try:
             jobs = job_changes(document, revised, change)
         except FormatError as problem:

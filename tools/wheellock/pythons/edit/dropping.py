@@ -19,6 +19,7 @@ from wheellock.pythons.edit.selectors import (
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import DEAD, EDITED, LEFT, LOOK
 from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
+from wheellock.pythons.recognizers.runners.tox import CI_MAP
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
@@ -148,6 +149,11 @@ class Removal:
     def _hold_if_its_key_is_taken(self, revision: Revision, use: Use) -> None:
         """An entry that is named after the Python cannot move to a name that its record already has."""
         nodes = use.place.nodes
+        if use.site is CI_MAP and (key := nodes[-1].name):
+            name = respelt(key, self.python, self.successor)
+            rivals = (other for other in nodes[-2].children if other.name == name and other is not nodes[-1])
+            if any(not revision.removes([nodes[-2], other]) for other in rivals):
+                revision.corrections.hold[nodes[-1]] = f"{key} runs something that {name} does not"
         if len(nodes) < 3 or not nodes[-2].name or nodes[-2].children[0] is not nodes[-1] or use.site.role not in _PINS:
             return
         name = respelt(nodes[-2].name, self.python, self.successor)

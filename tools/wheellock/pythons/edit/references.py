@@ -58,6 +58,10 @@ def breaches(
                 nodes = home.definitions[name] if home else [None]
                 yield from (Breach(definition.file, node, f"{file.before.name} still uses {name}") for node in nodes)
             renamed = respelt(name, old, new)
+            if isinstance(change, Removal) and name in remaining and renamed != name and definition.file in documents:
+                # What could not be moved keeps its users.
+                for node in _users(file.before, change, name):
+                    yield Breach(file.before.name, node, f"{name} is still there")
             if (
                 renamed in used
                 and renamed not in remaining

@@ -62,7 +62,7 @@ class Evidence:
     @cached_property
     def shows_python(self) -> bool:
         if self.name_says is Subject.PYTHON:
-            return True
+            return not self._is_named_for_a_package
         if self.source.kind in (SOURCE, PROSE):
             nearby = self.source.lowered[max(self.mention.start - _BEFORE, 0) : self.mention.start]
             ends_range = _RANGE_START.search(nearby)
@@ -115,6 +115,13 @@ class Evidence:
     def _is_in_list_of_other_product(self) -> bool:
         head = _OTHERS_LIST.search(self.source.text, max(self.mention.start - _BEFORE, 0), self.mention.start)
         return bool(head and subject_of([head[1]]) is Subject.OTHER)
+
+    @property
+    def _is_named_for_a_package(self) -> bool:
+        """As the axis python-protobuf is, in a file that installs protobuf==${{ matrix.python-protobuf }}."""
+        key = next((node.name for node in reversed(self.nodes) if node.name), "").lower()
+        rest = re.fullmatch(r"py(?:thon)?[-_]([a-z]+)", key)
+        return bool(rest and f"{rest[1]}==$" in self.source.lowered)
 
     @property
     def _is_in_matrix(self) -> bool:
@@ -177,6 +184,8 @@ def _follow(source: Source, position: int, nodes: Sequence[Node], steps: int) ->
         subject = subject_of([f"{lead}3"])
         if subject is not Subject.PYTHON and not _EARLIER_VARIABLE.match(line):
             subject = _subject_at(source, use.start(), trail)
+        if lead.endswith("==") and re.search(r"python-[a-z]+==$|-python==$", lead):
+            subject = Subject.OTHER
         onward = [] if subject is Subject.PYTHON else list(_follow(source, use.start(), trail, steps - 1))
         yield from onward or [(subject, lead)]
 

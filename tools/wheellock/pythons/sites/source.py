@@ -17,7 +17,7 @@ _ANCHOR = re.compile(r"^&[\w.-]+\s+")
 @cache
 def searcher(pattern: str) -> Callable[[str], re.Match[str] | None]:
     """Ignores case. Compiled on first use, as a run needs few of the recognizers' patterns."""
-    return re.compile(pattern, re.IGNORECASE).search
+    return re.compile(pattern, re.IGNORECASE | re.ASCII).search
 
 
 class Source:

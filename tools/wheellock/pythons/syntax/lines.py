@@ -32,7 +32,7 @@ def parse_script(text: str) -> Node:
 def command_before(text: str, position: int) -> str:
     """The command up to the position, on one line. A Dockerfile may have comments between the lines of one."""
     lead = text[max(position - _LONGEST_COMMAND, 0) : position]
-    return re.sub(r"\\\r?\n(?:[ \t]*#.*\n)*", " ", lead).rpartition("\n")[2]
+    return re.sub(r"(?:\\| `)\r?\n(?:[ \t]*#.*\n)*", " ", lead).rpartition("\n")[2]
 
 
 def parse_string(text: str, start: int, end: int) -> Node:

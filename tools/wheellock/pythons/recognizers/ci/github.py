@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from wheellock.pythons.recognizers.ci.pipeline import Pipeline
 from wheellock.pythons.sites.jobs import LABEL_KEY, Job, Settings, without
@@ -13,6 +14,7 @@ from wheellock.pythons.syntax.tree import Node, entries
 ARTIFACT = Site("artifact", Role.CHOICE)
 
 _EXPRESSION = re.compile(r"\$\{\{\s*matrix\.([\w.\[\]-]+)\s*\}\}")
+_LABEL_LINE = re.compile(r"\b(?:name|key|flags):")
 _NAME_WITH_EXPRESSION = re.compile(r"(?<![\w.-])[\w.-]*+(?:\$\{\{\s*matrix\.[\w.\[\]-]+\s*\}\}[\w.-]*+)+")
 
 
@@ -52,7 +54,8 @@ class GitHubActions(Pipeline):
 
     def references(self, matrix: Node, jobs: Sequence[Job]) -> frozenset[str]:
         owner = [node for node in self.source.root.trail(matrix.start) if node.name][:2][-1]
-        templates = set(_NAME_WITH_EXPRESSION.findall(self.source.text, owner.start, owner.end))
+        lines = (line for line in self.source.text[owner.start : owner.end].splitlines() if "matrix." in line)
+        templates = {template for line in lines for template in _NAME_WITH_EXPRESSION.findall(line)}
         return frozenset(_filled(template, dict(job.settings)) for template in templates for job in jobs)
 
     def _is_artifact_of_matrix(self, place: Place) -> bool:
@@ -67,11 +70,13 @@ class GitHubActions(Pipeline):
 
     def _decisive(self, settings: Settings) -> Settings:
         """A label that a step tests or runs is no mere label, so it goes under a key that does not look like one."""
-        used = [key for key in settings if LABEL_KEY.fullmatch(key) and self._is_used(key)]
-        return {f"{key} (used)" if key in used else key: value for key, value in settings.items()}
+        return {f"{key} (used)" if key in self._used_labels else key: value for key, value in settings.items()}
 
-    def _is_used(self, key: str) -> bool:
-        return bool(re.search(rf"(?m)^(?!.*\b(?:name|key|flags):).*matrix\.{re.escape(key)}\b", self.source.text))
+    @cached_property
+    def _used_labels(self) -> set[str]:
+        lines = (line for line in self.source.text.splitlines() if "matrix." in line and not _LABEL_LINE.search(line))
+        keys = {key for line in lines for key in re.findall(r"matrix\.([\w.-]*\w)", line)}
+        return set(filter(LABEL_KEY.fullmatch, keys))
 
 
 def _agrees(job: Settings, record: Settings) -> bool:

@@ -25,7 +25,9 @@ class Linters(Recognizer):
     def site(self, place: Place) -> Site | None:
         if not place.is_python:
             return None
-        if place.follows(_LEADS_OLDEST) or (place.before.endswith("--py") and place.after.startswith("-plus")):
+        lead = place.before.lower()
+        leads_oldest = any(cue in lead for cue in ("min", "target", "find_package")) and place.follows(_LEADS_OLDEST)
+        if leads_oldest or (place.before.endswith("--py") and place.after.startswith("-plus")):
             return OLDEST
         if self.source.kind.name in ("toml", "ini") and place.under(rf"{_TYPE_CHECKER}.*py(thon)?[-_]?version$"):
             return OLDEST

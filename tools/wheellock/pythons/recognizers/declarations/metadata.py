@@ -8,6 +8,7 @@ CLASSIFIERS = Site("classifiers", Role.LIST, binding=True, declares=True, releas
 REQUIRES_PYTHON = Site("requires-python", Role.SPECIFIER, binding=True, declares=True)
 ALTERNATIVES = Site("requires-python with alternatives", Role.SUSPECT)
 ONE_JOB = Site("a job for this Python alone", Role.LOOK, provides=True)
+EXTRA = Site("an extra that users install by name", Role.LOOK)
 GROUP = Site("a dependency group's own floor", Role.KEEP)
 
 _REQUIRES = r"(requires[-_]python|python[-_]requires)"
@@ -22,6 +23,8 @@ class Metadata(Recognizer):
     def site(self, place: Place) -> Site | None:
         if place.before.endswith("Language :: Python :: "):
             return CLASSIFIERS
+        if place.under(r"(extras_require|optional-dependencies)\.py3\d+$"):
+            return EXTRA
         is_key = place.under(rf"{_REQUIRES}$|^tool\.poetry\.dependencies\.python$")
         if not (is_key or place.follows(rf"{_REQUIRES}[\W\d]*$")) or not place.specifier:
             return None

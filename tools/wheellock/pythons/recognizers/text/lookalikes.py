@@ -35,7 +35,7 @@ class Lookalikes(Recognizer):
 
     def _is_of_package(self, place: Place) -> bool:
         form = self.source.kind.name
-        if form == "toml" and place.under(r"(dependencies|packages)\.(?!python(\.version)?$)(?!.*\.python$)"):
+        if form == "toml" and place.under(r"(dependencies|packages)\.(?!python(\.version)?$)(?!.*\.python$|if$)"):
             return True
         if not place.before.rstrip().endswith(("=", "<", ">")):
             return False

@@ -14,13 +14,14 @@ from wheellock.pythons.syntax.tree import Kind, entries, innermost_record
 REMOVAL = Site("a command that removes something", Role.LOOK)
 
 _VERBS = (
-    *("rm", "del", "rd /", "unlink", "uninstall", "remove", "purge", "prune", "erase", "kill", "clean", "absent"),
-    *("dpkg", "pacman"),
+    *("rm", "del", "rd ", "unlink", "uninstall", "remove", "purge", "prune", "erase", "kill", "clean", "absent"),
+    *("dpkg", "pacman", "rpm", "rimraf"),
 )
 _REMOVES = r"""(?x)
     (?: (?<![\w-]) (?: rm | rmi | rmdir | rmtree | rmvirtualenv | rimraf | rd | del | (?:\w+-)?delete | unlink | erase
-        | uninstall | (?:auto)?(?:remove|purge) | Remove-Item | prune | git\ clean | (?:p|task)?kill(?:all)? )
-      | \b (?: dpkg\ -[rP] | rpm\ -e\w* | pacman\ (?-i:-R)\w* )
+        | uninstall(?:-\w+)? | (?:auto)?(?:remove|purge) | Remove-Item | prune | git\ clean | (?:p|task)?kill(?:all)? )
+      | \b (?: dpkg\ -[rP] | rpm\ -e\w* | pacman\ -r\w* )
+      | \$\(RM\)
       | \s --(?:remove|purge|erase|uninstall|delete)
     ) [\s("'] [^;&|]* $   # The rest of the command is what it removes.
 """
@@ -35,8 +36,9 @@ class Removals(Recognizer):
     cues = _VERBS
 
     def site(self, place: Place) -> Site | None:
+        command = self._command_before(place).lower()
         removes = (
-            searcher(_REMOVES)(self._command_before(place))
+            (any(verb in command for verb in _VERBS) and searcher(_REMOVES)(command))
             or place.precedes(_REMOVES_WHAT_IT_FOUND)
             or self._is_wanted_absent(place)
             or self._is_only_for_removal(place)

@@ -12,7 +12,7 @@ VARIABLE = Site("variable", Role.CHOICE)
 FLOOR = Site("floor", Role.FLOOR)
 BOUND = Site("an upper bound", Role.LOOK)
 PATTERN = Site("a pattern to search for", Role.LOOK)
-DISTRIBUTION = Site("a package that the distribution may have for one Python only", Role.LOOK, provides=True)
+DISTRIBUTION = Site("a package that the distribution may lack for the next Python", Role.LOOK, provides=True)
 PATH = Site("path", Role.LABEL)
 
 _SCRIPT_KEYS = r"(^|[._])(run|script|commands?|bash|pwsh|powershell|sh|ps|cmd|install)$"
@@ -20,6 +20,7 @@ _TEST_OR_ARM = r"""(?x) ^\s* (?: (?:el)?if(?:n?eq)?\b | \[\[?\    # A test.
     | [^\s(]+ (?:\s*\|\s*[^\s(]+)* \) (?:\s|$) )                   # An arm of a case."""
 _UNDER_TEST_OR_ARM = r"""(^|\.)(el)?if .*3[._, ]*\d|3[._]?\d+["'*]*\)(\.|$)"""
 _SETS_VARIABLE = r"""(?x) ^\W* (?:(?:export|local|readonly|set|ARG|ENV)\s+)? [\w:$]+ \s* [:?+]?= """
+_INSTALLS_PACKAGE = r"\b(apt(-get)?|yum|(micro)?dnf|zypper)\s[^;&|]*\binstall\s[^;&|]*$"
 _HANDLES_FILES = r"(?<![\w/.-])(mv|cp|ln|ls|cd|cat|chmod|chown|mkdir|touch|tar|find|rsync)\s[^;&|]*$"
 # lib/python3.9/site-packages is where a Python that was chosen elsewhere keeps its files.
 _INSTALLED_FILES = r"(lib(64)?|include)/python$|\.cpython-$"
@@ -61,10 +62,11 @@ class Shell(Recognizer):
         return VARIABLE if place.follows(_SETS_VARIABLE) and not place.mention.named else PIN
 
     def _is_package_of_distribution(self, place: Place) -> bool:
-        """Debian and Ubuntu carry one Python each, unless an archive such as deadsnakes adds more."""
-        if "apt" not in place.command or "deadsnakes" in self.source.lowered or place.run > 1:
+        """A distribution carries few Pythons. Fedora, and the deadsnakes archive for Ubuntu, have them all."""
+        if "install" not in place.command or place.run > 1:
             return False
-        return bool(searcher(r"\bapt(-get)?\s[^;&|]*\binstall\s[^;&|]*$")(place.command))
+        has_all = "deadsnakes" in self.source.lowered or "fedora" in self.source.lowered
+        return not has_all and bool(searcher(_INSTALLS_PACKAGE)(place.command))
 
 
 RECOGNIZER = Shell
