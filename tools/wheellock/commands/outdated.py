@@ -16,7 +16,7 @@ from wheellock.locks.planning import lock_outcomes
 from wheellock.locks.relock.views import resolutions_of
 from wheellock.locks.upgrade.changes import LockUpdate
 from wheellock.locks.upgrade.holds import joined
-from wheellock.locks.upgrade.labels import LockNames, Place, paths_of
+from wheellock.locks.upgrade.labels import LockNames, LockTarget, paths_of
 from wheellock.locks.upgrade.outdated import OutdatedPin, outdated_pins
 from wheellock.project.project import Project
 
@@ -50,7 +50,7 @@ def _as_warning(failure: Finding) -> Finding:
     return replace(failure, severity=Severity.WARNING, message=message)
 
 
-def _table(pins: Mapping[OutdatedPin, list[Place]], names: LockNames) -> Table:
+def _table(pins: Mapping[OutdatedPin, list[LockTarget]], names: LockNames) -> Table:
     rows = [
         (
             pin.name if pin.status == "active" else f"{pin.name} ({pin.status})",
@@ -75,7 +75,7 @@ def _age(released: datetime | None) -> str:
     return count(days // 30, "month") if days < 730 else count(days // 365, "year")
 
 
-def _as_json(pin: OutdatedPin, places: list[Place]) -> dict[str, object]:
+def _as_json(pin: OutdatedPin, places: list[LockTarget]) -> dict[str, object]:
     return {
         "name": pin.name,
         "locked": pin.locked,
@@ -90,7 +90,7 @@ def _as_json(pin: OutdatedPin, places: list[Place]) -> dict[str, object]:
     }
 
 
-def _summary(pins: Mapping[OutdatedPin, list[Place]], total: int) -> str:
+def _summary(pins: Mapping[OutdatedPin, list[LockTarget]], total: int) -> str:
     movable = {pin.name for pin in pins if pin.allowed != pin.locked and pin.latest != pin.locked}
     held = {pin.name for pin in pins if pin.held_by}
     if not movable and not held:

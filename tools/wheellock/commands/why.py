@@ -23,13 +23,13 @@ from wheellock.locks.relock.job import Job
 from wheellock.locks.relock.views import requests_of
 from wheellock.locks.resolve.request import Request
 from wheellock.locks.upgrade.holds import joined
-from wheellock.locks.upgrade.labels import LockNames, Place, paths_of
+from wheellock.locks.upgrade.labels import LockNames, LockTarget, paths_of
 from wheellock.locks.upgrade.paths import DependencyPath
 from wheellock.locks.upgrade.why import Explanation, Standing, explain, with_ancestors_only
 from wheellock.project.project import Project
 
 Fact = TypeVar("Fact")
-Answers = Mapping[Place, Explanation]
+Answers = Mapping[LockTarget, Explanation]
 _PATHS_SHOWN = 12
 
 
@@ -39,14 +39,14 @@ def explain_pin(project: Project, name: str, progress: Progress) -> Report:
     if not any(canonical in job.old.names for job in jobs):
         fix = did_you_mean(canonical, {each for job in jobs for each in job.old.names})
         raise UsageError("unknown-package", f"{name} is in no lock", fix=fix or "Name a package that a lock pins.")
-    report, answers, files = Report(), dict[Place, Explanation](), {job.path: job.file for job in jobs}
+    report, answers, files = Report(), dict[LockTarget, Explanation](), {job.path: job.file for job in jobs}
     with IndexSession(progress) as session:
         for job in (each for each in jobs if _pins(each, canonical)):
             try:
                 settled = _with_settled_target(project, job, session)
                 files[job.path] = settled.file
                 for request in _requests(project, settled, canonical):
-                    answers[Place(request.path, request.target)] = explain(canonical, request, files, session)
+                    answers[LockTarget(request.path, request.target)] = explain(canonical, request, files, session)
             except CannotRunError as problem:
                 report.unable("why", shown(job.path), problem.finding)
     if answers:
@@ -90,7 +90,7 @@ def _through_layers(answers: Answers) -> Answers:
 
 
 def _tell(report: Report, name: str, answers: Answers, names: LockNames) -> None:
-    def where(places: list[Place]) -> str:
+    def where(places: list[LockTarget]) -> str:
         return "" if len(places) == len(answers) else f" ({names(places)})"
 
     paths = _shared(answers, lambda answer: answer.paths)
@@ -122,9 +122,9 @@ def _tell(report: Report, name: str, answers: Answers, names: LockNames) -> None
     report.summary = f"{count(len(paths), 'path')} from {lines}{more}."
 
 
-def _shared(answers: Answers, facts_of: Callable[[Explanation], Iterable[Fact]]) -> dict[Fact, list[Place]]:
+def _shared(answers: Answers, facts_of: Callable[[Explanation], Iterable[Fact]]) -> dict[Fact, list[LockTarget]]:
     """Each fact once, with the places where it holds."""
-    places: dict[Fact, list[Place]] = {}
+    places: dict[Fact, list[LockTarget]] = {}
     for place, answer in answers.items():
         for fact in facts_of(answer):
             places.setdefault(fact, []).append(place)

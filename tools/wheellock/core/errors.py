@@ -6,6 +6,8 @@ from wheellock.core.findings import error
 
 
 class WheellockError(Exception):
+    """A reason to stop, with the finding that tells the user."""
+
     def __init__(
         self, code: str, message: str, path: Path | None = None, line: int | None = None, fix: str | None = None
     ) -> None:

@@ -7,6 +7,8 @@ import msgspec
 
 
 class Severity(StrEnum):
+    """How much a finding matters. An error fails the command, and so does a warning under --strict."""
+
     ERROR = "error"
     WARNING = "warning"
     NOTE = "note"

@@ -12,6 +12,8 @@ SCHEMA = 1
 
 
 class Status(StrEnum):
+    """What became of a check. An unable one should have run, and could not."""
+
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"

@@ -36,6 +36,8 @@ def _drawn(header: Sequence[str], rows: Sequence[Sequence[str]], columns: list[i
 
 
 class Spinner:
+    """The work in progress, on one or more lines of stderr that are redrawn."""
+
     def __init__(self) -> None:
         self._status = Status("", console=Console(stderr=True))
         self._status.start()

@@ -18,7 +18,7 @@ from wheellock.core.requirements import marker_holds, parse_version
 from wheellock.core.wording import shown
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock, Pin
-from wheellock.locks.upgrade.labels import Place, places_of
+from wheellock.locks.upgrade.labels import LockTarget, places_of
 from wheellock.locks.upgrade.osv.advisories import Advisory
 from wheellock.locks.upgrade.osv.database import Database
 
@@ -40,7 +40,7 @@ class VulnerablePin(msgspec.Struct):
     cleared_by: Version | None = None
 
     @property
-    def places(self) -> list[Place]:
+    def places(self) -> list[LockTarget]:
         """A pin whose marker holds on none of its lock's targets counts for the whole lock."""
         places = []
         for file, pin in self.lines:

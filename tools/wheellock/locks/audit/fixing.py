@@ -25,11 +25,11 @@ from wheellock.locks.resolve.inspection import Inspection, inspect
 from wheellock.locks.resolve.request import Package, Resolution
 from wheellock.locks.upgrade.changes import LockUpdate
 from wheellock.locks.upgrade.holds import Hold, demands_against, dependencies_against, exclusions_of, later_versions
-from wheellock.locks.upgrade.labels import Place, places_of
+from wheellock.locks.upgrade.labels import LockTarget, places_of
 from wheellock.locks.upgrade.limits import for_all_targets, limit
 
 # For each place, the limit on each package.
-Limits = Mapping[Place, Mapping[str, Entry]]
+Limits = Mapping[LockTarget, Mapping[str, Entry]]
 
 
 class Fix(msgspec.Struct, frozen=True):
@@ -40,7 +40,7 @@ class Fix(msgspec.Struct, frozen=True):
     before: Audit
     remaining: Audit
     # For a place and a package, what is in the way of a clear version. Empty where no release is clear.
-    blocked: dict[tuple[Place, str], list[Hold]]
+    blocked: dict[tuple[LockTarget, str], list[Hold]]
     # Such as why some lock cannot be made again at all, and is left as it is.
     findings: list[Finding]
 
@@ -92,14 +92,14 @@ class _Fixer:
     ) -> None:
         self._context, self._files, self._reads, self._auditor = context, files, reads, auditor
         self._limits: Limits = {}
-        self._resolutions: dict[Place, Resolution] = {}
+        self._resolutions: dict[LockTarget, Resolution] = {}
         self.outcomes: list[Outcome] = []
 
     def start(self) -> list[Finding]:
         """Lock with no move, and leave out what fails even so. From there on, no pin may go backwards."""
         failures: list[Finding] = []
         while self._files:
-            outcomes = self._lock({Place(file.path, file.target): {} for file in self._files})
+            outcomes = self._lock({LockTarget(file.path, file.target): {} for file in self._files})
             if not (failed := {each.job.path: _errors(each) for each in outcomes if _errors(each)}):
                 self._keep(outcomes)
                 break
@@ -111,9 +111,9 @@ class _Fixer:
         self._limits = {place: _floors(self._packages(place)) for place in self._resolutions}
         return failures
 
-    def fix(self) -> dict[tuple[Place, str], list[Hold]]:
+    def fix(self) -> dict[tuple[LockTarget, str], list[Hold]]:
         """Make the moves, and tell what is in the way of the rest."""
-        tried: set[tuple[Place, str, Version]] = set()
+        tried: set[tuple[LockTarget, str, Version]] = set()
         # A move may drag another package into an advisory of its own.
         while fresh := [each for each in self._vulnerable() if each not in tried]:
             tried.update(fresh)
@@ -123,9 +123,9 @@ class _Fixer:
             tried.update(each for each in self._vulnerable() if each[:2] in names)
         return {(place, name): self._obstacles(place, name) for place, name, _ in self._vulnerable()}
 
-    def _move(self, choices: Mapping[tuple[Place, str], list[Entry]]) -> None:
+    def _move(self, choices: Mapping[tuple[LockTarget, str], list[Entry]]) -> None:
         """Each list of choices is best first. Most often all the best hold together, and one trial is enough."""
-        best: dict[Place, dict[str, Entry]] = {}
+        best: dict[LockTarget, dict[str, Entry]] = {}
         for (place, name), entries in choices.items():
             if entries:
                 best.setdefault(place, {})[name] = entries[0]
@@ -133,7 +133,7 @@ class _Fixer:
         for name in sorted({name for place in refused for name in best[place]}):
             self._bisect(name, {place: choices[place, name] for place in refused if name in best[place]})
 
-    def _bisect(self, name: str, choices: Mapping[Place, list[Entry]]) -> None:
+    def _bisect(self, name: str, choices: Mapping[LockTarget, list[Entry]]) -> None:
         """Each choice allows all that the ones before it do, so the best that resolves is found by halving."""
         while choices:
             middles = {place: (len(entries) - 1) // 2 for place, entries in choices.items()}
@@ -144,7 +144,7 @@ class _Fixer:
             }
             choices = {place: entries for place, entries in halves.items() if entries}
 
-    def _adopt(self, proposed: Limits) -> set[Place]:
+    def _adopt(self, proposed: Limits) -> set[LockTarget]:
         """Keep the proposals of as many places as can have them, and say which those are."""
         while proposed:
             limits = {place: {**own, **proposed.get(place, {})} for place, own in self._limits.items()}
@@ -181,7 +181,7 @@ class _Fixer:
                 raise CannotRunError(found.code, found.message, found.path, found.line, found.fix)
         return outcomes
 
-    def _vulnerable(self) -> list[tuple[Place, str, Version]]:
+    def _vulnerable(self) -> list[tuple[LockTarget, str, Version]]:
         audit = self._auditor.audit([(each.job.file, each.lock) for each in self.outcomes if each.lock])
         return [
             (place, pin.name, pin.version)
@@ -190,7 +190,7 @@ class _Fixer:
             if (package := self._packages(place).get(pin.name)) and package.version == pin.version
         ]
 
-    def _choices(self, place: Place, name: str) -> list[Entry]:
+    def _choices(self, place: LockTarget, name: str) -> list[Entry]:
         """A limit for each number of advisories that could remain, fewest first. None lets a new advisory in."""
         package, inspection = self._packages(place)[name], self._inspection(place)
         if package.url:
@@ -209,7 +209,7 @@ class _Fixer:
             choices.append(_only(name, good, inspection.listing(name).releases))
         return choices
 
-    def _obstacles(self, place: Place, name: str) -> list[Hold]:
+    def _obstacles(self, place: LockTarget, name: str) -> list[Hold]:
         """What is in the way of the clear version that is nearest to being had."""
         package, inspection = self._packages(place)[name], self._inspection(place)
         if package.url:
@@ -237,17 +237,17 @@ class _Fixer:
         lines = [hold for hold in demands_against(package, version) if hold.kind == "input" and hold.path not in locks]
         return [*exclusions_of(package, version, inspection), *lines]
 
-    def _are_layered(self, one: Place, other: Place) -> bool:
+    def _are_layered(self, one: LockTarget, other: LockTarget) -> bool:
         is_linked = one.path in _reached([other.path], self._reads) or other.path in _reached([one.path], self._reads)
         return is_linked and one.target == other.target
 
     def _standing(self, name: str, version: Version) -> set[str]:
         return {advisory.id for advisory in self._auditor.standing(name, version)}
 
-    def _packages(self, place: Place) -> Mapping[str, Package]:
+    def _packages(self, place: LockTarget) -> Mapping[str, Package]:
         return self._resolutions[place].packages or {}
 
-    def _inspection(self, place: Place) -> Inspection:
+    def _inspection(self, place: LockTarget) -> Inspection:
         return inspect(self._resolutions[place].request, self._auditor.session)
 
 
@@ -259,15 +259,15 @@ def _only(name: str, good: set[Version], listed: Iterable[Version]) -> Entry:
     return Entry(Requirement(name + ",".join(clauses)), constraint=True)
 
 
-def _place_of(resolution: Resolution) -> Place:
-    return Place(resolution.request.path, resolution.request.target)
+def _place_of(resolution: Resolution) -> LockTarget:
+    return LockTarget(resolution.request.path, resolution.request.target)
 
 
 def _errors(outcome: Outcome) -> list[Finding]:
     return [finding for finding in outcome.findings if finding.severity is Severity.ERROR]
 
 
-def _failed_places(outcome: Outcome) -> list[Place]:
+def _failed_places(outcome: Outcome) -> list[LockTarget]:
     if not _errors(outcome):
         return []
     return [_place_of(each) for each in outcome.resolutions if each.packages is None] or places_of(outcome.job.file)

@@ -13,7 +13,7 @@ from wheellock.core.report import Report
 from wheellock.core.wording import count, few, listing
 from wheellock.locks.audit.auditing import Audit, VulnerablePin
 from wheellock.locks.files import LockFile
-from wheellock.locks.upgrade.labels import LockNames, Place, paths_of
+from wheellock.locks.upgrade.labels import LockNames, LockTarget, paths_of
 from wheellock.locks.upgrade.osv.advisories import Advisory
 from wheellock.locks.upgrade.osv.database import Database
 
@@ -104,7 +104,7 @@ def _vulnerable(pin: VulnerablePin, names: LockNames) -> Finding:
 
 
 def _unfixed(pin: VulnerablePin, fix: Fix, names: LockNames) -> Finding:
-    reasons: dict[str, list[Place]] = {}
+    reasons: dict[str, list[LockTarget]] = {}
     kinds: set[str] = set()
     for place in pin.places:
         holds = fix.blocked.get((place, pin.name))
@@ -142,11 +142,11 @@ def _not_shown(pin: VulnerablePin) -> list[Advisory]:
 def _cleared(before: Audit, after: Audit) -> dict[tuple[str, str], list[Path]]:
     """For a package and an advisory, the locks that were rid of it on some target."""
 
-    def occurrences(audit: Audit) -> set[tuple[str, str, Place]]:
+    def occurrences(audit: Audit) -> set[tuple[str, str, LockTarget]]:
         pins = audit.vulnerable.values()
         return {(pin.name, each.id, place) for pin in pins for place in pin.places for each in pin.advisories}
 
-    places: dict[tuple[str, str], list[Place]] = {}
+    places: dict[tuple[str, str], list[LockTarget]] = {}
     for name, key, place in sorted(occurrences(before) - occurrences(after)):
         places.setdefault((name, key), []).append(place)
     return {advisory: paths_of(where) for advisory, where in places.items()}

@@ -14,7 +14,7 @@ from wheellock.core.requirements import marker_holds, parse_version
 from wheellock.core.wording import count, few
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock, Pin
-from wheellock.locks.upgrade.labels import LockNames, Place, places_of
+from wheellock.locks.upgrade.labels import LockNames, LockTarget, places_of
 
 if TYPE_CHECKING:
     from wheellock.index.metadata import Metadata
@@ -56,7 +56,7 @@ class LockUpdate(msgspec.Struct, frozen=True):
     metadata: Sequence[Metadata] = ()
 
 
-class _Row(msgspec.Struct, frozen=True):
+class _ChangeRow(msgspec.Struct, frozen=True):
     """A change, and what a reviewer should know about it."""
 
     change: PinChange
@@ -78,12 +78,12 @@ def pin_changes(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> list[PinChang
 
 def changes_table(title: str, updates: Sequence[LockUpdate], database: Database | None = None) -> Table:
     """A row for each distinct change, with the locks that have it. A column with nothing to say is left out."""
-    places: dict[_Row, list[Place]] = {}
+    places: dict[_ChangeRow, list[LockTarget]] = {}
     for update in updates:
         for where, old, new in _comparisons(update):
             for change in pin_changes(old, new):
                 remarks = ", ".join(_remarks(old.get(change.name), new.get(change.name), database))
-                places.setdefault(_Row(change, remarks), []).extend(where)
+                places.setdefault(_ChangeRow(change, remarks), []).extend(where)
     names, links = LockNames([update.file for update in updates]), _release_notes(updates)
     cells: list[tuple[str | Link, ...]] = []
     for row in sorted(places, key=lambda row: (row.change.name, min(place.target for place in places[row]))):
@@ -95,7 +95,7 @@ def changes_table(title: str, updates: Sequence[LockUpdate], database: Database 
     return Table(title, [header[at] for at in used], [[row[at] for at in used] for row in cells])
 
 
-def _comparisons(update: LockUpdate) -> Iterator[tuple[list[Place], dict[str, Pin], dict[str, Pin]]]:
+def _comparisons(update: LockUpdate) -> Iterator[tuple[list[LockTarget], dict[str, Pin], dict[str, Pin]]]:
     """The pins before and after: on each target, then of the lines for other environments, such as PyPy."""
     if update.old is update.new:
         return

@@ -17,7 +17,7 @@ from wheellock.locks.files import LockFile
 from wheellock.locks.resolve.candidates.catalog import needs_later_patch
 from wheellock.locks.resolve.inspection import Inspection, inspect
 from wheellock.locks.resolve.request import Package, Resolution
-from wheellock.locks.upgrade.labels import LockNames, Place
+from wheellock.locks.upgrade.labels import LockNames, LockTarget
 
 
 class Hold(msgspec.Struct, frozen=True):
@@ -127,7 +127,7 @@ def dependencies_against(
 
 def held_back(resolutions: Sequence[Resolution], files: Sequence[LockFile], session: IndexSession) -> list[Finding]:
     """For ``lock -P``: a note on each named package that did not reach its newest version."""
-    locks, places = {file.path for file in files}, dict[tuple[str, str], list[Place]]()
+    locks, places = {file.path for file in files}, dict[tuple[str, str], list[LockTarget]]()
     for resolution in resolutions:
         request, packages = resolution.request, resolution.packages or {}
         for name in sorted(request.upgrade.names & packages.keys()):
@@ -137,7 +137,9 @@ def held_back(resolutions: Sequence[Resolution], files: Sequence[LockFile], sess
             if holds := [hold for hold in holds if hold.kind != "limit" and hold.path not in locks]:
                 newest = next(later_versions(inspection.listing(name), package.version))
                 reason = f"is held back from {newest}: {joined(holds)}"
-                places.setdefault((f"{name} {package.version}", reason), []).append(Place(request.path, request.target))
+                places.setdefault((f"{name} {package.version}", reason), []).append(
+                    LockTarget(request.path, request.target)
+                )
     names = LockNames(files)
     return [note("held-back", f"{pin}, {names.in_words(where)}, {reason}") for (pin, reason), where in places.items()]
 

@@ -17,7 +17,7 @@ _NEWEST_MINOR = 15
 _MAIN_PLATFORMS = ("linux-x86_64", "macos-arm64", "windows-amd64")
 
 
-class Place(msgspec.Struct, frozen=True, order=True):
+class LockTarget(msgspec.Struct, frozen=True, order=True):
     """One target of one lock."""
 
     path: Path
@@ -28,28 +28,28 @@ class LockNames:
     """Names places in the fewest words that tell them from the rest of the given locks."""
 
     def __init__(self, files: Sequence[LockFile]) -> None:
-        families: dict[str, list[Place]] = {}
+        families: dict[str, list[LockTarget]] = {}
         for file in files:
             families.setdefault(file.family.output, []).extend(places_of(file))
         self._families = families
         self._everywhere = {place for places in families.values() for place in places}
         self._folder = _usual_folder([file.path for file in files])
-        self._known: dict[frozenset[Place], str] = {}
+        self._known: dict[frozenset[LockTarget], str] = {}
 
-    def __call__(self, places: Iterable[Place]) -> str:
+    def __call__(self, places: Iterable[LockTarget]) -> str:
         chosen = frozenset(places)
         if chosen not in self._known:
             self._known[chosen] = self._name(chosen)
         return self._known[chosen]
 
-    def in_words(self, places: Iterable[Place]) -> str:
+    def in_words(self, places: Iterable[LockTarget]) -> str:
         """To follow a statement: "in every lock", "for 3.10, 3.11" or "in docs.txt"."""
         chosen = frozenset(places)
         if (name := self(chosen)) == "all":
             return "in every lock"
         return f"for {name}" if self._by_targets(chosen) else f"in {name}"
 
-    def _name(self, chosen: frozenset[Place]) -> str:
+    def _name(self, chosen: frozenset[LockTarget]) -> str:
         if chosen == self._everywhere and len({place.path for place in chosen}) > 1:
             return "all"
         if self._by_targets(chosen):
@@ -57,7 +57,7 @@ class LockNames:
         names = (name for each in self._families.items() for name in self._in_family(chosen, *each))
         return few(list(names), _MOST_NAMES)
 
-    def _in_family(self, chosen: frozenset[Place], pattern: str, family: list[Place]) -> list[str]:
+    def _in_family(self, chosen: frozenset[LockTarget], pattern: str, family: list[LockTarget]) -> list[str]:
         """One or two files go by their names, and more by the family's pattern."""
         own = [place for place in family if place in chosen]
         paths = paths_of(own)
@@ -68,7 +68,7 @@ class LockNames:
             implied = [place for place in family if place.path in paths]
         return names if own == implied else [f"{listing(names)} ({name_targets(_targets(own), _targets(family))})"]
 
-    def _by_targets(self, chosen: frozenset[Place]) -> bool:
+    def _by_targets(self, chosen: frozenset[LockTarget]) -> bool:
         """Whether naming the targets is enough: every lock for one of them is meant, and some other is not."""
         targets = set(_targets(chosen))
         implied = {place for place in self._everywhere if place.target in targets}
@@ -76,16 +76,18 @@ class LockNames:
         return implied == chosen != self._everywhere and not is_one_file_of_several
 
 
-def places_of(file: LockFile) -> list[Place]:
+def places_of(file: LockFile) -> list[LockTarget]:
     """A universal lock is looked at on each Python from its oldest, on the three main systems."""
     if not file.family.universal:
-        return [Place(file.path, target) for target in file.targets]
+        return [LockTarget(file.path, target) for target in file.targets]
     oldest = file.target.python.minor
     pythons = [Python(3, minor) for minor in range(oldest, max(oldest, _NEWEST_MINOR) + 1)]
-    return [Place(file.path, Target(python, Platform.parse(name))) for python in pythons for name in _MAIN_PLATFORMS]
+    return [
+        LockTarget(file.path, Target(python, Platform.parse(name))) for python in pythons for name in _MAIN_PLATFORMS
+    ]
 
 
-def paths_of(places: Iterable[Place]) -> list[Path]:
+def paths_of(places: Iterable[LockTarget]) -> list[Path]:
     return list(dict.fromkeys(place.path for place in places))
 
 
@@ -118,5 +120,5 @@ def _usual_folder(paths: Sequence[Path]) -> Path | None:
     return folder if is_usual else None
 
 
-def _targets(places: Iterable[Place]) -> list[Target]:
+def _targets(places: Iterable[LockTarget]) -> list[Target]:
     return sorted({place.target for place in places})

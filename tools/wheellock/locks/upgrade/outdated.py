@@ -23,7 +23,7 @@ from wheellock.locks.upgrade.holds import (
     later_versions,
     moved_alone,
 )
-from wheellock.locks.upgrade.labels import Place
+from wheellock.locks.upgrade.labels import LockTarget
 
 
 class OutdatedPin(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,14 +42,14 @@ class OutdatedPin(msgspec.Struct, frozen=True, kw_only=True):
     status: str
 
 
-def outdated_pins(upgrades: Sequence[LockUpdate], session: IndexSession) -> dict[OutdatedPin, list[Place]]:
+def outdated_pins(upgrades: Sequence[LockUpdate], session: IndexSession) -> dict[OutdatedPin, list[LockTarget]]:
     """``upgrades`` are the results of moving every pin, each with a resolution for every place of its lock."""
-    by_place: dict[Place, dict[str, OutdatedPin]] = {}
+    by_place: dict[LockTarget, dict[str, OutdatedPin]] = {}
     for update in upgrades:
         for each in update.resolutions:
-            place = Place(each.request.path, each.request.target)
+            place = LockTarget(each.request.path, each.request.target)
             by_place[place] = {pin.name: pin for pin in _outdated_in(each, update.old, session)}
-    places: dict[OutdatedPin, list[Place]] = {}
+    places: dict[OutdatedPin, list[LockTarget]] = {}
     for place, pins in by_place.items():
         for pin in pins.values():
             holds = sorted(set(_through_layers(pin, place, by_place, frozenset())), key=str)
@@ -91,7 +91,10 @@ def _outdated_in(upgrade: Resolution, lock: Lock, session: IndexSession) -> Iter
 
 
 def _through_layers(
-    pin: OutdatedPin, place: Place, by_place: Mapping[Place, Mapping[str, OutdatedPin]], passed: frozenset[Path]
+    pin: OutdatedPin,
+    place: LockTarget,
+    by_place: Mapping[LockTarget, Mapping[str, OutdatedPin]],
+    passed: frozenset[Path],
 ) -> Iterator[Hold]:
     """A pin that follows another lock is held by whatever holds it there."""
     for hold in pin.held_by:
