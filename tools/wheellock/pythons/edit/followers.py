@@ -20,7 +20,8 @@ class Leaders:
     def __init__(self, revision: Revision, uses: Sequence[Use], stuck: Collection[Node]) -> None:
         pins = revision.moved
         self._pin_moved = {node for pin in pins for node in pin.trail}
-        self._axis_moved = {node for pin in pins if pin.site.axis for node in pin.trail}
+        # PyPy's item may move while CPython's is removed.
+        self._axis_moved = {(node, pin.mention.cpython) for pin in pins if pin.site.axis for node in pin.trail}
         shortened = (use for use in uses if use.site.axis and revision.is_removed(use))
         self._axis_shortened = {node for use in shortened for node in use.trail}
         held = (use for use in uses if not revision.corrections.hold.keys().isdisjoint(use.place.nodes))
@@ -43,7 +44,8 @@ class Leaders:
             return False
         # An exclusion and an inclusion that swap one runner for another of its system move together.
         matrix = place[-4]
-        return matrix in self._axis_moved or (matrix, self._outline(use)) in self._record_moved
+        follows_axis = (matrix, use.mention.cpython) in self._axis_moved
+        return follows_axis or (matrix, self._outline(use)) in self._record_moved
 
     def _outline(self, use: Use) -> frozenset[tuple[str, str]]:
         """The keys of the record, each with the first word of its value: macos for macos-13."""

@@ -1,6 +1,7 @@
 """Finds the names that an edit would leave pointing at nothing: those of jobs, of environments and of files."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from wheellock.pythons.edit.dropping import Removal
 from wheellock.pythons.reading.document import Document
 from wheellock.pythons.reading.repository import SharedName, shared_names_of
 from wheellock.pythons.sites.model import Role
-from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.file_kinds import PROSE
 from wheellock.pythons.syntax.tree import Node, fields
@@ -81,6 +82,11 @@ def _visible(document: Document, shared: Iterable[SharedName]) -> dict[str, Shar
 def _names_used(document: Document, change: Addition | Removal, defined: dict[str, SharedName]) -> set[str]:
     commands = {one.command for one in defined.values()}
     written = {use.place.word() for use in document.uses(*change.concerns) if _may_refer(use, commands)}
+    # Once test-39 is gone, nothing shows its digits to be a Python's, so such names are taken as they are written.
+    places = (Place(document.source, mention) for mention in document.candidates(*change.concerns) if not mention.named)
+    written |= {
+        place.word() for place in places if place.nodes[-1].is_leaf and re.search("[A-Za-z]-?3|_3", place.word())
+    }
     return written.union(*(group.references for group in document.jobs(change.after)))
 
 
