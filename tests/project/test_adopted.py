@@ -58,6 +58,7 @@ def test_a_marker_that_hides_a_needed_pin_fails_the_check_and_goes(repo, header,
 def test_a_lock_that_is_missing_under_a_table_with_a_star_fails_the_check(repo):
     table = 'pythons = ["3.11"]\n[[lock]]\nsource = "*.in"\noutput = "*.txt"\n'
     repo.write({"wheellock.toml": table, "dev.in": "-c limits.in\nleaf\n", "limits.in": "leaf<1.1\n"})
+    repo.write({"MANIFEST.in": "include LICENSE\n"})
     repo.run("lock")
     assert locks_in(repo.root).keys() == {"dev.txt", "requirements.txt"}
     (repo.root / "dev.txt").unlink()
@@ -302,3 +303,11 @@ def test_a_new_index_line_leaves_a_command_that_ends_in_an_old_one_alone(repo, i
     repo.write({"requirements.in": "--only-binary leaf\nleaf\ncipher\n", "requirements.txt": lock})
     repo.run("lock")
     assert repo.read() == lock.replace("\n\nleaf", "\n--only-binary leaf\n\ncipher==1.1\nleaf")
+
+
+def test_a_lock_with_markers_behind_a_script_is_not_universal_if_it_lacks_other_systems(repo):
+    lock = uv("", "bus==1.0 ; sys_platform == 'linux'\nterminal==1.0\n").replace("uv \n", "nox -s deps\n")
+    repo.write({"requirements.in": "terminal\n", "requirements.txt": lock})
+    for each in "lock --check", "lock --check --offline", "init", "lock -P terminal":
+        repo.run(each)
+    assert repo.read() == lock.replace("terminal==1.0", "terminal==1.1")

@@ -101,6 +101,7 @@ def _with_targets(family: LockFamily, settled: Sequence[SettledTarget]) -> LockF
         family,
         pythons=family.pythons or tuple(each.python for each in settled),
         platforms=tuple(platforms) if len(platforms) == 1 else family.platforms,
+        universal=False if any(each.is_for_one_target for each in settled) else family.universal,
     )
 
 

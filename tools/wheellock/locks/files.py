@@ -46,6 +46,8 @@ class Provenance(msgspec.Struct, frozen=True):
     model: Path | None = None
     # The flags that wheellock has noted in another tool's header.
     noted: Command = Command()
+    # Whether its markers make it look universal, though uv's --no-strip-markers gives one target the same.
+    may_be_for_one_target: bool = False
 
     @property
     def is_own(self) -> bool:

@@ -57,7 +57,8 @@ def matching_inputs(root: Path, table: LockFamily) -> list[LockFamily]:
         )
     before, after = table.sources[0].split("*")
     names = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}", root_dir=root)
-    stems = sorted(name[len(before) : len(name) - len(after)] for name in names)
+    inputs = (name for name in names if os.path.basename(name) != "MANIFEST.in")
+    stems = sorted(name[len(before) : len(name) - len(after)] for name in inputs)
     return [replace(table, source=f"{before}{stem}{after}", output=table.output.replace("*", stem)) for stem in stems]
 
 

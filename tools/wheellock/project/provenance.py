@@ -39,14 +39,28 @@ Parsed = TypeVar("Parsed")
 
 def read_provenance(root: Path, lock: Path, header: Header) -> Provenance:
     command, folder = _command_of(root, lock, header)
-    if header.tool in ("uv", None) and not program_of(header.command or "") and _looks_universal(header):
+    is_hidden = header.tool in ("uv", None) and not program_of(header.command or "")
+    markers = set(_UV_MARKER.findall(header.body)) if is_hidden and command.switch("universal") is None else set()
+    # uv strips markers from a lock for one target, unless it is told not to.
+    may_be_for_one_target = bool(markers) and _hold_on_one_target(markers)
+    if markers and (header.tool == "uv" or ("# via" in header.body and not may_be_for_one_target)):
         command = command.with_defaults([("universal", "")])
     noted = Command(options=parse_options(header.options) if header.tool != "wheellock" else ())
     pythons = _parsed(Python.parse, noted.values("python")) or header.pythons or _pythons_in(command)
     platforms = header.platforms or _parsed(
         Platform.parse, noted.values("platform") or command.values("python-platform")[-1:]
     )
-    return Provenance(header, command, folder, pythons, platforms, workspace_of(root, lock) is not None, noted=noted)
+    is_in_bazel_workspace = workspace_of(root, lock) is not None
+    return Provenance(
+        header,
+        command,
+        folder,
+        pythons,
+        platforms,
+        is_in_bazel_workspace,
+        noted=noted,
+        may_be_for_one_target=may_be_for_one_target,
+    )
 
 
 def _command_of(root: Path, lock: Path, header: Header) -> tuple[Command, Path]:
@@ -66,17 +80,11 @@ def _command_of(root: Path, lock: Path, header: Header) -> tuple[Command, Path]:
     return command, folder
 
 
-def _looks_universal(header: Header) -> bool:
-    """uv strips markers from a lock for one target. A file with no header must have some that no one target meets."""
-    markers = set(_UV_MARKER.findall(header.body))
-    if header.tool == "uv":
-        return bool(markers)
-    if not markers or "# via" not in header.body:
-        return False
+def _hold_on_one_target(markers: set[str]) -> bool:
     targets = (Target(Python(3, minor), COMMON_PLATFORMS[0]) for minor in _MINORS)
     with contextlib.suppress(ValueError):
-        return not any(all(marker_holds(marker, target) for marker in markers) for target in targets)
-    return False
+        return any(all(marker_holds(marker, target) for marker in markers) for target in targets)
+    return True
 
 
 def _pythons_in(command: Command) -> tuple[Python, ...]:

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 import msgspec
+from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import InputError
+from wheellock.core.platform import COMMON_PLATFORMS
 from wheellock.core.requirements import holds, parse_requirement
 from wheellock.core.target import Target
 from wheellock.index.client import IndexClient
@@ -81,6 +83,18 @@ class Fitting:
                     pending += [each for each in needs if holds(each.marker, markers, extra)]
         return Fit(len(wrong), len(installed.keys() - {name for name, _ in reached}))
 
+    def lacks_other_systems(self) -> bool:
+        """Whether a pinned package needs, on another system alone, one that the lock lacks. No universal lock does."""
+        here = self._job.file.target
+        present = self._lock.names | self._job.style.omitted
+        for there in (Target(here.python, platform) for platform in COMMON_PLATFORMS):
+            pins = self._lock.pins_for(there)
+            needs = (parse_requirement(text) for name in pins for text in self._requires(name, pins))
+            absent = (each.marker for each in needs if canonicalize_name(each.name) not in present)
+            if any(holds(marker, there.markers()) and not holds(marker, here.markers()) for marker in absent):
+                return True
+        return False
+
     def _only_for_older(self, oldest: Target) -> int:
         """The lines of a universal lock that would be of no use if it started at this Python."""
         from wheellock.locks.universal.environments import Environments
@@ -117,6 +131,17 @@ class Fitting:
                 parse_requirement(text)
             return _Pinned(files, metadata)
         return _Pinned(files)
+
+
+def fitted(job: Job, index: IndexClient) -> Job:
+    """The job for the target that the lock's pins show, and for that one alone if they show no others."""
+    fitting = Fitting(job, index)
+    file = job.file
+    if file.candidates:
+        file = replace(file, targets=(fitting.best(),))
+    if job.is_universal_by_guess and fitting.lacks_other_systems():
+        file = replace(file, family=replace(file.family, universal=False))
+    return job if file == job.file else job.for_file(file)
 
 
 def _is_allowed(pin: Pin, requirement: Requirement) -> bool:

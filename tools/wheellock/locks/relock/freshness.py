@@ -53,12 +53,9 @@ def fresh_findings(job: Job) -> list[Finding] | None:
 def remember_sound(job: Job, text: str, findings: Sequence[Finding]) -> None:
     if job.is_own or _has_unwatched_links(job):
         return
-    # The next run looks the receipt up before it has settled a guessed target.
-    if job.file.candidates and job.file.target != job.file.candidates[0]:
-        job = job.for_target(job.file.candidates[0])
     lasting = [(each.code, each.message, each.fix) for each in findings if each.code == EXTRAS_STRIPPED]
     with contextlib.suppress(OSError):
-        _receipt(job, text).write_bytes(msgspec.json.encode(lasting))
+        _receipt(job.first, text).write_bytes(msgspec.json.encode(lasting))
 
 
 def _has_unwatched_links(job: Job) -> bool:

@@ -39,6 +39,8 @@ class Job:
         self.config, self.options, self.file, self.inputs = config, options, file, inputs
         self.path, self.family = file.path, file.family
         self._overlay = overlay
+        # The job before any guess was settled, as the next run will start with it.
+        self.first = self
         # With what only a download or a build could tell, once the resolver has found that out.
         self.complete_inputs = inputs
         self.text: TextFile | None = read_text(file.path) if file.exists else None
@@ -48,6 +50,14 @@ class Job:
     def is_own(self) -> bool:
         """Whether the lock has, or is to get, wheellock's header."""
         return self.style.tool == "wheellock"
+
+    @property
+    def is_universal_by_guess(self) -> bool:
+        provenance = self.file.provenance
+        if not (self.family.universal and provenance.may_be_for_one_target):
+            return False
+        is_configured = any(each.universal and each.describes(self.family) for each in self.config.settings.lock)
+        return not (is_configured or provenance.noted.switch("universal") or provenance.command.values("environments"))
 
     @property
     def exclude_newer(self) -> str | None:
@@ -125,12 +135,17 @@ class Job:
     def completed(self, inputs: Inputs) -> "Job":
         if inputs is self.inputs:
             return self
-        job = Job(self.config, self.options, self.file, self.inputs, self._overlay)
+        job = self.for_file(self.file)
         job.complete_inputs = inputs
         return job
 
+    def for_file(self, file: LockFile) -> "Job":
+        job = Job(self.config, self.options, file, self.inputs, self._overlay)
+        job.first = self.first
+        return job
+
     def for_target(self, target: Target) -> "Job":
-        return Job(self.config, self.options, replace(self.file, targets=(target,)), self.inputs, self._overlay)
+        return self.for_file(replace(self.file, targets=(target,)))
 
     def change(self, text: str) -> Change:
         """``text`` with the encoding and line ends that the lock has now. A new one has its sibling's line ends."""

@@ -59,13 +59,11 @@ def relock(context: LockContext, jobs: Sequence[Job], session: IndexSession) -> 
 
 def _on_its_target(context: LockContext, job: Job, session: IndexSession) -> Job:
     """The job for the target that the lock's pins show, where that was only a guess."""
-    if not job.file.candidates or not job.old.pins:
+    if not (job.file.candidates or job.is_universal_by_guess) or not job.old.pins:
         return job
-    from wheellock.locks.relock.fitting import Fitting
+    from wheellock.locks.relock.fitting import fitted
 
-    index = session.client(context.index_policy_of(job.file, job.options.indexes, job.inputs))
-    target = Fitting(job, index).best()
-    return job if target == job.file.target else job.for_target(target)
+    return fitted(job, session.client(context.index_policy_of(job.file, job.options.indexes, job.inputs)))
 
 
 def _universal(context: LockContext, job: Job, session: IndexSession) -> Outcome:

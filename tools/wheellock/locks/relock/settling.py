@@ -22,14 +22,16 @@ class SettledTarget(msgspec.Struct, frozen=True):
 
     python: Python
     platform: Platform | None
+    # Whether the lock only looked universal.
+    is_for_one_target: bool = False
 
 
 def settled_targets(context: LockContext, locks: Sequence[LockFile], progress: Progress) -> dict[Path, SettledTarget]:
     """A lock that cannot be judged now, as when the index is down, is left out. `lock` will try again."""
-    if not (guessed := [lock for lock in locks if lock.candidates]):
+    if not (guessed := [lock for lock in locks if lock.candidates or lock.provenance.may_be_for_one_target]):
         return {}
     from wheellock.index.session import IndexSession
-    from wheellock.locks.relock.fitting import Fitting
+    from wheellock.locks.relock.fitting import fitted
 
     settled = {}
     with IndexSession(progress) as session, progress.task("checking each lock's target against its pins"):
@@ -37,8 +39,8 @@ def settled_targets(context: LockContext, locks: Sequence[LockFile], progress: P
             with contextlib.suppress(WheellockError):
                 job = Job(context.config, LockOptions(), lock, context.inputs(lock), Plan())
                 index = session.client(context.index_policy_of(lock, inputs=job.inputs))
-                target = Fitting(job, index).best()
-                settled[lock.path] = SettledTarget(
-                    target.python, None if target.platform == lock.target.platform else target.platform
-                )
+                file = fitted(job, index).file
+                platform = None if file.target.platform == lock.target.platform else file.target.platform
+                is_for_one_target = file.family.universal != lock.family.universal
+                settled[lock.path] = SettledTarget(file.target.python, platform, is_for_one_target)
     return settled
