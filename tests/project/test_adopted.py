@@ -311,3 +311,12 @@ def test_a_lock_with_markers_behind_a_script_is_not_universal_if_it_lacks_other_
     for each in "lock --check", "lock --check --offline", "init", "lock -P terminal":
         repo.run(each)
     assert repo.read() == lock.replace("terminal==1.0", "terminal==1.1")
+
+
+def test_a_pin_for_early_patch_releases_keeps_its_marker(repo, index):
+    index.wheel("builder", requires=["leaf; python_full_version < '3.11.2'"])
+    lock = uv(f"{UV} -p 3.11 --no-strip-markers", "builder==1.0\nleaf==1.0 ; python_full_version < '3.11.2'\n")
+    repo.write({"requirements.in": "builder\n", "requirements.txt": lock})
+    repo.run("lock --check")
+    repo.run("lock --online")
+    assert repo.read() == lock

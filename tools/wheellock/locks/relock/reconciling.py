@@ -6,8 +6,10 @@ from functools import cached_property
 
 import msgspec
 from msgspec.structs import replace
+from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
+from wheellock.core.requirements import holds
 from wheellock.locks.formats.credits import Credit, parse_credit
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.relock.job import Job
@@ -105,8 +107,11 @@ class Reconciliation:
 
     @cached_property
     def _hidden(self) -> set[str]:
-        """Pins whose marker keeps them from the target that needs them."""
-        return self._job.old.names - self._job.old.pins_for(self._job.file.target).keys()
+        """Pins whose marker keeps them from the target that needs them. One for early patch releases does not."""
+        old, target = self._job.old, self._job.file.target
+        unseen = old.names - old.pins_for(target).keys()
+        markers = [(pin.name, Marker(pin.marker)) for pin in old.pins if pin.marker and pin.name in unseen]
+        return unseen - {name for name, marker in markers if holds(marker, target.markers(patch=0))}
 
     def _via(self, before: Pin | None, new: Pin) -> tuple[str, ...]:
         if self._style.annotations == "none":
