@@ -137,6 +137,20 @@ def test_an_included_lock_decides_its_own_pins(root, index, wheellock):
     assert locks_in(root) == {"base.txt": "leaf==1.1\n", "dev.txt": "-r base.txt\nchecker==1.1\n"}
 
 
+def test_included_locks_that_part_ways_name_the_packages_to_move(root, index, wheellock):
+    inputs = {"docs.in": "leaf\n", "tests.in": "runner\n", "dev.in": "-r docs.in\n-r tests.in\nchecker\n"}
+    locks = {"docs.txt": "leaf==1.0\n", "tests.txt": "leaf==1.0\nrunner==1.0\n"}
+    locks["dev.txt"] = "-r docs.txt\n-r tests.txt\nchecker==1.0\n"
+    write_tree(root, inputs | locks)
+    publish(index, "1.1")
+    index.wheel("runner", "1.0", requires=["leaf"])
+    index.wheel("runner", "2.0", requires=["leaf>=1.1"])
+    assert "Add `-P leaf` to the command" in wheellock("lock", "-P", "runner", cwd=root).stdout
+    assert locks_in(root) == locks
+    assert wheellock("lock", "-P", "runner", "-P", "leaf", cwd=root).status == 0
+    assert locks_in(root) == locks | {"docs.txt": "leaf==1.1\n", "tests.txt": "leaf==1.1\nrunner==2.0\n"}
+
+
 def test_a_flag_is_written_into_another_tools_command(root, index, wheellock):
     write_tree(root, {"requirements.in": "leaf\n"})
     run_peer(root, index, UV)

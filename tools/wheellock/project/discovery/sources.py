@@ -17,7 +17,7 @@ from wheellock.core.pyproject import parse_pyproject
 from wheellock.core.text import read_text
 from wheellock.locks.files import Provenance
 from wheellock.locks.formats.credits import Credit, credits_in, parse_credit
-from wheellock.locks.formats.model import Lock
+from wheellock.locks.formats.model import Lock, Pin
 from wheellock.locks.formats.native import native_lock
 from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.includes import included_files
@@ -177,7 +177,7 @@ class SourceSearch:
 
     def _fit(self, family: LockFamily) -> _Tally:
         entries = [entry for entry in self._entries(family) if not entry.requirement.marker]
-        versions = {pin.name: pin.version for pin in self.lock.pins}
+        versions = {pin.name: pin.version for pin in (*self._included_pins, *self.lock.pins)}
 
         def is_met(entry: Entry) -> bool:
             if entry.name in self.lock.omitted or entry.requirement.url:
@@ -200,6 +200,15 @@ class SourceSearch:
                 entry for entry in read_lock_inputs(self._root, whole, self._provenance).entries if not entry.constraint
             ]
         return []
+
+    @cached_property
+    def _included_pins(self) -> list[Pin]:
+        """Those of the locks that this one's -r lines bring in."""
+        pins: list[Pin] = []
+        for name in sorted(self._closure([self._name], constraints=False) - {self._name}):
+            with contextlib.suppress(WheellockError):
+                pins += read_lock(self._root / name).pins
+        return pins
 
     @cached_property
     def _credits(self) -> set[Credit]:

@@ -1,7 +1,8 @@
 """Tells a conflict in terms of the input."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -54,7 +55,17 @@ def explain(conflict: Conflict, preference: Preference) -> list[Finding]:
     message = f"cannot lock for {releases.request.target}, because of {listing(lines) or 'the requirements'}:\n{story}"
     is_shadowed = any(_on_later_index(preference, name, requirement) for name, requirement in needed.items())
     first = next((entry for entry in blamed if entry.path), entries[0])
-    return [error("conflict", message, first.path, first.line, TIE_FIX if is_shadowed else _FIX)]
+    fix = _fix_for_included_locks(entries) or (TIE_FIX if is_shadowed else _FIX)
+    return [error("conflict", message, first.path, first.line, fix)]
+
+
+def _fix_for_included_locks(entries: Sequence[Entry]) -> str | None:
+    """Where two locks that this one includes pin a package differently, no line of the input is at fault."""
+    from_locks = (entry for entry in entries if entry.constraint and entry.path and not entry.line)
+    pins = {(entry.name, entry.requirement.specifier) for entry in from_locks}
+    disputed = sorted(name for name, versions in Counter(name for name, _ in pins).items() if versions > 1)
+    flags = " ".join(f"-P {name}" for name in disputed)
+    return f"The included locks must agree. Add `{flags}` to the command, to move them together." if flags else None
 
 
 def _dead_ends(preference: Preference, needed: dict[str, Requirement]) -> Iterator[str]:
