@@ -5,7 +5,7 @@ import pytest
 
 from wheellock.core import secrets
 from wheellock.core.progress import Progress
-from wheellock.index.policy import IndexPolicy, Source
+from wheellock.index.policy import IndexPolicy, IndexSource
 from wheellock.index.session import IndexSession
 from wheellock.system.pip_settings import read_pip_settings
 
@@ -28,7 +28,7 @@ def new_run():
     with contextlib.ExitStack() as sessions:
 
         def new_run(*urls, links=(), revalidate=True):
-            policy = IndexPolicy(tuple(map(Source, urls)), tuple(map(Source, links)), {}, read_pip_settings())
+            policy = IndexPolicy(tuple(map(IndexSource, urls)), tuple(map(IndexSource, links)), {}, read_pip_settings())
             return sessions.enter_context(IndexSession(Progress())).client(policy, revalidate=revalidate)
 
         yield new_run

@@ -9,7 +9,7 @@ from packaging.version import Version
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.progress import Progress
 from wheellock.index.installer import Installer, tool_environment
-from wheellock.index.policy import IndexPolicy, Source
+from wheellock.index.policy import IndexPolicy, IndexSource
 from wheellock.index.session import IndexSession
 from wheellock.system.environments import create_environment
 from wheellock.system.interpreters import own_interpreter
@@ -20,8 +20,8 @@ PASSWORD = "hunter2-hunter2"
 
 
 def policy(*urls, ties=None, pip=None):
-    tied = {name: Source(url) for name, url in (ties or {}).items()}
-    return IndexPolicy(tuple(map(Source, urls)), (), tied, pip or PipSettings())
+    tied = {name: IndexSource(url) for name, url in (ties or {}).items()}
+    return IndexPolicy(tuple(map(IndexSource, urls)), (), tied, pip or PipSettings())
 
 
 @pytest.fixture

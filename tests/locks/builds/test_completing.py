@@ -15,7 +15,7 @@ from wheellock.core.platform import Platform, host_platform
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.target import Target
-from wheellock.index.policy import IndexPolicy, Source
+from wheellock.index.policy import IndexPolicy, IndexSource
 from wheellock.index.session import IndexSession
 from wheellock.locks.builds.builder import Builder
 from wheellock.locks.builds.completing import complete_inputs
@@ -65,7 +65,7 @@ def complete(root, index):
         write_tree(root, files)
         inputs = read_inputs(root, LockFamily(**{"source": "r.in", **family}))
         with IndexSession(Progress()) as session:
-            client = session.client(IndexPolicy((Source(index.url),), (), {}, PipSettings()))
+            client = session.client(IndexPolicy((IndexSource(index.url),), (), {}, PipSettings()))
             builder = Builder(client, python, Progress(), constraints=inputs.build_constraints, may_build=may_build)
             target = Target(python, Platform.parse(platform) if platform else host_platform())
             complete.inputs = inputs = complete_inputs(inputs, target, builder, locked or {})

@@ -13,7 +13,7 @@ from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import InputError, WheellockError
 from wheellock.locks.inputs import requirements_file
 from wheellock.locks.inputs.fingerprint import fingerprint
-from wheellock.locks.inputs.model import Repository
+from wheellock.locks.inputs.model import GitRepository
 from wheellock.locks.inputs.reading import read_inputs
 from wheellock.locks.inputs.trees import entry_of_line, refuse_unhashable, tree_line
 
@@ -64,19 +64,19 @@ def test_a_path_of_another_machine_is_matched_by_its_end(read, tmp_path):
     [
         (
             f"git+https://{HOST}/a.git@feature/x#egg=a==1.0",
-            Repository(f"https://{HOST}/a.git", "feature/x"),
+            GitRepository(f"https://{HOST}/a.git", "feature/x"),
             f"a @ git+https://{HOST}/a.git@feature/x",
             f"a @ git+https://{HOST}/a.git@{COMMIT}#egg=a==1.0",
         ),
         (
             f"a @ git+ssh://git@{HOST}/a#subdirectory=py",
-            Repository(f"ssh://git@{HOST}/a", None, "py"),
+            GitRepository(f"ssh://git@{HOST}/a", None, "py"),
             f"a @ git+ssh://git@{HOST}/a#subdirectory=py",
             f"a @ git+ssh://git@{HOST}/a@{COMMIT}#subdirectory=py",
         ),
         (
             f"-e git+https://me:hunter22@{HOST}/a@v1#egg=a",
-            Repository(f"https://me:hunter22@{HOST}/a", "v1"),
+            GitRepository(f"https://me:hunter22@{HOST}/a", "v1"),
             f"-e git+https://{HOST}/a@v1#egg=a",
             f"a @ git+https://{HOST}/a@{COMMIT}#egg=a",
         ),

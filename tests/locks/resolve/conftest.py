@@ -8,7 +8,7 @@ from tests.support.locking import OWN
 from wheellock.core.platform import host_platform
 from wheellock.core.progress import Progress
 from wheellock.core.target import Target
-from wheellock.index.policy import IndexPolicy, Source
+from wheellock.index.policy import IndexPolicy, IndexSource
 from wheellock.index.session import IndexSession
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.inputs.model import Entry, Inputs
@@ -37,7 +37,7 @@ class Resolving:
         return Request(
             target=Target(OWN, platform or host_platform()),
             inputs=Inputs(entries),
-            policy=IndexPolicy(tuple(Source(each.url) for each in self.indexes), (), {}, PipSettings()),
+            policy=IndexPolicy(tuple(IndexSource(each.url) for each in self.indexes), (), {}, PipSettings()),
             path=self.folder / "requirements.txt",
             locked=locked and {pin.name: pin for pin in locked},
             rules=Rules(**(rules or {})),

@@ -14,7 +14,7 @@ from wheellock.core.platform import Platform
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.target import Target
-from wheellock.index.policy import IndexPolicy, Source
+from wheellock.index.policy import IndexPolicy, IndexSource
 from wheellock.index.session import IndexSession
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.inputs.model import Entry, Inputs
@@ -135,7 +135,7 @@ class Universal:
         request = Request(
             target=Target(Python.parse(options.pop("python", "3.10")), Platform.parse("linux-x86_64")),
             inputs=Inputs(entries, **(inputs or {})),
-            policy=IndexPolicy((Source(self.index.url),), (), {}, PipSettings()),
+            policy=IndexPolicy((IndexSource(self.index.url),), (), {}, PipSettings()),
             path=self.root / "lock.txt",
             rules=Rules(**(rules or {})),
             upgrade=upgrade or Upgrade(everything=everything, names=frozenset(names)),

@@ -19,7 +19,7 @@ from wheellock.core.wording import count, did_you_mean, few, shown
 from wheellock.index.session import IndexSession
 from wheellock.locks.options import LockOptions
 from wheellock.locks.relock.freshness import is_fresh
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 from wheellock.locks.relock.views import requests_of
 from wheellock.locks.resolve.request import Request
 from wheellock.locks.upgrade.holds import joined
@@ -35,7 +35,9 @@ _PATHS_SHOWN = 12
 
 def explain_pin(project: Project, name: str, progress: Progress) -> Report:
     canonical = canonicalize_name(name.strip())
-    jobs = [Job(project.config, LockOptions(), file, project.inputs(file), Plan()) for file in locks_to_read(project)]
+    jobs = [
+        LockJob(project.config, LockOptions(), file, project.inputs(file), Plan()) for file in locks_to_read(project)
+    ]
     if not any(canonical in job.old.names for job in jobs):
         fix = did_you_mean(canonical, {each for job in jobs for each in job.old.names})
         raise UsageError("unknown-package", f"{name} is in no lock", fix=fix or "Name a package that a lock pins.")
@@ -57,11 +59,11 @@ def explain_pin(project: Project, name: str, progress: Progress) -> Report:
     return report
 
 
-def _pins(job: Job, name: str) -> bool:
+def _pins(job: LockJob, name: str) -> bool:
     return any(pin.name == name for pin in (*job.old.pins, *job.included_pins))
 
 
-def _with_settled_target(project: Project, job: Job, session: IndexSession) -> Job:
+def _with_settled_target(project: Project, job: LockJob, session: IndexSession) -> LockJob:
     if not job.file.candidates:
         return job
     from wheellock.locks.relock.fitting import Fitting
@@ -70,7 +72,7 @@ def _with_settled_target(project: Project, job: Job, session: IndexSession) -> J
     return job.for_target(Fitting(job, index).best())
 
 
-def _requests(project: Project, job: Job, name: str) -> list[Request]:
+def _requests(project: Project, job: LockJob, name: str) -> list[Request]:
     requests = [request for request in requests_of(project, job) if name in request.before]
     # A digest that matches vouches for the comments, and most of the graph need not be read.
     if job.is_own and not job.style.omitted and is_fresh(job):

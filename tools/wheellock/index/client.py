@@ -15,7 +15,7 @@ from wheellock.index.gateway import Gateway
 from wheellock.index.http.client import Http
 from wheellock.index.metadata import Metadata
 from wheellock.index.once import Once
-from wheellock.index.policy import IndexPolicy, Source
+from wheellock.index.policy import IndexPolicy, IndexSource
 from wheellock.index.resources import RunResources
 
 
@@ -61,12 +61,12 @@ class IndexClient:
         name = canonicalize_name(name)
         return self._cached.get(name, lambda: self._find(name, revalidate=False))
 
-    def listed_on(self, source: Source, name: str) -> Listing:
+    def listed_on(self, source: IndexSource, name: str) -> Listing:
         """What one index has under the name, whether or not the policy would take it from there."""
         name = canonicalize_name(name)
         return self._run.pages.listing(self.http, source, name, revalidate=self._revalidate) or Listing(name, {})
 
-    def linked_at(self, place: Source, name: str) -> Mapping[Version, list[File]]:
+    def linked_at(self, place: IndexSource, name: str) -> Mapping[Version, list[File]]:
         """What one place for --find-links has of the project."""
         return self._run.pages.linked(self.http, place, canonicalize_name(name), revalidate=self._revalidate)
 
@@ -114,7 +114,7 @@ class IndexClient:
         if self.policy.finds_collisions and revalidate:
             for source in [each for each in sources if is_remote(each.url)][1:]:
                 self.ahead(partial(ask, source))
-        found: list[tuple[Source, Listing]] = []
+        found: list[tuple[IndexSource, Listing]] = []
         for source in sources:
             if listing := ask(source):
                 found.append((source, listing))
@@ -152,7 +152,7 @@ class _Merged(Mapping[Version, list[File]]):
         return sorted({version for part in self._parts for version in part}, reverse=True)
 
 
-def _is_local_copy(source: Source, listing: Listing, later: list[Listing]) -> bool:
+def _is_local_copy(source: IndexSource, listing: Listing, later: list[Listing]) -> bool:
     """
     A machine's pip settings often list a folder with a few files copied from a real index. It saves downloads, and
     must not hide the other versions. The same bytes on both show that it is one project, and no rival of the same name.

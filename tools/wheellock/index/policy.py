@@ -65,7 +65,7 @@ def _each_once(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(values))
 
 
-class Source(msgspec.Struct, frozen=True):
+class IndexSource(msgspec.Struct, frozen=True):
     """An index, or a place for --find-links. ``url`` may hold credentials. ``ambient``: only pip's settings name it."""
 
     url: str
@@ -83,18 +83,18 @@ class IndexPolicy(msgspec.Struct, frozen=True):
     ``connection`` has the certificates, proxy and so on. ``finds_collisions``: ask every index about every name.
     """
 
-    indexes: tuple[Source, ...]
-    links: tuple[Source, ...]
-    overrides: dict[str, Source]
+    indexes: tuple[IndexSource, ...]
+    links: tuple[IndexSource, ...]
+    overrides: dict[str, IndexSource]
     connection: PipSettings
     finds_collisions: bool = True
 
     @property
-    def main(self) -> Source | None:
+    def main(self) -> IndexSource | None:
         """The index of last resort, which is the public one if there is any."""
         return self.indexes[-1] if self.indexes else None
 
-    def of(self, name: str) -> tuple[Source, ...]:
+    def of(self, name: str) -> tuple[IndexSource, ...]:
         """The indexes that a package may come from."""
         return (self.overrides[name],) if name in self.overrides else self.indexes
 
@@ -103,11 +103,11 @@ class IndexPolicy(msgspec.Struct, frozen=True):
         pip = self.connection
         urls = [] if pip.no_index else filter(None, (pip.index_url, default_index()))
         lenient = {identity(each.url) for each in self if each.forbidden_means_absent}
-        indexes = _distinct([Source(_address(url, Path.cwd()), True, identity(url) in lenient) for url in urls])
+        indexes = _distinct([IndexSource(_address(url, Path.cwd()), True, identity(url) in lenient) for url in urls])
         links = tuple(each for each in self.links if each.ambient)
         return IndexPolicy(indexes, links, {}, pip, finds_collisions=False)
 
-    def __iter__(self) -> Iterator[Source]:
+    def __iter__(self) -> Iterator[IndexSource]:
         return iter((*self.indexes, *self.links, *self.overrides.values()))
 
 
@@ -116,7 +116,7 @@ def choose_policy(config: Config, inputs: NamedIndexes, options: NamedIndexes) -
     lenient = {identity(_address(url, config.root)) for url in settings.forbidden_means_absent}
     logins = {identity(_address(url, config.root)): login for name, url in inputs.labels if (login := _login_of(name))}
 
-    def source(location: str, folder: Path, *, ambient: bool = False) -> Source:
+    def source(location: str, folder: Path, *, ambient: bool = False) -> IndexSource:
         url = _address(location, folder)
         if not (ambient or is_remote(url) or local_path(url).exists()):
             fix = "Correct the path. If it is an address, start it with https://."
@@ -125,9 +125,9 @@ def choose_policy(config: Config, inputs: NamedIndexes, options: NamedIndexes) -
             url = url.replace("://", f"://{logins[identity(url)]}@", 1)
         for token in path_tokens(url, settings.public):
             remember_secret(token)
-        return Source(url, ambient, identity(url) in lenient)
+        return IndexSource(url, ambient, identity(url) in lenient)
 
-    def sources(flags: Sequence[str], own: Sequence[str], ambient: Sequence[str]) -> list[Source]:
+    def sources(flags: Sequence[str], own: Sequence[str], ambient: Sequence[str]) -> list[IndexSource]:
         return [
             *(source(each, Path.cwd()) for each in flags),
             *(source(each, config.root) for each in own),
@@ -171,7 +171,7 @@ def identity(url: str) -> str:
     return without_user(url).rstrip("/")
 
 
-def _default_last(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+def _default_last(sources: tuple[IndexSource, ...]) -> tuple[IndexSource, ...]:
     """Anybody can publish any name on the default index, so it never outranks another, wherever it is named."""
     *extras, _ = sources
     if not any(is_default_index(each.url) for each in extras):
@@ -205,9 +205,9 @@ def _address(location: str, folder: Path) -> str:
     return url
 
 
-def _distinct(sources: list[Source]) -> tuple[Source, ...]:
+def _distinct(sources: list[IndexSource]) -> tuple[IndexSource, ...]:
     """An index that is named twice keeps its first place, and any credentials that either naming gives."""
-    found: dict[str, Source] = {}
+    found: dict[str, IndexSource] = {}
     for source in sources:
         first = found.setdefault(identity(source.url), source)
         if first.url == without_user(first.url):

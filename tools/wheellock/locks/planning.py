@@ -23,7 +23,7 @@ from wheellock.locks.includes import included_files
 from wheellock.locks.options import LockOptions
 from wheellock.locks.relock.freshness import fresh_findings, remember_sound
 from wheellock.locks.relock.headers import with_current_command
-from wheellock.locks.relock.job import Job, Outcome
+from wheellock.locks.relock.job import LockJob, Outcome
 from wheellock.locks.summary import summarise
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def lock_outcomes(
         overlay = Plan()
         overlay.extend(options.overlay)
         overlay.extend(plan_of(outcomes))
-        jobs = [Job(context.config, options, file, context.inputs(file, overlay), overlay) for file in layer]
+        jobs = [LockJob(context.config, options, file, context.inputs(file, overlay), overlay) for file in layer]
         settled = {job: _without_index(job) for job in jobs}
         outcomes += filter(None, settled.values())
         if open_jobs := [job for job, outcome in settled.items() if outcome is None]:
@@ -125,7 +125,7 @@ def _succeeded(outcome: Outcome) -> bool:
     return not outcome.obstacle and all(finding.severity is not Severity.ERROR for finding in outcome.findings)
 
 
-def _without_index(job: Job) -> Outcome | None:
+def _without_index(job: LockJob) -> Outcome | None:
     options = job.options
     if not options.needs_index and (findings := fresh_findings(job)) is not None:
         return Outcome(job, tuple(findings), text=with_current_command(job) + job.header.body)

@@ -7,7 +7,7 @@ from wheellock.core.python import Python
 from wheellock.pythons.reading.repository import Repository
 from wheellock.pythons.recognizers.builders.bazel import LOCKS, Bazel
 from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD, Cibuildwheel
-from wheellock.pythons.recognizers.declarations.metadata import CLASSIFIERS, REQUIRES_PYTHON, Metadata
+from wheellock.pythons.recognizers.declarations.metadata import CLASSIFIERS, REQUIRES_PYTHON, ProjectMetadata
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 
@@ -55,7 +55,7 @@ def shipped_pythons(config: Config, supported: Sequence[Python], files: Sequence
 
 def _declarations(config: Config, files: Sequence[str] | None) -> Repository:
     """Most commands ask for these, so only the recognizers that they need are loaded."""
-    return Repository(config, files, recognizers=[Metadata, Bazel, Cibuildwheel])
+    return Repository(config, files, recognizers=[ProjectMetadata, Bazel, Cibuildwheel])
 
 
 def _uses(repository: Repository, names: Iterable[str]) -> list[Use]:

@@ -19,7 +19,7 @@ from wheellock.index.once import Once
 from wheellock.index.pages.grouping import by_project, by_version
 from wheellock.index.pages.page import Contents, Page, not_a_page, pack
 from wheellock.index.pages.parsing import asks_to_sign_in, outline
-from wheellock.index.policy import Source
+from wheellock.index.policy import IndexSource
 from wheellock.index.store import Store
 from wheellock.system.background import Background
 
@@ -44,7 +44,7 @@ class Pages:
         self._grouped: Once[dict[Version, list[File]]] = Once()
         self._unpackers = unpackers
 
-    def listing(self, http: Http, source: Source, name: str, *, revalidate: bool) -> Listing | None:
+    def listing(self, http: Http, source: IndexSource, name: str, *, revalidate: bool) -> Listing | None:
         """None if the index does not have the name. An unchanged page gives the same ``releases`` object."""
         page = self._page(http, source, name, revalidate)
         if not isinstance(page, Page):
@@ -56,7 +56,7 @@ class Pages:
             return None
         return Listing(name, page, str(source), (), page.contents.status, page.contents.status_reason)
 
-    def linked(self, http: Http, source: Source, name: str, *, revalidate: bool) -> Mapping[Version, list[File]]:
+    def linked(self, http: Http, source: IndexSource, name: str, *, revalidate: bool) -> Mapping[Version, list[File]]:
         """A project's files at a place for --find-links."""
         return self._releases_among(self._page(http, source, None, revalidate), name)
 
@@ -66,7 +66,7 @@ class Pages:
 
         return self._grouped.get((id(links), name), group)
 
-    def _page(self, http: Http, source: Source, name: str | None, revalidate: bool) -> Page | _Folder:
+    def _page(self, http: Http, source: IndexSource, name: str | None, revalidate: bool) -> Page | _Folder:
         url = _address(source, name)
         if not is_remote(url):
             return self._local.get((url, name), lambda: _read_local(url, name))
@@ -139,7 +139,7 @@ class _PageRequest:
         return asked != reached
 
 
-def _address(source: Source, name: str | None) -> str:
+def _address(source: IndexSource, name: str | None) -> str:
     if not name:
         return source.url
     index, mark, query = source.url.partition("?")

@@ -29,7 +29,7 @@ from wheellock.locks.builds.backend import Backend, BuildError
 from wheellock.locks.builds.copies import LocalTree, unpack
 from wheellock.locks.builds.repositories import Remote
 from wheellock.locks.inputs.entries import UNNAMED
-from wheellock.locks.inputs.model import Conventions, Entry, Inputs, Repository, StatedMetadata
+from wheellock.locks.inputs.model import Conventions, Entry, GitRepository, Inputs, StatedMetadata
 from wheellock.locks.inputs.reader import InputReader
 from wheellock.system.environments import create_environment
 from wheellock.system.interpreters import Interpreter, find_interpreter, how_to_get, installed_pythons, own_interpreter
@@ -121,7 +121,7 @@ class Builder:
                 reader.read_file(local_path(name).absolute(), "--build-constraint")
         return [*self._given_constraints, *reader.inputs.build_constraints]
 
-    def _repository_metadata(self, entry: Entry, repository: Repository, commit: str | None) -> Metadata:
+    def _repository_metadata(self, entry: Entry, repository: GitRepository, commit: str | None) -> Metadata:
         remote, what = Remote(entry, repository), without_user(repository.url)
         commit = commit or remote.commit(None)
         key = f"commit {commit} {repository.subdirectory}"

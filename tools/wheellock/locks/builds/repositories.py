@@ -12,7 +12,7 @@ from wheellock.core.addresses import expand, is_remote, without_user
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.secrets import redact
 from wheellock.index.store import Store
-from wheellock.locks.inputs.model import Entry, Repository
+from wheellock.locks.inputs.model import Entry, GitRepository
 from wheellock.system.process import Completed, run
 
 _LONGEST_FETCH = 1800
@@ -28,7 +28,7 @@ def without_repository(variables: Mapping[str, str]) -> dict[str, str]:
 class Remote:
     """The git repository that an entry names."""
 
-    def __init__(self, entry: Entry, repository: Repository) -> None:
+    def __init__(self, entry: Entry, repository: GitRepository) -> None:
         self._entry, self._repository = entry, repository
         self._revision = expand(repository.revision or "HEAD")
 

@@ -10,13 +10,13 @@ from wheellock.core.wording import few, listing, shown
 from wheellock.locks.formats.credits import parse_credit
 from wheellock.locks.formats.model import Lock, Pin, is_pylock
 from wheellock.locks.inputs.model import Entry
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 from wheellock.locks.upgrade.changes import PinChange, pin_changes
 
 FIX = "Run `wheellock lock`."
 
 
-def evident_faults(job: Job) -> Iterator[Finding]:
+def evident_faults(job: LockJob) -> Iterator[Finding]:
     """All that needs no index."""
     if job.text is None:
         yield error("missing-lock", f"there is no lock for {listing(job.file.targets)}", job.path, fix=FIX)
@@ -33,7 +33,7 @@ def evident_faults(job: Job) -> Iterator[Finding]:
     yield from dict.fromkeys(faults)
 
 
-def orphans(job: Job) -> Iterator[Finding]:
+def orphans(job: LockJob) -> Iterator[Finding]:
     """By the lock's own comments, which only a resolve can confirm."""
     wanted = {entry.name for entry in job.inputs.entries if not entry.constraint}
     present = job.old.names | job.old.omitted | job.style.omitted | {pin.name for pin in job.included_pins}
@@ -45,7 +45,7 @@ def orphans(job: Job) -> Iterator[Finding]:
             yield _stale(job, f"nothing asks for {pin.name} any more", pin.line)
 
 
-def lock_changes(job: Job, new: Lock) -> list[PinChange]:
+def lock_changes(job: LockJob, new: Lock) -> list[PinChange]:
     """On any of the lock's targets. A universal lock has too many of those, so its lines are compared."""
     if job.family.universal:
         old_lines, new_lines = ({(pin.name, pin.line): pin for pin in lock.pins} for lock in (job.old, new))
@@ -58,7 +58,7 @@ def lock_changes(job: Job, new: Lock) -> list[PinChange]:
     return sorted(dict.fromkeys(change for pair in pairs for change in pin_changes(*pair)), key=lambda c: c.name)
 
 
-def differences(job: Job, new: Lock) -> Iterator[Finding]:
+def differences(job: LockJob, new: Lock) -> Iterator[Finding]:
     if job.text is None:
         return
     if changes := lock_changes(job, new):
@@ -75,7 +75,7 @@ def differences(job: Job, new: Lock) -> Iterator[Finding]:
         yield _stale(job, f"locking again would add extras to {few([pin.name for pin in lacking])}", lacking[0].line)
 
 
-def _wrong_target(job: Job) -> Iterator[Finding]:
+def _wrong_target(job: LockJob) -> Iterator[Finding]:
     """Another tool's header is often left over from a bot's run, so there the pins decide, and this is a warning."""
     header, targets = job.header, job.file.targets[:1] if job.family.universal else job.file.targets
     make = error if job.header.digest else warning
@@ -91,7 +91,7 @@ def _wrong_target(job: Job) -> Iterator[Finding]:
         yield make("wrong-target", message, job.path, fix=fix)
 
 
-def _doubled(job: Job, target: Target) -> Iterator[Finding]:
+def _doubled(job: LockJob, target: Target) -> Iterator[Finding]:
     seen: dict[str, Pin] = {}
     for pin in job.old.pins:
         if pin.name and marker_holds(pin.marker, target):
@@ -102,7 +102,7 @@ def _doubled(job: Job, target: Target) -> Iterator[Finding]:
                 yield _stale(job, f"{pin.name} is pinned twice, here and on line {first.line}", pin.line)
 
 
-def _unmet(job: Job, target: Target) -> Iterator[Finding]:
+def _unmet(job: LockJob, target: Target) -> Iterator[Finding]:
     pins = Lock((*job.included_pins, *job.old.pins)).pins_for(target)
     entries = job.complete_inputs.entries_for(target)
     overridden = {entry.name for entry in job.complete_inputs.entries if entry.override}
@@ -117,12 +117,12 @@ def _unmet(job: Job, target: Target) -> Iterator[Finding]:
             yield _stale(job, f"{asked}, but the lock has {pin}", pin.line)
 
 
-def _meets(job: Job, pin: Pin, entry: Entry) -> bool:
+def _meets(job: LockJob, pin: Pin, entry: Entry) -> bool:
     wanted = entry.requirement
     if wanted.url and job.is_own and not (is_pylock(job.path) or entry.tree or pin.spelling):
         return (pin.url or "").partition("#")[0] == without_password(wanted.url).partition("#")[0]
     return pin.version is None or wanted.specifier.contains(pin.version, prereleases=True)
 
 
-def _stale(job: Job, message: str, line: int | None = None) -> Finding:
+def _stale(job: LockJob, message: str, line: int | None = None) -> Finding:
     return error("stale", message, job.path, line, FIX)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from wheellock.core.text import TextFile, read_text
 from wheellock.locks.formats.model import Lock, is_pylock
-from wheellock.locks.formats.requirements import Document, parse_document
+from wheellock.locks.formats.requirements import LockDocument, parse_document
 from wheellock.locks.inputs.lines import refuse_merge_markers
 
 
@@ -21,7 +21,7 @@ def parse_lock(file: TextFile) -> Lock:
     return parse_pylock(file)
 
 
-def parse_requirements(file: TextFile) -> Document:
+def parse_requirements(file: TextFile) -> LockDocument:
     _refuse_unfinished_merge(file)
     return parse_document(file.text, file.path)
 

@@ -59,7 +59,7 @@ class Statement(msgspec.Struct, frozen=True):
         return _one_line(self.code)
 
 
-class Document(msgspec.Struct, frozen=True, dict=True):
+class LockDocument(msgspec.Struct, frozen=True, dict=True):
     """A lock's text, with LF line ends, and what it holds."""
 
     text: str
@@ -84,11 +84,11 @@ class Document(msgspec.Struct, frozen=True, dict=True):
 
 
 @lru_cache(maxsize=256)
-def parse_document(text: str, path: Path) -> Document:
+def parse_document(text: str, path: Path) -> LockDocument:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text += "\n" if text and not text.endswith("\n") else ""
     title = FOOTER_TITLE.search(text)
-    return Document(text, tuple(_statements(text, path)), title.start() if title else len(text))
+    return LockDocument(text, tuple(_statements(text, path)), title.start() if title else len(text))
 
 
 def split_comments(comments: str) -> tuple[tuple[str, ...], list[str]]:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from packaging.version import Version
 
 from wheellock.locks.formats.model import Pin
-from wheellock.locks.formats.requirements import FOOTER_TITLE, OMITTED_NAME, Document, Statement, split_comments
+from wheellock.locks.formats.requirements import FOOTER_TITLE, OMITTED_NAME, LockDocument, Statement, split_comments
 from wheellock.locks.formats.style import LockStyle
 
 _UNSAFE_TITLE = "# The following packages are considered to be unsafe in a requirements file:\n"
@@ -32,7 +32,7 @@ _FIRST = (False, "", Version("0"))
 
 
 def splice(
-    document: Document, pins: Sequence[Pin], omitted: Collection[str], options: Sequence[str], style: LockStyle
+    document: LockDocument, pins: Sequence[Pin], omitted: Collection[str], options: Sequence[str], style: LockStyle
 ) -> str:
     """
     A pin whose ``line`` is set takes the place of the statement there, and the others go in by their order.
@@ -66,7 +66,7 @@ def _names(omitted: Collection[str]) -> str:
     return "".join(f"# {name}\n" for name in sorted(omitted))
 
 
-def _with_pins(document: Document, start: int, end: int, pins: Sequence[Pin], style: LockStyle) -> str:
+def _with_pins(document: LockDocument, start: int, end: int, pins: Sequence[Pin], style: LockStyle) -> str:
     """The text from ``start`` to ``end``, holding just these pins."""
     statements = [each for each in document.statements if start <= each.start < end]
     requirements = [each for each in statements if each.pin or not each.code.startswith("-")]
@@ -98,7 +98,7 @@ def _insertions(new: Sequence[Pin], neighbours: Sequence[Pin | None], style: Loc
     return lines
 
 
-def _with_options(document: Document, body: str, options: Sequence[str], end: int) -> str:
+def _with_options(document: LockDocument, body: str, options: Sequence[str], end: int) -> str:
     if tuple(options) == document.lock.options:
         return body
     block = "".join(f"{line}\n" for line in options)

@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 
 from wheellock.locks.formats.command import Command
 from wheellock.locks.formats.header import Header, Tool
-from wheellock.locks.formats.requirements import Document, split_comments
+from wheellock.locks.formats.requirements import LockDocument, split_comments
 
 # pip-compile leaves these out or, with --allow-unsafe, sets them apart at the end.
 UNSAFE_PACKAGES = frozenset({"distribute", "pip", "setuptools"})
@@ -39,7 +39,7 @@ def own_style(command: Command) -> LockStyle:
     return LockStyle(hashes=command.switch("hashes") is not False, extras=command.switch("strip-extras") is False)
 
 
-def foreign_style(header: Header, command: Command, document: Document) -> LockStyle:
+def foreign_style(header: Header, command: Command, document: LockDocument) -> LockStyle:
     """The lines of a lock count for more than its command, which a bot or a script may not have used."""
     lock = document.lock
     is_uv = header.tool == "uv"
@@ -69,13 +69,13 @@ def _emits_index_lines(header: Header, command: Command) -> bool:
     return not is_silenced and "bazel" not in (header.command or "")
 
 
-def _shared_comments(document: Document) -> tuple[str, ...]:
+def _shared_comments(document: LockDocument) -> tuple[str, ...]:
     pinned = [each for each in document.statements if each.pin]
     first = [line for each in pinned[:1] for line in split_comments(each.comments)[1] if line.startswith("# from ")]
     return tuple(line for line in first if all(line in each.comments for each in pinned))
 
 
-def _annotations(command: Command, document: Document) -> Annotations:
+def _annotations(command: Command, document: LockDocument) -> Annotations:
     pinned = [each for each in document.statements if each.pin]
     annotated = [each for each in pinned if each.pin and each.pin.via]
     if not annotated and (pinned or command.switch("annotate") is False):

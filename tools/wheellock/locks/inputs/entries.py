@@ -12,7 +12,7 @@ from wheellock.core.errors import InputError
 from wheellock.core.paths import normal, relative
 from wheellock.core.requirements import LONGEST_REQUIREMENT, parse_requirement
 from wheellock.locks.inputs.lines import quoted, requirement_at
-from wheellock.locks.inputs.model import Entry, Repository, SourceTree
+from wheellock.locks.inputs.model import Entry, GitRepository, SourceTree
 
 # Stands in until the package's own metadata has been read.
 UNNAMED = "unnamed.by.the.input"
@@ -102,7 +102,7 @@ def named(entry: Entry, name: str) -> Entry:
     return replace(entry, requirement=parse_requirement(str(entry.requirement).replace(UNNAMED, name, 1)))
 
 
-def parse_repository(location: str) -> Repository | None:
+def parse_repository(location: str) -> GitRepository | None:
     system = _VERSION_CONTROL.match(location)
     if not (system and system[1].lower() == "git"):
         return None
@@ -111,7 +111,7 @@ def parse_repository(location: str) -> Repository | None:
         return None
     # pip writes file:/path, which git would take for a host named "file".
     url = re.sub(r"^file:/(?!/)", "file:///", parts["url"])
-    return Repository(url, parts["revision"] and unquote(parts["revision"]), _subdirectory(location))
+    return GitRepository(url, parts["revision"] and unquote(parts["revision"]), _subdirectory(location))
 
 
 def _location_parts(text: str, editable: bool) -> re.Match[str] | None:

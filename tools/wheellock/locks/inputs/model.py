@@ -34,7 +34,7 @@ class Conventions(msgspec.Struct, frozen=True):
     lock_text: str = ""
 
 
-class Repository(msgspec.Struct, frozen=True):
+class GitRepository(msgspec.Struct, frozen=True):
     """A git repository at a branch, tag or commit. ``url`` has no "git+", and may hold ${VARIABLES}."""
 
     url: str
@@ -59,7 +59,7 @@ class SourceTree(msgspec.Struct, frozen=True):
     stated: StatedMetadata = StatedMetadata()
     # Changes with whatever the folder's dependencies come from.
     fingerprint: str = ""
-    repository: Repository | None = None
+    repository: GitRepository | None = None
     # Set by complete_inputs.
     commit: str | None = None
 

@@ -8,7 +8,7 @@ from wheellock.core.addresses import is_local, is_remote, local_path, without_pa
 from wheellock.core.errors import InputError
 from wheellock.core.paths import normal, relative
 from wheellock.locks.inputs.entries import location_in, parse_repository
-from wheellock.locks.inputs.model import Entry, Inputs, Repository, Tool, UnnamedEntry
+from wheellock.locks.inputs.model import Entry, GitRepository, Inputs, Tool, UnnamedEntry
 
 
 def refuse_unhashable(inputs: Inputs, pinned_names: Container[str] = (), omitted: Collection[str] = ()) -> None:
@@ -62,17 +62,17 @@ def entry_of_line(text: str, entries: Iterable[Entry], folder: Path) -> Entry | 
     return ends[max(fitting, key=len)] if fitting else None
 
 
-def _address(repository: Repository, revision: str | None, spelling: str, *, keep_egg: bool) -> str:
+def _address(repository: GitRepository, revision: str | None, spelling: str, *, keep_egg: bool) -> str:
     url = without_password(repository.url) if is_remote(repository.url) else repository.url
     fragments = [each for each in spelling.partition("#")[2].split("&") if each and (keep_egg or "egg=" not in each)]
     prefix = "git+" if spelling.lower().startswith("git+") else ""
     return prefix + url + (f"@{revision}" if revision else "") + ("#" + "&".join(fragments) if fragments else "")
 
 
-def _same(one: Repository | None, other: Repository) -> bool:
+def _same(one: GitRepository | None, other: GitRepository) -> bool:
     return one is not None and repository_identity(one) == repository_identity(other)
 
 
-def repository_identity(repository: Repository) -> tuple[str, str]:
+def repository_identity(repository: GitRepository) -> tuple[str, str]:
     """Equal for every spelling of one project in one repository, at any revision."""
     return without_user(repository.url).rstrip("/").removesuffix(".git"), repository.subdirectory

@@ -17,7 +17,7 @@ from wheellock.index.client import IndexClient
 from wheellock.index.files import File, allows, best_file
 from wheellock.index.metadata import Metadata
 from wheellock.locks.formats.model import Lock, Pin
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 from wheellock.system.parallel import map_parallel
 
 _REQUESTS_AT_ONCE = 32
@@ -42,7 +42,7 @@ class _Pinned(msgspec.Struct, frozen=True):
 class Fitting:
     """Judges the candidates of one lock. Only pages and metadata that locking needs anyway are fetched."""
 
-    def __init__(self, job: Job, index: IndexClient) -> None:
+    def __init__(self, job: LockJob, index: IndexClient) -> None:
         self._job, self._index = job, index
         self._lock = Lock((*job.included_pins, *job.old.pins))
         releases = map_parallel(self._read, self._lock.pins, _REQUESTS_AT_ONCE)
@@ -133,7 +133,7 @@ class Fitting:
         return _Pinned(files)
 
 
-def fitted(job: Job, index: IndexClient) -> Job:
+def fitted(job: LockJob, index: IndexClient) -> LockJob:
     """The job for the target that the lock's pins show, and for that one alone if they show no others."""
     fitting = Fitting(job, index)
     file = job.file

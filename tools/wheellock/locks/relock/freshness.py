@@ -17,7 +17,7 @@ from wheellock.core.findings import Finding, warning
 from wheellock.locks.formats.command import Command, parse_options
 from wheellock.locks.inputs.fingerprint import fingerprint
 from wheellock.locks.relock.bazel import EXTRAS_STRIPPED, stripped_extras_findings
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 from wheellock.system.cache import cache_folder
 from wheellock.system.digests import file_sha256
 
@@ -27,11 +27,11 @@ _DIGEST_VERSION = 1
 _Warning = tuple[str, str, str | None]
 
 
-def is_fresh(job: Job) -> bool:
+def is_fresh(job: LockJob) -> bool:
     return fresh_findings(job) is not None
 
 
-def fresh_findings(job: Job) -> list[Finding] | None:
+def fresh_findings(job: LockJob) -> list[Finding] | None:
     """None unless the lock is known to be up to date. Otherwise, the warnings that hold as long as it is."""
     if job.text is None or job.inputs.has_remote_files:
         return None
@@ -50,7 +50,7 @@ def fresh_findings(job: Job) -> list[Finding] | None:
     return [warning(code, message, job.path, fix=fix) for code, message, fix in findings]
 
 
-def remember_sound(job: Job, text: str, findings: Sequence[Finding]) -> None:
+def remember_sound(job: LockJob, text: str, findings: Sequence[Finding]) -> None:
     if job.is_own or _has_unwatched_links(job):
         return
     lasting = [(each.code, each.message, each.fix) for each in findings if each.code == EXTRAS_STRIPPED]
@@ -58,14 +58,14 @@ def remember_sound(job: Job, text: str, findings: Sequence[Finding]) -> None:
         _receipt(job.first, text).write_bytes(msgspec.json.encode(lasting))
 
 
-def _has_unwatched_links(job: Job) -> bool:
+def _has_unwatched_links(job: LockJob) -> bool:
     """The digest covers the local wheels that an input names, but not those that only the lock or its command does."""
     lines = Command(options=parse_options(" ".join(job.old.options)))
     places = (*lines.values("find-links"), *job.file.provenance.command.values("find-links"))
     return any(map(is_local, places)) and not job.inputs.find_links
 
 
-def digest(job: Job, body: str) -> str:
+def digest(job: LockJob, body: str) -> str:
     """Indexes named by flags or by the machine are left out: a mirror does not make a lock stale."""
     inputs, settings = job.inputs, job.config.settings
     entries = sorted(
@@ -78,7 +78,7 @@ def digest(job: Job, body: str) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, order="sorted") + body.encode()).hexdigest()[:32]
 
 
-def _shape(job: Job) -> list[tuple[str, object]]:
+def _shape(job: LockJob) -> list[tuple[str, object]]:
     """Only what is not the default is listed, so that a choice added later leaves earlier digests as they are."""
     style, family = job.style, job.family
     has_includes = any(f"\n{flag}" in f"\n{job.header.body}" for flag in ("-r", "--requirement"))
@@ -96,7 +96,7 @@ def _shape(job: Job) -> list[tuple[str, object]]:
     return [(name, value) for name, value in choices.items() if value]
 
 
-def _receipt(job: Job, text: str) -> Path:
+def _receipt(job: LockJob, text: str) -> Path:
     family = job.family
     settings = (family.header, family.command, family.strip_extras, job.style.tool, len(job.file.candidates))
     # The tool's settings file and the Bazel rule are inputs too.

@@ -19,7 +19,7 @@ from wheellock.locks.formats.command import amended, program_of
 from wheellock.locks.formats.header import own_header, pip_compile_header, with_options_line
 from wheellock.locks.formats.style import UNSAFE_PACKAGES
 from wheellock.locks.relock.freshness import digest
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 
 # Each key of a family that decides what is in a lock, and its flag.
 _FLAGS = {
@@ -43,7 +43,7 @@ _UV_SYSTEMS = {
 }
 
 
-def header_for(job: Job, body: str) -> str:
+def header_for(job: LockJob, body: str) -> str:
     if job.is_own:
         return _own(job, body)
     if job.family.header == "none":
@@ -51,13 +51,13 @@ def header_for(job: Job, body: str) -> str:
     return with_options_line(_foreign(job), shlex.join([*_flags_to_note(job), *_targets_to_note(job)]))
 
 
-def with_current_command(job: Job) -> str:
+def with_current_command(job: LockJob) -> str:
     """The header of a fresh lock, which only a custom command can change."""
     command = _custom_command(job)
     return header_for(job, job.header.body) if command and command != job.header.command else job.header.comment
 
 
-def with_input_checksum(job: Job, header: str) -> str:
+def with_input_checksum(job: LockJob, header: str) -> str:
     """`pip-compile-multi verify` compares the header's checksum with the input's lines, sorted and without comments."""
     if "# SHA1:" not in header or len(job.family.sources) != 1:
         return header
@@ -66,7 +66,7 @@ def with_input_checksum(job: Job, header: str) -> str:
     return re.sub(r"(?<=# SHA1:)\w+", hashlib.sha1(content.encode(), usedforsecurity=False).hexdigest(), header)
 
 
-def unremembered(job: Job) -> Iterator[Finding]:
+def unremembered(job: LockJob) -> Iterator[Finding]:
     """With no header, a flag that the lines do not show would be undone by the next run."""
     if job.family.header == "none" and (lost := sorted(job.file.flagged.intersection(_FLAGS))):
         flags = listing(f"--{_FLAGS[key]}" for key in lost)
@@ -74,7 +74,7 @@ def unremembered(job: Job) -> Iterator[Finding]:
         yield warning("not-remembered", f"the lock has no header that could hold {flags}", job.path, fix=fix)
 
 
-def _own(job: Job, body: str) -> str:
+def _own(job: LockJob, body: str) -> str:
     family, table = job.family, _table_of(job)
     flags, style_flags = _flags(family, table or LockFamily(), _FLAGS), _style_flags(job, table or LockFamily())
     has_custom_command = job.header.tool == "wheellock" and not program_of(job.header.command or "")
@@ -94,7 +94,7 @@ def _own_command(family: LockFamily, table: LockFamily | None, flags: Sequence[s
     return shlex.join(words)
 
 
-def _style_flags(job: Job, table: LockFamily) -> list[str]:
+def _style_flags(job: LockJob, table: LockFamily) -> list[str]:
     flags = []
     if not job.style.hashes:
         flags.append("--no-hashes")
@@ -103,11 +103,11 @@ def _style_flags(job: Job, table: LockFamily) -> list[str]:
     return flags + [f"--omit={name}" for name in sorted(job.style.omitted - set(table.omit))]
 
 
-def _table_of(job: Job) -> LockFamily | None:
+def _table_of(job: LockJob) -> LockFamily | None:
     return next((each for each in job.config.settings.lock if each.describes(job.family)), None)
 
 
-def _foreign(job: Job) -> str:
+def _foreign(job: LockJob) -> str:
     if job.style.tool is None:
         return job.header.comment
     if _gets_pip_compiles_header(job):
@@ -122,14 +122,14 @@ def _foreign(job: Job) -> str:
     return _retargeted(job, comment)
 
 
-def _gets_pip_compiles_header(job: Job) -> bool:
+def _gets_pip_compiles_header(job: LockJob) -> bool:
     """Whether the settings or a flag ask for one that the lock does not have."""
     recorded, command = job.file.provenance.header, _custom_command(job)
     has_other_command = job.family.header is not None and command is not None and command != recorded.command
     return recorded.tool != job.style.tool or has_other_command
 
 
-def _keys_in_command(job: Job) -> Collection[str]:
+def _keys_in_command(job: LockJob) -> Collection[str]:
     """The keys that the command in another tool's header can hold."""
     if job.style.tool is None:
         return ()
@@ -139,7 +139,7 @@ def _keys_in_command(job: Job) -> Collection[str]:
     return _FLAGS if program == "uv" else _KNOWN_TO_PIP_COMPILE if program else ()
 
 
-def _flags_to_note(job: Job) -> list[str]:
+def _flags_to_note(job: LockJob) -> list[str]:
     """The flags, of this run or an earlier one, that the command cannot hold or where the settings outrank it."""
     table, default = _table_of(job) or LockFamily(), LockFamily()
     noted = {name for name, _ in job.file.provenance.noted.options}
@@ -154,7 +154,7 @@ def _flags_to_note(job: Job) -> list[str]:
     return flags
 
 
-def _targets_to_note(job: Job) -> list[str]:
+def _targets_to_note(job: LockJob) -> list[str]:
     """Another tool's header has room for one Python and, with uv, one platform. The settings may say the rest."""
     if job.family.universal or job.family.header:
         return []
@@ -169,7 +169,7 @@ def _targets_to_note(job: Job) -> list[str]:
     return flags
 
 
-def _has_other_platform(job: Job) -> bool:
+def _has_other_platform(job: LockJob) -> bool:
     stated = job.file.provenance.platforms
     return bool(stated) and job.file.target.platform.family not in (platform.family for platform in stated)
 
@@ -191,12 +191,12 @@ def _listed(value: str | Sequence[str] | None) -> Sequence[str]:
     return [value] if isinstance(value, str) else value or ()
 
 
-def _custom_command(job: Job) -> str | None:
+def _custom_command(job: LockJob) -> str | None:
     custom = os.environ.get("CUSTOM_COMPILE_COMMAND") or job.family.command
     return custom and re.sub(r"\S+", lambda word: job.addresses.index(word[0]), fill(custom, job.file.target))
 
 
-def _pip_compile_command(job: Job) -> str:
+def _pip_compile_command(job: LockJob) -> str:
     family, style = job.file.filled_family, job.style
     flags = [*_flags(family, LockFamily(), _KNOWN_TO_PIP_COMPILE), "--no-emit-index-url"]
     flags += [f"--unsafe-package={name}" for name in style.omitted] or ["--allow-unsafe"]
@@ -206,7 +206,7 @@ def _pip_compile_command(job: Job) -> str:
     return shlex.join(["pip-compile", *sorted(flags), *family.sources])
 
 
-def _amended(job: Job, command: str) -> str:
+def _amended(job: LockJob, command: str) -> str:
     """The command with the flags of this run, so that a bot that replays it gets the same lock."""
     folder, root = job.file.provenance.folder or job.config.root, job.config.root
     filled = job.file.filled_family
@@ -219,7 +219,7 @@ def _amended(job: Job, command: str) -> str:
     return amended(command, changes, [word for words in changes.values() for word in words]) if changes else command
 
 
-def _style_changes(job: Job) -> dict[str, list[str]]:
+def _style_changes(job: LockJob) -> dict[str, list[str]]:
     """For each option that a flag has changed, the words that now spell it. One that holds already changes none."""
     flagged, old, new = job.file.flagged, job.recorded_style, job.style
     is_uv, changes = old.tool == "uv", dict[str, list[str]]()
@@ -244,7 +244,7 @@ def _uv_spelling(platform: Platform) -> str:
     return f"{platform.arch}-{_UV_SYSTEMS[platform.system]}"
 
 
-def _retargeted(job: Job, comment: str) -> str:
+def _retargeted(job: LockJob, comment: str) -> str:
     """A lock that has been given another Python says so. One that is named for its Python is left alone."""
     stated, python = next(iter(job.file.provenance.pythons), None), job.file.target.python
     if stated and stated.version != python.version and "{python" not in job.family.output:

@@ -20,7 +20,7 @@ from wheellock.locks.formats.header import Header, read_header
 from wheellock.locks.formats.line_ends import with_line_ends_of
 from wheellock.locks.formats.model import Lock, Pin, is_pylock
 from wheellock.locks.formats.reading import parse_lock, parse_requirements
-from wheellock.locks.formats.requirements import Document
+from wheellock.locks.formats.requirements import LockDocument
 from wheellock.locks.formats.style import UNSAFE_PACKAGES, LockStyle, foreign_style, own_style
 from wheellock.locks.inputs.model import Inputs
 from wheellock.locks.locations import named
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from wheellock.locks.resolve.request import Resolution
 
 
-class Job:
+class LockJob:
     """Everything is read on first use, so that a lock whose digest matches is never parsed."""
 
     def __init__(self, config: Config, options: LockOptions, file: LockFile, inputs: Inputs, overlay: Plan) -> None:
@@ -64,8 +64,8 @@ class Job:
         return self.family.exclude_newer or self.config.settings.exclude_newer
 
     @cached_property
-    def document(self) -> Document:
-        return parse_requirements(self.text) if self.text and not is_pylock(self.path) else Document("", (), 0)
+    def document(self) -> LockDocument:
+        return parse_requirements(self.text) if self.text and not is_pylock(self.path) else LockDocument("", (), 0)
 
     @cached_property
     def old(self) -> Lock:
@@ -132,19 +132,19 @@ class Job:
         named = {canonicalize_name(extra) for entry in asking for extra in entry.requirement.extras}
         return self.style.tool == "pip-compile" and not missing.isdisjoint(named)
 
-    def completed(self, inputs: Inputs) -> "Job":
+    def completed(self, inputs: Inputs) -> "LockJob":
         if inputs is self.inputs:
             return self
         job = self.for_file(self.file)
         job.complete_inputs = inputs
         return job
 
-    def for_file(self, file: LockFile) -> "Job":
-        job = Job(self.config, self.options, file, self.inputs, self._overlay)
+    def for_file(self, file: LockFile) -> "LockJob":
+        job = LockJob(self.config, self.options, file, self.inputs, self._overlay)
         job.first = self.first
         return job
 
-    def for_target(self, target: Target) -> "Job":
+    def for_target(self, target: Target) -> "LockJob":
         return self.for_file(replace(self.file, targets=(target,)))
 
     def change(self, text: str) -> Change:
@@ -173,7 +173,7 @@ class Job:
 class Outcome(msgspec.Struct, frozen=True):
     """What became of one job."""
 
-    job: Job
+    job: LockJob
     findings: tuple[Finding, ...] = ()
     # The lock as it should be; None where nothing was resolved.
     lock: Lock | None = None

@@ -10,14 +10,14 @@ from wheellock.core.python import Python
 from wheellock.core.requirements import holds, marker_holds, parse_requirement
 from wheellock.core.target import Target
 from wheellock.locks.formats.model import Pin
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 from wheellock.locks.resolve.request import Resolution
 
 _OLDEST_MINOR = 6
 _NEWER_MINORS = 5
 
 
-def pins_for_elsewhere(job: Job, resolution: Resolution) -> list[Pin]:
+def pins_for_elsewhere(job: LockJob, resolution: Resolution) -> list[Pin]:
     """Those of the old pins that the target does not need, but that another would: added by hand, or by a bot."""
     target, packages = resolution.request.target, resolution.packages or {}
     unneeded = [pin for pin in job.old.pins if pin.name not in packages or not marker_holds(pin.marker, target)]
@@ -43,7 +43,7 @@ def _with_dependencies(kept: list[Pin], spare: Sequence[Pin]) -> list[Pin]:
     return kept
 
 
-def _other_targets(job: Job, resolution: Resolution) -> Iterator[Target]:
+def _other_targets(job: LockJob, resolution: Resolution) -> Iterator[Target]:
     """Pins for other Pythons go when everything is upgraded, or when the lock moves to a new Python."""
     python = resolution.request.target.python
     starts_afresh = job.options.upgrade or resolution.request.locked is None
@@ -51,7 +51,7 @@ def _other_targets(job: Job, resolution: Resolution) -> Iterator[Target]:
     return (Target(Python(3, minor), platform) for minor in minors for platform in COMMON_PLATFORMS)
 
 
-def _has_marked_line(name: str, job: Job) -> bool:
+def _has_marked_line(name: str, job: LockJob) -> bool:
     entries = job.complete_inputs.entries
     return any(entry.name == name and entry.requirement.marker and not entry.constraint for entry in entries)
 

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from wheellock.core.target import Target
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.locations import located
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 from wheellock.locks.relock.leftovers import pins_for_elsewhere
 from wheellock.locks.relock.reconciling import LockContents
 from wheellock.locks.resolve.request import Package, Resolution
 
 
-def contents_for_targets(job: Job, resolutions: Sequence[Resolution]) -> LockContents:
+def contents_for_targets(job: LockJob, resolutions: Sequence[Resolution]) -> LockContents:
     in_included_locks = {pin.name for pin in job.included_pins} - job.old.names
     unwritten = job.style.omitted | in_included_locks
     pins: dict[Target, list[Pin]] = {}
@@ -27,7 +27,7 @@ def contents_for_targets(job: Job, resolutions: Sequence[Resolution]) -> LockCon
     return LockContents(_merged(pins, job.old.pins), omitted=omitted, has_exact_markers=True)
 
 
-def pin_of(job: Job, package: Package) -> Pin:
+def pin_of(job: LockJob, package: Package) -> Pin:
     via = tuple(sorted({each.via for each in package.demands if each.via} - {package.name}))
     marker = _input_marker(package) if job.style.markers else None
     pin = Pin(package.name, package.version, frozenset(package.files), package.url, marker, via, extras=package.extras)

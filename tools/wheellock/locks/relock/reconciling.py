@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from wheellock.core.requirements import holds
 from wheellock.locks.formats.credits import Credit, parse_credit
 from wheellock.locks.formats.model import Pin
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 
 _LIKENESSES: tuple[Callable[[Pin], Hashable], ...] = (
     lambda pin: (pin.name, pin.version, pin.marker),
@@ -42,7 +42,7 @@ class Reconciliation:
     A pin is written afresh only if it, or a package that asks for it, has changed, or if the inputs have.
     """
 
-    def __init__(self, job: Job, contents: LockContents) -> None:
+    def __init__(self, job: LockJob, contents: LockContents) -> None:
         self._job, self._style, self._exact_markers = job, job.style, contents.has_exact_markers
         old = [pin for pin in job.old.pins if pin not in contents.kept]
         self._pairs = _paired(contents.pins, old)

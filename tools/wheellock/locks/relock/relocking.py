@@ -11,7 +11,7 @@ from wheellock.index.session import IndexSession
 from wheellock.locks.context import LockContext
 from wheellock.locks.formats.model import is_pylock
 from wheellock.locks.inputs.trees import refuse_unhashable
-from wheellock.locks.relock.job import Job, Outcome
+from wheellock.locks.relock.job import LockJob, Outcome
 from wheellock.locks.relock.pinning import contents_for_targets
 from wheellock.locks.relock.reconciling import LockContents
 from wheellock.locks.relock.requests import request_for
@@ -23,11 +23,11 @@ from wheellock.system.parallel import map_parallel
 _LOCKS_AT_ONCE = 8
 
 
-def relock(context: LockContext, jobs: Sequence[Job], session: IndexSession) -> list[Outcome]:
-    outcomes: dict[Job, Outcome] = {}
+def relock(context: LockContext, jobs: Sequence[LockJob], session: IndexSession) -> list[Outcome]:
+    outcomes: dict[LockJob, Outcome] = {}
 
     @contextlib.contextmanager
-    def recorded(job: Job) -> Iterator[None]:
+    def recorded(job: LockJob) -> Iterator[None]:
         """One lock's trouble does not stop the others, so that a run tells all of it."""
         try:
             yield
@@ -36,7 +36,7 @@ def relock(context: LockContext, jobs: Sequence[Job], session: IndexSession) -> 
         except CannotRunError as problem:
             outcomes[job] = Outcome(job, obstacle=problem.finding)
 
-    def prepared(job: Job) -> Job:
+    def prepared(job: LockJob) -> LockJob:
         with recorded(job):
             _refuse_new_unhashable(job, ())
             job = _on_its_target(context, job, session)
@@ -57,7 +57,7 @@ def relock(context: LockContext, jobs: Sequence[Job], session: IndexSession) -> 
     return [outcomes[job] for job in jobs]
 
 
-def _on_its_target(context: LockContext, job: Job, session: IndexSession) -> Job:
+def _on_its_target(context: LockContext, job: LockJob, session: IndexSession) -> LockJob:
     """The job for the target that the lock's pins show, where that was only a guess."""
     if not (job.file.candidates or job.is_universal_by_guess) or not job.old.pins:
         return job
@@ -66,7 +66,7 @@ def _on_its_target(context: LockContext, job: Job, session: IndexSession) -> Job
     return fitted(job, session.client(context.index_policy_of(job.file, job.options.indexes, job.inputs)))
 
 
-def _universal(context: LockContext, job: Job, session: IndexSession) -> Outcome:
+def _universal(context: LockContext, job: LockJob, session: IndexSession) -> Outcome:
     from wheellock.locks.relock.universal import resolve_job
 
     result = resolve_job(context, job, session)
@@ -78,7 +78,7 @@ def _universal(context: LockContext, job: Job, session: IndexSession) -> Outcome
     return replace(as_requirements(job, contents, result.findings), metadata=result.metadata)
 
 
-def _for_targets(job: Job, resolutions: Sequence[Resolution], session: IndexSession) -> Outcome:
+def _for_targets(job: LockJob, resolutions: Sequence[Resolution], session: IndexSession) -> Outcome:
     findings = tuple(finding for each in resolutions for finding in each.findings)
     if any(each.packages is None for each in resolutions):
         return Outcome(job, findings, obstacle=next(filter(None, (each.obstacle for each in resolutions)), None))
@@ -95,7 +95,7 @@ def _for_targets(job: Job, resolutions: Sequence[Resolution], session: IndexSess
     return replace(outcome, findings=(*outcome.findings, *unreachable))
 
 
-def _refuse_new_unhashable(job: Job, pinned: Container[str]) -> None:
+def _refuse_new_unhashable(job: LockJob, pinned: Container[str]) -> None:
     """Another tool may have put a folder or a repository in a hashed lock, for an installer that allows it."""
     has_one_already = not job.is_own and any(pin.url and not pin.hashes for pin in job.old.pins)
     if job.style.hashes and not has_one_already:

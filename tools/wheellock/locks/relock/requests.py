@@ -15,12 +15,12 @@ from wheellock.locks.formats.model import Lock, Pin
 from wheellock.locks.formats.native import native_lock, native_pins
 from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.inputs.model import Entry
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 from wheellock.locks.resolve.request import HashRules, Request, Rules, Upgrade
 from wheellock.locks.upgrade.limits import limit, within_limits, within_limits_of_lines
 
 
-def request_for(context: LockContext, job: Job, target: Target) -> Request:
+def request_for(context: LockContext, job: LockJob, target: Target) -> Request:
     options, settings = job.options, context.config.settings
     included = Lock(tuple(job.included_pins)).pins_for(target)
     own = _old_pins(job, target)
@@ -63,7 +63,7 @@ def upgrade_entry(text: str) -> Entry:
     return Entry(requirement, constraint=True)
 
 
-def _old_pins(job: Job, target: Target) -> dict[str, Pin]:
+def _old_pins(job: LockJob, target: Target) -> dict[str, Pin]:
     """In a lock for one target, a pin that a wrong marker hides keeps its version when it is mended."""
     is_for_one_target = len(job.file.targets) == 1 and not job.family.universal
     lines = Counter(pin.name for pin in job.old.pins)
@@ -71,7 +71,7 @@ def _old_pins(job: Job, target: Target) -> dict[str, Pin]:
     return {name: pin for name, pin in (sole | job.old.pins_for(target)).items() if name}
 
 
-def _was_made_for(job: Job, target: Target) -> bool:
+def _was_made_for(job: LockJob, target: Target) -> bool:
     """Pins are held to on the target that they were chosen for. On a new one they are only where the search starts."""
     stated = job.file.provenance
     if "{python" in job.family.output or not stated.pythons:
@@ -80,7 +80,7 @@ def _was_made_for(job: Job, target: Target) -> bool:
     return on_platform and target.python.version in (python.version for python in stated.pythons)
 
 
-def _seed(context: LockContext, job: Job, target: Target) -> dict[str, Pin]:
+def _seed(context: LockContext, job: LockJob, target: Target) -> dict[str, Pin]:
     siblings = context.existing_locks(job.family)
     if not siblings and job.file.provenance.model:
         siblings = [lock for lock in context.existing_locks() if lock.path == job.file.provenance.model]
@@ -95,7 +95,7 @@ def _seed(context: LockContext, job: Job, target: Target) -> dict[str, Pin]:
     return native_pins(native, target) if native else {}
 
 
-def _upgrade(job: Job, target: Target, pins: Mapping[str, Pin], included: Mapping[str, Pin]) -> Upgrade:
+def _upgrade(job: LockJob, target: Target, pins: Mapping[str, Pin], included: Mapping[str, Pin]) -> Upgrade:
     options = job.options
     asked = [upgrade_entry(text) for text in options.upgrade_packages]
     names = {entry.name for entry in asked}

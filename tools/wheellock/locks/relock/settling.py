@@ -14,7 +14,7 @@ from wheellock.core.python import Python
 from wheellock.locks.context import LockContext
 from wheellock.locks.files import LockFile
 from wheellock.locks.options import LockOptions
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 
 
 class SettledTarget(msgspec.Struct, frozen=True):
@@ -37,7 +37,7 @@ def settled_targets(context: LockContext, locks: Sequence[LockFile], progress: P
     with IndexSession(progress) as session, progress.task("checking each lock's target against its pins"):
         for lock in guessed:
             with contextlib.suppress(WheellockError):
-                job = Job(context.config, LockOptions(), lock, context.inputs(lock), Plan())
+                job = LockJob(context.config, LockOptions(), lock, context.inputs(lock), Plan())
                 index = session.client(context.index_policy_of(lock, inputs=job.inputs))
                 file = fitted(job, index).file
                 platform = None if file.target.platform == lock.target.platform else file.target.platform

@@ -10,14 +10,14 @@ from wheellock.core.python import Python
 from wheellock.index.session import IndexSession
 from wheellock.locks.context import LockContext
 from wheellock.locks.formats.model import Pin
-from wheellock.locks.relock.job import Job
+from wheellock.locks.relock.job import LockJob
 from wheellock.locks.relock.requests import request_for
 from wheellock.locks.universal.environments import Environments
 from wheellock.locks.universal.resolving import UniversalResolution, resolve_universal
 from wheellock.locks.universal.rules import UniversalRules
 
 
-def resolve_job(context: LockContext, job: Job, session: IndexSession) -> UniversalResolution:
+def resolve_job(context: LockContext, job: LockJob, session: IndexSession) -> UniversalResolution:
     request = request_for(context, job, job.file.target)
     old = job.old.pins if request.locked is not None else _from_python(job.old.pins, job.file.target.python)
     return resolve_universal(request, old, session, _rules(job))
@@ -29,7 +29,7 @@ def _from_python(pins: Sequence[Pin], oldest: Python) -> list[Pin]:
     return [pin for pin in pins if environments.where(pin.marker)]
 
 
-def _rules(job: Job) -> UniversalRules:
+def _rules(job: LockJob) -> UniversalRules:
     command = job.file.provenance.command
     patch = re.fullmatch(rf"{re.escape(job.file.target.python.dotted)}\.(\d+)", command.value("python-version") or "")
     return UniversalRules(
@@ -41,7 +41,7 @@ def _rules(job: Job) -> UniversalRules:
     )
 
 
-def _markers(job: Job, setting: str) -> tuple[str, ...]:
+def _markers(job: LockJob, setting: str) -> tuple[str, ...]:
     markers = job.file.provenance.command.values(setting)
     for marker in markers:
         try:

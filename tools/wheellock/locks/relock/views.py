@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from wheellock.index.session import IndexSession
 from wheellock.locks.context import LockContext
 from wheellock.locks.formats.model import Lock
-from wheellock.locks.relock.job import Job, Outcome
+from wheellock.locks.relock.job import LockJob, Outcome
 from wheellock.locks.relock.requests import request_for
 from wheellock.locks.resolve.inspection import inspect
 from wheellock.locks.resolve.request import Request, Resolution
@@ -13,7 +13,7 @@ from wheellock.locks.upgrade.holds import later_versions
 from wheellock.locks.upgrade.labels import places_of
 
 
-def requests_of(context: LockContext, job: Job) -> list[Request]:
+def requests_of(context: LockContext, job: LockJob) -> list[Request]:
     """One for each place of the lock, with the pins that it has now."""
     return [_holding(request_for(context, job, place.target), job, job.old) for place in places_of(job.file)]
 
@@ -41,11 +41,11 @@ def resolutions_short_of_newest(context: LockContext, outcome: Outcome, session:
     return [_walked(each, outcome.job, lock, session) for each in requests_of(context, outcome.job) if is_short(each)]
 
 
-def _walked(request: Request, job: Job, lock: Lock, session: IndexSession) -> Resolution:
+def _walked(request: Request, job: LockJob, lock: Lock, session: IndexSession) -> Resolution:
     # The cache has all that the resolve has just read.
     return Resolution(request, inspect(_holding(request, job, lock), session, revalidate=False).locked_graph())
 
 
-def _holding(request: Request, job: Job, lock: Lock) -> Request:
+def _holding(request: Request, job: LockJob, lock: Lock) -> Request:
     pins = Lock((*job.included_pins, *lock.pins)).pins_for(request.target)
     return replace(request, locked={name: pin for name, pin in pins.items() if name})

@@ -13,13 +13,13 @@ from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.formats.splicing import splice
 from wheellock.locks.relock.bazel import stripped_extras_findings
 from wheellock.locks.relock.headers import header_for, unremembered, with_input_checksum
-from wheellock.locks.relock.job import Job, Outcome
+from wheellock.locks.relock.job import LockJob, Outcome
 from wheellock.locks.relock.pinning import pin_of
 from wheellock.locks.relock.reconciling import LockContents, Reconciliation
 from wheellock.locks.resolve.request import Resolution
 
 
-def as_requirements(job: Job, contents: LockContents, findings: Sequence[Finding]) -> Outcome:
+def as_requirements(job: LockJob, contents: LockContents, findings: Sequence[Finding]) -> Outcome:
     reconciliation = Reconciliation(job, contents)
     lock, text = _spliced(job, contents, reconciliation, inputs_changed=True)
     # A pin that moves with no upgrade asked for shows that the inputs have changed.
@@ -35,7 +35,7 @@ def as_requirements(job: Job, contents: LockContents, findings: Sequence[Finding
     return Outcome(job, tuple(found), lock, text)
 
 
-def as_pylock(job: Job, resolutions: Sequence[Resolution], findings: Sequence[Finding]) -> Outcome:
+def as_pylock(job: LockJob, resolutions: Sequence[Resolution], findings: Sequence[Finding]) -> Outcome:
     from wheellock.locks.formats.pylock import render_pylock
 
     if len(resolutions) > 1:
@@ -52,7 +52,7 @@ def as_pylock(job: Job, resolutions: Sequence[Resolution], findings: Sequence[Fi
 
 
 def _spliced(
-    job: Job, contents: LockContents, reconciliation: Reconciliation, *, inputs_changed: bool
+    job: LockJob, contents: LockContents, reconciliation: Reconciliation, *, inputs_changed: bool
 ) -> tuple[Lock, str]:
     pins = (*reconciliation.pins(inputs_changed=inputs_changed), *contents.kept)
     options = _index_lines(job) if inputs_changed else job.old.options
@@ -64,7 +64,7 @@ def _spliced(
     return lock, (with_input_checksum(job, header) if inputs_changed else header) + body
 
 
-def _index_lines(job: Job) -> tuple[str, ...]:
+def _index_lines(job: LockJob) -> tuple[str, ...]:
     """Another tool may have written lines from the machine's settings, so its lock only ever gains some."""
     if not job.style.index_lines:
         return job.old.options
@@ -80,13 +80,13 @@ def _index_lines(job: Job) -> tuple[str, ...]:
     return (*old, *(line for line in new if line.partition(" ")[0] not in settled))
 
 
-def _index_lines_of_sibling(job: Job) -> tuple[str, ...]:
+def _index_lines_of_sibling(job: LockJob) -> tuple[str, ...]:
     """For a new lock, which was resolved with them."""
     model = job.file.provenance.model
     return tuple(map(job.addresses.in_text, read_lock(model).options if model else ()))
 
 
-def _inputs_were_edited(job: Job) -> bool:
+def _inputs_were_edited(job: LockJob) -> bool:
     """A new line for a package that is locked already changes only comments. They follow an edit in progress."""
     from wheellock.system.git import uncommitted
 
@@ -104,7 +104,7 @@ def _modified(path: Path) -> float:
     return 0
 
 
-def _remarks(job: Job) -> Iterator[Finding]:
+def _remarks(job: LockJob) -> Iterator[Finding]:
     if job.file.candidates:
         message = f"its pins fit {job.file.target}, which is taken as its target"
         likeliest = job.file.candidates[0].platform

@@ -14,7 +14,7 @@ GROUP = Site("a dependency group's own floor", Role.KEEP)
 _REQUIRES = r"(requires[-_]python|python[-_]requires)"
 
 
-class Metadata(Recognizer):
+class ProjectMetadata(Recognizer):
     """What a package tells installers and indexes of its Pythons."""
 
     scope = Scope.PHRASE
@@ -36,4 +36,4 @@ class Metadata(Recognizer):
         return ALTERNATIVES if "||" in place.line else REQUIRES_PYTHON
 
 
-RECOGNIZER = Metadata
+RECOGNIZER = ProjectMetadata
