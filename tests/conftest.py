@@ -1,5 +1,6 @@
 import contextlib
 import os
+import signal
 import sys
 
 import pytest
@@ -15,6 +16,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# A shell's background job ignores interrupts, and so would each command that a test means to interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 AMBIENT = ("PIP_", "UV_", "AUDITWHEEL_", "GITHUB_", "SOURCE_DATE_EPOCH", "CUSTOM_COMPILE_", "REQUIREMENTS_FILE_")
 
