@@ -3,10 +3,12 @@
 import os
 import sys
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
+from wheellock.system.background import POLL_SECONDS
 from wheellock.system.process import stop_children
+from wheellock.system.signals import uninterrupted
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -23,8 +25,19 @@ def map_parallel(function: Callable[[Item], Result], items: Iterable[Item], work
         return [function(item) for item in pending]
     with ThreadPoolExecutor(workers or cpu_count()) as pool:
         try:
-            return list(pool.map(function, pending))
+            # An interrupt inside the pool could leave one of its locks held.
+            with uninterrupted():
+                futures = [pool.submit(function, item) for item in pending]
+            return [_awaited(future) for future in futures]
         except KeyboardInterrupt:
             stop_children()
-            pool.shutdown(cancel_futures=True)
             raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _awaited(future: Future[Result]) -> Result:
+    """A signal that comes just before a wait begins does not end it, so no wait is long."""
+    while not future.done():
+        wait([future], POLL_SECONDS)
+    return future.result()

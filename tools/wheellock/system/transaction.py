@@ -8,10 +8,8 @@ that writes finish the job after a kill: it discards what was only being staged,
 import contextlib
 import hashlib
 import os
-import signal
 import stat
 import sys
-import threading
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -23,6 +21,7 @@ from wheellock.core.paths import relative
 from wheellock.core.plan import Change, Plan
 from wheellock.core.wording import count, few
 from wheellock.system.cache import cache_folder
+from wheellock.system.signals import uninterrupted
 
 STAGING_JOURNAL = ".wheellock-staging"
 COMMIT_JOURNAL = ".wheellock-commit"
@@ -102,14 +101,14 @@ def _write(changes: dict[Path, Change], root: Path | None) -> None:
             if change.new is not None:
                 made_folders += [folder for folder in reversed(path.parents) if not folder.exists()]
                 _stage(path, change.new, change.executable)
-        with _uninterrupted():
+        with uninterrupted():
             if root:
                 os.replace(root / STAGING_JOURNAL, root / COMMIT_JOURNAL)
             _commit(changes, root)
     except OSError as problem:
         raise _unwritable(problem, path) from None
     finally:
-        with _uninterrupted():
+        with uninterrupted():
             _discard(map(_staged, changes))
             _discard(_journals(root) if root else [])
             for folder in reversed(made_folders):
@@ -322,21 +321,3 @@ def _lock_folder(folder: Path, held: contextlib.ExitStack) -> bool:
     except OSError:  # NFS locks only what is open for writing.
         return False
     return True
-
-
-@contextlib.contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold back Ctrl-C and SIGTERM until the block is done."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    held: list[int] = []
-    numbers = [signal.SIGINT, signal.SIGTERM, *([] if sys.platform == "win32" else [signal.SIGHUP])]
-    handlers = {number: signal.signal(number, lambda number, _: held.append(number)) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if held:
-            signal.raise_signal(held[0])
