@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_args
 from msgspec.structs import replace
 
 from wheellock.core.config.locks import LockFamily, ResolutionMode
+from wheellock.core.errors import WheellockError
 from wheellock.core.paths import normal, relative
 from wheellock.core.platform import COMMON_PLATFORMS, Platform
 from wheellock.core.python import Python
@@ -73,11 +74,26 @@ def _command_of(root: Path, lock: Path, header: Header) -> tuple[Command, Path]:
     elif rule := rule_for(root, lock, header.command or ""):
         command, folder = rule
     else:
-        command, folder = Command(), _folder_by_credits(root, lock, header)
+        command = Command(options=_omitted_by_script(root, lock, header))
+        folder = _folder_by_credits(root, lock, header)
     if header.tool and not command.switch("no-config"):
         read = _uv_options if header.tool == "uv" else _pip_tools_options
         command = command.with_defaults(read(command, folder, root))
     return command, folder
+
+
+def _omitted_by_script(root: Path, lock: Path, header: Header) -> tuple[Option, ...]:
+    """A bot may drop uv's closing list of omitted packages. The script that the header names still has them."""
+    words = (header.command or "").split() if header.tool == "uv" else []
+    names = ["Makefile"] if words[:1] == ["make"] else words[:2]
+    for path in (normal(folder / name) for name in names for folder in folders_up_to(root, lock)):
+        with contextlib.suppress(OSError, WheellockError):
+            script = read_text(path).text if path.is_relative_to(root) and path.is_file() else ""
+            code = re.sub(r"(?m)^[ \t]*#.*", "", script)
+            # With several calls, there is no telling which made this lock.
+            if code.count("uv pip compile") == 1:
+                return tuple(("omit", name) for name in re.findall(r"--no-emit-package[= ]+([\w.-]+)", code))
+    return ()
 
 
 def _hold_on_one_target(markers: set[str]) -> bool:
