@@ -41,6 +41,17 @@ def test_an_environment_stays_while_a_job_that_cannot_move_uses_it():
     assert any(f"{CI} still uses py39" in found.message for found in report.findings)
 
 
+@pytest.mark.parametrize(
+    ("setting", "stays"), [("skip", "CIBW_SKIP"), ("test-skip", "CIBW_TEST_SKIP"), ("archs", None)]
+)
+def test_an_emptied_skip_stays_if_it_hides_the_one_in_pyproject(setting, stays):
+    job = "jobs:\n  wheels:\n    env:\n      CIBW_ARCHS: auto\n"
+    skips = "".join(f"      {name}: cp39-win32\n" for name in ("CIBW_SKIP", "CIBW_TEST_SKIP"))
+    table = f'[tool.cibuildwheel]\n{setting} = "*-musllinux*"\n'
+    files, _ = edit(PROJECT | {"pyproject.toml": table, CI: job + skips}, "drop 3.9")
+    assert files[CI] == job + (f"      {stays}: cp39-win32\n" if stays else "")
+
+
 @pytest.mark.parametrize(("extra", "follows"), [("", True), ("- numpy=1.{}\n", False)])
 def test_a_matrix_grows_only_if_the_file_that_its_jobs_name_can_be_made(extra, follows):
     def project(*minors):

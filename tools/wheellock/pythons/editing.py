@@ -19,6 +19,7 @@ from wheellock.pythons.edit.adding import Addition
 from wheellock.pythons.edit.attempts import EditedFile, edit_file
 from wheellock.pythons.edit.dropping import Removal
 from wheellock.pythons.edit.files import copy_files, delete_files
+from wheellock.pythons.edit.overrides import uncovered_settings
 from wheellock.pythons.edit.references import breaches
 from wheellock.pythons.edit.revision import Corrections
 from wheellock.pythons.edit.summary import add_job_summary
@@ -139,11 +140,12 @@ class _Planner:
         return delete_files(root, self._version_files, self._change.python, self._files_in_use, plan)
 
     def _mend_references(self, plan: Plan) -> bool:
-        """Takes back the edits that leave a name pointing at nothing. False once there are no more to take back."""
+        """Takes back the edits that break something in another file. False once there are no more to take back."""
         before = {name for name in self._version_files.names if self._version_files.document(name)}
         after = before ^ {change.path.relative_to(self._repository.root).as_posix() for change in plan}
         again, in_use = set(), len(self._files_in_use)
-        for breach in breaches(list(self._edited.values()), before, after, self._change):
+        edited = list(self._edited.values())
+        for breach in *breaches(edited, before, after, self._change), *uncovered_settings(edited, self._repository):
             if not breach.node:
                 self._files_in_use.add(breach.file)
             elif breach.node not in self._corrections[breach.file].hold:

@@ -141,10 +141,12 @@ class Survey:
 
     def _onward(self, pin: Pin) -> Iterator[Version]:
         """The stable releases that work, nearest first: newer ones for a newer Python, older for an older."""
+        if not pin.version:
+            return
         back = self.target.python.version < self.start.python.version
         releases = self._project(pin).releases
-        for version in sorted(releases, reverse=back) if pin.version else ():
-            beyond = pin.version and (version < pin.version if back else version > pin.version)
+        for version in sorted(releases, reverse=back):
+            beyond = version < pin.version if back else version > pin.version
             stable = not version.is_prerelease and not all(file.yanked for file in releases[version])
             if beyond and stable and self.works(pin, version):
                 yield version
