@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from wheellock.core.config.locks import LockFamily
+from wheellock.core.config.locks import PATH_KEYS, LockFamily
 from wheellock.core.errors import UsageError
 from wheellock.core.paths import normal, relative
 from wheellock.core.plan import Plan
@@ -25,7 +25,6 @@ from wheellock.project.discovery.names import generalised
 from wheellock.project.families import default_family, matching_inputs
 from wheellock.project.project import Project
 
-_PATH_KEYS = ("constraints", "override", "build_constraint")
 _SELECTING_KEYS = ("extras", "groups", "all_extras")
 
 
@@ -61,7 +60,7 @@ def _from_root(project: Project, choice: LockChoice) -> LockChoice:
         return name if not name or "://" in name else relative(Path(name).absolute(), project.root)
 
     shape = dict(choice.shape)
-    for key in _PATH_KEYS:
+    for key in PATH_KEYS:
         if isinstance(names := shape.get(key), tuple):
             shape[key] = tuple(map(moved, names))
     output = choice.output and moved(choice.output)

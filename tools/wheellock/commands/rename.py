@@ -22,7 +22,7 @@ from wheellock.wheels.rename.options import RenameOptions, requested_policies
 from wheellock.wheels.rename.results import RenameAction, RenamedWheel
 
 if TYPE_CHECKING:
-    from wheellock.commands.verify import Verification
+    from wheellock.commands.verification import Verification
 
 # Past this many wheels, only those that need attention get a line without -v.
 _MOST_LINES = 16

@@ -15,8 +15,6 @@ from wheellock.wheels.model.scan import Scan
 from wheellock.wheels.verify.results import VerifiedFile
 from wheellock.wheels.verify.static import compare_with_wheels, verify_statically
 
-__all__ = ["Verification", "check_settings", "verify_files"]
-
 
 def verify_files(
     project: Project,

@@ -15,6 +15,8 @@ from wheellock.core.python import Python
 ResolverName = Literal["uv", "pip-tools"]
 ResolutionMode = Literal["highest", "lowest-direct", "lowest"]
 HeaderStyle = Literal["wheellock", "pip-compile", "none"]
+# The keys of a family, beside its source and output, that name files.
+PATH_KEYS = ("constraints", "override", "build_constraint")
 
 
 class LockFamily(Section, frozen=True):

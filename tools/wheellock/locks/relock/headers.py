@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from packaging.utils import canonicalize_name
 
 from wheellock.core.addresses import without_password
-from wheellock.core.config.locks import LockFamily
+from wheellock.core.config.locks import PATH_KEYS, LockFamily
 from wheellock.core.findings import Finding, warning
 from wheellock.core.paths import relative
 from wheellock.core.platform import Platform
@@ -33,7 +33,6 @@ _FLAGS = {
     "universal": "universal",
     "exclude_newer": "exclude-newer",
 }
-_PATHS = ("constraints", "override", "build_constraint")
 _KNOWN_TO_PIP_COMPILE = ("constraints", "extras", "all_extras")
 _UV_SYSTEMS = {
     "linux": "unknown-linux-gnu",
@@ -210,7 +209,7 @@ def _amended(job: LockJob, command: str) -> str:
     """The command with the flags of this run, so that a bot that replays it gets the same lock."""
     folder, root = job.file.provenance.folder or job.config.root, job.config.root
     filled = job.file.filled_family
-    paths = {key: tuple(relative(root / each, folder) for each in _listed(getattr(filled, key))) for key in _PATHS}
+    paths = {key: tuple(relative(root / each, folder) for each in _listed(getattr(filled, key))) for key in PATH_KEYS}
     keys = [key for key in _keys_in_command(job) if key in job.file.flagged]
     changes = {_FLAGS[key]: _flags(job.family.changed(paths), LockFamily(), [key]) for key in keys}
     changes |= _style_changes(job)

@@ -17,8 +17,9 @@ from wheellock.core.text import read_text
 from wheellock.locks.files import Provenance
 from wheellock.locks.formats.command import Command, parse_command, program_of
 from wheellock.locks.formats.header import Header, read_header
+from wheellock.locks.inputs.entries import PROJECT_FILES
 from wheellock.project.discovery.names import generalised, with_platform_placeholder
-from wheellock.project.discovery.sources import PROJECT_FILES, SourceSearch, closest, default_source
+from wheellock.project.discovery.sources import SourceSearch, closest, default_source
 from wheellock.project.families import default_family
 from wheellock.project.provenance import read_provenance
 

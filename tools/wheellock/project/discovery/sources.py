@@ -26,7 +26,6 @@ from wheellock.project.families import default_family
 from wheellock.project.provenance import remembered
 from wheellock.project.recorded import read_lock_inputs
 
-PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 # What pip-compile reads when it is given no source, in its order.
 _DEFAULT_SOURCES = ("requirements.in", "setup.py", "pyproject.toml", "setup.cfg")
 _LOCK_SUFFIX = re.compile(r"(?:[-_.](?:lock|locked|frozen|pinned|hashed))?\.(?:txt|lock|pip)$")

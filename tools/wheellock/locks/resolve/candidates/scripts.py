@@ -16,11 +16,11 @@ from wheellock.index.files import File, cache_key
 from wheellock.index.metadata import Metadata
 from wheellock.index.once import Once
 from wheellock.index.store import Store
+from wheellock.locks.inputs.entries import PROJECT_FILES
 from wheellock.locks.inputs.projects.declarations import read_declarations
 from wheellock.locks.inputs.projects.metadata import stated_metadata
 from wheellock.locks.inputs.projects.model import ProjectFiles
 
-_PROJECT_FILES = ("setup.py", "setup.cfg", "pyproject.toml")
 _BUILD_SCRIPTS = ("setup.py", "hatch_build.py", "pdm_build.py", "build.py")
 _ASKS_FOR_PLATFORM = re.compile(rb"\b(?:sys\.platform|os\.name|platform\.(?:system|machine|uname|platform)\()")
 _NAMES_DEPENDENCIES = re.compile(rb"install_requires|extras_require|Requires-Dist")
@@ -66,7 +66,7 @@ def may_depend_on_platform(index: IndexClient, file: File) -> bool:
 
 def _read(index: IndexClient, file: File) -> Metadata:
     packed = index.metadata(file)
-    if file.subdirectory or not packed.version or not (members := _members(index, file, _PROJECT_FILES)):
+    if file.subdirectory or not packed.version or not (members := _members(index, file, PROJECT_FILES)):
         return packed
     try:
         stated = stated_metadata(read_declarations(_PackedFiles(file, members)))
