@@ -9,6 +9,7 @@ from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.pythons.check import check_sites
 from wheellock.pythons.editing import plan_add, plan_drop
+from wheellock.pythons.state import ProjectState
 from wheellock.pythons.supported import supported_pythons
 
 
@@ -34,7 +35,7 @@ def edit(files, command):
         root = Path(name)
         write(root, files)
         config, planner = load_config(root), {"add": plan_add, "drop": plan_drop}[verb]
-        report, plan = planner(config, Python.parse(version), Progress(), pythons=supported_pythons(config))
+        report, plan = planner(ProjectState(config, supported_pythons(config)), Python.parse(version), Progress())
         changed = {change.path.relative_to(root).as_posix(): change.new for change in plan}
     after = {**files, **{name: new if new is None else new.decode() for name, new in changed.items()}}
     return {name: text for name, text in after.items() if text is not None}, report
@@ -44,7 +45,7 @@ def check(files):
     with tempfile.TemporaryDirectory() as name:
         write(Path(name), files)
         config = load_config(Path(name))
-        return check_sites(config, supported_pythons(config))
+        return check_sites(ProjectState(config, supported_pythons(config)))
 
 
 def warned_lines(report):

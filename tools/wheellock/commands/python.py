@@ -11,6 +11,7 @@ from wheellock.core.report import Report
 from wheellock.core.wording import count, shown
 from wheellock.locks.files import LockFile
 from wheellock.project.project import Project
+from wheellock.pythons.state import ProjectState
 from wheellock.system.git import uncommitted
 
 
@@ -22,8 +23,8 @@ def list_pythons(project: Project) -> Report:
 def check_pythons(project: Project) -> Report:
     from wheellock.pythons.check import check_sites
 
-    pythons, shipped = _known_pythons(project), project.shipped_pythons
-    return check_sites(project.config, pythons, shipped=shipped, locks=project.lock_paths, files=project.files)
+    _known_pythons(project)
+    return check_sites(_state(project))
 
 
 def add_python(
@@ -31,15 +32,7 @@ def add_python(
 ) -> tuple[Report, Plan]:
     from wheellock.pythons.editing import plan_add
 
-    report, plan = plan_add(
-        project.config,
-        python,
-        progress,
-        pythons=project.pythons,
-        shipped=project.shipped_pythons,
-        locks=project.lock_paths,
-        files=project.files,
-    )
+    report, plan = plan_add(_state(project), python, progress)
     if lock and report.ok and project.families:
         from wheellock.commands.new_lock import NewLock
         from wheellock.index.session import IndexSession
@@ -62,15 +55,7 @@ def add_python(
 def drop_python(project: Project, python: Python, progress: Progress, *, lock: bool) -> tuple[Report, Plan]:
     from wheellock.pythons.editing import plan_drop
 
-    report, plan = plan_drop(
-        project.config,
-        python,
-        progress,
-        pythons=project.pythons,
-        shipped=project.shipped_pythons,
-        locks=project.lock_paths,
-        files=project.files,
-    )
+    report, plan = plan_drop(_state(project), python, progress)
     serving = [each for each in project.existing_locks() if _is_for(each, python)]
     own = [each for each in serving if "{python" in each.family.output]
     shared = [each for each in serving if each not in own]
@@ -91,6 +76,10 @@ def drop_python(project: Project, python: Python, progress: Progress, *, lock: b
         report.findings += _delete(own, project, plan, lock=lock)
     report.summary = _summary(report) if plan else f"Python {python} is already dropped."
     return report, plan
+
+
+def _state(project: Project) -> ProjectState:
+    return ProjectState(project.config, project.pythons, project.shipped_pythons, project.lock_paths, project.files)
 
 
 def _known_pythons(project: Project) -> Sequence[Python]:

@@ -1,12 +1,11 @@
 """Compares every site with the project's Pythons."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheellock.core.config import Config
-from wheellock.core.findings import Finding, error, minor_note, warning
+from wheellock.core.findings import Finding, Severity, error, minor_note, warning
 from wheellock.core.python import Python
 from wheellock.core.report import Report, Table
 from wheellock.core.wording import count, listing, shown
@@ -17,11 +16,14 @@ from wheellock.pythons.sites.folding import folded
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.specifiers import Specifier
+from wheellock.pythons.state import ProjectState
+from wheellock.pythons.syntax.file_kinds import PROSE, kind_by_name
 
 _FILES = Site("a file for each Python", Role.CHOICE, binding=True)
 _LISTS = (Role.LIST, Role.CHOICE, Role.SUBSET)
 _BOUNDS = (Role.FLOOR, Role.CEILING, Role.SPECIFIER)
 _MOST_FORGOTTEN = 2
+_DECLARES = ("requires-python", "requires_python", "python_requires", "python-requires", "[tool.poetry")
 _SIDE_PROJECT = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|benchmarks?|tests?)/")
 
 
@@ -52,20 +54,16 @@ class _Row:
         return minor_note("python-drift", f"{self.site.name}: {message}", self.path, self.line)
 
 
-def check_sites(
-    config: Config,
-    pythons: Sequence[Python],
-    *,
-    shipped: Sequence[Python] | None = None,
-    locks: Collection[Path] = (),
-    files: Sequence[str] | None = None,
-) -> Report:
-    """The Pythons that are not ``shipped`` are only tested, and need no classifier or build."""
-    repository, report, pythons = Repository(config, files, locks), Report(), sorted(pythons)
-    shipped = sorted(shipped or pythons)
+def check_sites(project: ProjectState) -> Report:
+    """The Pythons that are only tested need no classifier or build."""
+    repository, report = Repository(project.config, project.files, project.locks), Report()
+    pythons, shipped = sorted(project.pythons), sorted(project.shipped or project.pythons)
     version_files = VersionFiles(repository)
-    documents = repository.documents(name for name in repository.editable_names if name not in version_files.names)
-    rows = [*(row for document in documents for row in _rows(document)), *_file_rows(config.root, version_files)]
+    rows: list[_Row] = []
+    for document in repository.documents(name for name in repository.editable_names if name not in version_files.names):
+        rows += _rows(document)
+        document.release()
+    rows += _file_rows(repository.root, version_files)
     for row, findings in _judged(rows, pythons, shipped):
         report.judge(row.site.name, row.place, findings)
     for name, problem in repository.problems.items():
@@ -85,10 +83,44 @@ def check_sites(
     return report
 
 
-def drift(documents: Iterable[Document], pythons: Sequence[Python], shipped: Sequence[Python]) -> list[Finding]:
-    """What a check of these files would find."""
-    rows = [row for document in documents for row in _rows(document)]
-    return [finding for _, findings in _judged(rows, pythons, shipped) for finding in findings]
+class ClosingCheck:
+    """The check that ends an add or a drop. It wants only errors, so it can pass over most files unparsed."""
+
+    def __init__(self, pythons: Sequence[Python], shipped: Sequence[Python]) -> None:
+        self._pythons, self._shipped = pythons, shipped
+        self._versions = {python.version for python in pythons}
+        self._rows: dict[str, list[_Row]] = {}
+
+    def may_fail(self, document: Document) -> bool:
+        """False only where the versions that the file names, whatever they are of, could not make it fail."""
+        if not document.kind.parse or not is_checked_strictly(document.name) or not document.candidates():
+            return False
+        mentions, lowered = document.candidates(), document.source.lowered
+        if document.name in self._rows or any(cue in lowered for cue in _DECLARES) or any(one.stem for one in mentions):
+            return True
+        named = {mention.python.version for mention in mentions}
+        if document.kind.name != "yaml":
+            is_pin = len(named) == 1 and len(self._versions) > 2
+            return not (is_pin and named <= self._versions)
+        # YAML holds no list that must be whole. One fails for a dropped Python, or for stopping short in all its file.
+        names_dropped = any(version < max(self._versions) for version in named - self._versions)
+        may_stop_short = len(named) > 1 and min(self._versions) in named and not named >= self._versions
+        return names_dropped or may_stop_short
+
+    def read(self, document: Document) -> None:
+        self._rows[document.name] = list(_rows(document))
+
+    def errors(self) -> list[Finding]:
+        rows = [row for rows in self._rows.values() for row in rows]
+        findings = (finding for _, findings in _judged(rows, self._pythons, self._shipped) for finding in findings)
+        return [finding for finding in findings if finding.severity is Severity.ERROR]
+
+
+def is_checked_strictly(name: str) -> bool:
+    """Documents and examples only ever warn, and so do Python scripts but those of setuptools and nox."""
+    kind = kind_by_name(name)
+    is_other_script = kind.name == "python" and "setup" not in name and "nox" not in name
+    return kind is not PROSE and not is_other_script and not _SIDE_PROJECT.search(name)
 
 
 def _rows(document: Document) -> Iterator[_Row]:

@@ -2,35 +2,35 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from itertools import islice
-from pathlib import Path
 
-from wheellock.core.config import Config
 from wheellock.core.errors import UsageError
-from wheellock.core.findings import Finding, Severity, warning
+from wheellock.core.findings import Finding, warning
 from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
-from wheellock.pythons.check import drift
+from wheellock.pythons.check import ClosingCheck, is_checked_strictly
 from wheellock.pythons.edit.adding import Addition
 from wheellock.pythons.edit.attempts import EditedFile, edit_file
 from wheellock.pythons.edit.dropping import Removal
 from wheellock.pythons.edit.files import copy_files, delete_files
-from wheellock.pythons.edit.overrides import uncovered_settings
-from wheellock.pythons.edit.references import breaches
+from wheellock.pythons.edit.overrides import removes_variable, uncovered_settings
+from wheellock.pythons.edit.references import breaches, is_linked, names_of_files
 from wheellock.pythons.edit.revision import Corrections
 from wheellock.pythons.edit.summary import add_job_summary
 from wheellock.pythons.edit.verdicts import LEFT, LOOK, verdict
 from wheellock.pythons.reading.document import Document
-from wheellock.pythons.reading.repository import Repository
+from wheellock.pythons.reading.repository import Repository, SharedName
 from wheellock.pythons.reading.version_files import VersionFiles
 from wheellock.pythons.sites.folding import folded
-from wheellock.pythons.sites.spellings import find_mentions, search_mentions
+from wheellock.pythons.sites.spellings import search_mentions
+from wheellock.pythons.state import ProjectState
 from wheellock.pythons.supported import stated_pythons
-from wheellock.pythons.syntax.file_kinds import GENERATED, PROSE, kind_by_name, says_generated
+from wheellock.pythons.syntax.file_kinds import GENERATED, says_generated
 
 # Tools that carry their own list of Pythons, with the files that may pin them and how they do.
 _TOOLS_WITH_LISTS = {
@@ -39,43 +39,23 @@ _TOOLS_WITH_LISTS = {
 }
 
 
-def plan_add(
-    config: Config,
-    python: Python,
-    progress: Progress,
-    *,
-    pythons: Sequence[Python],
-    shipped: Sequence[Python] | None = None,
-    locks: Collection[Path] = (),
-    files: Sequence[str] | None = None,
-) -> tuple[Report, Plan]:
-    """The keyword arguments are the project's, as they are now."""
+def plan_add(project: ProjectState, python: Python, progress: Progress) -> tuple[Report, Plan]:
     with progress.task(f"finding where to add {python}"):
-        repository = Repository(config, files, locks)
-        lines = {other.version for other in pythons if other != python}
-        is_second = len(lines) == 1 and bool(locks or stated_pythons(config, files))
-        return _Planner(
-            repository, Addition(python, pythons, is_second), _only_tested(pythons, shipped) - {python}
-        ).run()
+        repository = Repository(project.config, project.files, project.locks)
+        lines = {other.version for other in project.pythons if other != python}
+        is_second = len(lines) == 1 and bool(project.locks or stated_pythons(project.config, project.files))
+        addition = Addition(python, project.pythons, is_second)
+        return _Planner(repository, addition, project.only_tested - {python}).run()
 
 
-def plan_drop(
-    config: Config,
-    python: Python,
-    progress: Progress,
-    *,
-    pythons: Sequence[Python],
-    shipped: Sequence[Python] | None = None,
-    locks: Collection[Path] = (),
-    files: Sequence[str] | None = None,
-) -> tuple[Report, Plan]:
-    """The keyword arguments are the project's, as they are now."""
+def plan_drop(project: ProjectState, python: Python, progress: Progress) -> tuple[Report, Plan]:
     with progress.task(f"finding where to drop {python}"):
-        if list(pythons) == [python] and stated_pythons(config, files):
+        if list(project.pythons) == [python] and stated_pythons(project.config, project.files):
             message = f"{python} is the project's only Python"
             raise UsageError("last-python", message, fix="Add its successor first, with `wheellock python add`.")
-        repository = Repository(config, files, locks, numeric_tests=True)
-        return _Planner(repository, Removal(python, pythons, repository.names), _only_tested(pythons, shipped)).run()
+        repository = Repository(project.config, project.files, project.locks, numeric_tests=True)
+        removal = Removal(python, project.pythons, repository.names)
+        return _Planner(repository, removal, project.only_tested).run()
 
 
 class _Planner:
@@ -83,8 +63,12 @@ class _Planner:
 
     def __init__(self, repository: Repository, change: Addition | Removal, only_tested: set[Python]) -> None:
         self._repository, self._change = repository, change
-        self._shipped = [python for python in change.after if python not in only_tested]
+        self._closing_check = ClosingCheck(change.after, [one for one in change.after if one not in only_tested])
         self._version_files = VersionFiles(repository)
+        self._editable = [name for name in repository.editable_names if name not in self._version_files.names]
+        self._file_names = {name for name in self._version_files.names if self._version_files.document(name)}
+        # Only the files that define or use a name may have to be edited again.
+        self._linked: set[str] = set()
         self._corrections: dict[str, Corrections] = defaultdict(Corrections)
         self._edited: dict[str, EditedFile] = {}
         self._files_in_use: set[str] = set()
@@ -112,13 +96,11 @@ class _Planner:
 
     def _edit_files(self) -> list[Finding]:
         """Returns the findings on the files that are never edited."""
-        repository = self._repository
-        editable = [name for name in repository.editable_names if name not in self._version_files.names]
         # Git searches the bulk of the project while the few files that can be edited are parsed.
         with ThreadPoolExecutor(1) as pool:
-            search = pool.submit(repository.search, self._change.concerns)
-            findings = list(self._visit(editable))
-        seen = {*editable, *self._version_files.names}
+            search = pool.submit(self._repository.search, self._change.concerns)
+            findings = list(self._visit(self._editable))
+        seen = {*self._editable, *self._version_files.names}
         return [*findings, *self._visit(name for name in search.result() if name not in seen)]
 
     def _visit(self, names: Iterable[str]) -> Iterator[Finding]:
@@ -131,7 +113,18 @@ class _Planner:
                 yield from edit_file(document, self._change, Corrections()).findings
 
     def _edit(self, document: Document) -> None:
-        self._edited[document.name] = edit_file(document, self._change, self._corrections[document.name])
+        file = self._edited[document.name] = edit_file(document, self._change, self._corrections[document.name])
+        if self._closing_check.may_fail(file.after):
+            self._closing_check.read(file.after)
+        if is_linked(document, self._shared_names) or removes_variable(file):
+            self._linked.add(document.name)
+        else:
+            file.before.release()
+            file.after.release()
+
+    @cached_property
+    def _shared_names(self) -> list[SharedName]:
+        return [*names_of_files(self._file_names), *self._repository.shared_names]
 
     def _copy_or_delete_files(self, plan: Plan) -> Iterator[Finding]:
         root = self._repository.root
@@ -141,10 +134,10 @@ class _Planner:
 
     def _mend_references(self, plan: Plan) -> bool:
         """Takes back the edits that break something in another file. False once there are no more to take back."""
-        before = {name for name in self._version_files.names if self._version_files.document(name)}
+        before = self._file_names
         after = before ^ {change.path.relative_to(self._repository.root).as_posix() for change in plan}
         again, in_use = set(), len(self._files_in_use)
-        edited = list(self._edited.values())
+        edited = [file for name, file in self._edited.items() if name in self._linked]
         for breach in *breaches(edited, before, after, self._change), *uncovered_settings(edited, self._repository):
             if not breach.node:
                 self._files_in_use.add(breach.file)
@@ -157,35 +150,17 @@ class _Planner:
 
     def _left_to_do(self, said: Iterable[Finding]) -> list[Finding]:
         """What would fail ``python check`` afterwards, in the files that have no warning yet."""
-        repository = self._repository
-        names = (name for name in repository.editable_names if name not in self._version_files.names)
-        documents = repository.documents(name for name in names if _may_fail_check(name) and not self._only_pins(name))
-        revised = (self._edited[one.name].after if one.name in self._edited else one for one in documents)
+        unread = (name for name in self._editable if name not in self._edited and is_checked_strictly(name))
+        for document in filter(None, map(self._repository.document, unread)):
+            if self._closing_check.may_fail(document) and self._repository.parses(document):
+                self._closing_check.read(document)
+            document.release()
         warned = {finding.path for finding in said if finding.code == LOOK}
         return [
             warning("left-to-do", finding.message, finding.path, finding.line, finding.fix)
-            for finding in drift(revised, self._change.after, self._shipped)
-            if finding.severity is Severity.ERROR and finding.path not in warned
+            for finding in self._closing_check.errors()
+            if finding.path not in warned
         ]
-
-    def _only_pins(self, name: str) -> bool:
-        """Whether it is a workflow that names one supported Python and no other, as most do. It needs no parsing."""
-        if not name.startswith(".github/") or name in self._edited:
-            return False
-        text = self._repository.read(name).decode(errors="replace")
-        versions = {mention.python.version for mention in find_mentions(text)}
-        is_supported = versions <= {python.version for python in self._change.after}
-        return len(versions) < 2 and is_supported and "REQUIRES_PYTHON" not in text and "\0" not in text
-
-
-def _only_tested(pythons: Sequence[Python], shipped: Sequence[Python] | None) -> set[Python]:
-    return set(pythons) - set(shipped or pythons)
-
-
-def _may_fail_check(name: str) -> bool:
-    """Documents only ever warn, and so do Python scripts but those of setuptools and nox."""
-    kind = kind_by_name(name)
-    return kind is not PROSE and (kind.name != "python" or "setup" in name or "nox" in name)
 
 
 def _if_generated(document: Document) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from wheellock.core.errors import InputError
 from wheellock.core.toml import parse_toml
@@ -15,9 +15,13 @@ from wheellock.pythons.reading.repository import Repository
 _SETTINGS = {"CIBW_SKIP": "skip", "CIBW_TEST_SKIP": "test-skip"}
 
 
+def removes_variable(file: EditedFile, variables: Iterable[str] = _SETTINGS) -> bool:
+    return any(file.after.text.count(variable) < file.before.text.count(variable) for variable in variables)
+
+
 def uncovered_settings(edited: Sequence[EditedFile], repository: Repository) -> Iterator[Breach]:
     for variable, setting in _SETTINGS.items():
-        losing = [file for file in edited if file.after.text.count(variable) < file.before.text.count(variable)]
+        losing = [file for file in edited if removes_variable(file, [variable])]
         if not losing or not _has_setting(repository.document("pyproject.toml"), setting):
             continue
         pattern = rf".*\b{variable}"

@@ -39,6 +39,11 @@ def names_of_files(files: Iterable[str]) -> Iterator[SharedName]:
             yield SharedName(stem if suffix[1:].isalpha() else base, f"{posixpath.basename(folder)}/".lower(), file)
 
 
+def is_linked(document: Document, shared: Iterable[SharedName]) -> bool:
+    """Whether the file defines a name for a Python, or may use one that another file does."""
+    return document.kind is not PROSE and bool(_visible(document, shared))
+
+
 def breaches(
     edited: Sequence[EditedFile], files_before: Iterable[str], files_after: Iterable[str], change: Addition | Removal
 ) -> Iterator[Breach]:

@@ -38,8 +38,14 @@ class Document:
 
     def __init__(self, name: str, file: TextFile, kind: FileKind, knowledge: Knowledge) -> None:
         self.name, self.file, self.kind, self.text = name, file, kind, file.text
-        self.source = Source(name, file.text, kind)
         self._knowledge = knowledge
+        self.release()
+
+    def release(self) -> None:
+        """Forget all that was made of the text, which takes a hundred times its memory. It is made again if needed."""
+        self.source = Source(self.name, self.text, self.kind)
+        for name in ("definitions", "recognizers"):
+            vars(self).pop(name, None)
         self._candidates: dict[tuple[Python, ...], list[Mention]] = {}
         self._uses: dict[Mention, Use] = {}
         self._jobs: dict[tuple[Python, ...], list[JobGroup]] = {}

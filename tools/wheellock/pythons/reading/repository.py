@@ -98,18 +98,21 @@ class Repository:
             if name not in self._documents:
                 data = self.read(name)
                 narrow = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
-                if narrow.find(b"\0", 0, _SNIFFED) >= 0 or not any(search(narrow) for search in searches):
+                if _is_binary(data) or not any(search(narrow) for search in searches):
                     continue
                 if is_plainly_code(name) and not self._extra and not _speaks_of_versions(narrow):
                     continue
                 document = self._decode(name, data)
             else:
                 document = self._documents[name]
-            if document and (document.kind.is_spared or (document.candidates(*pythons) and self._parses(document))):
+            if document and (document.kind.is_spared or (document.candidates(*pythons) and self.parses(document))):
                 yield document
 
     def document(self, name: str) -> Document | None:
-        return self._documents[name] if name in self._documents else self._decode(name, self.read(name))
+        if name in self._documents:
+            return self._documents[name]
+        data = self.read(name)
+        return None if _is_binary(data) else self._decode(name, data)
 
     def read(self, name: str) -> bytes:
         """Nothing for a link, whose destination is read under its own name if it belongs to the project."""
@@ -135,9 +138,11 @@ class Repository:
 
     @cached_property
     def shared_names(self) -> list[SharedName]:
-        patterns = "|".join(recognizer.files for recognizer in self._recognizers if recognizer.command)
-        names = [name for name in self.editable_names if patterns and re.search(patterns, f"/{name}")]
-        return [name for document in self.documents(names) for name in shared_names_of(document)]
+        sharing = [recognizer for recognizer in self._recognizers if recognizer.command]
+        is_theirs = re.compile("|".join(recognizer.files for recognizer in sharing) or "(?!)").search
+        documents = filter(None, (self.document(name) for name in self.editable_names if is_theirs(f"/{name}")))
+        theirs = (one for one in documents if any(recognizer.reads(one.source) for recognizer in sharing))
+        return [name for document in filter(self.parses, theirs) for name in shared_names_of(document)]
 
     def _decode(self, name: str, data: bytes) -> Document | None:
         try:
@@ -151,7 +156,7 @@ class Repository:
             self._documents[name] = document
         return document
 
-    def _parses(self, document: Document) -> bool:
+    def parses(self, document: Document) -> bool:
         try:
             return bool(document.source.root)
         except FormatError as problem:
@@ -200,6 +205,10 @@ class Repository:
     def _is_reference(self, place: Place) -> bool:
         word = place.word()
         return any(one.name == word and one.command in place.source.lowered for one in self.shared_names)
+
+
+def _is_binary(data: bytes) -> bool:
+    return not data.startswith(_UTF16_MARKS) and data.find(b"\0", 0, _SNIFFED) >= 0
 
 
 def _speaks_of_versions(code: bytes) -> bool:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from wheellock.pythons.sites.series import SeriesIndex
 from wheellock.pythons.sites.spellings import Mention, find_mentions
@@ -18,6 +18,12 @@ _ANCHOR = re.compile(r"^&[\w.-]+\s+")
 def searcher(pattern: str) -> Callable[[str], re.Match[str] | None]:
     """Ignores case. Compiled on first use, as a run needs few of the recognizers' patterns."""
     return re.compile(pattern, re.IGNORECASE | re.ASCII).search
+
+
+@lru_cache(maxsize=8)
+def _parsed(parse: Callable[[str], Node], text: str) -> Node:
+    """The project's metadata is read for its Pythons, for those that it ships, and then for the edit."""
+    return parse(text)
 
 
 class Source:
@@ -38,7 +44,7 @@ class Source:
             return Node(Kind.FIXED, 0, len(self.text))
         if "\r" in self.text and "\n" not in self.text:
             raise FormatError("its lines end in CR alone, not in LF or CRLF")
-        return self.kind.parse(self.text)
+        return _parsed(self.kind.parse, self.text)
 
     @cached_property
     def lowered(self) -> str:

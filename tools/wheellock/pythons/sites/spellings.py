@@ -17,7 +17,7 @@ _VERSION = re.compile(
     re.VERBOSE | re.ASCII,
 )
 # In py3{11,12} and cp31[0-2]: the braces, the stem py3 before them, and each item within them.
-_BRACES = re.compile(r"\{[\w.,\- ]{1,200}\}|\[\d-\d\]", re.ASCII)
+_BRACES = re.compile(r"\{(?<=[\w.]\{)[\w.,\- ]{1,200}\}|\[\d-\d\]", re.ASCII)
 _STEM = re.compile(r"(?<![\w.])(?P<prefix>[A-Za-z]*)(?P<digits>3\.?\d?|)$")
 _IN_BRACES = re.compile(rf"(?<![\w.])(?P<pypy>py)?(?P<digits>[\d.]+){_THREADING}(?!\w)")
 # What leads the digits in pypy-3.10, python:3.12, py312 and cp312, and not in numpy-3.12 or h5py-3.12.
