@@ -8,6 +8,8 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 from tests.support.dists import build_wheel
 
 ARCH = platform.machine()
@@ -29,6 +31,8 @@ PyMODINIT_FUNC PyInit_%(name)s(void) { return PyModule_Create(&module); }
 @cache
 def program(source, *flags, link=(), version=None):
     """The bytes that gcc makes of C source. ``link`` is a tuple of libraries, as bytes, that it will need."""
+    if sys.platform != "linux":
+        pytest.skip("needs gcc on Linux", allow_module_level=True)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "in.c").write_text(source)
         libraries = [f"needed{index}.so" for index in range(len(link))]

@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wheellock.core.errors import InputError
-from wheellock.wheels.archive import directory
+from wheellock.wheels.archive import compression, directory
+from wheellock.wheels.archive.compression import deflate
 from wheellock.wheels.archive.directory import read_directory
-from wheellock.wheels.archive.reader import chunks, packed_chunks
+from wheellock.wheels.archive.reader import packed_chunks, whole
 from wheellock.wheels.archive.records import DEFLATED, STORED, UNIX, Member
-from wheellock.wheels.archive.writer import ZipWriter, deflate, dos_time
+from wheellock.wheels.archive.writer import ZipWriter, dos_time
 
 FILES = [("a.txt", b"alpha" * 100), ("b/c.txt", b"gamma")]
 
@@ -43,7 +44,7 @@ def opened(data):
 
 def unpacked(data):
     members, flaws = read_directory("demo.whl", file := opened(data))
-    return {name: b"".join(chunks(file, member)) for name, member in members.items()}, [flaw.code for flaw in flaws]
+    return {name: whole(file, member) for name, member in members.items()}, [flaw.code for flaw in flaws]
 
 
 def copied(data):
@@ -78,7 +79,8 @@ def test_a_copy_has_the_same_members_and_no_flaw(files, buffer, method):
 
 @pytest.mark.parametrize("size", [0, 1, (1 << 20) - 1, 1 << 20, (1 << 20) + 1, 3 << 20])
 @pytest.mark.parametrize("period", [1, 5000, 4 << 20])
-def test_blocks_deflated_apart_inflate_as_one(size, period):
+def test_what_is_deflated_at_once_or_in_blocks_inflates_as_one(monkeypatch, size, period):
+    monkeypatch.setattr(compression, "LARGEST_AT_ONCE", (1 << 20) - 1)
     data = (random.Random(0).randbytes(period) * (size // period + 1))[:size]
     writer = ZipWriter(out := io.BytesIO())
     writer.add_deflated(header("a"), deflate(data))

@@ -145,15 +145,15 @@ def test_strip(rename, dist, host, tmp_path):
     ("script", "status", "code"),
     [
         # Moves the second segment's address, as strip did to files that patchelf had edited.
-        ("printf '\\020' | dd of=\"$2\" bs=1 seek=136 conv=notrunc", 1, "segment-alignment"),
-        (': > "$2"', 1, "binary-damaged"),
+        ("printf '\\020' | dd of=\"$3\" bs=1 seek=136 conv=notrunc", 1, "segment-alignment"),
+        (': > "$3"', 1, "binary-damaged"),
         ("exit 1", 3, "cannot-edit"),
     ],
 )
 def test_a_binary_that_a_tool_has_broken_is_not_published(rename, dist, tmp_path, script, status, code):
     native_wheel(dist)
     (tmp_path / "out").mkdir()
-    (tmp_path / "strip").write_text(f"#!/bin/sh\n{script}\n")
+    (tmp_path / "strip").write_text(f"#!/bin/sh\ncp $4 $3\n{script}\n")
     (tmp_path / "strip").chmod(0o755)
     result = rename("dist", "--strip", "-w", "out", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
     assert (result.status, result.codes[0], snapshot(tmp_path / "out")) == (status, code, {})

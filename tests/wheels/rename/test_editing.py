@@ -32,5 +32,5 @@ def test_it_is_edited_or_refused(whole, changes):
             edit_and_sign("binary", scratch, HeaderChanges({"a": "@loader_path/a"}, lambda _: None, "/c"))
             assert "a" not in read_binary(scratch.read_bytes()).needed
         elif isinstance(facts, Pe) and "a.dll" in facts.needed:
-            rename_imports("binary", scratch, {"a.dll": "a-1.dll"})
+            rename_imports("binary", scratch, scratch, {"a.dll": "a-1.dll"})
             assert scratch.read_bytes() != data

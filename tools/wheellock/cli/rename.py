@@ -18,6 +18,11 @@ def _project_name(name: str) -> str:
     return name
 
 
+def _writes_json() -> bool:
+    options = click.get_current_context().params
+    return options["format_name"] == "json" or any(file.suffix.lower() == ".json" for file in options["report_files"])
+
+
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
@@ -67,4 +72,4 @@ def rename(project: Project, progress: Progress, **flags: Any) -> Report:
     """
     from wheellock.commands import rename as command
 
-    return command.rename(project, progress, command.RenameRequest(**flags)).report()
+    return command.rename(project, progress, command.RenameRequest(**flags, shows_hashes=_writes_json())).report()

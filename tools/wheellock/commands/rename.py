@@ -41,6 +41,8 @@ class RenameRequest(msgspec.Struct, frozen=True, kw_only=True):
     name: str | None = None
     version: Version | None = None
     verify: bool = False
+    # Of all the formats, only JSON shows the hash of each result.
+    shows_hashes: bool = True
 
 
 class Renaming(msgspec.Struct, frozen=True):
@@ -105,6 +107,7 @@ def _options(project: Project, settings: WheelSettings, request: RenameRequest) 
         version=request.version,
         macos_target=_deployment_target(),
         timestamp=_source_date_epoch(),
+        hash_results=request.shows_hashes or request.verify,
     )
     if not (request.name or request.version):
         return options

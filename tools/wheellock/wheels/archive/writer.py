@@ -3,24 +3,16 @@
 import hashlib
 import struct
 import time
-from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO
 
 import msgspec
-from isal import isal_zlib
 
-from wheellock.system.parallel import map_parallel
-from wheellock.system.process import raise_if_stopping
 from wheellock.wheels.archive import records
+from wheellock.wheels.archive.compression import Deflated
 from wheellock.wheels.archive.records import FULL_16, FULL_32, Member
 
 _PLAIN_VERSION, _ZIP64_VERSION = 20, 45
-_BLOCK, _WINDOW = 1 << 20, 1 << 15
-_BLOCKS_AHEAD = 16
-# On large libraries, the default of 6 takes a sixth longer to save a third of one per cent.
-_LEVEL = 5
 _YEAR_1980, _YEAR_2108 = 315532800, 4354819200
 
 
@@ -30,39 +22,12 @@ def dos_time(seconds: int) -> int:
     return (year - 1980) << 25 | month << 21 | day << 16 | hour << 11 | minute << 5 | second // 2
 
 
-class Deflated(msgspec.Struct, frozen=True):
-    """Compressed content, with the size and CRC that it has once inflated."""
-
-    size: int
-    crc: int
-    blocks: list[bytes]
-
-
-def deflate(content: bytes) -> Deflated:
-    """Deflate in blocks, side by side. Where a block ends does not depend on the machine, so nor do the bytes."""
-    from zlib_ng import zlib_ng
-
-    view = memoryview(content)
-
-    def block(start: int) -> bytes:
-        raise_if_stopping()
-        deflater = zlib_ng.compressobj(_LEVEL, wbits=-zlib_ng.MAX_WBITS, zdict=view[max(0, start - _WINDOW) : start])
-        ending = zlib_ng.Z_FINISH if start + _BLOCK >= len(content) else zlib_ng.Z_SYNC_FLUSH
-        return deflater.compress(view[start : start + _BLOCK]) + deflater.flush(ending)
-
-    return Deflated(len(content), isal_zlib.crc32(content), map_parallel(block, range(0, len(content) or 1, _BLOCK)))
-
-
 class ZipWriter:
     """Writes straight through, with no data descriptor, comment or extra field but ZIP64's."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, *, hash_file: bool = True) -> None:
         self._file = file
-        self._digest = hashlib.sha256()
-        self._hasher = ThreadPoolExecutor(1)
-        self._hashing: deque[Future[None]] = deque()
-        self._pending: list[bytes] = []
-        self._pending_size = 0
+        self._digest = hashlib.sha256() if hash_file else None
         self.size = 0
         self.members: dict[str, Member] = {}
 
@@ -81,7 +46,7 @@ class ZipWriter:
         self.add(msgspec.structs.replace(member, method=records.DEFLATED, crc=content.crc, **sizes), content.blocks)
 
     def finish(self) -> str:
-        """Write the directory, and return the SHA-256 of the whole file."""
+        """Write the directory, and return the SHA-256 of the whole file, which is empty without ``hash_file``."""
         start = self.size
         for member in self.members.values():
             self._write(_central_record(member))
@@ -92,22 +57,12 @@ class ZipWriter:
             self._write(records.LOCATOR.pack(records.LOCATOR_SIGNATURE, 0, start + size, 1))
         narrow = (min(count, FULL_16), min(count, FULL_16), min(size, FULL_32), min(start, FULL_32))
         self._write(records.END.pack(records.END_SIGNATURE, 0, 0, *narrow, 0))
-        self._hasher.shutdown()
-        self._digest.update(last := b"".join(self._pending))
-        self._file.write(last)
-        return self._digest.hexdigest()
+        return self._digest.hexdigest() if self._digest else ""
 
     def _write(self, data: bytes) -> None:
-        self.size += len(data)
-        self._pending.append(data)
-        self._pending_size += len(data)
-        if self._pending_size >= _BLOCK:
-            block, self._pending, self._pending_size = b"".join(self._pending), [], 0
-            if len(self._hashing) >= _BLOCKS_AHEAD:
-                self._hashing.popleft().result()
-            # Hashing takes longer than copying does, so the two run side by side.
-            self._hashing.append(self._hasher.submit(self._digest.update, block))
-            self._file.write(block)
+        self.size += self._file.write(data)
+        if self._digest:
+            self._digest.update(data)
 
 
 def _central_record(member: Member) -> bytes:

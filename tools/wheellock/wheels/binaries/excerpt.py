@@ -23,7 +23,8 @@ def write_excerpt(head: bytes, rest: Iterable[bytes], size: int, file: BinaryIO)
     for chunk in rest:
         end = start + len(chunk)
         is_wanted = any(start < each.stop and each.start < end for each in wanted)
-        if is_wanted or (end > end_of_segments and _SECTION_NAME in chunk):
+        # Among symbols, rfind is several times as fast as find.
+        if is_wanted or (end > end_of_segments and chunk.rfind(_SECTION_NAME) >= 0):
             file.seek(start)
             file.write(chunk)
         else:

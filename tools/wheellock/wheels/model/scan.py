@@ -3,11 +3,9 @@
 import hashlib
 import mmap
 import os
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
@@ -21,7 +19,7 @@ from wheellock.core.sizes import human_size
 from wheellock.system.digests import file_sha256
 from wheellock.system.parallel import cpu_count, map_parallel
 from wheellock.wheels.archive.directory import read_directory
-from wheellock.wheels.archive.reader import chunks
+from wheellock.wheels.archive.reader import chunks, whole
 from wheellock.wheels.archive.records import Member
 from wheellock.wheels.binaries.elf import ELF_MAGIC, Elf, ReadInGapError, read_elf
 from wheellock.wheels.binaries.excerpt import write_excerpt
@@ -31,6 +29,7 @@ from wheellock.wheels.model.filename import WheelName
 
 LARGEST_READ = 64 << 20
 _LARGEST_IN_MEMORY = 8 << 20
+_ROOM_FOR_SOURCES = 32 << 20
 _CHUNKS_AHEAD = 8
 # Enough of a binary to hold its program headers.
 _HEAD = 1 << 16
@@ -55,7 +54,8 @@ class Scan(msgspec.Struct, frozen=True):
     """
     What one reading of a wheel found. ``members`` has folder entries too; ``digests`` has the SHA-256 of each.
     ``flaws`` are the faults of zip structure that PyPI refuses. ``sha256`` is that of the whole file. ``shebangs``
-    are the members that start with #!.
+    are the members that start with #!. ``sources`` are .py members kept for a caller that will search them; it may
+    clear them.
     """
 
     path: Path
@@ -67,6 +67,7 @@ class Scan(msgspec.Struct, frozen=True):
     binaries: dict[str, Binary]
     flaws: list[Finding]
     shebangs: frozenset[str] = frozenset()
+    sources: dict[str, bytes] = {}
 
     def binaries_of(self, kind: type[Facts]) -> dict[str, Facts]:
         return {name: facts for name, facts in self.binaries.items() if isinstance(facts, kind)}
@@ -83,7 +84,11 @@ class Scan(msgspec.Struct, frozen=True):
 
 
 def scan_wheel(
-    path: Path, *, hash_file: bool = True, meanwhile: Callable[[Iterable[Member]], None] | None = None
+    path: Path,
+    *,
+    hash_file: bool = True,
+    keep_sources: bool = False,
+    meanwhile: Callable[[Iterable[Member]], None] | None = None,
 ) -> Scan:
     """
     Raises InputError for a bad file name, a damaged archive, an unsafe path or a size past the limits.
@@ -94,7 +99,7 @@ def scan_wheel(
     with open_wheel(path) as file:
         members, flaws = read_directory(path, file)
         size = file.seek(0, os.SEEK_END)
-    found = _MemberFacts(path)
+    found = _MemberFacts(path, _ROOM_FOR_SOURCES if keep_sources else 0)
     sha256: list[str] = []
     jobs: list[Callable[[], None]] = [partial(found.add, batch) for batch in _batches(members.values())]
     if hash_file:
@@ -107,7 +112,8 @@ def scan_wheel(
     else:
         map_parallel(lambda job: job(), jobs, _THREADS + 1 if meanwhile else _THREADS)
     binaries = dict(sorted(found.binaries.items()))
-    return Scan(path, name, size, "".join(sha256), members, found.digests, binaries, flaws, frozenset(found.shebangs))
+    shebangs = frozenset(found.shebangs)
+    return Scan(path, name, size, "".join(sha256), members, found.digests, binaries, flaws, shebangs, found.sources)
 
 
 def read_binary(buffer: bytes | mmap.mmap, gaps: Sequence[range] = ()) -> Binary | None:
@@ -159,8 +165,9 @@ def _batches(members: Iterable[Member]) -> list[list[Member]]:
 class _MemberFacts:
     """What the threads of one scan have found so far, by member."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, room_for_sources: int) -> None:
+        self._path, self._room = path, room_for_sources
+        self.sources: dict[str, bytes] = {}
         self.digests: dict[str, bytes] = {}
         self.binaries: dict[str, Binary] = {}
         self.shebangs: set[str] = set()
@@ -169,12 +176,15 @@ class _MemberFacts:
         with _turns, open_wheel(self._path) as file:
             for member in batch:
                 if member.size <= _LARGEST_IN_MEMORY:
-                    self._add_small(member, b"".join(chunks(file, member)))
+                    self._add_small(member, whole(file, member))
                 else:
                     self._add_large(member, file)
 
     def _add_small(self, member: Member, content: bytes) -> None:
         self.digests[member.name] = hashlib.sha256(content).digest()
+        if self._room > 0 and member.name.endswith(".py"):
+            self.sources[member.name] = content
+            self._room -= len(content)
         if content.startswith(b"#!"):
             self.shebangs.add(member.name)
         elif content.startswith(_MAGIC) and (facts := read_binary(content)):
@@ -203,6 +213,8 @@ class _MemberFacts:
 
 def _read_ahead(content: Iterator[bytes]) -> Iterator[bytes]:
     """Inflates the next chunk while this one is hashed and stored. One library is often most of a wheel."""
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(1) as inflater:
         coming = deque(inflater.submit(lambda: next(content, None)) for _ in range(_CHUNKS_AHEAD))
         while (chunk := coming.popleft().result()) is not None:
@@ -218,6 +230,8 @@ def _hashed(content: Iterator[bytes], update: Callable[[bytes], None]) -> Iterat
 
 def _read_large(head: bytes, rest: Iterator[bytes], size: int, *, with_gaps: bool) -> Binary | None:
     """Deflate cannot seek, and a binary's tables point backwards, so a large one waits in a file with no name."""
+    import tempfile
+
     try:
         with tempfile.TemporaryFile() as spool:
             gaps = []

@@ -75,7 +75,9 @@ class RenameJob:
 
     def refused(self, findings: list[Finding]) -> RenamedWheel:
         path = self.source.path
-        return RenamedWheel(path, path, RenameAction.REFUSED, findings, file_sha256(path), self._decision.earned_tag)
+        return RenamedWheel(
+            path, path, RenameAction.REFUSED, findings, self._source_sha256(), self._decision.earned_tag
+        )
 
     @property
     def _backend(self) -> BundlingBackend | None:
@@ -108,7 +110,7 @@ class RenameJob:
         in_place, warnings = self._options.wheel_dir is None, []
         if backend:
             self._head_start.give_up()
-        with self._head_start.draft or Draft(self._folder, self._mode) as draft:
+        with self._head_start.draft or Draft(self._folder, self._mode, hash_file=self._options.hash_results) as draft:
             if backend:
                 from wheellock.wheels.rename.bundling.bundler import bundle
 
@@ -124,7 +126,7 @@ class RenameJob:
                     return self.refused(_findings(faults, source.path))
                 earned_tag = audited.earned_tag
             self._check_source_unchanged()
-            draft.publish(self.destination, written.sha256, overwrite=in_place and self.stays_put)
+            draft.publish(self.destination, overwrite=in_place and self.stays_put)
         if in_place and not self.stays_put:
             source.path.unlink(missing_ok=True)
         action = RenameAction.REWRITTEN if source.path.name == self.destination.name else RenameAction.RENAMED
@@ -134,12 +136,12 @@ class RenameJob:
 
     def _keep(self) -> RenamedWheel:
         path, stays_put = self.source.path, self.stays_put
-        sha256 = file_sha256(path)
+        sha256 = self._source_sha256()
         if not stays_put:
             with Draft(self._folder) as draft, path.open("rb") as original:
                 shutil.copyfileobj(original, draft.file)
                 self._check_source_unchanged()
-                draft.publish(self.destination, sha256)
+                draft.publish(self.destination)
         flaws = [replace(flaw, severity=Severity.WARNING) for flaw in self.source.flaws]
         action = RenameAction.UNCHANGED if stays_put else RenameAction.COPIED
         return self._result(action, replace(self.source, sha256=sha256), flaws)
@@ -149,6 +151,9 @@ class RenameJob:
         return RenamedWheel(
             self.source.path, path, action, findings, scan.sha256, earned_tag, scan=replace(scan, path=path)
         )
+
+    def _source_sha256(self) -> str:
+        return file_sha256(self.source.path) if self._options.hash_results else ""
 
     def _check_source_unchanged(self) -> None:
         if _fingerprint(self.source.path) not in (self._fingerprint, None):

@@ -30,6 +30,8 @@ class RenameOptions(msgspec.Struct, frozen=True):
     macos_target: tuple[int, ...] = ()
     # The time of every member of a rewritten wheel. Without it, each keeps its own.
     timestamp: int | None = None
+    # Whether to work out the SHA-256 of each result, which takes a tenth of the time of a large wheel.
+    hash_results: bool = True
 
     def __post_init__(self) -> None:
         for flag, given in (("--name", self.name), ("--version", self.version), ("--strip", self.strip)):

@@ -49,8 +49,8 @@ class BundlingBackend(Protocol):
     def destinations(self) -> Mapping[str, Sequence[str]]:
         """Each file to copy or edit, with the members that it becomes."""
 
-    def edit(self, file: str, scratch: Path) -> Iterable[WheelProblem]:
-        """Change the file's copy at ``scratch``, which has its final name. Returns the warnings."""
+    def edit(self, file: str, original: Path, result: Path) -> Iterable[WheelProblem]:
+        """Read the file at ``original``, and write it to ``result``, which has its final name. Returns the warnings."""
 
     @property
     def text_members(self) -> Mapping[str, bytes]:

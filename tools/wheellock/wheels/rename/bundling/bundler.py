@@ -1,7 +1,7 @@
 """Carries out what a back end has planned: copies the libraries, has each binary edited, and lists them in the SBOM."""
 
+import mmap
 import posixpath
-import shutil
 import stat
 from collections.abc import Callable
 from functools import partial
@@ -18,6 +18,8 @@ from wheellock.wheels.rename.bundling.backend import BundlingBackend, CannotBund
 from wheellock.wheels.rename.output.repack import MemberContent
 
 _LIBRARY_MODE = stat.S_IFREG | 0o755
+# With less to edit, threads cost more than they save.
+_WORTH_THREADS = 1 << 17
 _LAUNCHER = """\
 #!python
 import os, sys, sysconfig
@@ -44,7 +46,8 @@ def bundle(scan: Scan, name: WheelName, backend: BundlingBackend, folder: Path) 
         partial(_edit_binary, scan, backend, file, folder / str(number)) for number, file in enumerate(files)
     ]
     steps.insert(1, partial(_describe, scan, name, backend))
-    done = map_parallel(lambda step: step(), steps)
+    is_small = sum(_size(scan, file) for file in files) < _WORTH_THREADS
+    done = [step() for step in steps] if is_small else map_parallel(lambda step: step(), steps)
     for edits in done:
         contents |= edits.contents
     return MemberEdits(contents, [warning for edits in done for warning in edits.warnings])
@@ -53,15 +56,16 @@ def bundle(scan: Scan, name: WheelName, backend: BundlingBackend, folder: Path) 
 def _edit_binary(scan: Scan, backend: BundlingBackend, file: str, folder: Path) -> MemberEdits:
     destinations, is_member = backend.destinations[file], file in scan.members
     folder.mkdir()
-    scratch = folder / posixpath.basename(destinations[0])
+    original = folder.with_suffix(".original") if is_member else Path(file)
+    result = folder / posixpath.basename(destinations[0])
     if is_member:
-        with scratch.open("wb") as unpacked:
+        with original.open("wb") as unpacked:
             unpacked.writelines(scan.stream(file))
-    else:
-        shutil.copyfile(file, scratch)
-    warnings = list(backend.edit(file, scratch))
-    content = MemberContent.of(scratch.read_bytes(), scan.members[file].mode if is_member else _LIBRARY_MODE)
-    scratch.unlink()
+    warnings = list(backend.edit(file, original, result))
+    content = _content_of(result, scan.members[file].mode if is_member else _LIBRARY_MODE)
+    result.unlink()
+    if is_member:
+        original.unlink()
     before = scan.binaries[file] if is_member else backend.dependencies.libraries[file]
     if type(content.facts) is not type(before):
         message = f"once edited, {file} is no longer a sound binary"
@@ -70,6 +74,14 @@ def _edit_binary(scan: Scan, backend: BundlingBackend, file: str, folder: Path) 
     if is_member and file not in destinations:
         contents[file] = MemberContent.of(_LAUNCHER.format(destinations[0]).encode())
     return MemberEdits(contents, warnings)
+
+
+def _content_of(path: Path, mode: int) -> MemberContent:
+    # A tool that has failed may leave an empty file, which cannot be mapped.
+    if not path.stat().st_size:
+        return MemberContent.of(b"", mode)
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+        return MemberContent.of(mapped, mode)
 
 
 def _describe(scan: Scan, name: WheelName, backend: BundlingBackend) -> MemberEdits:

@@ -35,12 +35,12 @@ class LinuxBackend:
                 found.setdefault(link.file, [link.file])
         return found | {path: [f"{self._folder}/{_unique_name(path)}"] for path in self.dependencies.libraries}
 
-    def edit(self, file: str, scratch: Path) -> list[WheelProblem]:
+    def edit(self, file: str, original: Path, result: Path) -> list[WheelProblem]:
         # Stripping after patchelf misaligns segments.
         if self._strip:
-            _run_on(file, ["strip", "-s", scratch])
+            _run_on(file, ["strip", "-s", "-o", result, original])
         if arguments := list(self._patchelf_arguments(file)):
-            _run_on(file, [_patchelf(), *arguments, scratch])
+            _run_on(file, [_patchelf(), *arguments, "--output", result, result if self._strip else original])
         return []
 
     @property

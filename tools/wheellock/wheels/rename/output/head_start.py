@@ -30,7 +30,8 @@ class HeadStart:
             return
         try:
             if self._path.stat().st_size >= _LARGE:
-                self.draft = self._cleanup.enter_context(Draft(options.wheel_dir or self._path.parent, self._mode))
+                draft = Draft(options.wheel_dir or self._path.parent, self._mode, hash_file=options.hash_results)
+                self.draft = self._cleanup.enter_context(draft)
                 copy_ahead(self._path, members, options.timestamp, self.draft)
         except OSError:
             # If the wheel does have to be written, the fault will be met again, and reported.

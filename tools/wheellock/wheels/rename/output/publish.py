@@ -1,6 +1,7 @@
 """Puts a new wheel on disk so that a kill or a full disk at any moment leaves a whole one."""
 
 import contextlib
+import filecmp
 import os
 import shutil
 import stat
@@ -11,11 +12,11 @@ from typing import BinaryIO
 
 from wheellock.core.errors import InputError
 from wheellock.core.wording import shown
-from wheellock.system.digests import file_sha256
 from wheellock.system.transaction import sync_folder
 from wheellock.wheels.archive.writer import ZipWriter
 
 _PREFIX, _DRAFT, _WORK = ".wheellock-", ".part", ".work"
+_BUFFER = 1 << 18
 
 
 class Draft:
@@ -24,11 +25,11 @@ class Draft:
     wheel. It is locked for as long as its run lives, which tells it from one that a killed run has left.
     """
 
-    def __init__(self, folder: Path, mode: int | None = None) -> None:
+    def __init__(self, folder: Path, mode: int | None = None, *, hash_file: bool = False) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         while True:
             self.path = folder / f"{_PREFIX}{os.urandom(8).hex()}{_DRAFT}"
-            self.file = self.path.open("xb")
+            self.file = self.path.open("xb", buffering=_BUFFER)
             # Another run may have swept it away before it was locked.
             if _lock(self.file) and self.path.exists():
                 break
@@ -37,7 +38,7 @@ class Draft:
         if mode is not None and sys.platform != "win32":
             with contextlib.suppress(OSError):
                 self.path.chmod(stat.S_IMODE(mode))
-        self.writer = ZipWriter(self.file)
+        self.writer = ZipWriter(self.file, hash_file=hash_file)
 
     def __enter__(self) -> "Draft":
         return self
@@ -55,7 +56,7 @@ class Draft:
     @contextlib.contextmanager
     def work_folder(self) -> Iterator[Path]:
         """For the binaries that are edited. It lies beside the draft, so that it is swept away with it."""
-        folder = self.path.with_suffix(_WORK)
+        folder = self.path.with_suffix(_WORK).absolute()
         folder.mkdir(0o700)
         try:
             yield folder
@@ -66,14 +67,14 @@ class Draft:
         self.file.flush()
         os.fsync(self.file.fileno())
 
-    def publish(self, destination: Path, sha256: str, *, overwrite: bool = False) -> None:
+    def publish(self, destination: Path, *, overwrite: bool = False) -> None:
         """Give the draft its name. Without ``overwrite``, a file that has that name must have the same bytes."""
         self.sync()
         if sys.platform == "win32":
             self.file.close()
         if overwrite:
             os.replace(self.path, destination)
-        elif not self._claim_name(destination) and not _is_there_already(destination, sha256):
+        elif not self._claim_name(destination) and not self._is_there_already(destination):
             message = f"a different file is already at {shown(destination)}"
             raise InputError("name-taken", message, fix="Remove that file, or choose another folder with -w.")
         sync_folder(destination.parent)
@@ -87,6 +88,10 @@ class Draft:
                 return False
             os.rename(self.path, destination)
         return True
+
+    def _is_there_already(self, destination: Path) -> bool:
+        # A link will not do: it may lead to the original, which is about to go.
+        return stat.S_ISREG(destination.lstat().st_mode) and filecmp.cmp(self.path, destination, shallow=False)
 
 
 def sweep(folder: Path) -> None:
@@ -102,11 +107,6 @@ def sweep(folder: Path) -> None:
     for path in folder.glob(f"{_PREFIX}*{_WORK}"):
         if not path.with_suffix(_DRAFT).exists():
             shutil.rmtree(path, ignore_errors=True)
-
-
-def _is_there_already(destination: Path, sha256: str) -> bool:
-    # A link will not do: it may lead to the original, which is about to go.
-    return stat.S_ISREG(destination.lstat().st_mode) and file_sha256(destination) == sha256
 
 
 def _lock(file: BinaryIO) -> bool:

@@ -5,14 +5,16 @@ import hashlib
 import io
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from mmap import mmap
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
+from wheellock.wheels.archive.compression import Deflated, deflate
 from wheellock.wheels.archive.reader import packed_chunks
 from wheellock.wheels.archive.records import DEFLATED, UNIX, Member
-from wheellock.wheels.archive.writer import Deflated, deflate, dos_time
+from wheellock.wheels.archive.writer import dos_time
 from wheellock.wheels.model.distinfo import SIGNATURES, dist_info, record_hash
 from wheellock.wheels.model.filename import WheelName
 from wheellock.wheels.model.scan import Binary, Scan, open_wheel, read_binary
@@ -29,8 +31,8 @@ class MemberContent(msgspec.Struct, frozen=True):
     has_shebang: bool
 
     @classmethod
-    def of(cls, data: bytes, mode: int = stat.S_IFREG | 0o644) -> "MemberContent":
-        return cls(deflate(data), hashlib.sha256(data).digest(), read_binary(data), mode, data.startswith(b"#!"))
+    def of(cls, data: bytes | mmap, mode: int = stat.S_IFREG | 0o644) -> "MemberContent":
+        return cls(deflate(data), hashlib.sha256(data).digest(), read_binary(data), mode, data[:2] == b"#!")
 
 
 class WheelChanges(msgspec.Struct, frozen=True):

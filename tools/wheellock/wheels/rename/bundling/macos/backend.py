@@ -3,6 +3,7 @@
 import hashlib
 import os
 import posixpath
+import shutil
 from collections.abc import Mapping
 from functools import cached_property, partial
 from pathlib import Path
@@ -40,7 +41,7 @@ class MacosBackend:
                 found[link.file] = [within_reach(link, self._project)]
         return found | self._copies()
 
-    def edit(self, file: str, scratch: Path) -> list[WheelProblem]:
+    def edit(self, file: str, original: Path, result: Path) -> list[WheelProblem]:
         from wheellock.wheels.rename.bundling.macos.editing import HeaderChanges, edit_and_sign
 
         destination, links = self.destinations[file][0], self.dependencies.links_of(file)
@@ -49,7 +50,8 @@ class MacosBackend:
         names = {link.name: self._name_from(destination, link.target) for link in links if link.target}
         install_name = None if file in self._members else self._install_name(file)
         changes = HeaderChanges(names, partial(self._new_rpath, file, destination), install_name)
-        if edit_and_sign(file, scratch, changes) and file in self._members:
+        shutil.copyfile(original, result)
+        if edit_and_sign(file, result, changes) and file in self._members:
             message = f"replaced the signature of {file} with an ad hoc one, as the file had to change"
             return [WheelProblem("signature-dropped", file, message, "Sign it again.", tolerable=True)]
         if not links and file in self._members and _has_bad_signature(self._members[file]):

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import posixpath
+import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -39,14 +40,15 @@ class WindowsBackend:
             path: [posixpath.join(folder, self._names[path]) for folder in sorted(folders[path])] for path in folders
         }
 
-    def edit(self, file: str, scratch: Path) -> list[WheelProblem]:
+    def edit(self, file: str, original: Path, result: Path) -> list[WheelProblem]:
         if not self._must_change(file):
             # It keeps its bytes, and so its signature, as msvcp140.dll must.
+            shutil.copyfile(original, result)
             return []
         from wheellock.wheels.rename.bundling.windows.editing import rename_imports
 
         names = {link.name: self._names[link.target] for link in self.dependencies.links_of(file) if link.target}
-        if rename_imports(file, scratch, names) and file in self._wheel.scan.members:
+        if rename_imports(file, original, result, names) and file in self._wheel.scan.members:
             message = f"dropped the Authenticode signature of {file}, as its imports had to change"
             return [WheelProblem("signature-dropped", file, message, "Sign it again.", tolerable=True)]
         return []

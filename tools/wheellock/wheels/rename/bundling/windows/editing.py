@@ -19,9 +19,9 @@ _LARGEST_FILE_ALIGNMENT = 1 << 16
 _DWORD = struct.Struct("<I")
 
 
-def rename_imports(file: str, scratch: Path, names: Mapping[str, str]) -> bool:
+def rename_imports(file: str, original: Path, result: Path, names: Mapping[str, str]) -> bool:
     """``file`` is for messages. Returns whether the file had a signature, which no edit leaves valid."""
-    data = bytearray(scratch.read_bytes())
+    data = bytearray(original.read_bytes())
     image = pefile.PE(data=data, fast_load=True)
     checksum_at = image.OPTIONAL_HEADER.get_field_absolute_offset("CheckSum")
     symbols_at = image.FILE_HEADER.get_field_absolute_offset("PointerToSymbolTable")
@@ -29,18 +29,18 @@ def rename_imports(file: str, scratch: Path, names: Mapping[str, str]) -> bool:
     symbols = _cut_symbols(image, data)
     # pefile would add the sum up word by word, which takes seconds for a large DLL.
     _DWORD.pack_into(data, checksum_at, 0)
-    scratch.write_bytes(data)
+    result.write_bytes(data)
 
-    _replace_needed(file, scratch, names, image.OPTIONAL_HEADER)
+    _replace_needed(file, result, names, image.OPTIONAL_HEADER)
 
     if symbols or image.OPTIONAL_HEADER.CheckSum:
-        data = bytearray(scratch.read_bytes())
+        data = bytearray(result.read_bytes())
         if symbols:
             _DWORD.pack_into(data, symbols_at, len(data))
             data += symbols
         if image.OPTIONAL_HEADER.CheckSum:
             _DWORD.pack_into(data, checksum_at, _checksum(data))
-        scratch.write_bytes(data)
+        result.write_bytes(data)
     return was_signed
 
 
@@ -55,7 +55,7 @@ def _replace_needed(file: str, scratch: Path, names: Mapping[str, str], header: 
         message = f"{file} has no room for longer DLL names, and has data after its last section that may not be moved"
         fix = "Remove that data. Or have the build put the DLLs that it needs in the wheel: those keep their names."
         raise CannotBundleError("no-header-room", message, fix) from None
-    except (pefile.PEFormatError, LookupError, ValueError, struct.error) as problem:
+    except (pefile.PEFormatError, AttributeError, LookupError, ValueError, struct.error) as problem:
         message = f"{file} cannot be edited: {problem}"
         raise CannotBundleError("cannot-bundle", message, "Link it again, and let no other tool change it.") from None
     finally:
