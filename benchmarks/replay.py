@@ -11,6 +11,7 @@ import hashlib
 import io
 import json
 import os
+import socket
 import ssl
 import threading
 import urllib.error
@@ -30,25 +31,27 @@ STORE = Path(os.environ.get("WHEELLOCK_BENCHMARK_REPLAY") or DATA / "replay")
 ROUND_TRIP = 0.020
 _JSON = "application/vnd.pypi.simple.v1+json"
 _PAGE_HEADERS = {"Content-Type": _JSON, "Content-Encoding": "gzip"}
+_BUNDLE_VARIABLES = ("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _FOR_EVER = "max-age=365000000, immutable, public"
 
 
 class ReplayedIndex:
     """A running index. ``variables`` point wheellock, uv and pip at it. ``requests`` counts its answers."""
 
-    def __init__(self, *, tls: bool) -> None:
-        self.url, self.variables, self.requests = "", dict[str, str](), 0
+    def __init__(self, port: int, *, tls: bool) -> None:
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{port}/simple"
+        self.variables, self.requests = {"PIP_INDEX_URL": self.url, "UV_INDEX_URL": self.url}, 0
         # How long a page stays fresh, as on PyPI.
         self.max_age = 600
-        self._tls = tls
+        self._tls = self._certified() if tls else None
         self._bodies: dict[str, asyncio.Future[bytes]] = {}
 
-    async def start(self) -> asyncio.Server:
-        context = self._certified() if self._tls else None
-        server = await asyncio.start_server(self._converse, "127.0.0.1", 0, backlog=1024, ssl=context)
-        self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{server.sockets[0].getsockname()[1]}/simple"
-        self.variables |= {"PIP_INDEX_URL": self.url, "UV_INDEX_URL": self.url}
-        return server
+    async def serve(self, listener: socket.socket) -> None:
+        conversations = set[asyncio.Task[None]]()
+        while True:
+            connection, _ = await asyncio.get_running_loop().sock_accept(listener)
+            conversations.add(task := asyncio.create_task(self._converse(connection)))
+            task.add_done_callback(conversations.discard)
 
     def _certified(self) -> ssl.SSLContext:
         """The clients trust one more authority beside the system's, so they load as many as they would for PyPI."""
@@ -57,18 +60,31 @@ class ReplayedIndex:
         system = ssl.get_default_verify_paths().cafile
         bundle = DATA / f"replay-authorities-{os.getpid()}.pem"
         bundle.write_bytes((Path(system).read_bytes() if system else b"") + authority.cert_pem.bytes())
-        self.variables |= dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT", "REQUESTS_CA_BUNDLE"), str(bundle))
+        self.variables |= dict.fromkeys(_BUNDLE_VARIABLES, str(bundle))
         return context
 
-    async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # A new connection costs a round trip, and TLS another.
-        delay = ROUND_TRIP * (3 if self._tls else 2)
-        with contextlib.closing(writer), contextlib.suppress(asyncio.IncompleteReadError, OSError):
+    async def _established(self, connection: socket.socket) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        """A new connection costs a round trip, and TLS another, from when the client says hello."""
+        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        await asyncio.sleep(ROUND_TRIP)
+        if self._tls:
+            loop.add_reader(connection, (hello := asyncio.Event()).set)
+            await hello.wait()
+            loop.remove_reader(connection)
+            await asyncio.sleep(ROUND_TRIP)
+        protocol = asyncio.StreamReaderProtocol(reader)
+        transport, _ = await loop.connect_accepted_socket(lambda: protocol, connection, ssl=self._tls)
+        return reader, asyncio.StreamWriter(transport, protocol, reader, loop)
+
+    async def _converse(self, connection: socket.socket) -> None:
+        with contextlib.ExitStack() as stack, contextlib.suppress(asyncio.IncompleteReadError, OSError):
+            reader, writer = await self._established(connection)
+            stack.callback(writer.close)
             while request := await reader.readuntil(b"\r\n\r\n"):
                 method, path, _ = request.decode().split(" ", 2)
                 status, headers, body = await self._answer(unquote(path), request)
-                await asyncio.sleep(delay)
-                delay = ROUND_TRIP
+                await asyncio.sleep(ROUND_TRIP)
                 lines = [f"HTTP/1.1 {status}", f"Content-Length: {len(body)}", *map(": ".join, headers.items())]
                 writer.write("\r\n".join([*lines, "", ""]).encode() + (body if method == "GET" else b""))
                 await writer.drain()
@@ -90,13 +106,15 @@ class ReplayedIndex:
 def replayed_index(*, tls: bool = False) -> Iterator[ReplayedIndex]:
     STORE.mkdir(parents=True, exist_ok=True)
     DATA.mkdir(parents=True, exist_ok=True)
-    index, loop = ReplayedIndex(tls=tls), asyncio.new_event_loop()
-    server = loop.run_until_complete(index.start())
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    try:
-        yield index
-    finally:
-        loop.call_soon_threadsafe(server.close)
+    with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
+        listener.setblocking(False)
+        index, loop = ReplayedIndex(listener.getsockname()[1], tls=tls), asyncio.new_event_loop()
+        threading.Thread(target=loop.run_forever, daemon=True).start()
+        serving = asyncio.run_coroutine_threadsafe(index.serve(listener), loop)
+        try:
+            yield index
+        finally:
+            serving.cancel()
 
 
 def _stored(key: str, path: str) -> bytes:

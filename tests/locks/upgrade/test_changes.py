@@ -41,7 +41,7 @@ def test_one_table_marks_major_moves_downgrades_and_cleared_advisories(tmp_path)
         LockUpdate(NEW, lock("leaf==1.0", "six==1.1"), lock("leaf==2.0", "six==1.2")),
         LockUpdate(DOCS, lock("theme==3", "six==1.1"), lock("theme==2", "six==1.2", "icons==1")),
     ]
-    table = changes_table("Changes", updates, database)
+    table = changes_table("Changes", updates, lambda: database)
     assert [table.header, *table.rows] == [
         ["package", "change", "locks", "notes"],
         ["gone", "removed 1", "a310.txt", ""],

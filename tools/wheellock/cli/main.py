@@ -9,7 +9,7 @@ import sys
 
 def main() -> None:
     # A run is short and makes few cycles, so the collector's default pace costs up to a fifth of it for nothing.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     status: list[int] = []
     # Registered first, so that it runs after every other exit handler of the run.
     atexit.register(_leave_at_once, status)

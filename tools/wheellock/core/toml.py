@@ -1,7 +1,6 @@
 """Reads a TOML file into plain values."""
 
 import re
-import tomllib
 from typing import Any
 
 from wheellock.core.errors import InputError
@@ -9,6 +8,8 @@ from wheellock.core.text import TextFile
 
 
 def parse_toml(file: TextFile) -> dict[str, Any]:
+    import tomllib
+
     try:
         return tomllib.loads(file.text)
     except (ValueError, RecursionError) as problem:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
@@ -11,12 +12,14 @@ from wheellock.core.addresses import is_remote
 from wheellock.core.requirements import parse_version
 from wheellock.index.downloads import Downloads
 from wheellock.index.files import File, Listing, split_filename
-from wheellock.index.gateway import Gateway
 from wheellock.index.http.client import Http
 from wheellock.index.metadata import Metadata
 from wheellock.index.once import Once
 from wheellock.index.policy import IndexPolicy, IndexSource
 from wheellock.index.resources import RunResources
+
+if TYPE_CHECKING:
+    from wheellock.index.gateway import Gateway
 
 
 class IndexClient:
@@ -36,7 +39,7 @@ class IndexClient:
         self._prefetched: set[str] = set()
 
     @property
-    def gateway(self) -> Gateway:
+    def gateway(self) -> "Gateway":
         return self._run.gateway
 
     def under(self, policy: IndexPolicy) -> "IndexClient":

@@ -3,12 +3,11 @@
 import hashlib
 import io
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from wheellock.core.addresses import is_remote, local_path, without_user
 from wheellock.core.errors import CannotRunError, InputError
@@ -19,6 +18,9 @@ from wheellock.index.http.client import CHECK_CREDENTIALS, Http, Reply
 from wheellock.index.once import Once
 from wheellock.index.store import Store
 from wheellock.system.background import RunOverError
+
+if TYPE_CHECKING:
+    from tempfile import TemporaryDirectory
 
 # Most wheels have their directory and METADATA this near their end, so that one request is enough.
 _PART = 256 << 10
@@ -35,10 +37,12 @@ class DownloadedFiles:
         self.sha256s: dict[tuple[str, Hashes], str] = {}
         # By the md5 or other digest of an index that gives no sha256.
         self.stored_sha256s = Store("sha256", str)
-        self._folder: Once[tempfile.TemporaryDirectory[str]] = Once()
+        self._folder: Once[TemporaryDirectory[str]] = Once()
         self._closed = False
 
     def new_path(self, filename: str) -> Path:
+        import tempfile
+
         if self._closed:
             raise RunOverError
         create = partial(tempfile.TemporaryDirectory, prefix="wheellock-", ignore_cleanup_errors=True)
@@ -101,6 +105,8 @@ class Downloads:
                 yield self._by_range(file, stream)
 
     def _stream(self, file: File) -> IO[bytes]:
+        import tempfile
+
         return tempfile.TemporaryFile() if is_remote(file.link) else _open_local(file)
 
     def _by_range(self, file: File, stream: IO[bytes]) -> IO[bytes]:

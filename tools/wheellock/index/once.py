@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 from wheellock.system.background import POLL_SECONDS
-from wheellock.system.process import raise_if_stopping
+from wheellock.system.stopping import raise_if_stopping
 
 Result = TypeVar("Result")
 

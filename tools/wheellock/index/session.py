@@ -1,14 +1,15 @@
 """The entry point of this package: all that one run asks of indexes."""
 
 import threading
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from wheellock.core.progress import Progress
 from wheellock.index.client import IndexClient
-from wheellock.index.gateway import Gateway
 from wheellock.index.policy import IndexPolicy
 from wheellock.index.resources import RunResources
-from wheellock.system.process import stop_children
+
+if TYPE_CHECKING:
+    from wheellock.index.gateway import Gateway
 
 
 class IndexSession:
@@ -24,6 +25,8 @@ class IndexSession:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if kind is KeyboardInterrupt:
+            from wheellock.system.process import stop_children
+
             stop_children()
         self.close()
 
@@ -31,7 +34,7 @@ class IndexSession:
         self._resources.close()
 
     @property
-    def gateway(self) -> Gateway:
+    def gateway(self) -> "Gateway":
         return self._resources.gateway
 
     def client(self, policy: IndexPolicy, *, revalidate: bool = True) -> IndexClient:

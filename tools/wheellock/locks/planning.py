@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
-from wheellock.core.errors import UsageError
+from wheellock.core.errors import UsageError, WheellockError
 from wheellock.core.findings import Finding, Severity, error
 from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
@@ -67,6 +67,7 @@ def lock_outcomes(
         settled = {job: _without_index(job) for job in jobs}
         outcomes += filter(None, settled.values())
         if open_jobs := [job for job, outcome in settled.items() if outcome is None]:
+            _ask_ahead(context, open_jobs, session())
             from wheellock.locks.relock.relocking import relock
 
             outcomes += map(_judged, relock(context, open_jobs, session()))
@@ -74,6 +75,18 @@ def lock_outcomes(
             break
     order = {file.path: position for position, file in enumerate(files)}
     return sorted(outcomes, key=lambda outcome: order[outcome.job.path])
+
+
+def _ask_ahead(context: LockContext, jobs: Sequence[LockJob], session: IndexSession) -> None:
+    """Have the pages of the old pins fetched while the resolver is being loaded."""
+    for job in jobs:
+        # The job reports its own faults, in its turn.
+        with contextlib.suppress(WheellockError):
+            # Until the inputs are complete, it is not known which indexes and addresses they name.
+            if job.inputs.is_complete:
+                index = session.client(context.index_policy_of(job.file, job.options.indexes, job.inputs))
+                by_address = {entry.name for entry in job.inputs.entries if entry.requirement.url}
+                index.prefetch(pin.name for pin in job.old.pins if not pin.url and pin.name not in by_address)
 
 
 def plan_of(outcomes: Sequence[Outcome]) -> Plan:
@@ -165,13 +178,16 @@ def _refuse_unknown_names(context: LockContext, files: Sequence[LockFile], optio
     from wheellock.locks.relock.requests import upgrade_entry
 
     asked = [*(upgrade_entry(text).requirement.name for text in options.upgrade_packages), *options.accept_hashes]
-    locks = [read_lock(file.path) for file in files if file.exists]
-    known = {name for lock in locks for name in (*lock.names, *lock.omitted)}
-    unknown = [name for name in asked if canonicalize_name(name) not in known]
     # A lock that is yet to be made may bring in any package.
-    if unknown and len(locks) == len(files):
-        entries = (entry for file in files for entry in context.inputs(file, options.overlay).entries)
-        known.update(entry.name for entry in entries if not entry.constraint)
-        if name := next((name for name in unknown if canonicalize_name(name) not in known), None):
-            fix = did_you_mean(name, known) or "To add a package, put it in the input."
-            raise UsageError("unknown-package", f"{name} is in no lock and no input", fix=fix)
+    if not all(file.exists for file in files):
+        return
+    known: set[str] = set()
+    for lock in (read_lock(file.path) for file in files):
+        known.update(lock.names, lock.omitted)
+        if known.issuperset(map(canonicalize_name, asked)):
+            return
+    entries = (entry for file in files for entry in context.inputs(file, options.overlay).entries)
+    known.update(entry.name for entry in entries if not entry.constraint)
+    if name := next((name for name in asked if canonicalize_name(name) not in known), None):
+        fix = did_you_mean(name, known) or "To add a package, put it in the input."
+        raise UsageError("unknown-package", f"{name} is in no lock and no input", fix=fix)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import cache
 from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict, replace
@@ -16,6 +17,7 @@ from wheellock.locks.relock.job import Outcome
 
 if TYPE_CHECKING:
     from wheellock.locks.upgrade.changes import PinChange
+    from wheellock.locks.upgrade.osv.database import Database
 
 
 class LockStatus(StrEnum):
@@ -81,14 +83,19 @@ def _changes(outcome: Outcome) -> "list[PinChange]":
 
 def _table(title: str, outcomes: Sequence[Outcome], config: Config) -> Table:
     from wheellock.locks.upgrade.changes import LockUpdate, changes_table
-    from wheellock.locks.upgrade.osv.database import database_at_hand
+
+    @cache
+    def database() -> "Database | None":
+        from wheellock.locks.upgrade.osv.database import database_at_hand
+
+        return database_at_hand(config)
 
     updates = []
     for outcome in outcomes:
         job = outcome.job
         update = LockUpdate(job.file, job.old, outcome.lock or job.old, outcome.resolutions, outcome.metadata)
         updates.append(update if outcome.job.text else replace(update, old=update.new))
-    return changes_table(title, updates, database_at_hand(config))
+    return changes_table(title, updates, database)
 
 
 def _line(outcome: Outcome, status: LockStatus) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from wheellock.core.errors import CannotRunError
-from wheellock.system.process import raise_if_stopping
+from wheellock.system.stopping import raise_if_stopping
 
 Result = TypeVar("Result")
 # How often a wait looks up to see whether the run has been interrupted.

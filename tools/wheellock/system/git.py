@@ -1,11 +1,12 @@
 """The files that belong to a project."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from wheellock.system.process import run
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 # A repository's configuration can name a program as its file system monitor, and make paths start at its top.
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "grep.fullName=false", "--literal-pathspecs")
@@ -30,7 +31,7 @@ def uncommitted(root: Path, paths: Iterable[Path]) -> set[Path]:
     Empty outside a git repository. Where there is one and git cannot read it, all of them.
     """
     names = {Path(os.path.relpath(path, root)).as_posix(): path for path in paths}
-    if not names or not any((folder / ".git").exists() for folder in (root, *root.parents)):
+    if not names or not _is_under_git(root):
         return set()
     # Comparing contents, unlike `git status`, sees through assume-unchanged and writes nothing to the index.
     entries = (entry.split(maxsplit=3) for entry in _ask_git(root, "ls-tree", "-z", "HEAD", "--", *names))
@@ -42,9 +43,13 @@ def uncommitted(root: Path, paths: Iterable[Path]) -> set[Path]:
 
 def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
     """Tells whether a relative path matches patterns in the syntax of .gitignore."""
+    return _ignore_rules(patterns).match_file
+
+
+def _ignore_rules(lines: Iterable[str]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(filter(_is_pattern, patterns)).match_file
+    return GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
 
 
 def _is_pattern(line: str) -> bool:
@@ -52,7 +57,17 @@ def _is_pattern(line: str) -> bool:
     return line.strip() != "!" and not line.rstrip().endswith("\\")
 
 
+def _is_under_git(root: Path) -> bool:
+    return "GIT_DIR" in os.environ or any((folder / ".git").exists() for folder in (root, *root.parents))
+
+
 def _ask_git(root: Path, *arguments: str, separator: str = "\0") -> list[str]:
+    if not _is_under_git(root):
+        return []
+    import shutil
+
+    from wheellock.system.process import run
+
     if not shutil.which("git"):
         return []
     # The C locale makes patterns match bytes.
@@ -61,8 +76,6 @@ def _ask_git(root: Path, *arguments: str, separator: str = "\0") -> list[str]:
 
 
 def _walk(root: Path) -> Iterator[str]:
-    from pathspec import GitIgnoreSpec
-
     rules: dict[str, GitIgnoreSpec] = {}
 
     def ignored(name: str) -> bool:
@@ -76,7 +89,7 @@ def _walk(root: Path) -> Iterator[str]:
             continue
         if ".gitignore" in files:
             lines = Path(folder, ".gitignore").read_text("utf-8-sig", "replace").splitlines()
-            rules[prefix] = GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
+            rules[prefix] = _ignore_rules(lines)
         above = ["", *(prefix[: index + 1] for index, letter in enumerate(prefix) if letter == "/")]
         bases = [base for base in above if base in rules]
         folders[:] = [name for name in folders if name not in _TOOL_FOLDERS and not ignored(f"{prefix}{name}/")]

@@ -72,10 +72,12 @@ def _environment_values() -> dict[str, str]:
 
 
 def _file_values() -> dict[str, str]:
+    if not (paths := list(filter(os.path.isfile, _files()))):
+        return {}
     import configparser
 
     parser = configparser.RawConfigParser(strict=False)
-    for path in filter(os.path.isfile, _files()):
+    for path in paths:
         try:
             parser.read_string(read_text(path).text, str(path))
         except configparser.Error:

@@ -16,6 +16,7 @@ from typing import IO
 import msgspec
 
 from wheellock.core.errors import CannotRunError
+from wheellock.system.stopping import raise_if_stopping, stopping
 
 _LARGEST_OUTPUT = 64 << 20
 _FIRST_WINDOWS_ERROR = 0xC0000000
@@ -32,8 +33,6 @@ _WINDOWS_CRASHES = {
 }
 _children: set["_Child"] = set()
 _children_lock = threading.Lock()
-# Set while an interrupt unwinds; long loops in worker threads should look at it.
-stopping = threading.Event()
 
 
 class Completed(msgspec.Struct, frozen=True):
@@ -101,11 +100,6 @@ def run(
         raise_if_stopping()
         seconds = time.monotonic() - started
         return Completed(child.process.returncode, _tail(out), _tail(err), seconds, expired.is_set())
-
-
-def raise_if_stopping() -> None:
-    if stopping.is_set():
-        raise KeyboardInterrupt
 
 
 def stop_children() -> None:

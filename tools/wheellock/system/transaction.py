@@ -6,7 +6,6 @@ that writes finish the job after a kill: it discards what was only being staged,
 """
 
 import contextlib
-import hashlib
 import os
 import stat
 import sys
@@ -289,6 +288,8 @@ def _content(path: Path) -> bytes | None:
 
 
 def _digest(content: bytes | None) -> str | None:
+    import hashlib
+
     return None if content is None else hashlib.sha256(content).hexdigest()
 
 
@@ -304,7 +305,7 @@ def _exclusive(root: Path) -> Iterator[None]:
         if not _lock_folder(root, held):
             from filelock import FileLock
 
-            name = hashlib.sha256(os.fsencode(_real(root))).hexdigest()[:16]
+            name = str(_digest(os.fsencode(_real(root))))[:16]
             held.enter_context(FileLock(cache_folder("writers") / name))
         yield
 

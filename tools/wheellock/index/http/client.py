@@ -22,7 +22,7 @@ from wheellock.index.http.logins import Logins
 from wheellock.index.http.pool import ConnectionPool, UntrustedError
 from wheellock.index.http.routes import Route, basic, choose_route
 from wheellock.index.policy import IndexPolicy
-from wheellock.system.process import stopping
+from wheellock.system.stopping import stopping
 
 LARGEST_PAGE = 256 << 20
 LARGEST_FILE = 64 << 30

@@ -10,7 +10,7 @@ from typing import IO
 import httptools
 
 from wheellock.system.background import POLL_SECONDS, RunOverError
-from wheellock.system.process import raise_if_stopping
+from wheellock.system.stopping import raise_if_stopping
 
 # A reply earns one more second for each so many bytes, so a large file on a slow line is not cut off.
 SLOWEST_BYTES_A_SECOND = 2048

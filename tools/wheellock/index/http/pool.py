@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import threading
+import time
 from functools import partial
 from typing import IO, TYPE_CHECKING, cast
 from urllib.parse import SplitResult, unquote
@@ -26,10 +27,48 @@ if TYPE_CHECKING:
     import ssl
 
 _DIALED_AT_ONCE = 32
+_HANDSHAKES_AT_ONCE = 20
+_SECONDS_PER_HANDSHAKE = 0.012
 
 
 class UntrustedError(HopelessError):
     """The server's certificate does not verify."""
+
+
+class _IdleConnections:
+    """
+    The open connections of one route that nobody is using.
+
+    A TLS handshake costs as much CPU time as dozens of requests. So past the first few, a request waits a little for a
+    connection to come free before it may open another. The further away the server, the more are opened meanwhile.
+    """
+
+    def __init__(self, route: Route) -> None:
+        self._connections: list[Connection] = []
+        self._freed = threading.Condition(threading.Lock())
+        self._pace = _SECONDS_PER_HANDSHAKE if route.scheme == "https" else 0
+        self._next_turn = 0.0
+
+    def take(self) -> Connection | None:
+        """None if it is the caller's turn to open one."""
+        with self._freed:
+            if not self._connections:
+                now = time.monotonic()
+                self._next_turn = max(self._next_turn, now - _HANDSHAKES_AT_ONCE * self._pace) + self._pace
+                if not self._freed.wait_for(lambda: self._connections, self._next_turn - now):
+                    return None
+                self._next_turn -= self._pace
+            return self._connections.pop()
+
+    def put(self, connection: Connection) -> None:
+        with self._freed:
+            self._connections.append(connection)
+            self._freed.notify()
+
+    def close(self) -> None:
+        with self._freed:
+            while self._connections:
+                self._connections.pop().close()
 
 
 class ConnectionPool:
@@ -37,7 +76,7 @@ class ConnectionPool:
 
     def __init__(self) -> None:
         self.run_over = threading.Event()
-        self._idle: dict[Route, list[Connection]] = {}
+        self._idle: dict[Route, _IdleConnections] = {}
         self._busy: set[Connection] = set()
         # Those whose certificates the usual authorities do not vouch for.
         self._asking_system: set[Route] = set()
@@ -47,8 +86,9 @@ class ConnectionPool:
     def exchange(
         self, route: Route, request: bytes, deadline: Deadline, largest: int, into: IO[bytes] | None
     ) -> IncomingReply:
-        with contextlib.suppress(IndexError, HungUpError):  # None is idle, or the server had closed it.
-            return self._use(self._idle.setdefault(route, []).pop(), route, request, deadline, largest, into)
+        if connection := self._idle.setdefault(route, _IdleConnections(route)).take():
+            with contextlib.suppress(HungUpError):  # The server had closed it.
+                return self._use(connection, route, request, deadline, largest, into)
         return self._use(self._open(route, deadline), route, request, deadline, largest, into)
 
     def close(self) -> None:
@@ -57,9 +97,7 @@ class ConnectionPool:
         for connection in self._busy.copy():
             connection.interrupt()
         for idle in self._idle.copy().values():
-            with contextlib.suppress(IndexError):
-                while True:
-                    idle.pop().close()
+            idle.close()
 
     def _use(
         self,
@@ -79,7 +117,7 @@ class ConnectionPool:
         finally:
             self._busy.discard(connection)
             if reusable:
-                self._idle[route].append(connection)
+                self._idle[route].put(connection)
             if not reusable or self.run_over.is_set():
                 connection.close()
 

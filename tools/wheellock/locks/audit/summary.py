@@ -77,7 +77,7 @@ def fix_report(fix: Fix, database: Database, ignores: Mapping[str, str], *, dry_
 
     report = audit_report(fix.remaining, database, ignores, [update.file for update in fix.updates], fix)
     report.findings += fix.findings
-    if (table := changes_table("Changes", fix.updates, database)).rows:
+    if (table := changes_table("Changes", fix.updates, lambda: database)).rows:
         report.tables.append(table)
     cleared = _cleared(fix.before, fix.remaining)
     report.data["cleared"] = [{"id": key, "name": name, "locks": paths} for (name, key), paths in cleared.items()]

@@ -44,7 +44,7 @@ def complete_inputs(
 
     Entries whose markers do not hold on the target are passed over, unless the lock is for ``everywhere``.
     """
-    if not inputs.pending and not any(entry.tree for entry in inputs.entries):
+    if inputs.is_complete:
         return inputs
     own = Inputs(**{field: copy.copy(value) for field, value in asdict(inputs).items()})
     return _Completion(own, target, builder, locked, everywhere).finish()

@@ -167,6 +167,11 @@ class Inputs(msgspec.Struct):
     def named_indexes_for(self, target: Target) -> NamedIndexes:
         return self._named_indexes(tie for tie in self.ties if holds(tie.marker, target.markers()))
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether nothing is left that takes a download or a build."""
+        return not self.pending and not any(entry.tree for entry in self.entries)
+
     def entries_for(self, target: Target) -> list[Entry]:
         markers = target.markers()
         return [entry for entry in self.entries if holds(entry.requirement.marker, markers)]

@@ -41,7 +41,7 @@ def resolve(requests: Sequence[Request], session: IndexSession) -> list[Resoluti
 
 def _resolution(request: Request, index: IndexClient, queue: PrefetchQueue) -> Resolution:
     try:
-        with index.progress.task(f"locking for {request.target}"):
+        with index.progress.task(f"locking {request.path.name} for {request.target}"):
             return _resolved(releases_for(request, index), queue)
     except InputError as problem:
         return Resolution(request, findings=(problem.finding,))

@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 
 import msgspec
-from msgspec.structs import replace
 
 from wheellock.core.errors import CannotRunError, InputError
 from wheellock.core.findings import Finding
-from wheellock.index.client import IndexClient
 from wheellock.index.metadata import Metadata
 from wheellock.index.session import IndexSession
-from wheellock.locks.builds.completing import complete_inputs
 from wheellock.locks.formats.model import Pin
 from wheellock.locks.inputs.model import Inputs
 from wheellock.locks.locations import named
@@ -48,20 +45,13 @@ def resolve_universal(
     index = session.client(request.policy)
     try:
         with session.progress.task(f"locking {request.path.name} for Python {request.target.python.dotted} and later"):
-            index.prefetch({pin.name for pin in old if not pin.url})
-            request = _completed(request, old, index)
+            request = MetadataReader(request, index).completed_request(old, everywhere=True)
             old = [named(pin, request.inputs) for pin in old]
             return _resolved(Catalog(request, old, index), rules, old)
     except InputError as problem:
         return UniversalResolution(findings=(problem.finding,))
     except CannotRunError as problem:
         return UniversalResolution(obstacle=problem.finding)
-
-
-def _completed(request: Request, old: Sequence[Pin], index: IndexClient) -> Request:
-    upgrade, builder = request.upgrade, MetadataReader(request, index).builder
-    kept = {pin.name: pin.url for pin in old if pin.url and not (upgrade.everything or pin.name in upgrade.names)}
-    return replace(request, inputs=complete_inputs(request.inputs, request.target, builder, kept, everywhere=True))
 
 
 def _resolved(catalog: Catalog, rules: UniversalRules, old: Sequence[Pin]) -> UniversalResolution:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -76,13 +76,15 @@ def pin_changes(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> list[PinChang
     return changes
 
 
-def changes_table(title: str, updates: Sequence[LockUpdate], database: Database | None = None) -> Table:
+def changes_table(
+    title: str, updates: Sequence[LockUpdate], get_database: Callable[[], Database | None] = lambda: None
+) -> Table:
     """A row for each distinct change, with the locks that have it. A column with nothing to say is left out."""
     places: dict[_ChangeRow, list[LockTarget]] = {}
     for update in updates:
         for where, old, new in _comparisons(update):
             for change in pin_changes(old, new):
-                remarks = ", ".join(_remarks(old.get(change.name), new.get(change.name), database))
+                remarks = ", ".join(_remarks(old.get(change.name), new.get(change.name), get_database))
                 places.setdefault(_ChangeRow(change, remarks), []).extend(where)
     names, links = LockNames([update.file for update in updates]), _release_notes(updates)
     cells: list[tuple[str | Link, ...]] = []
@@ -109,7 +111,7 @@ def _comparisons(update: LockUpdate) -> Iterator[tuple[list[LockTarget], dict[st
     yield places, elsewhere(update.old), elsewhere(update.new)
 
 
-def _remarks(old: Pin | None, new: Pin | None, database: Database | None) -> Iterator[str]:
+def _remarks(old: Pin | None, new: Pin | None, get_database: Callable[[], Database | None]) -> Iterator[str]:
     if old is None or old.version is None or (new and new.version in (None, old.version)):
         return
     version = new.version if new else None
@@ -117,7 +119,7 @@ def _remarks(old: Pin | None, new: Pin | None, database: Database | None) -> Ite
         yield "downgrade"
     elif version and (version.epoch, version.major) != (old.version.epoch, old.version.major):
         yield "major"
-    if database and not old.url:
+    if not old.url and (database := get_database()):
         standing = [advisory for advisory in database.advisories(old.name) if advisory.affects(old.version)]
         if cleared := [advisory.id for advisory in standing if version is None or not advisory.affects(version)]:
             yield f"clears {few(cleared, 3)}"

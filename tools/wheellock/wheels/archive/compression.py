@@ -6,7 +6,7 @@ import msgspec
 from isal import isal_zlib
 
 from wheellock.system.parallel import map_parallel
-from wheellock.system.process import raise_if_stopping
+from wheellock.system.stopping import raise_if_stopping
 
 # libdeflate reaches zlib-ng's size in two thirds of the time, but takes a member whole, on one core. ISA-L is faster
 # than either, but its output is a tenth larger, and differs between processors.

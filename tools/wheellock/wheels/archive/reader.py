@@ -6,7 +6,7 @@ from typing import BinaryIO, cast
 
 from isal import igzip_lib, isal_zlib
 
-from wheellock.system.process import raise_if_stopping
+from wheellock.system.stopping import raise_if_stopping
 from wheellock.wheels.archive import records
 from wheellock.wheels.archive.directory import damaged
 from wheellock.wheels.archive.records import Member

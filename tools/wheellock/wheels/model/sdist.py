@@ -16,7 +16,7 @@ from packaging.utils import InvalidSdistFilename, parse_sdist_filename
 from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.errors import InputError
 from wheellock.core.sizes import human_size
-from wheellock.system.process import raise_if_stopping
+from wheellock.system.stopping import raise_if_stopping
 from wheellock.wheels.archive.directory import LARGEST_AT_ANY_RATIO, MOST_MEMBERS
 from wheellock.wheels.model.distribution import Distribution
 from wheellock.wheels.model.scan import LARGEST_READ, open_wheel

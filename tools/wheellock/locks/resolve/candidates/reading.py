@@ -1,8 +1,10 @@
 """Gets the metadata of a file or a source tree."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -14,10 +16,13 @@ from wheellock.index.client import IndexClient
 from wheellock.index.files import File, Listing, file_at, split_filename
 from wheellock.index.metadata import Metadata
 from wheellock.index.once import Once
-from wheellock.locks.builds.builder import Builder
+from wheellock.locks.formats.model import Pin
 from wheellock.locks.inputs.model import Entry
 from wheellock.locks.resolve.candidates.cutoff import parse_cutoff
 from wheellock.locks.resolve.request import Request
+
+if TYPE_CHECKING:
+    from wheellock.locks.builds.builder import Builder
 
 
 class MetadataReader:
@@ -30,7 +35,9 @@ class MetadataReader:
         self._trees: dict[str, Metadata] = {}
 
     @cached_property
-    def builder(self) -> Builder:
+    def builder(self) -> "Builder":
+        from wheellock.locks.builds.builder import Builder
+
         request, cutoff = self._request, parse_cutoff(self._request.rules.exclude_newer)
         return Builder(
             self._index,
@@ -40,6 +47,17 @@ class MetadataReader:
             allow=(lambda file: not cutoff.excludes(file)) if cutoff else None,
             may_build=request.rules.may_build,
         )
+
+    def completed_request(self, old: Iterable[Pin], *, everywhere: bool = False) -> Request:
+        """With whatever its inputs lack that takes a download or a build. A commit among the ``old`` pins is kept."""
+        request, upgrade = self._request, self._request.upgrade
+        if request.inputs.is_complete:
+            return request
+        from wheellock.locks.builds.completing import complete_inputs
+
+        kept = {pin.name: pin.url for pin in old if pin.url and not (upgrade.everything or pin.name in upgrade.names)}
+        inputs = complete_inputs(request.inputs, request.target, self.builder, kept, everywhere=everywhere)
+        return replace(request, inputs=inputs)
 
     def declared(self, name: str, version: Version) -> Metadata | None:
         """What the `dependencies` setting says that the version's sdist needs."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 import msgspec
-from msgspec.structs import replace
 from packaging.version import Version
 
 from wheellock.core.errors import WheellockError
@@ -13,7 +12,6 @@ from wheellock.core.requirements import parse_version
 from wheellock.index.client import IndexClient
 from wheellock.index.files import File, allows
 from wheellock.index.metadata import Metadata
-from wheellock.locks.builds.completing import complete_inputs
 from wheellock.locks.resolve.candidates.catalog import NO_FILE, Candidates, Exclusion, meets_floor
 from wheellock.locks.resolve.candidates.needs import BASE, Needs, extras_of, needs_of
 from wheellock.locks.resolve.candidates.reading import MetadataReader
@@ -169,11 +167,4 @@ class Releases:
 def releases_for(request: Request, index: IndexClient) -> Releases:
     """Their ``request`` has its inputs completed, which may take a download or a build."""
     reader = MetadataReader(request, index)
-    upgrade = request.upgrade
-    addresses = {
-        name: pin.url
-        for name, pin in request.before.items()
-        if pin.url and not (upgrade.everything or name in upgrade.names)
-    }
-    inputs = complete_inputs(request.inputs, request.target, reader.builder, locked=addresses)
-    return Releases(Candidates(replace(request, inputs=inputs), index, reader))
+    return Releases(Candidates(reader.completed_request(request.before.values()), index, reader))
