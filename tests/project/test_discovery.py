@@ -153,7 +153,7 @@ def test_a_lock_that_fits_no_input_is_left_alone_and_gets_no_rival(tmp_path, whe
     files = {"requirements.in": "web\n", "pins.txt": pip_compile("make", f"{LEAF}    # via -r gone.in\n")}
     write_tree(tmp_path, files)
     result = wheellock("lock", "--python=3.11")
-    assert (result.status, 'output = "pins.txt"' in result.stdout) == (2, True)
+    assert (result.status, "-o pins.txt" in result.stdout) == (2, True)
     assert wheellock("init", "--python=3.11").status == 0
     assert "lock" not in tomllib.loads((tmp_path / "wheellock.toml").read_text())
     assert list(locks_in(tmp_path)) == ["pins.txt"]

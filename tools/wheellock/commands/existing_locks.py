@@ -2,7 +2,7 @@
 
 from wheellock.core.errors import UsageError
 from wheellock.locks.files import LockFile
-from wheellock.project.families import no_family_error
+from wheellock.project.discovery.first_lock import no_family_error
 from wheellock.project.project import Project
 
 
@@ -14,10 +14,9 @@ def locks_to_read(project: Project) -> list[LockFile]:
 
 
 def no_locks_error(project: Project) -> UsageError:
-    fix: str | None = "Run `wheellock lock` first, or name the locks under [[lock]] in the settings."
-    if not project.families:
-        # A bare `lock` would fail, and it has the better advice.
-        obstacle = no_family_error(project.root, project.locks_left_alone).finding
-        has_file = obstacle.path is not None and obstacle.path.exists()
-        fix = obstacle.fix if has_file else "Make one first: `wheellock lock FILE`."
-    return UsageError("no-locks", "no lock was found", fix=fix)
+    if project.families:
+        fix = "Run `wheellock lock` first, or name the locks under [[lock]] in the settings."
+        return UsageError("no-locks", "no lock was found", fix=fix)
+    # A bare `lock` would fail, and it has the better advice.
+    obstacle = no_family_error(project.root, project.files, project.locks_left_alone).finding
+    return UsageError("no-locks", obstacle.message, obstacle.path, fix=obstacle.fix)

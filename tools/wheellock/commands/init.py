@@ -25,7 +25,7 @@ from wheellock.locks.files import LockFile
 from wheellock.locks.inputs.reading import read_inputs
 from wheellock.locks.relock.settling import SettledTarget, settled_targets
 from wheellock.locks.upgrade.nightlies import is_nightly, likely_successor
-from wheellock.project.discovery.families import family_to_start
+from wheellock.project.discovery.first_lock import family_to_start
 from wheellock.project.families import expanded
 from wheellock.project.project import Project
 

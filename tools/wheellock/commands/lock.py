@@ -1,9 +1,7 @@
 """``lock``."""
 
 import os
-import re
 from collections.abc import Hashable, Mapping, Sequence
-from fnmatch import fnmatch
 from pathlib import Path
 
 import msgspec
@@ -18,7 +16,7 @@ from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
 from wheellock.core.wording import few, listing, shown
-from wheellock.locks.files import LockFile
+from wheellock.locks.files import LockFile, is_named_by
 from wheellock.locks.options import LockOptions
 from wheellock.locks.planning import plan_locks
 from wheellock.project.discovery.names import generalised
@@ -82,8 +80,7 @@ def _member_of_series(project: Project, choice: LockChoice) -> LockFile | None:
         return None
     named = generalised(choice.output)[1]
     for family in project.families:
-        pattern = re.sub(r"\{\w+\}", "*", os.path.normpath(family.output))
-        if "{" in family.output and fnmatch(choice.output, pattern):
+        if "{" in family.output and is_named_by(family.output, choice.output):
             pythons = choice.pythons or ([named] if named else [])
             for lock in project.locks(pythons, choice.platforms, [family], choice.shape):
                 if lock.path == normal(project.root / choice.output) and _has_sources(lock.filled_family, choice):

@@ -1,7 +1,10 @@
 """A lock of the project, and the placeholders in its name."""
 
+import glob
+import os
 import re
 from collections.abc import Callable, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 import msgspec
@@ -44,7 +47,7 @@ class Provenance(msgspec.Struct, frozen=True):
     is_in_bazel_workspace: bool = False
     # For a new lock, the sibling.
     model: Path | None = None
-    # The flags that wheellock has noted in another tool's header.
+    # The flags that wheellock has noted in the header, apart from its command.
     noted: Command = Command()
     # Whether its markers make it look universal, though uv's --no-strip-markers gives one target the same.
     may_be_for_one_target: bool = False
@@ -97,6 +100,16 @@ def fill(text: str, target: Target) -> str:
     return text
 
 
+def as_glob(output: str) -> str:
+    """A family's output with a * for each placeholder."""
+    return re.sub(r"\{\w+\}", "*", glob.escape(os.path.normpath(output)))
+
+
+def is_named_by(output: str, name: str) -> bool:
+    """Whether a family with this output could have a lock of this name."""
+    return fnmatch(name, as_glob(output))
+
+
 def with_python(text: str, old: Python, new: Python, *, dotted_only: bool = False) -> str:
     """The text with each spelling of one Python replaced by the same spelling of another."""
     spellings = {old.dotted: new.dotted}
@@ -110,3 +123,8 @@ def nearest_lock(locks: Sequence[LockFile], target: Target) -> LockFile | None:
     near = [lock for lock in locks if lock.target.platform == target.platform] or locks
     python = target.python.nearest([each.python for lock in near for each in lock.targets])
     return next((lock for lock in near if any(each.python == python for each in lock.targets)), None)
+
+
+def folders_up_to(root: Path, path: Path) -> list[Path]:
+    """The folders that hold ``path``, from its own up to the root."""
+    return [folder for folder in path.parents if folder.is_relative_to(root)] or [root]

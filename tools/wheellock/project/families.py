@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -11,17 +10,20 @@ from msgspec.structs import replace
 from wheellock.core.config import Config
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import UsageError
-from wheellock.core.findings import Finding
 from wheellock.core.paths import normal
 from wheellock.core.python import Python
-from wheellock.locks.files import LockFile
+from wheellock.locks.files import LockFile, as_glob
 from wheellock.locks.includes import included_files
 from wheellock.project.layout import Layout
-from wheellock.project.provenance import joined
+from wheellock.project.provenance.options import joined
+
+
+def default_source() -> str:
+    return os.environ.get("REQUIREMENTS_FILE_NAME") or "requirements.in"
 
 
 def default_family() -> LockFamily:
-    return LockFamily(os.environ.get("REQUIREMENTS_FILE_NAME") or "requirements.in")
+    return LockFamily(default_source())
 
 
 def expanded(root: Path, tables: Sequence[LockFamily]) -> list[LockFamily]:
@@ -90,21 +92,6 @@ def losing(family: LockFamily, python: Python, heir: Python | None, layout: Layo
     return replace(family, pythons=tuple(sorted(rest))) if rest else family
 
 
-def no_family_error(root: Path, left_alone: Sequence[Finding]) -> UsageError:
-    from wheellock.locks.formats.native import native_lock
-
-    if left_alone:
-        first = left_alone[0]
-        return UsageError(first.code, first.message, first.path, fix=first.fix)
-    if native := native_lock(root):
-        fix = "For locks of wheellock's too, starting from those pins, run `wheellock lock pyproject.toml`."
-        return UsageError(
-            "missing-input", "the project has this lock, and no requirements file to lock", native, fix=fix
-        )
-    fix = "Create it, or name the source: `wheellock lock FILE`, or `source` in the settings."
-    return UsageError("missing-input", "there is no such file", root / default_family().sources[0], fix=fix)
-
-
 def _unlisted_pythons(family: LockFamily, layout: Layout, config: Config) -> set[Python]:
     """The family's Pythons where they come from its locks; none where they come from the settings."""
     if config.settings.lock and family.pythons:
@@ -113,4 +100,4 @@ def _unlisted_pythons(family: LockFamily, layout: Layout, config: Config) -> set
 
 
 def _has_a_lock(root: Path, family: LockFamily) -> bool:
-    return bool(glob.glob(re.sub(r"\{\w+\}", "*", glob.escape(family.output)), root_dir=root))
+    return bool(glob.glob(as_glob(family.output), root_dir=root))

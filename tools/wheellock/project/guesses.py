@@ -13,8 +13,8 @@ from wheellock.core.platform import COMMON_PLATFORMS, Platform, host_platform
 from wheellock.core.python import Python
 from wheellock.core.target import Target
 from wheellock.core.text import read_text
+from wheellock.locks.files import folders_up_to
 from wheellock.locks.formats.command import program_of
-from wheellock.project.provenance import folders_up_to
 
 _OLDEST_MINOR = 7
 # How far past the newest Python that is known of a lock may be.

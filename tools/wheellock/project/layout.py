@@ -23,7 +23,8 @@ from wheellock.locks.files import PLACEHOLDERS, LockFile, Provenance, fill, near
 from wheellock.locks.formats.header import read_header
 from wheellock.locks.formats.model import is_pylock
 from wheellock.project.guesses import TargetGuesses
-from wheellock.project.provenance import read_provenance, remembered
+from wheellock.project.provenance.options import remembered
+from wheellock.project.provenance.reading import read_provenance
 
 TargetPart = TypeVar("TargetPart", Python, Platform)
 _PLACEHOLDER = re.compile(r"(\{\w*\})")

@@ -100,6 +100,15 @@ class Project:
         """A finding for each file that is a lock, but in no family."""
         return () if self.settings.lock else self._discovery.left_alone
 
+    @property
+    def read_only_locks(self) -> list[Path]:
+        """Those that only their own tool can update, such as uv.lock."""
+        from wheellock.locks.formats.model import NATIVE_LOCKS
+
+        # Most of pixi's packages are conda's, whose names mean other things.
+        native = (self.root / name for name in NATIVE_LOCKS if name != "pixi.lock")
+        return [*(finding.path for finding in self.locks_left_alone if finding.path), *filter(Path.is_file, native)]
+
     def locks(
         self,
         pythons: Sequence[Python] = (),
@@ -108,11 +117,13 @@ class Project:
         flags: Mapping[str, object] | None = None,
     ) -> list[LockFile]:
         """The locks that the project should have, existing or not. ``flags`` change keys of their families."""
-        from wheellock.project.families import no_family_error, with_flags
+        from wheellock.project.families import with_flags
 
         families = families or self.families
         if not families:
-            raise no_family_error(self.root, self.locks_left_alone)
+            from wheellock.project.discovery.first_lock import no_family_error
+
+            raise no_family_error(self.root, self.files, self.locks_left_alone)
         # Flags that shape a lock make it another kind of lock, which has no model among the other families.
         relatives = () if flags else self.families
         if locks := self._layout.wanted(families, pythons, platforms, relatives):
@@ -168,7 +179,7 @@ class Project:
 
     def inputs(self, lock: LockFile, overlay: Plan | None = None) -> Inputs:
         """``overlay`` holds edits that are not on the disk yet."""
-        from wheellock.project.recorded import read_lock_inputs
+        from wheellock.project.provenance.recorded import read_lock_inputs
 
         return read_lock_inputs(self.root, lock.filled_family, lock.provenance, overlay)
 
@@ -185,20 +196,26 @@ class Project:
         """``inputs`` are the lock's, where the caller has read them already."""
         from wheellock.index.policy import NamedIndexes, choose_policy
 
-        return choose_policy(self.config, self._named_by(lock, inputs), flags or NamedIndexes())
+        flags = flags or NamedIndexes()
+        # An empty value only makes the lock forget.
+        extras, links = (tuple(filter(None, each)) for each in (flags.extra_index_urls, flags.find_links))
+        given = replace(flags, extra_index_urls=extras, find_links=links)
+        return choose_policy(self.config, self._named_by(lock, flags, inputs), given)
 
-    def _named_by(self, lock: LockFile, inputs: Inputs | None = None) -> NamedIndexes:
-        from wheellock.project.recorded import with_recorded_indexes
+    def _named_by(self, lock: LockFile, flags: NamedIndexes, inputs: Inputs | None = None) -> NamedIndexes:
+        from wheellock.project.provenance.recorded import with_recorded_indexes, with_remembered_indexes
 
         if inputs is None and all((self.root / name).exists() for name in lock.filled_family.sources):
             inputs = self.inputs(replace(lock, family=replace(lock.family, constraints=())))
-        return with_recorded_indexes(
-            inputs.named_indexes_for(lock.target) if inputs else None, lock, self.settings.index
-        )
+        by_inputs = inputs.named_indexes_for(lock.target) if inputs else None
+        named = with_recorded_indexes(by_inputs, lock, self.settings.index)
+        return with_remembered_indexes(named, lock, self.config, flags)
 
     def _named_by_each_family(self) -> list[NamedIndexes]:
+        from wheellock.index.policy import NamedIndexes
+
         examples = (self._layout.wanted([family], (), ())[:1] for family in self.families)
-        return [self._named_by(lock) for listed in examples for lock in listed]
+        return [self._named_by(lock, NamedIndexes()) for listed in examples for lock in listed]
 
     @cached_property
     def _layout(self) -> Layout:

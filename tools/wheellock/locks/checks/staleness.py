@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from wheellock.core.addresses import without_password
 from wheellock.core.findings import Finding, error, warning
 from wheellock.core.requirements import marker_holds, plain
@@ -63,7 +65,9 @@ def differences(job: LockJob, new: Lock) -> Iterator[Finding]:
         return
     if changes := lock_changes(job, new):
         line = next((pin.line for pin in job.old.pins if pin.name == changes[0].name), None)
-        yield _stale(job, f"locking again would change {few([f'{each.name} ({each})' for each in changes])}", line)
+        found = _stale(job, f"locking again would change {few([f'{each.name} ({each})' for each in changes])}", line)
+        # The table of changes has this too, so it is shown only where nothing else says why the lock is stale.
+        yield replace(found, minor=any(each.code == found.code for each in evident_faults(job)))
         return
     old = {pin.line: pin for pin in job.old.pins}
     pairs = [(old[pin.line], pin) for pin in new.pins if pin.line in old]
@@ -112,9 +116,9 @@ def _unmet(job: LockJob, target: Target) -> Iterator[Finding]:
         asked = f"{shown(entry.path or job.path)}:{entry.line} asks for {plain(entry.requirement)}"
         pin = pins.get(entry.name)
         if pin is None and not (entry.constraint or entry.override):
-            yield _stale(job, f"{asked}, which is not in the lock")
+            yield replace(_stale(job, f"{asked}, which is not in the lock"), cause=f"lacks {entry.name}")
         elif pin and not _meets(job, pin, entry):
-            yield _stale(job, f"{asked}, but the lock has {pin}", pin.line)
+            yield replace(_stale(job, f"{asked}, but the lock has {pin}", pin.line), cause=asked)
 
 
 def _meets(job: LockJob, pin: Pin, entry: Entry) -> bool:

@@ -41,6 +41,12 @@ _TAKES_VALUE = frozenset(
     """.split()  # noqa: SIM905
 )
 _SHELL_OPERATORS = ("&&", "||", "|", ";", "<", "#")
+# These change what a lock holds, in ways that wheellock cannot repeat.
+_UNSUPPORTED = ("all-build-deps", "build-deps-for", "only-build-deps", "no-deps", "excludes", "torch-backend")
+# Options that no tool has. They stand for a pin that a script deletes from the finished lock, and for the name of a
+# Bazel rule that lists its requirements itself.
+DELETED = "deleted-by-script"
+INLINE_RULE = "inline-rule"
 Option = tuple[str, str]
 
 
@@ -60,6 +66,10 @@ class Command(msgspec.Struct, frozen=True):
     def switch(self, name: str) -> bool | None:
         """True for --NAME, False for --no-NAME, and None if neither is given."""
         return next((each == name for each, _ in reversed(self.options) if each in (name, f"no-{name}")), None)
+
+    @property
+    def unsupported_option(self) -> str | None:
+        return next((f"--{name}" for name, _ in self.options if name in _UNSUPPORTED), None)
 
     def with_defaults(self, options: Iterable[Option]) -> "Command":
         """Under options from a settings file, each of which the command's own replaces."""

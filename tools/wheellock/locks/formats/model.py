@@ -8,6 +8,15 @@ from packaging.version import Version
 from wheellock.core.requirements import marker_holds
 from wheellock.core.target import Target
 
+# The locks that project managers keep in formats of their own, each with its tool. They are read, and never written.
+NATIVE_LOCKS = {
+    "uv.lock": "uv",
+    "poetry.lock": "Poetry",
+    "pdm.lock": "PDM",
+    "pixi.lock": "pixi",
+    "Pipfile.lock": "Pipenv",
+}
+
 
 class Pin(msgspec.Struct, frozen=True):
     """One requirement of a lock. A lock for several targets may pin a name more than once, under different markers."""

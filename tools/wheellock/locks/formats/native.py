@@ -1,4 +1,4 @@
-"""The versions in the lock files of uv, Poetry, PDM, Pipenv and pixi, which a project's first lock starts from."""
+"""The lock files of uv, Poetry, PDM, Pipenv and pixi. They are audited, and a project's first lock starts from them."""
 
 import contextlib
 from collections.abc import Iterator
@@ -7,24 +7,62 @@ from pathlib import Path
 import msgspec
 from packaging.utils import canonicalize_name
 
+from wheellock.core.addresses import is_remote
 from wheellock.core.errors import InputError
 from wheellock.core.requirements import marker_holds, parse_version
 from wheellock.core.target import Target
 from wheellock.core.text import TextFile, read_text
 from wheellock.core.toml import parse_toml
-from wheellock.locks.formats.model import Pin
+from wheellock.index.policy import is_default_index
+from wheellock.locks.formats.model import NATIVE_LOCKS, Lock, Pin
 
-NATIVE_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pixi.lock", "Pipfile.lock")
+# The keys under which these tools give a package's own repository, address or path.
+_PLACES = ("git", "url", "path", "directory", "editable", "virtual")
+
+
+class _HashedFile(msgspec.Struct):
+    """A wheel or an sdist of a package."""
+
+    hash: str = ""
 
 
 class _Entry(msgspec.Struct, rename="kebab"):
-    """A package in one of these files. uv, Poetry and PDM each have their own key for where it applies."""
+    """A package in one of these files, with the keys of all the tools."""
 
     name: str = ""
     version: str = ""
+    # Where it applies.
     resolution_markers: list[str] = []
     markers: str | dict[str, str] = ""
     marker: str = ""
+    # Where it comes from.
+    source: dict[str, object] = {}
+    git: str = ""
+    url: str = ""
+    path: str = ""
+    file: str = ""
+    # Its hashes.
+    sdist: _HashedFile | None = None
+    wheels: list[_HashedFile] = []
+    files: list[_HashedFile] = []
+    hashes: list[str] = []
+
+    @property
+    def index(self) -> str:
+        """Empty where the file does not say. Poetry calls an index a "legacy" source."""
+        return str(self.source.get("url" if self.source.get("type") == "legacy" else "registry", ""))
+
+    @property
+    def place(self) -> str | None:
+        """The repository, address or path of a package that is from no index."""
+        places = (*map(self.source.get, _PLACES), self.git, self.url, self.path, self.file)
+        return None if self.index else next((str(each) for each in places if each), None)
+
+    @property
+    def digests(self) -> frozenset[str]:
+        files = filter(None, (self.sdist, *self.wheels, *self.files))
+        hashes = (*self.hashes, *(file.hash for file in files))
+        return frozenset(each.removeprefix("sha256:") for each in hashes if each.startswith("sha256:"))
 
     def applies_to(self, target: Target) -> bool:
         by_group = self.markers.values() if isinstance(self.markers, dict) else [self.markers]
@@ -40,17 +78,31 @@ def native_lock(folder: Path) -> Path | None:
 
 def native_pins(path: Path, target: Target) -> dict[str, Pin]:
     """Where the file has several versions of a package: one whose markers hold on the target, and then the newest."""
-    try:
-        entries = list(_entries(read_text(path)))
-    except (msgspec.MsgspecError, ValueError, AttributeError, RecursionError) as problem:
-        fix = "Have its own tool write it again."
-        raise InputError("invalid-lock", f"cannot read the versions in it: {problem}", path, fix=fix) from None
     ranked = sorted(
         (entry.applies_to(target), version, canonicalize_name(entry.name))
-        for entry in entries
+        for entry in _read_entries(read_text(path))
         if (version := parse_version(entry.version.removeprefix("==")))
     )
     return {name: Pin(name, version) for _, version, name in ranked}
+
+
+def parse_native(file: TextFile) -> Lock:
+    """Every package but the project itself, with no markers."""
+    entries = [entry for entry in _read_entries(file) if entry.place != "."]
+    pins = []
+    for entry in entries:
+        version = parse_version(entry.version.removeprefix("=="))
+        pins.append(Pin(canonicalize_name(entry.name), version, entry.digests, entry.place))
+    indexes = dict.fromkeys(entry.index for entry in entries if is_remote(entry.index))
+    return Lock(tuple(pins), tuple(f"--extra-index-url {url}" for url in indexes if not is_default_index(url)))
+
+
+def _read_entries(file: TextFile) -> list[_Entry]:
+    try:
+        return list(_entries(file))
+    except (msgspec.MsgspecError, ValueError, TypeError, AttributeError, RecursionError) as problem:
+        fix = f"Have {NATIVE_LOCKS[file.path.name]} write it again."
+        raise InputError("invalid-lock", f"cannot read the versions in it: {problem}", file.path, fix=fix) from None
 
 
 def _entries(file: TextFile) -> Iterator[_Entry]:

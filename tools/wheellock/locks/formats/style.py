@@ -5,8 +5,9 @@ from typing import Literal
 import msgspec
 from packaging.utils import canonicalize_name
 
-from wheellock.locks.formats.command import Command
+from wheellock.locks.formats.command import DELETED, Command
 from wheellock.locks.formats.header import Header, Tool
+from wheellock.locks.formats.model import Lock
 from wheellock.locks.formats.requirements import LockDocument, split_comments
 
 # pip-compile leaves these out or, with --allow-unsafe, sets them apart at the end.
@@ -30,6 +31,8 @@ class LockStyle(msgspec.Struct, frozen=True, kw_only=True):
     # A comment that every pin has, such as uv's "# from INDEX".
     shared_comments: tuple[str, ...] = ()
     omitted: frozenset[str] = frozenset()
+    # Those of them that a script deletes from the finished lock, so that no comment names them.
+    deleted: frozenset[str] = frozenset()
     # The packages that are pinned in the closing block.
     set_apart: frozenset[str] = UNSAFE_PACKAGES
 
@@ -43,30 +46,55 @@ def foreign_style(header: Header, command: Command, document: LockDocument) -> L
     """The lines of a lock count for more than its command, which a bot or a script may not have used."""
     lock = document.lock
     is_uv = header.tool == "uv"
-    strips = command.switch("strip-extras")
     pinned_apart = {each.pin.name for each in document.statements if each.pin and each.start > document.footer}
-    named_unsafe = frozenset(map(canonicalize_name, command.values("omit")))
-    unsafe = named_unsafe or (UNSAFE_PACKAGES if not is_uv and lock.omitted <= UNSAFE_PACKAGES else frozenset())
-    # rules_python always passes --allow-unsafe.
-    allows_unsafe = command.switch("allow-unsafe") or pinned_apart or "bazel" in (header.command or "")
-    omits = lock.omitted or (header.tool and not allows_unsafe)
-    hashed = any("--hash" in each.code for each in document.statements)
+    unsafe = _unsafe_packages(header, command, lock)
+    allows_unsafe = command.switch("allow-unsafe") or pinned_apart or _is_from_bazel(header)
+    omits_unsafe = lock.omitted or (header.tool and not allows_unsafe)
+    omitted = (lock.omitted | unsafe) - lock.names if omits_unsafe else frozenset()
+    deleted = frozenset(map(canonicalize_name, command.values(DELETED))) - lock.names - lock.omitted
     return LockStyle(
         tool=header.tool,
-        hashes=hashed if any(pin.version for pin in lock.pins) else hashed or bool(command.switch("generate-hashes")),
-        extras=True if any(pin.extras for pin in lock.pins) else None if strips is None else not strips,
+        hashes=_has_hashes(command, document),
+        extras=_keeps_extras(command, lock),
         annotations=_annotations(command, document),
         markers=not is_uv or command.switch("strip-markers") is False,
         index_lines=bool(lock.options) or (header.tool == "pip-compile" and _emits_index_lines(header, command)),
         shared_comments=_shared_comments(document),
-        omitted=(lock.omitted | unsafe) - lock.names if omits else frozenset(),
+        omitted=omitted | deleted,
+        deleted=deleted,
         set_apart=frozenset() if is_uv else (unsafe - lock.names) | pinned_apart,
     )
 
 
+def _is_from_bazel(header: Header) -> bool:
+    """rules_python always passes --allow-unsafe and --no-emit-index-url."""
+    return "bazel" in (header.command or "")
+
+
+def _unsafe_packages(header: Header, command: Command, lock: Lock) -> frozenset[str]:
+    """Those that the command names, else pip-compile's own, unless the lock shows that it was given others."""
+    if named := command.values("omit"):
+        return frozenset(map(canonicalize_name, named))
+    return UNSAFE_PACKAGES if header.tool != "uv" and lock.omitted <= UNSAFE_PACKAGES else frozenset()
+
+
+def _has_hashes(command: Command, document: LockDocument) -> bool:
+    if any("--hash" in each.code for each in document.statements):
+        return True
+    has_hashable_pins = any(pin.version for pin in document.lock.pins)
+    return not has_hashable_pins and bool(command.switch("generate-hashes"))
+
+
+def _keeps_extras(command: Command, lock: Lock) -> bool | None:
+    if any(pin.extras for pin in lock.pins):
+        return True
+    strips = command.switch("strip-extras")
+    return None if strips is None else not strips
+
+
 def _emits_index_lines(header: Header, command: Command) -> bool:
     is_silenced = False in (command.switch("emit-index-url"), command.switch("emit-options"))
-    return not is_silenced and "bazel" not in (header.command or "")
+    return not is_silenced and not _is_from_bazel(header)
 
 
 def _shared_comments(document: LockDocument) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ from wheellock.locks.inputs.model import Entry, GitRepository, SourceTree
 # Stands in until the package's own metadata has been read.
 UNNAMED = "unnamed.by.the.input"
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+BUILD_FILES = ("BUILD.bazel", "BUILD")
 
 _LOCATION = re.compile(
     r"""

@@ -148,6 +148,8 @@ class Inputs(msgspec.Struct):
     no_binary: set[str] = set()
     pre: bool = False
     prefer_binary: bool = False
+    # uv's --no-deps: only what the inputs name is pinned.
+    no_deps: bool = False
     build_constraints: list[Entry] = []
     ties: list[Tie] = []
     # The addresses of indexes, by the names that uv or Poetry knows them by.

@@ -1,7 +1,7 @@
 """Gathers requirements files, projects and their settings into one ``Inputs``."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class InputReader:
-    """Adds to ``inputs`` what each file says, with the files that it includes."""
+    """A reader that adds to ``inputs`` what each file says, with the files that it includes."""
 
     def __init__(self, inputs: Inputs, overlay: Plan) -> None:
         self.inputs, self._overlay, self._folder = inputs, overlay, inputs.conventions.folder
@@ -45,16 +45,24 @@ class InputReader:
         if (path, role) in self._done:
             return
         self._require(path)
-        via = f"{role} {relative(path, self._folder)}"
-        self._open.append(path)
-        for line in parse_requirements_file(self._overlay.read(path)):
-            if isinstance(line, RequirementLine):
-                self._requirement(line, role, via)
-            elif line.name in ("--requirement", "--constraint"):
-                self._include(line, path, _role_of_include(line, role))
-            elif role != "--build-constraint":
-                self._option(line, path, role)
-        self._done.add((self._open.pop(), role))
+        self._read_lines(parse_requirements_file(self._overlay.read(path)), path, role, relative(path, self._folder))
+        self._done.add((path, role))
+
+    def read_bazel_rule(self, path: Path, name: str | None) -> None:
+        """The lines that a rule of rules_uv lists, and writes to _NAME.in when it runs."""
+        from wheellock.locks.inputs.build_files import lock_rules
+
+        self._require(path)
+        rules = [rule for rule in lock_rules(self._overlay.read(path)) if rule.inline_requirements is not None]
+        if not (rule := next((each for each in rules if each.name == name), None)):
+            message = "no rule in it both makes this lock and lists its requirements as plain strings"
+            raise UsageError("missing-input", message, path, fix="Name a requirements file as the source.")
+        # Each string goes on the line that it has in the BUILD file, so that messages point there.
+        for text, number in rule.inline_requirements or ():
+            lines = parse_requirements_file(TextFile(path, b"", "\n" * (number - 1) + text, "utf-8"))
+            self._read_lines(
+                map(_without_span, lines), path, "-r", relative(path.with_name(f"_{name}.in"), self._folder)
+            )
 
     def read_remote_file(self, remote: RemoteFile, file: TextFile) -> None:
         """Another's file may name neither a variable, whose value it would then be sent, nor a place on this disk."""
@@ -98,6 +106,17 @@ class InputReader:
         self.inputs.has_remote_files |= isinstance(pending, RemoteFile)
         if pending not in self.inputs.pending:
             self.inputs.pending.append(pending)
+
+    def _read_lines(self, lines: Iterable[Option | RequirementLine], path: Path, role: Role, credited_as: str) -> None:
+        self._open.append(path)
+        for line in lines:
+            if isinstance(line, RequirementLine):
+                self._requirement(line, role, f"{role} {credited_as}")
+            elif line.name in ("--requirement", "--constraint"):
+                self._include(line, path, _role_of_include(line, role))
+            elif role != "--build-constraint":
+                self._option(line, path, role)
+        self._open.pop()
 
     def _requirement(self, line: RequirementLine, role: Role, via: str, remote: RemoteFile | None = None) -> None:
         is_limit = role in ("-c", "--build-constraint")
@@ -179,6 +198,11 @@ class InputReader:
             return value
         beside = path.parent / local_path(value)
         return str(normal(beside if os.path.exists(beside) else self._folder / local_path(value)))
+
+
+def _without_span(line: Option | RequirementLine) -> Option | RequirementLine:
+    """For a line that cannot be edited where it stands."""
+    return line if isinstance(line, Option) else replace(line, span=None, plain=None)
 
 
 def _role_of_include(option: Option, role: Role) -> Role:

@@ -7,7 +7,7 @@ from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import UsageError
 from wheellock.core.paths import normal
 from wheellock.core.plan import Plan
-from wheellock.locks.inputs.entries import PROJECT_FILES
+from wheellock.locks.inputs.entries import BUILD_FILES, PROJECT_FILES
 from wheellock.locks.inputs.model import Conventions, Inputs, RemoteFile, Role, Tool
 from wheellock.locks.inputs.reader import InputReader
 
@@ -21,11 +21,13 @@ def read_inputs(
     folder: Path | None = None,
     uv_sources: bool = True,
     lock_text: str = "",
+    bazel_rule: str | None = None,
 ) -> Inputs:
     """
     ``overlay`` holds edits that are not on the disk yet. ``family`` must have no placeholders in its constraints.
 
     ``tool`` is the one that wrote ``lock_text``, and ``folder`` is where it ran, if not in ``root``.
+    ``bazel_rule`` is the rule that lists the requirements, where a source is a BUILD file.
     """
     conventions = Conventions(root, folder or root, tool, uv_sources, lock_text)
     reader = InputReader(Inputs(conventions=conventions), overlay or Plan())
@@ -44,6 +46,8 @@ def read_inputs(
         if _is_project(name):
             extras = None if family.all_extras else reader.extras_of(normal(root / name), family.extras, projects)
             reader.read_project(normal(root / name), extras)
+        elif Path(name).name in BUILD_FILES:
+            reader.read_bazel_rule(normal(root / name), bazel_rule)
         else:
             read_file(name, "-r")
     for group in family.groups:

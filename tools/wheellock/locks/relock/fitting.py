@@ -105,6 +105,8 @@ class Fitting:
 
     def _requires(self, name: str, pins: Mapping[str, Pin]) -> Sequence[str]:
         """Where only a build could tell, the lock's own comments do."""
+        if self._job.inputs.no_deps:
+            return ()
         metadata = self._releases[pins[name]].metadata if name in pins else None
         return metadata.requires if metadata else [pin.name for pin in pins.values() if name in pin.via and pin.name]
 

@@ -88,6 +88,7 @@ def _shape(job: LockJob) -> list[tuple[str, object]]:
         "universal": family.universal,
         "no hashes": not style.hashes,
         "extras": style.extras,
+        "no dependencies": job.inputs.no_deps,
         "omitted": sorted(style.omitted),
         "resolution": family.resolution != "highest" and family.resolution,
         # Only a lock that is parsed anyway pays for this.

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from packaging.utils import canonicalize_name
 
-from wheellock.core.addresses import without_password
+from wheellock.core.addresses import is_local, local_path, without_password
 from wheellock.core.config.locks import PATH_KEYS, LockFamily
 from wheellock.core.findings import Finding, warning
-from wheellock.core.paths import relative
+from wheellock.core.paths import normal, relative
 from wheellock.core.platform import Platform
 from wheellock.core.wording import listing
 from wheellock.locks.files import fill, with_python
@@ -47,7 +47,8 @@ def header_for(job: LockJob, body: str) -> str:
         return _own(job, body)
     if job.family.header == "none":
         return ""
-    return with_options_line(_foreign(job), shlex.join([*_flags_to_note(job), *_targets_to_note(job)]))
+    noted = [*_flags_to_note(job), *_targets_to_note(job), *_index_flags(job, body)]
+    return with_options_line(_foreign(job), shlex.join(noted))
 
 
 def with_current_command(job: LockJob) -> str:
@@ -78,7 +79,7 @@ def _own(job: LockJob, body: str) -> str:
     flags, style_flags = _flags(family, table or LockFamily(), _FLAGS), _style_flags(job, table or LockFamily())
     has_custom_command = job.header.tool == "wheellock" and not program_of(job.header.command or "")
     command = _custom_command(job) or (job.header.command if has_custom_command else None)
-    options = [*flags, *style_flags] if command else style_flags
+    options = [*(flags if command else ()), *style_flags, *_index_flags(job, body)]
     targets = job.file.targets[:1] if family.universal else job.file.targets
     return own_header(targets, command or _own_command(family, table, flags), shlex.join(options), digest(job, body))
 
@@ -99,7 +100,30 @@ def _style_flags(job: LockJob, table: LockFamily) -> list[str]:
         flags.append("--no-hashes")
     if job.style.extras:
         flags.append("--no-strip-extras")
+    if job.inputs.no_deps:
+        flags.append("--no-deps")
     return flags + [f"--omit={name}" for name in sorted(job.style.omitted - set(table.omit))]
+
+
+def _index_flags(job: LockJob, body: str) -> list[str]:
+    """
+    The extra indexes and links that flags gave. Without them a later run would take their packages for public ones.
+
+    The main index is not among them: it may be this machine's mirror.
+    """
+    root, given, flags = job.config.root, job.options.indexes, []
+    for option, places in (("extra-index-url", given.extra_index_urls), ("find-links", given.find_links)):
+        is_forgetting = places == ("",)
+        # A flag that changes no pin is no reason to touch a lock.
+        if not places or (job.text and body == job.header.body and not is_forgetting):
+            flags += [f"--{option}={place}" for place in job.file.provenance.noted.values(option)]
+            continue
+        for place in filter(None, places):
+            if not is_local(place):
+                flags.append(f"--{option}={job.addresses.index(place)}")
+            elif (path := normal(local_path(place).absolute())).is_relative_to(root):
+                flags.append(f"--{option}={relative(path, root)}")
+    return flags
 
 
 def _table_of(job: LockJob) -> LockFamily | None:
@@ -228,12 +252,13 @@ def _style_changes(job: LockJob) -> dict[str, list[str]]:
     if "strip_extras" in flagged and new.extras != had_extras:
         changes["strip-extras"] = ["--no-strip-extras" if new.extras else "--strip-extras"]
     if "omit" in flagged and new.omitted != old.omitted:
+        omitted = new.omitted - new.deleted
         if is_uv:
-            changes["omit"] = [f"--no-emit-package={name}" for name in sorted(new.omitted)]
+            changes["omit"] = [f"--no-emit-package={name}" for name in sorted(omitted)]
         else:
-            named = () if new.omitted == UNSAFE_PACKAGES else sorted(new.omitted)
+            named = [] if omitted == UNSAFE_PACKAGES else sorted(omitted)
             changes["omit"] = [f"--unsafe-package={name}" for name in named]
-            changes["allow-unsafe"] = [] if new.omitted else ["--allow-unsafe"]
+            changes["allow-unsafe"] = [] if omitted else ["--allow-unsafe"]
     return changes
 
 

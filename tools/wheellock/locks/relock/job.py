@@ -10,7 +10,6 @@ from packaging.utils import canonicalize_name
 
 from wheellock.core.config import Config
 from wheellock.core.findings import Finding
-from wheellock.core.paths import normal
 from wheellock.core.plan import Change, Plan
 from wheellock.core.target import Target
 from wheellock.core.text import TextFile, read_text
@@ -19,7 +18,7 @@ from wheellock.locks.files import LockFile
 from wheellock.locks.formats.header import Header, read_header
 from wheellock.locks.formats.line_ends import with_line_ends_of
 from wheellock.locks.formats.model import Lock, Pin, is_pylock
-from wheellock.locks.formats.reading import parse_lock, parse_requirements
+from wheellock.locks.formats.reading import included_locks, parse_lock, parse_requirements
 from wheellock.locks.formats.requirements import LockDocument
 from wheellock.locks.formats.style import UNSAFE_PACKAGES, LockStyle, foreign_style, own_style
 from wheellock.locks.inputs.model import Inputs
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
 
 
 class LockJob:
-    """Everything is read on first use, so that a lock whose digest matches is never parsed."""
+    """One lock in one run. Everything is read on first use, so that a lock whose digest matches is never parsed."""
 
     def __init__(self, config: Config, options: LockOptions, file: LockFile, inputs: Inputs, overlay: Plan) -> None:
         self.config, self.options, self.file, self.inputs = config, options, file, inputs
@@ -76,13 +75,7 @@ class LockJob:
     @cached_property
     def included(self) -> dict[Path, Lock]:
         """The locks that this one brings in with -r, as they will be once earlier locks are written."""
-        locks: dict[Path, Lock] = {}
-        pending = [normal(self.path.parent / name) for name in self.old.includes]
-        for path in pending:
-            if path not in locks and path != self.path:
-                locks[path] = parse_lock(self._overlay.read(path))
-                pending += [normal(path.parent / name) for name in locks[path].includes]
-        return locks
+        return included_locks(self.path, self.old, self._overlay.read)
 
     @cached_property
     def included_pins(self) -> list[Pin]:
@@ -99,6 +92,7 @@ class LockJob:
         if "omit" in self.file.flagged:
             # The flag replaces what the lock remembers, but not what pip-compile leaves out unasked.
             omitted = omitted & UNSAFE_PACKAGES if style.tool != "uv" else frozenset()
+            omitted |= style.deleted
         return replace(
             style,
             tool=tool,

@@ -38,6 +38,7 @@ def relock(context: LockContext, jobs: Sequence[LockJob], session: IndexSession)
 
     def prepared(job: LockJob) -> LockJob:
         with recorded(job):
+            _refuse_unsupported(job)
             _refuse_new_unhashable(job, ())
             job = _on_its_target(context, job, session)
         if job.family.universal and job not in outcomes:
@@ -93,6 +94,14 @@ def _for_targets(job: LockJob, resolutions: Sequence[Resolution], session: Index
     index = session.client(resolutions[0].request.policy)
     unreachable = index_line_findings(index, outcome.lock.options, from_indexes, job.path)
     return replace(outcome, findings=(*outcome.findings, *unreachable))
+
+
+def _refuse_unsupported(job: LockJob) -> None:
+    """Locking again without the option would drop or swap pins."""
+    if option := job.file.provenance.command.unsupported_option:
+        message = f"it was made with {option}, which wheellock does not have, so locking it again would change it"
+        fix = "Keep it out of the settings, and update it with its own tool. Or delete it, to lock without that option."
+        raise InputError("lock-not-adopted", message, job.path, fix=fix)
 
 
 def _refuse_new_unhashable(job: LockJob, pinned: Container[str]) -> None:

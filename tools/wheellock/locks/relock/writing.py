@@ -57,7 +57,7 @@ def _spliced(
     pins = (*reconciliation.pins(inputs_changed=inputs_changed), *contents.kept)
     options = _index_lines(job) if inputs_changed else job.old.options
     is_changing = inputs_changed or reconciliation.moved or "omit" in job.file.flagged
-    omitted = contents.omitted if is_changing else job.old.omitted
+    omitted = contents.omitted - job.style.deleted if is_changing else job.old.omitted
     body = splice(job.document, pins, omitted, options, job.style).removeprefix(job.header.comment)
     header = header_for(job, body)
     lock = Lock(pins, options, includes=job.old.includes, omitted=omitted)

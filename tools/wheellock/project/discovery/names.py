@@ -1,4 +1,4 @@
-"""What the name of a lock says of its target."""
+"""What the name of a lock says of its target, and of whose it is."""
 
 import contextlib
 import re
@@ -10,6 +10,12 @@ _OWN_PLATFORM = re.compile(r"(?:musllinux|linux|macos|windows)_(?:x86_64|aarch64
 # A number may as well be a version of Django or CUDA, unless it follows one of these or stands alone.
 _BEFORE_A_PYTHON = re.compile(r"(?:^|/|py|python|cp|lock|requirements|reqs|constraints)[-_.]?$", re.IGNORECASE)
 _OLDEST_MINOR = 6
+_NOT_OURS = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|test[-_]?data|fixtures|site-packages|[^/{]*\{\{[^/]*)/")
+
+
+def is_someone_elses(name: str) -> bool:
+    """Whether a file is vendored, part of a template, or a sample that may be wrong on purpose."""
+    return bool(_NOT_OURS.search(name))
 
 
 def generalised(name: str, stated: tuple[Python, ...] = ()) -> tuple[str, Python | None]:

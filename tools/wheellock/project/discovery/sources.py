@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
+from packaging.version import Version
 
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import WheellockError
@@ -17,22 +18,18 @@ from wheellock.core.pyproject import parse_pyproject
 from wheellock.core.text import read_text
 from wheellock.locks.files import Provenance
 from wheellock.locks.formats.credits import Credit, credits_in, parse_credit
-from wheellock.locks.formats.model import Lock, Pin
+from wheellock.locks.formats.model import Lock
 from wheellock.locks.formats.native import native_lock
-from wheellock.locks.formats.reading import read_lock
+from wheellock.locks.formats.reading import included_locks, read_lock
 from wheellock.locks.includes import included_files
 from wheellock.locks.inputs.model import Entry
-from wheellock.project.families import default_family
-from wheellock.project.provenance import remembered
-from wheellock.project.recorded import read_lock_inputs
+from wheellock.project.families import default_source
+from wheellock.project.provenance.options import remembered
+from wheellock.project.provenance.recorded import read_lock_inputs
 
 # What pip-compile reads when it is given no source, in its order.
 _DEFAULT_SOURCES = ("requirements.in", "setup.py", "pyproject.toml", "setup.cfg")
 _LOCK_SUFFIX = re.compile(r"(?:[-_.](?:lock|locked|frozen|pinned|hashed))?\.(?:txt|lock|pip)$")
-
-
-def default_source() -> str:
-    return default_family().sources[0]
 
 
 class _Tally(NamedTuple):
@@ -176,12 +173,11 @@ class SourceSearch:
 
     def _fit(self, family: LockFamily) -> _Tally:
         entries = [entry for entry in self._entries(family) if not entry.requirement.marker]
-        versions = {pin.name: pin.version for pin in (*self._included_pins, *self.lock.pins)}
 
         def is_met(entry: Entry) -> bool:
             if entry.name in self.lock.omitted or entry.requirement.url:
                 return True
-            version = versions.get(entry.name)
+            version = self._versions.get(entry.name)
             return version is not None and entry.requirement.specifier.contains(version, prereleases=True)
 
         return _Tally(len(entries), sum(not is_met(entry) for entry in entries))
@@ -201,13 +197,12 @@ class SourceSearch:
         return []
 
     @cached_property
-    def _included_pins(self) -> list[Pin]:
-        """Those of the locks that this one's -r lines bring in."""
-        pins: list[Pin] = []
-        for name in sorted(self._closure([self._name], constraints=False) - {self._name}):
-            with contextlib.suppress(WheellockError):
-                pins += read_lock(self._root / name).pins
-        return pins
+    def _versions(self) -> dict[str, Version | None]:
+        """Those that the lock installs, through its -r lines too."""
+        locks = [self.lock]
+        with contextlib.suppress(WheellockError):
+            locks[:0] = included_locks(self._root / self._name, self.lock).values()
+        return {pin.name: pin.version for lock in locks for pin in lock.pins}
 
     @cached_property
     def _credits(self) -> set[Credit]:

@@ -1,18 +1,21 @@
-"""What another tool's lock records about indexes and versions, beyond what its inputs say."""
+"""What a lock records about indexes and versions, beyond what its inputs say."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from wheellock.core.addresses import is_local, local_path, without_user
+from wheellock.core.config import Config
 from wheellock.core.config.indexes import IndexSettings
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.plan import Plan
 from wheellock.core.secrets import MASK
-from wheellock.index.policy import NamedIndexes
+from wheellock.index.policy import NamedIndexes, identity
 from wheellock.locks.files import LockFile, Provenance
-from wheellock.locks.formats.command import Command, parse_options
+from wheellock.locks.formats.command import INLINE_RULE, Command, parse_options
 from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.inputs.model import ALL, Inputs
 from wheellock.locks.inputs.reading import read_inputs
@@ -30,7 +33,9 @@ def read_lock_inputs(root: Path, family: LockFamily, provenance: Provenance, ove
         folder=provenance.folder,
         uv_sources=has_sources,
         lock_text=provenance.header.body,
+        bazel_rule=command.value(INLINE_RULE),
     )
+    inputs.no_deps = command.switch("deps") is False
     if provenance.is_own or not command.options:
         return inputs
 
@@ -54,23 +59,39 @@ def with_recorded_indexes(named: NamedIndexes | None, lock: LockFile, settings: 
     named = named or NamedIndexes()
     source = lock.path if lock.exists else lock.provenance.model
     lines = Command(options=parse_options(" ".join(read_lock(source).options) if source else ""))
-    command = _with_pip_arguments(lock.provenance.command)
+    command = Command() if lock.provenance.is_own else _with_pip_arguments(lock.provenance.command)
 
     def addresses(option: str) -> list[str]:
-        found = [_address(each, lock.provenance.folder or lock.path.parent) for each in command.values(option)]
-        found += [_address(each, lock.path.parent) for each in lines.values(option)]
-        return [each for each in found if each]
+        in_command = _addresses(command.values(option), lock.provenance.folder or lock.path.parent)
+        return in_command + _addresses(lines.values(option), lock.path.parent)
 
-    known = (named.index_url, settings.url, *named.extra_index_urls, *settings.extra_urls, *settings.packages.values())
-    identities = {without_user(url).rstrip("/") for url in known if url}
-    extras = [url for url in addresses("extra-index-url") if without_user(url).rstrip("/") not in identities]
+    index_url = named.index_url
+    if not index_url and not settings.url:
+        index_url = next(iter(addresses("index-url")), None)
     return replace(
-        named,
-        index_url=named.index_url or (None if settings.url else next(iter(addresses("index-url")), None)),
-        extra_index_urls=tuple(dict.fromkeys((*named.extra_index_urls, *extras))),
-        find_links=tuple(dict.fromkeys((*named.find_links, *addresses("find-links")))),
+        _with_more(named, settings, addresses("extra-index-url"), addresses("find-links")),
+        index_url=index_url,
         trusted_hosts=(*named.trusted_hosts, *command.values("trusted-host"), *lines.values("trusted-host")),
         no_index=named.no_index or lines.switch("index") is False,
+    )
+
+
+def with_remembered_indexes(named: NamedIndexes, lock: LockFile, config: Config, flags: NamedIndexes) -> NamedIndexes:
+    """With those that earlier runs gave as flags. A flag of this run replaces what the lock remembers for it."""
+    noted = lock.provenance.noted
+    extras = [] if flags.extra_index_urls else _addresses(noted.values("extra-index-url"), config.root)
+    links = [] if flags.find_links else _addresses(noted.values("find-links"), config.root)
+    return _with_more(named, config.settings.index, extras, links) if extras or links else named
+
+
+def _with_more(named: NamedIndexes, settings: IndexSettings, extras: list[str], links: list[str]) -> NamedIndexes:
+    known = (named.index_url, settings.url, *named.extra_index_urls, *settings.extra_urls, *settings.packages.values())
+    identities = {identity(url) for url in known if url}
+    new = [url for url in extras if identity(url) not in identities]
+    return replace(
+        named,
+        extra_index_urls=tuple(dict.fromkeys((*named.extra_index_urls, *new))),
+        find_links=tuple(dict.fromkeys((*named.find_links, *links))),
     )
 
 
@@ -78,9 +99,12 @@ def _with_pip_arguments(command: Command) -> Command:
     return command.with_defaults(parse_options(" ".join(command.values("pip-args"))))
 
 
-def _address(location: str, folder: Path) -> str | None:
-    """None for a folder of the machine that made the lock."""
-    if is_local(location):
-        path = folder / local_path(location)
-        return str(path) if path.exists() else None
-    return without_user(location) if MASK in location else location
+def _addresses(locations: Iterable[str], folder: Path) -> list[str]:
+    """Without the folders that only the machine that made the lock has."""
+    found = []
+    for location in locations:
+        if not is_local(location):
+            found.append(without_user(location) if MASK in location else location)
+        elif os.path.exists(path := folder / local_path(location)):
+            found.append(str(path))
+    return found

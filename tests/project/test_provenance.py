@@ -1,0 +1,138 @@
+"""Locks whose header, Bazel rule or Makefile records more than their inputs do."""
+
+import json
+
+import pytest
+
+from tests.project.test_adopted import UV, repo  # noqa: F401
+from tests.project.test_discovery import LEAF, PYPROJECT, pip_compile, uv
+from tests.support.advisories import fixed_in
+from tests.support.dists import build_wheel
+from tests.support.trees import contents
+
+# ruff: noqa: F811
+
+
+def findings(result):
+    return json.loads(result.stdout)["findings"]
+
+
+def follow(repo, fix, **names):
+    command = fix.split("`")[1].removeprefix("wheellock ")
+    return repo.run(" ".join(names.get(word, word) for word in command.split()))
+
+
+@pytest.mark.parametrize("command", ["lock", "lock -U", "lock --check", "audit --fix --database osv"])
+def test_a_table_does_not_let_a_lock_with_an_unknown_option_be_damaged(repo, command):
+    lock = pip_compile("pip-compile --all-build-deps pyproject.toml", f"{LEAF}newcomer==1.0\n")
+    table = '[[tool.wheellock.lock]]\nsource = "pyproject.toml"\noutput = "requirements.txt"\n'
+    repo.write({"pyproject.toml": PYPROJECT + table, "requirements.txt": lock})
+    repo.write({"osv/a.json": json.dumps(fixed_in("leaf", "1.1"))})
+    assert "--all-build-deps" in repo.run(command, status=1).stdout
+    assert repo.read() == lock
+
+
+@pytest.mark.parametrize("source", ["-", "gone.in", "pins.txt"])
+def test_the_fix_for_a_lock_with_no_input_adopts_it(repo, source):
+    (repo.root / "requirements.in").unlink()
+    repo.write({"pins.txt": pip_compile(f"pip-compile -o pins.txt {source}")})
+    [finding] = findings(repo.run("lock --format=json", status=2))
+    repo.write({"direct.in": "leaf\n"})
+    follow(repo, finding["fix"], FILE="direct.in")
+    assert repo.pins("pins.txt") == ["leaf==1.0"]
+    assert repo.run("lock --check").stdout == "1 lock up to date.\n"
+
+
+@pytest.mark.parametrize("command", ["make upgrade", "pip-compile"])
+@pytest.mark.parametrize(
+    "sed", ["sed -i.tmp '/^leaf==/d' requirements.txt", 'sed "/^[lL]eaf==/d" ./requirements.txt >x']
+)
+def test_a_pin_that_the_makefile_deletes_stays_out(repo, command, sed):
+    lock = pip_compile(command, "checker==1.0\n    # via -r requirements.in\n    # via checker\n")
+    repo.write({"requirements.in": "checker\n", "requirements.txt": lock, "Makefile": f"upgrade:\n\t{sed}\n"})
+    repo.run("lock --check")
+    repo.run("lock -U")
+    assert repo.pins() == ["checker==1.1"]
+    assert "leaf" not in repo.read()
+    repo.write({"Makefile": f"upgrade:\n\t{sed.replace('requirements', 'other')}\n"})
+    repo.run("lock --check", status=1)
+
+
+def test_requirements_that_a_bazel_rule_lists_are_its_input(repo):
+    build = 'pip_compile(\n name = "t",\n requirements_in = [\n  "leaf<1.1",\n ],\n requirements_txt = "t.txt",\n)\n'
+    lock = uv("", f"{LEAF}    # via -r tools/_t.in\n").replace("#    uv ", "#    bazel run @@//tools:t")
+    repo.write({"MODULE.bazel": "", "tools/BUILD.bazel": build, "tools/t.txt": lock})
+    (repo.root / "requirements.in").unlink()
+    repo.run("init")
+    repo.run("lock")
+    assert repo.read("tools/t.txt") == lock
+    repo.write({"tools/BUILD.bazel": build.replace('"leaf<1.1"', '"leaf>1", "cipher"')})
+    assert "tools/BUILD.bazel:4 asks for leaf>1" in repo.run("lock --check", status=1).stdout
+    repo.run("lock")
+    assert repo.read("tools/t.txt").endswith(
+        "cipher==1.1\n    # via -r tools/_t.in\nleaf==1.1\n    # via -r tools/_t.in\n"
+    )
+
+
+@pytest.mark.parametrize("header", ["wheellock", "pip-compile"])
+def test_an_extra_index_that_a_flag_gave_is_remembered(repo, make_index, header):
+    private = make_index()
+    private.wheel("leaf", "0.5")
+    repo.write({"osv/a.json": json.dumps(fixed_in("leaf", "1.1"))})
+    repo.run(f"lock --python 3.11 -o requirements.txt --header {header} --extra-index-url {private.url}")
+    locked = contents(repo.root)
+    repo.run("lock -U")
+    assert contents(repo.root) == locked
+    assert "leaf 0.5" in repo.run("audit --database osv").stdout
+    repo.run("lock -U --extra-index-url=")
+    assert repo.pins() == ["leaf==1.1 \\"]
+    assert private.url not in repo.read()
+
+
+def test_a_remembered_index_has_no_password(repo, make_index):
+    private = make_index()
+    private.wheel("leaf", "0.5")
+    repo.run(f"lock --python 3.11 -o requirements.txt --extra-index-url {private.url_with('ci:hunter22')}")
+    assert private.url in repo.read()
+    assert "hunter22" not in repo.read()
+
+
+def test_links_in_the_project_are_remembered(repo):
+    (repo.root / "dist").mkdir()
+    build_wheel(repo.root / "dist", "mine", "1.0")
+    repo.write({"requirements.in": "mine\n"})
+    repo.run("lock --python 3.11 -f dist")
+    assert "Nothing to write" in repo.run("lock -U").stdout
+
+
+def test_an_index_that_changes_no_pin_changes_no_lock(repo, make_index):
+    repo.write({"requirements.txt": pip_compile("pip-compile")})
+    assert "Nothing to write" in repo.run(f"lock --extra-index-url {make_index().url}").stdout
+
+
+NATIVE = {
+    "uv.lock": '[[package]]\nname = "Leaf"\nversion = "1.0"\n'
+    '[[package]]\nname = "web"\nversion = "1.0"\nsource.editable = "."',
+    "poetry.lock": '[[package]]\nname = "leaf"\nversion = "1.0"\nfiles = [{file = "a", hash = "sha256:0"}]\n',
+    "pdm.lock": '[[package]]\nname = "leaf"\nversion = "1.0"\n',
+    "Pipfile.lock": '{"_meta": {}, "default": {"leaf": {"version": "==1.0", "hashes": []}}}',
+}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": PYPROJECT},
+        {"pyproject.toml": PYPROJECT, "uv.lock": NATIVE["uv.lock"]},
+        {"pyproject.toml": "[tool.ruff]\n", "setup.cfg": "[metadata]\nname = a\n[options]\ninstall_requires = leaf\n"},
+        {"requirements.txt": "leaf\n"},
+        {"ci/requirements.in": "leaf\n"},
+    ],
+)
+@pytest.mark.parametrize("command", ["lock", "outdated"])
+def test_a_project_with_no_locks_is_told_how_to_start(repo, files, command):
+    (repo.root / "requirements.in").unlink()
+    repo.write({**files, "wheellock.toml": 'pythons = ["3.11"]\n'})
+    [finding] = findings(repo.run(f"{command} --format=json", status=2))
+    follow(repo, finding["fix"])
+    assert repo.run("lock --check").stdout == "1 lock up to date.\n"
