@@ -39,7 +39,7 @@ def list_pythons(project: Project, progress: Progress) -> Report:
 def check(project: Project, progress: Progress) -> Report:
     """Check that every file agrees with the project's Pythons.
 
-    Shows a grid of sites against versions. A deliberate sample, such as the oldest and newest, is not drift.
+    Shows a grid of the places that disagree. A matrix that tests only the oldest and newest is no error.
 
     \b
     Example:

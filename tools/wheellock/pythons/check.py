@@ -64,23 +64,30 @@ def check_sites(project: ProjectState) -> Report:
         rows += _rows(document)
         document.release()
     rows += _file_rows(repository.root, version_files)
+    at_odds = []
     for row, findings in _judged(rows, pythons, shipped):
         report.judge(row.site.name, row.place, findings)
+        if any(finding.severity is not Severity.NOTE for finding in findings):
+            at_odds.append(row)
     for name, problem in repository.problems.items():
         report.findings.append(problem)
         report.skip("sites", name, problem.message)
     report.findings = folded(report.findings)
-    _add_grid(report, rows, pythons)
-    tested = [python for python in pythons if python not in shipped]
-    report.data |= {"pythons": pythons, "shipped": shipped}
-    against = f"Python {listing(pythons)}" + (f" ({listing(tested)} only tested)" if tested else "")
-    failed = sum(map(report.fails, report.findings))
-    report.summary = (
-        f"Found {count(failed, 'disagreement')} with {against}; apply the fixes above."
-        if failed
-        else f"Checked {count(len(rows), 'site')} against {against}: all that must agree do."
-    )
+    _add_grid(report, at_odds, pythons)
+    report.details += [f"{row.place}: {row.site.name}: {row.specifier or listing(sorted(row.named))}" for row in rows]
+    sites = [{"path": row.path, "line": row.line, "kind": row.site.name, "pythons": sorted(row.named)} for row in rows]
+    report.data |= {"sites": sites, "pythons": pythons, "shipped": shipped}
+    report.summary = _summary(report, len(rows), pythons, sorted(project.only_tested))
     return report
+
+
+def _summary(report: Report, checked: int, pythons: Sequence[Python], only_tested: Sequence[Python]) -> str:
+    against = f"Python {listing(pythons)}" + (f" ({listing(only_tested)} only tested)" if only_tested else "")
+    if failed := sum(map(report.fails, report.findings)):
+        return f"Found {count(failed, 'disagreement')} with {against}; apply the fixes above."
+    warnings = sum(finding.severity is Severity.WARNING for finding in report.findings)
+    outcome = f"no errors, and {count(warnings, 'warning')}" if warnings else "no disagreement"
+    return f"Checked {count(checked, 'site')} against {against}: {outcome}."
 
 
 class ClosingCheck:
@@ -231,6 +238,8 @@ def _judge_gaps(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
     if not (missing := _missing(row, pythons)):
         return
     message, fix = f"lacks {listing(missing)}", _advice("add", missing)
+    if missing == [pythons[0]]:
+        fix = f"Add {missing[0]} here, or run `wheellock python drop {missing[0]}` if you no longer support it."
     starts_at_oldest = row.site is _FILES or min(row.named).version <= pythons[0].version
     is_unfinished = missing[0] > max(row.named) and starts_at_oldest and missing[0] not in row.elsewhere
     if row.site.role is Role.LIST or is_unfinished:
@@ -275,10 +284,8 @@ def _add_grid(report: Report, rows: Sequence[_Row], pythons: Sequence[Python]) -
     grid = [row for row in rows if len(row.named) > 1 or (row.site.binding and row.site.role is not Role.CHOICE)]
     columns = sorted({*pythons, *(python for row in grid if not row.specifier for python in row.named)})
     cells = [[row.place, *(_cell(row, python, pythons) for python in columns)] for row in grid]
-    report.tables.append(Table("Sites", ["site", *map(str, columns)], cells))
-    report.data["sites"] = [
-        {"path": row.path, "line": row.line, "kind": row.site.name, "pythons": sorted(row.named)} for row in rows
-    ]
+    if cells:
+        report.tables.append(Table("Sites that disagree", ["site", *map(str, columns)], cells))
 
 
 def _cell(row: _Row, python: Python, pythons: Sequence[Python]) -> str:

@@ -187,6 +187,6 @@ def _reminders(repository: Repository, python: Python) -> Iterator[Finding]:
         for name in filter(re.compile(files).search, repository.editable_names):
             if found := re.search(pin, repository.read(name)):
                 line = found.string.count(b"\n", 0, found.start()) + 1
-                message = f"{tool} knows only the Pythons of its day, so {python} may need a newer release of it"
-                yield warning("tool-may-be-old", message, repository.root / name, line)
+                message = f"this release of {tool} may be too old to know Python {python}"
+                yield warning("tool-may-be-old", message, repository.root / name, line, f"Upgrade {tool} if it is.")
                 break

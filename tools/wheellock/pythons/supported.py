@@ -92,7 +92,8 @@ def _listed(repository: Repository) -> set[Python]:
     uses = [use for use in _uses(repository, repository.editable_names) if not use.mention.preview]
     floor = _floor(sorted(uses, key=lambda use: use.place.source.name.count("/")))
     best = _best_evidence(uses)
-    named = {use.python for use in best} | ({floor} if floor else set())
+    named = {Python(3, use.python.minor - 1) if use.is_exclusive else use.python for use in best}
+    named |= {floor} if floor else set()
     is_whole = any(use.series and (use.site.role is Role.LIST or len(use.series.members) > 2) for use in best)
     if not named or (is_whole and not floor):
         return named

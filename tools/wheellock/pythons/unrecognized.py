@@ -15,7 +15,7 @@ PYTHON_VERSION = Site("pin", Role.CHOICE, binding=True)
 FLOOR = Site("floor", Role.FLOOR)
 BOUND = Site("an upper bound", Role.LOOK)
 SPECIAL_CASES = Site("a list of special cases", Role.SKIP)
-UNKNOWN = Site("a place that wheellock does not know", Role.LOOK)
+UNKNOWN = Site("a setting or text that wheellock does not recognize", Role.LOOK)
 CONSTANT = Site("a constant in source code", Role.SUSPECT)
 COMPARISON = Site("a comparison of versions", Role.KEEP)
 CODE = Site("source code", Role.KEEP)
@@ -62,6 +62,8 @@ def _as_bound(place: Place) -> Site | None:
 
 def _as_choice(place: Place) -> Site:
     """Plain evidence is a list of consecutive Pythons, a setting that is named for Python, or an interpreter's name."""
+    if place.run > 1 and _is_in_sentence(place):
+        return UNKNOWN
     if place.run > 1:
         # cfg(Py_3_9) is a name in some code, which the project's Pythons do not decide.
         return UNKNOWN if place.follows(r"\w\(\w*$") and place.mention.named else LIST
@@ -76,6 +78,14 @@ def _as_choice(place: Place) -> Site:
     if evidence.is_whole_value or (is_option and evidence.name_says is Subject.PYTHON):
         return SETTING
     return LABEL if _is_beside_its_option(place) else UNKNOWN
+
+
+def _is_in_sentence(place: Place) -> bool:
+    """Whether its list is a small part of a string in a script, which may be text to search for or to write."""
+    leaf, series = place.nodes[-1], place.membership[1]
+    if place.source.kind.name != "python" or not series or not leaf.holds(series.parent.start):
+        return False
+    return bool(re.search(r"[a-z]{2} ", place.source.text[series.parent.end : leaf.end] + " "))
 
 
 def _is_beside_its_option(place: Place) -> bool:

@@ -10,20 +10,22 @@ from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.selectors import covers_whole_python, remove_selectors
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
+from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import A_VERSION, traits
 from wheellock.pythons.sites.model import Role
-from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
 from wheellock.pythons.sites.spellings import find_mentions
-from wheellock.pythons.syntax.tree import Kind, Node
+from wheellock.pythons.syntax.tree import Kind, Node, entries
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
 # Another version or a checksum, which nothing tells for the new Python.
 _DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
 _PREVIEW_WORDS = frozenset({"alpha", "beta", "rc", "dev", "a", "b"})
 _NEARBY = 200
+_FIRST_WITHOUT_DISTUTILS = (3, 12)
 _OTHER_INTERPRETER = re.compile(r"(pypy|graalpy)-?\d+\.")
 
 
@@ -61,12 +63,25 @@ class Addition:
                 revision.say(use, LOOK, f"left alone, as {reason}", "Make this change by hand.")
             else:
                 self._extend(revision, use, series, anchors)
+        built = {(scope(use), use.python) for use, _ in due if use.site.spaced and use in revision.verdicts}
+        for use in uses:
+            if (scope(use), use.python) in built and use.place.key == "python-version" and not use.series:
+                self._install_too(revision, use)
         skips = (use for use in uses if use.site.selectors and use.site.ships and use.python == self.python)
         remove_selectors(revision, list(filter(covers_whole_python, skips)))
         self._release_previews(revision, [use for use in uses if use.python == self.python and use.mention.preview])
         for use in uses:
             if use not in revision.verdicts:
                 self._settle(revision, use)
+
+    def _install_too(self, revision: Revision, use: Use) -> None:
+        """A job that now builds for a second interpreter needs setup-python to install both, one to a line."""
+        key = re.fullmatch(r"""( *)python-version: +["']?""", use.place.before)
+        if key and use.python.free_threaded and use.place.after.strip("\"' ") == "":
+            text, leaf = revision.document.text, use.place.nodes[-1]
+            line = ("\r\n" if "\r\n" in text else "\n") + key[1] + "  "
+            edit = Edit(leaf.start, leaf.end, f"|{line}{use.python}{line}{self.python}")
+            revision.rewrite(use, edit, f"added {self.python}")
 
     def _release_previews(self, revision: Revision, previews: Sequence[Use]) -> None:
         """3.14-dev in a list becomes 3.14, and so do the conditions, exclusions and records of the same job."""
@@ -105,7 +120,8 @@ class Addition:
         if not series or self.python in series.members or use.python != self._nearest_member(series):
             return None
         if use.python.free_threaded != self.python.free_threaded:
-            takes_first = self.python.free_threaded and first_threaded
+            # Projects seldom run tox's whole list on a second build. They name that environment in CI.
+            takes_first = self.python.free_threaded and first_threaded and not use.site.environments
             if not (use.site.threading and (use.site.declares or takes_first)):
                 return None
         return series if use.site.role is Role.LIST or not use.series or self._is_run(use, series) else None
@@ -161,8 +177,20 @@ class Addition:
         if self._is_special(revision, series, model, use.python):
             revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
             return
+        if missing := self._what_may_not_exist(use, series.members[model], model):
+            revision.say(use, LOOK, f"{use.site.name}: {missing} may not exist for {self.python}, so add it by hand")
+            return
         before = _is_descending(series, use.python.free_threaded) == self.upwards
         revision.clone(use, series, model, self.python, self._place(use, series, anchors, before), before)
+
+    def _what_may_not_exist(self, use: Use, item: Node, model: Python) -> str | None:
+        """What a copy of the item would ask for: an image on an old system, or a package for distutils."""
+        source = use.place.source
+        for place in (Place(source, mention) for mention in source.index.within(item, model)):
+            is_distutils = place.after.startswith("-distutils") and self.python.version >= _FIRST_WITHOUT_DISTUTILS
+            if is_distutils or is_image_of_old_system(place, self.python):
+                return place.word()
+        return None
 
     def _is_special(self, revision: Revision, series: Series, model: Python, nearest: Python) -> bool:
         """Whether a copy of the model would carry over what holds for its Python alone."""
@@ -194,7 +222,8 @@ class Addition:
         passed = {series.members[python] for python in near if low <= python.version <= high}
         # and, where each Python has a group of lines, past the rest of its neighbour's group.
         is_interleaved = siblings[(index - step) % len(siblings)] not in series.members.values()
-        if len(series.members) > 1 and is_interleaved:
+        is_grouped = is_interleaved if len(series.members) > 1 else self.python.free_threaded
+        if is_grouped:
             passed |= anchors
         while 0 <= index + step < len(siblings) and siblings[index + step] in passed:
             index += step
@@ -253,7 +282,8 @@ class Addition:
         elif role is Role.SUSPECT and self._ends_a_run(use):
             revision.say(use, LOOK, f"{name}: this ends at {use.python}, and may need {self.python}")
         elif role is Role.CHOICE and use.site.binding and series and use.python == max(series.members):
-            revision.say(use, LOOK, f"a sample of Pythons that ends at {use.python}, which is no longer the newest")
+            message = f"{name}: this names only some Pythons, up to {use.python}, so {self.python} was not added"
+            revision.say(use, LOOK, message, f"Add {self.python}, or put it in place of {use.python}.")
         elif role in (Role.LIST, Role.CHOICE):
             revision.say(use, LEFT, f"{name}: a pin or a sample, which stays at {use.python}")
         else:
@@ -276,7 +306,7 @@ def _words(source: Source, item: Node) -> set[str]:
 
 
 def _plain_item(use: Use) -> Series | None:
-    """The item as a series of its own, if it says nothing but its Python and its list has no later one like it."""
+    """The item as a series of its own, if it holds no other version and its list has no later one like it."""
     source = use.place.source
     if use.site.spaced:
         word = Node(Kind.TEXT, use.mention.start, use.mention.end)
@@ -284,8 +314,15 @@ def _plain_item(use: Use) -> Series | None:
     for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
         if parent.kind in (Kind.LIST, Kind.BLOCK) and len(parent.children) > 1:
             has_later = any(one.python.free_threaded and one.python > use.python for one in source.index.within(parent))
-            return Series(parent, {use.python: item}) if not _words(source, item) and not has_later else None
+            is_record = bool(entries(item)) and use.place.under(r"\bmatrix\.")
+            is_plain = not _words(source, item) or (is_record and not _has_details(source, item, use.python))
+            return Series(parent, {use.python: item}) if is_plain and not has_later else None
     return None
+
+
+def _has_details(source: Source, item: Node, python: Python) -> bool:
+    """Whether it pins another version or a checksum. That of a runner, as in ubuntu-24.04, is not one."""
+    return bool(_DETAIL.search(re.sub(r"ubuntu-[\d.]+", "", source.index.masked(item, python))))
 
 
 def _is_part_of_a_longer_recipe(use: Use, series: Series, followed: set[Node]) -> bool:

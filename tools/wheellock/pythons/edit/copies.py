@@ -44,4 +44,4 @@ def _is_pinned_by_variable(place: Place) -> bool:
 def _lead(place: Place) -> str:
     """The word before the number."""
     words = re.findall(r"[A-Za-z_]+", place.before)
-    return str(words[-1]) if words else place.key
+    return str(words[-1]) if words else re.sub(r"\d+", "", place.key)

@@ -25,7 +25,7 @@ from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
-from wheellock.pythons.sites.spellings import respelt
+from wheellock.pythons.sites.spellings import masked, respelt
 from wheellock.pythons.syntax.tree import Kind, Node, fields
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.SUBSET, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
@@ -227,13 +227,15 @@ class Removal:
         if not use.mention.cpython and not _has_pypy(use, self.successor):
             return f"{old} is too old for the project now, and no release for {self.successor} is known"
         if use.mention.is_later_release:
-            return f"a patch release of {self.python} has no known successor, so choose a release of {self.successor}"
+            return f"this names a patch release of {self.python}, so choose one of {self.successor} by hand"
         if re.match(r"[^\s@]*@sha256:", use.place.after):
             return f"the image for {self.python} is pinned by its digest"
         if is_image_of_old_system(use.place, self.successor):
             return f"this image is tied to a release of its system, which may have no Python {self.successor}"
-        if key := _key_of_minor(use):
+        if not use.mention.stem and (key := _key_of_minor(use)):
             return f"{key} gives the minor version on its own, so move both to {self.successor}"
+        if glued := re.search(rf"\b(?!(?:pypy|pp|cp|py)3)[a-z]+3{self.python.minor}\b", _without_mentions(use)):
+            return f"{glued[0]} in the same line may stand for {self.python} too, so move both to {self.successor}"
         if self._would_repeat(use):
             return f"{old} cannot become {new}, which is here already"
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
@@ -273,7 +275,7 @@ class Removal:
         if is_own_line and revision.is_removed(use):
             revision.say(use, EDITED, f"{use.site.name}: removed {self.python}")
         elif use.site.role is Role.GATE and self._is_decided(use):
-            message = f"{use.site.name} that has one outcome now that {self.python.dotted} is dropped"
+            message = f"{use.site.name} that is always true, or always false, without Python {self.python.dotted}"
             revision.say(use, DEAD, message, "Remove the test, and the branch that can no longer run.")
         elif is_own_line and use not in revision.verdicts:
             self._settle_other_build(revision, use)
@@ -302,6 +304,11 @@ def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> boo
         return True
     is_version = value != python.dotted and re.fullmatch(r"\d+\.[\d.*]+", value)
     return bool(is_version and re.search(rf"[=~]=[\s${{(]*(?:matrix\.)?{re.escape(key)}\b", source.text))
+
+
+def _without_mentions(use: Use) -> str:
+    source, leaf = use.place.source, use.place.nodes[-1]
+    return masked(source.text, leaf.start, leaf.end, source.index_for(use.mention).within(leaf))
 
 
 def _key_of_minor(use: Use) -> str | None:

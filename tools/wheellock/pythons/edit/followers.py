@@ -56,8 +56,14 @@ class Leaders:
 def _picks_one_python(use: Use) -> bool:
     """Whether a condition gives one job of a matrix work that some Python must do, rather than a workaround."""
     step = innermost_record(use.place.nodes)
-    is_equality = use.place.follows(r"==\s*'\w*$")
+    is_equality = use.place.follows(r"==\s*'\w*$") and not re.search(r"!\s*\(", _condition(use))
     return bool(is_equality and step and _SIDE_WORK.search(use.place.source.text, step.start, step.end))
+
+
+def _condition(use: Use) -> str:
+    """Its text up to the mention, which may take several lines."""
+    entry = next((node for node in reversed(use.place.nodes) if node.name in ("if", "condition")), use.place.nodes[-1])
+    return use.place.source.text[entry.start : use.mention.start]
 
 
 def scope(use: Use) -> Node:

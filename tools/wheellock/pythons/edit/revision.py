@@ -10,12 +10,20 @@ from itertools import pairwise
 from wheellock.core.findings import Finding
 from wheellock.core.python import Python
 from wheellock.pythons.edit.copies import following_mentions
-from wheellock.pythons.edit.splicing import Edit, apply_edits, insert_item, remove_items
+from wheellock.pythons.edit.splicing import (
+    Edit,
+    apply_edits,
+    comment_above,
+    doubled_blank_lines,
+    insert_item,
+    remove_items,
+)
 from wheellock.pythons.edit.verdicts import EDITED, LOOK, verdict
 from wheellock.pythons.reading.document import Document
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.spellings import Mention
+from wheellock.pythons.syntax.file_kinds import PROSE
 from wheellock.pythons.syntax.tree import FormatError, Kind, Node
 
 
@@ -127,10 +135,22 @@ class Revision:
         edits = [edit for edit in edits if not any(item.start <= edit.start < edit.end <= item.end for item in removed)]
         for parent, items in self._removed.items():
             edits += remove_items(text, parent, items, keep_braces=self.document.kind.name == "ini")
+        if self.document.kind is not PROSE:
+            edits += (edit for item in removed for edit in self._remove_comment_on(item))
+        edits += [edit for edit in doubled_blank_lines(text, edits) if edit.start < edit.end]
         if not edits:
             return self.document
         revised = self.document.with_text(apply_edits(text, edits))
         return revised if self._only_changes(edits, revised) else None
+
+    def _remove_comment_on(self, item: Node) -> list[Edit]:
+        """A comment just above an item goes with it, if it names the Python of the item and no other."""
+        index = self.document.source.index
+        comment = comment_above(self.document.text, item)
+        named = {mention.python.version for mention in index.within(comment)}
+        own = {mention.python.version for mention in index.within(item)}
+        is_its_own = len(named) == 1 and named == {min(own, default=None)}
+        return [Edit(comment.start, comment.end)] if is_its_own else []
 
     def _respell(self, mention: Mention, python: Python, threading: str = "", patch: str = "") -> Edit | None:
         if (spelt := mention.spell(python, threading or "t")) is None:
@@ -145,14 +165,17 @@ class Revision:
 
     @cached_property
     def _prefers_single_quotes(self) -> bool:
-        quotes = re.findall(r"""[-\[,:] ?(['"])3\.""", self.document.text)
+        text = self.document.text
+        quotes = re.findall(r"""[-\[,:] ?(['"])3\.""", text) or re.findall(r"""(?m)^ *(?:- |[\w-]+: \[?)(['"])""", text)
         return quotes.count("'") > quotes.count('"')
 
     def _only_changes(self, edits: list[Edit], revised: Document) -> bool:
-        """Every value that no edit touches must still be there, in order and as deep as before."""
+        """Every value that no edit touches must still be there, in order and as deep as before, and no key twice."""
         try:
             leaves = revised.source.root.leaves()
         except FormatError:
+            return False
+        if _repeated_keys(revised.source.root) > _repeated_keys(self.document.source.root):
             return False
         values = ((depth, revised.text[leaf.start : leaf.end]) for depth, leaf in leaves)
         return all(value in values for value in self._untouched(edits))
@@ -164,3 +187,9 @@ class Revision:
                 pending.pop()
             if not pending or pending[-1].start > leaf.end:
                 yield depth, self.document.text[leaf.start : leaf.end]
+
+
+def _repeated_keys(node: Node) -> int:
+    """Counts those that are named after a version, of which the last would hide the others."""
+    keys = [child.name for child in node.children if "3" in child.name] if node.kind is Kind.RECORD else []
+    return len(keys) - len(set(keys)) + sum(_repeated_keys(child) for child in node.children if child.children)

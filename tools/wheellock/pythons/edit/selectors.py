@@ -22,7 +22,7 @@ _SELECTORS = re.compile(rf"{_SELECTOR}(?:[ \t]+{_SELECTOR})*")
 
 def covers_whole_python(use: Use) -> bool:
     """As cp313-* does, and cp313-win32 does not."""
-    return use.place.precedes(r"""^([\w,]*\})?-?\*(["'\s,\]]|$)""")
+    return use.place.precedes(r"""^([\w,]*[]}])?-?\*(["'\s,\]]|$)""")
 
 
 def is_covered(use: Use, successor: Python) -> bool:
@@ -37,7 +37,7 @@ def is_covered(use: Use, successor: Python) -> bool:
 
 def _platforms(use: Use) -> str:
     """The rest of the selector: -win* in cp39-win* and in cp3{9,10}-win*."""
-    rest = use.place.after.partition("}")[2] if use.mention.stem else use.place.after
+    rest = re.split(r"[]}]", use.place.after, maxsplit=1)[-1] if use.mention.stem else use.place.after
     return re.split(r"[\s\"',]", rest)[0]
 
 
@@ -80,7 +80,7 @@ def extend_skips_of_old_pythons(revision: Revision, uses: Sequence[Use], python:
         if lists:
             parent, item = lists[-1]
             revision.clone(use, Series(parent, {use.python: item}), use.python, python, item, before=False)
-        elif word := re.compile(_SELECTOR).match(revision.document.text, use.mention.start - len("cp")):
+        elif word := re.compile(rf"cp{_SELECTOR}").match(revision.document.text, use.mention.start - len("cp")):
             new = respelt(word[0], use.python, python)
             revision.rewrite(use, Edit(word.end(), word.end(), f" {new}"), f"added {python}")
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from wheellock.pythons.syntax.tree import Node, line_end, line_start
+from wheellock.pythons.syntax.tree import Kind, Node, line_end, line_start
 
 # What may follow an item on its line: a comma or &&, a backslash and a comment.
 _TAIL = re.compile(r"(?P<link>[ \t]*+(?:,|&&)?(?:[ \t]*+\\)?)[ \t]*+(?:#.*)?")
@@ -70,13 +70,39 @@ def remove_items(text: str, parent: Node, items: Collection[Node], keep_braces: 
     yield from _mend_short_list(text, parent, kept, keep_braces)
 
 
+def doubled_blank_lines(text: str, edits: Iterable[Edit]) -> Iterator[Edit]:
+    """Where several removals take a whole paragraph, the blank lines below it go too."""
+    runs: list[Edit] = []
+    for edit in sorted(edit for edit in edits if not edit.text):
+        if runs and edit.start <= runs[-1].end:
+            runs[-1] = Edit(runs[-1].start, max(runs[-1].end, edit.end))
+        else:
+            runs.append(edit)
+    for start, end, _ in runs:
+        is_whole_lines = start < end and line_start(text, start) == start and text[end - 1] == "\n"
+        if is_whole_lines and _above_blank(text, start) < start:
+            yield Edit(end, end + len(_blank_after(text, end - 1)))
+
+
+def comment_above(text: str, item: Node) -> Node:
+    """The whole lines of comment just above an item that has its lines to itself. It is empty if there are none."""
+    start = end = line_start(text, item.start)
+    while start and _link(text, item) is not None:
+        above = line_start(text, start - 1)
+        if not text[above:start].lstrip().startswith("#"):
+            break
+        start = above
+    return Node(Kind.FIXED, start, end)
+
+
 def _mend_short_list(text: str, parent: Node, kept: list[Node], keep_braces: bool) -> Iterator[Edit]:
     """Lists of one or two items have punctuation of their own."""
     if len(kept) == 1 and parent.is_tuple and not _COMMA.match(text, parent.children[-1].end):
         yield Edit(kept[0].end, kept[0].end, ",")
     # tox reads py3{11} as py311, but a shell and cibuildwheel take it literally.
     is_braced = parent.separator == "," and _BRACED.fullmatch(text, parent.start - 1, parent.end + 1)
-    if len(kept) == 1 and is_braced and not keep_braces:
+    is_set_of_digits = not parent.separator
+    if len(kept) == 1 and (is_set_of_digits or (is_braced and not keep_braces)):
         yield from (Edit(parent.start - 1, parent.start), Edit(parent.end, parent.end + 1))
     # "a, b, and c" becomes "b and c".
     if len(kept) == 2 and (comma := re.compile(r",(?=\s+(?:and|or)\s+$)").match(text, kept[0].end, kept[1].start)):

@@ -1,14 +1,14 @@
 """Tells whether a number such as 3.12 is the version of a Python: by its name, else by where that name is used."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from wheellock.pythons.sites.jobs import LABEL_KEY
-from wheellock.pythons.sites.naming import Subject, subject_of
+from wheellock.pythons.sites.naming import Subject, may_name_package, subject_of
 from wheellock.pythons.sites.source import Source
-from wheellock.pythons.sites.spellings import Mention
+from wheellock.pythons.sites.spellings import Mention, find_mentions
 from wheellock.pythons.syntax.file_kinds import PROSE, SOURCE, FileKind
 from wheellock.pythons.syntax.tree import Kind, Node, fields, unwrapped
 
@@ -36,6 +36,7 @@ _CONDITIONS = re.compile(r"\$\{\{(?!.*\}\}).*(?:&&|\|\|)(?=[\s(]*(?i:fromjson\()
 _OTHERS_LIST = re.compile(
     r"(?:(?i:python)\ 3\.\d+\ (?:[a-z]+\ )+|\w\ (?=[A-Z]))([A-Za-z]+)\ (?:3\.\d+,?\ (?:and\ |or\ )?)*$"
 )
+_BLANK_LINE = re.compile(r"\n\s*\n")
 _RANGE_START = re.compile(r"python\W+3\.\d+\s+(?:to|through)\s+\Z")
 _VARIABLES_OF_A_JOB = frozenset({"strategy", "parallel", "env", "environment", "variables", "parameters"})
 # Keys that hold the value of the variable named above them.
@@ -52,12 +53,11 @@ def has_cue(text: str, kind: FileKind, mention: Mention) -> bool:
 
 @dataclass
 class Evidence:
-    """What speaks for one mention being a Python's. ``run`` counts the consecutive versions of its series."""
+    """What speaks for one mention being a Python's."""
 
     source: Source
     mention: Mention
     nodes: Sequence[Node]
-    run: Callable[[], int]
 
     @cached_property
     def shows_python(self) -> bool:
@@ -68,7 +68,9 @@ class Evidence:
             ends_range = _RANGE_START.search(nearby)
             if "python" not in nearby or self.mention.patch:
                 return False
-            return bool(ends_range) or (self.run() > 2 and not self._is_in_list_of_other_product)
+            return bool(ends_range) or (self._run > 2 and not self._is_in_list_of_other_product)
+        if self._is_in_recipe:
+            return True
         if self.name_says is Subject.OTHER and (not self.is_whole_value or self.is_tag):
             return False
         if self.use_says is Subject.PYTHON:
@@ -83,20 +85,31 @@ class Evidence:
         if self.name_says is Subject.MIXED:
             return True
         is_plain = self.name_says is not Subject.OTHER and bool(self.mention.joint) and not self.mention.patch
-        stands_out = self.run() > 2 or (self.is_whole_value and self._is_in_matrix)
+        stands_out = self._run > 2 or (self.is_whole_value and self._is_in_matrix)
         return is_plain and self._speaks_of_python and stands_out and not self.is_tag
 
     @cached_property
     def name_says(self) -> Subject:
         if self.source.name.rpartition("/")[2].startswith(".python-") and self.nodes[-1].is_leaf:
             return Subject.PYTHON
-        return _subject_at(self.source, self.mention.start, self.nodes)
+        subject = _subject_at(self.source, self.mention.start, self.nodes)
+        is_lone_variable = self.source.kind.name == "yaml" and self._key.isupper() and self.is_whole_value
+        if subject is Subject.PYTHON and is_lone_variable and may_name_package(self._key) and self._run < 2:
+            return Subject.MIXED
+        return subject
 
     @cached_property
     def use_says(self) -> Subject:
         """PYTHON if any use of its variable is a Python's, else OTHER if any is another product's."""
         found = {subject for subject, _ in self._uses}
         return next((one for one in (Subject.PYTHON, Subject.OTHER) if one in found), Subject.UNKNOWN)
+
+    @cached_property
+    def _run(self) -> int:
+        """How many consecutive versions its series has."""
+        trail = self.source.trail_within(self.nodes, self.mention.start)
+        found = self.source.index_for(self.mention).find(trail, self.mention)
+        return found[1].longest_run if found else 0
 
     @property
     def is_whole_value(self) -> bool:
@@ -119,9 +132,12 @@ class Evidence:
     @property
     def _is_named_for_a_package(self) -> bool:
         """As the axis python-protobuf is, in a file that installs protobuf==${{ matrix.python-protobuf }}."""
-        key = next((node.name for node in reversed(self.nodes) if node.name), "").lower()
-        rest = re.fullmatch(r"py(?:thon)?[-_]([a-z]+)", key)
+        rest = re.fullmatch(r"py(?:thon)?[-_]([a-z]+)", self._key.lower())
         return bool(rest and f"{rest[1]}==$" in self.source.lowered)
+
+    @property
+    def _key(self) -> str:
+        return next((node.name for node in reversed(self.nodes) if node.name), "")
 
     @property
     def _is_in_matrix(self) -> bool:
@@ -140,9 +156,19 @@ class Evidence:
     def _is_likely(self) -> bool:
         """As in SUPPORTED_VERSIONS, where nothing says that they are another product's."""
         if self.name_says is Subject.LIKELY and not self._is_in_matrix:
-            return bool(self.mention.joint) and (self._speaks_of_python or self.run() > 1)
+            return bool(self.mention.joint) and (self._speaks_of_python or self._run > 1)
         spelt_out = {one.python for one in self.source.mentions if one.named}
-        return self.source.kind.name == "script" and len(spelt_out) > 1 and self.run() > 2
+        return self.source.kind.name == "script" and len(spelt_out) > 1 and self._run > 2
+
+    @property
+    def _is_in_recipe(self) -> bool:
+        """As in `build "3.9"`, where a script has such a paragraph for each Python and spells it out in each."""
+        if self.source.kind.name != "script" or self.mention.joint != "." or self.mention.patch or self._run < 3:
+            return False
+        above = self.source.text[max(self.mention.start - REACH, 0) : self.mention.start]
+        paragraph = _BLANK_LINE.split(above)[-1]
+        named = {one.python for one in find_mentions(paragraph) if one.named}
+        return paragraph != above and named == {self.mention.python} and not above.endswith(("=", ":", "@"))
 
     @property
     def _is_spelt_out_beside(self) -> bool:

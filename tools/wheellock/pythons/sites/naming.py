@@ -28,13 +28,14 @@ _PYTHON = re.compile(
 _FILLER = re.compile(
     r"""a|all|and|at|are|be|between|build|case|choices|currently|defaults?|description|do|echo|else|export|fallback
     |for|from|fromjson|full|global|higher|in|install|is|latest|least|list|local|lower|lowest|main|max|maximum|min|minimum
-    |minor|newer|newest|of|older|oldest|on|options|or|pin|required|requirements|sessions|set|spec|stable|support|supported
+    |minor|newer|newest|number|of|older|oldest|on|options|or|pin|required|requirements|sessions|set|spec|stable|support|supported
     |system|tags?|target|tests?|tested|the|through|to|type|unit|up|use|v|values?|vers?|versions?|with""",
     re.VERBOSE,
 )
 # Keys that group settings of any kind: what lies above them says nothing of what lies within.
 _CONTAINERS = frozenset({"matrix", "include", "exclude", "env", "environment", "variables", "parameters", "run", "arg"})
 _TWO_NAMES = re.compile(r"py(?:thon)?[-_]([a-z]+)[-_]ver(?:sions?)?$", re.IGNORECASE)
+_PYTHON_AND_MORE = re.compile(r"py(?:thon)?[-_]([a-z]+)", re.IGNORECASE)
 _SUGGESTIVE = re.compile(r"versions|(?:supported|default)[_-]version|for version in", re.IGNORECASE)
 
 
@@ -46,6 +47,12 @@ class Subject(Enum):
     MIXED = auto()  # Named like PYTHON_GDAL_VERSION, which may be either's.
     UNKNOWN = auto()
     OTHER = auto()
+
+
+def may_name_package(key: str) -> bool:
+    """Whether a key is like PYTHON_NLTK, whose second word may be that of a package for Python."""
+    second = _PYTHON_AND_MORE.fullmatch(key)
+    return bool(second and not _FILLER.fullmatch(second[1].lower()))
 
 
 def subject_of(labels: Iterable[str]) -> Subject:

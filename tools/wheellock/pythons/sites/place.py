@@ -60,14 +60,12 @@ class Place:
     @cached_property
     def trail(self) -> Sequence[Node]:
         """``nodes``, and then the lists within the line or string."""
-        leaf = self.nodes[-1]
-        return [*self.nodes, *self.source.words(leaf).trail(self.mention.start)] if leaf.is_leaf else self.nodes
+        return self.source.trail_within(self.nodes, self.mention.start)
 
     @cached_property
     def membership(self) -> tuple[Node, Series] | tuple[None, None]:
         """The item that holds the mention and has siblings for other Pythons, with their series."""
-        index = self.source.index if self.mention.cpython else self.source.index_of_others
-        return index.find(self.trail, self.mention) or (None, None)
+        return self.source.index_for(self.mention).find(self.trail, self.mention) or (None, None)
 
     @property
     def run(self) -> int:
@@ -77,7 +75,7 @@ class Place:
 
     @cached_property
     def evidence(self) -> Evidence:
-        return Evidence(self.source, self.mention, self.nodes, lambda: self.run)
+        return Evidence(self.source, self.mention, self.nodes)
 
     @property
     def is_python(self) -> bool:
@@ -123,4 +121,4 @@ class Use:
     @property
     def is_exclusive(self) -> bool:
         """Whether a ceiling leaves out the Python that it names."""
-        return self.place.before.rstrip().endswith("<")
+        return self.place.before.rstrip().endswith("<") or self.place.follows(r"\brange\(\d+, *$")

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.spellings import Mention, find_mentions, masked
@@ -69,7 +68,7 @@ class SeriesIndex:
         self._text = text
         self._mentions = list(mentions)
         self._starts = [mention.start for mention in self._mentions]
-        self.among = cache(self._among)
+        self._series: dict[Node, dict[tuple[Node, Python], Series]] = {}
 
     def within(self, node: Node, python: Python | None = None) -> list[Mention]:
         found = self._mentions[bisect_left(self._starts, node.start) : bisect_left(self._starts, node.end)]
@@ -79,7 +78,9 @@ class SeriesIndex:
         """The innermost node of the mention's trail that has such siblings."""
         for parent, item in zip(trail[-2::-1], trail[:0:-1], strict=True):
             if parent.kind is not Kind.FIXED and len(parent.children) > 1:
-                series = self.among(parent).get((item, mention.python))
+                if parent not in self._series:
+                    self._series[parent] = self._among(parent)
+                series = self._series[parent].get((item, mention.python))
                 if series and series.is_convincing:
                     return item, series
         return None

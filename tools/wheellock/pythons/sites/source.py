@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 
+from wheellock.pythons.sites.minors import bare_minors
 from wheellock.pythons.sites.series import SeriesIndex
 from wheellock.pythons.sites.spellings import Mention, find_mentions
 from wheellock.pythons.syntax.file_kinds import FileKind
@@ -52,7 +53,8 @@ class Source:
 
     @cached_property
     def mentions(self) -> list[Mention]:
-        return find_mentions(self.text)
+        minors = bare_minors(self.text) if self.kind.name != "prose" else ()
+        return sorted({*find_mentions(self.text), *minors}, key=lambda mention: mention.start)
 
     @cached_property
     def index(self) -> SeriesIndex:
@@ -62,6 +64,13 @@ class Source:
     def index_of_others(self) -> SeriesIndex:
         """That of PyPy and other interpreters, whose items are no siblings of CPython's."""
         return SeriesIndex(self.text, [mention for mention in self.mentions if not mention.cpython])
+
+    def index_for(self, mention: Mention) -> SeriesIndex:
+        return self.index if mention.cpython else self.index_of_others
+
+    def trail_within(self, nodes: Sequence[Node], position: int) -> Sequence[Node]:
+        """The nodes that hold the position, and then the lists within the line or string that do."""
+        return [*nodes, *self.words(nodes[-1]).trail(position)] if nodes[-1].is_leaf else nodes
 
     def line_at(self, position: int) -> int:
         return bisect_right(self._line_starts, position)
@@ -104,8 +113,14 @@ class Source:
         else:
             parts = {f"{key}[{index}]": item for index, item in enumerate(items(node))}
         if not parts:
-            return {key: self.value(node)}
+            return {key: self._spelt_out(node)}
         return {name: value for prefix, part in parts.items() for name, value in self.settings(part, prefix).items()}
+
+    def _spelt_out(self, node: Node) -> str:
+        """The value, as a whole version if it is a bare minor."""
+        value = self.value(node)
+        mentions = self.index.within(node) if value.isdigit() else ()
+        return mentions[0].python.dotted if mentions and mentions[0].stem else value
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -113,16 +128,13 @@ class Source:
 
     @cached_property
     def _entries(self) -> list[tuple[str, Node]]:
-        found = []
+        return list(self._named_within(self.root, ""))
 
-        def visit(node: Node, path: str) -> None:
-            for child in node.children:
-                if child.children and child.name:
-                    found.append((path + child.name, child))
-                    visit(child, f"{path}{child.name}.")
-                # Steps hold most of a workflow, and few of them name a version.
-                elif child.children and self.text.find("3", child.start, child.end) >= 0:
-                    visit(child, path)
-
-        visit(self.root, "")
-        return found
+    def _named_within(self, node: Node, path: str) -> Iterator[tuple[str, Node]]:
+        for child in node.children:
+            if child.children and child.name:
+                yield path + child.name, child
+                yield from self._named_within(child, f"{path}{child.name}.")
+            # Steps hold most of a workflow, and few of them name a version.
+            elif child.children and self.text.find("3", child.start, child.end) >= 0:
+                yield from self._named_within(child, path)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.spellings import Mention
@@ -65,7 +65,7 @@ class Specifier:
     def __str__(self) -> str:
         return "".join(f"{clause.gap if index else ''}{clause}" for index, clause in enumerate(self.clauses))
 
-    @property
+    @cached_property
     def admitted(self) -> frozenset[Python]:
         """The lines of Python 3 of which it admits some release."""
         return frozenset(_LINES).intersection(*(clause.admitted for clause in self.clauses))

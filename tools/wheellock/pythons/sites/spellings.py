@@ -16,14 +16,16 @@ _VERSION = re.compile(
     (?P<patch>\.\d+)?(?P<preview>-?(?:alpha|beta|rc|a|b)[.-]?\d+)?{_THREADING}(?P<dev>-dev\b)?""",
     re.VERBOSE | re.ASCII,
 )
-# In py3{11,12} and cp31[0-2]: the braces, the stem py3 before them, and each item within them.
-_BRACES = re.compile(r"\{(?<=[\w.]\{)[\w.,\- ]{1,200}\}|\[\d-\d\]", re.ASCII)
+# In py3{11,12}, cp31[0-2] and cp3[89]: the braces, the stem py3 before them, and each item within them.
+_BRACES = re.compile(r"\{(?<=[\w.]\{)[\w.,\- ]{1,200}\}|\[\d-\d\]|\[\d{1,10}\]", re.ASCII)
 _STEM = re.compile(r"(?<![\w.])(?P<prefix>[A-Za-z]*)(?P<digits>3\.?\d?|)$")
 _IN_BRACES = re.compile(rf"(?<![\w.])(?P<pypy>py)?(?P<digits>[\d.]+){_THREADING}(?!\w)")
+_IN_BRACKETS = re.compile(r"(?P<pypy>)(?P<digits>\d)(?P<threading>)")
 # What leads the digits in pypy-3.10, python:3.12, py312 and cp312, and not in numpy-3.12 or h5py-3.12.
 _INTERPRETER = re.compile(
     r"""(?: (?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@]?
     | python[-_:@/]?
+    | \{[cp],[cp]\}p  # CPython and PyPy at once.
     | (?<![a-z\d])(?:py[-_]?|cp|venv[-_]?) )$""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -45,6 +47,7 @@ class Mention:
 
     ``named`` means that an interpreter's name leads them, as in py312.
     ``stem`` is the part that stands outside braces: 3 in py3{11,12}.
+    ``leads_abi`` is true of the first half of cp313-cp313t, which has the Python of the second and never a suffix.
     """
 
     start: int
@@ -57,6 +60,7 @@ class Mention:
     patch: str = ""
     preview: str = ""
     threading: str = ""
+    leads_abi: bool = False
 
     @property
     def first_release(self) -> str:
@@ -73,7 +77,8 @@ class Mention:
         digits = f"{python.major}{self.joint}{python.minor}"
         suffix = self.threading or ("_ft" if self.joint == "_" else threading)
         fits = digits.startswith(self.stem) and digits != self.stem
-        return digits.removeprefix(self.stem) + (suffix if python.free_threaded else "") if fits else None
+        has_suffix = python.free_threaded and not self.leads_abi
+        return digits.removeprefix(self.stem) + (suffix if has_suffix else "") if fits else None
 
 
 def find_mentions(text: str) -> list[Mention]:
@@ -104,7 +109,7 @@ def numeric_tests(text: str) -> Iterator[Mention]:
 
 def needles(pythons: Iterable[Python], numeric: bool) -> list[str]:
     """Quick patterns, of which any text that mentions one of the Pythons holds one. Each starts with a literal."""
-    spelt = rf"3(?<!\d3)(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?\{{|1\[\d-)"
+    spelt = rf"3(?<!\d3)(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?(?:[{{$]|\[\d))"
     return [spelt, "PY_(?:VERSION_HEX|MINOR_VERSION)", "version_info"] if numeric else [spelt]
 
 
@@ -145,8 +150,11 @@ def _plain(text: str, match: re.Match[str]) -> Mention | None:
     dev = match["dev"] if (match["joint"] == "." and not prefix) or before.endswith("cp") else None
     span = match.start(), match.start("dev") if match["dev"] and not dev else match.end()
     patch, preview, threading = match["patch"] or "", match["preview"] or dev or "", match["threading"] or ""
-    python, cpython = Python(3, int(match["minor"]), bool(threading)), not (prefix and prefix["other"])
-    return Mention(*span, python, match["joint"], bool(prefix), cpython, "", patch, preview, threading)
+    abi_tag = f"-cp3{match['minor']}"
+    leads_abi = before.endswith("cp") and text.startswith(abi_tag, match.end())
+    free_threaded = bool(threading) or (leads_abi and text.startswith("t", match.end() + len(abi_tag)))
+    python, cpython = Python(3, int(match["minor"]), free_threaded), not (prefix and prefix["other"])
+    return Mention(*span, python, match["joint"], bool(prefix), cpython, "", patch, preview, threading, leads_abi)
 
 
 def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:
@@ -164,8 +172,13 @@ def braced_mentions(text: str) -> Iterator[Mention]:
         prefix = stem and _INTERPRETER.match(stem["prefix"])
         if not stem or not (prefix or (not stem["prefix"] and "." in stem["digits"])):
             continue
-        for item in _IN_BRACES.finditer(text, braces.start(), braces.end()):
-            if whole := re.fullmatch(r"3(\.?)([1-9]\d?)", stem["digits"] + item["digits"]):
+        is_set = braces[0].startswith("[")
+        if is_set and not stem["digits"]:
+            continue
+        for item in (_IN_BRACKETS if is_set else _IN_BRACES).finditer(text, braces.start(), braces.end()):
+            whole = re.fullmatch(r"3(\.?)([1-9]\d?)", stem["digits"] + item["digits"])
+            # cp3[12]* and cp3[0-9] are patterns for any Python.
+            if whole and not (is_set and (int(whole[2]) not in _COMPACT_MINORS or braces[0] == "[0-9]")):
                 python = Python(3, int(whole[2]), bool(item["threading"]))
                 # In py{312,py310}, the second is PyPy.
                 cpython = not (item["pypy"] or (prefix and prefix["other"]))

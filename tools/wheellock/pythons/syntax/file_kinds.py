@@ -57,6 +57,7 @@ SCRIPT = FileKind(
 FILE_KINDS = (
     FileKind("vendored", r"/(?:_?vendor(?:ed)?|third[-_]?party|3rdparty|_?extern(?:al)?|site-packages|node_modules)/"),
     FileKind("test data", r"/(?:fixtures?|test[-_]?data|_*snapshots_*)/|/tests?/(?:[^/]+/|[^/]*\.toml$)"),
+    FileKind("test data", r"/(?:\.github|tools|scripts)/(?:.*/)?test[-_][^/]*\.(?:py|cmake)$"),
     FileKind("a notebook", r"\.ipynb$"),
     LOCK,
     GENERATED,
@@ -85,6 +86,10 @@ _GENERATED_HEADER = re.compile(
     r"|file (?:is|was|has been) (?:auto\w*[- ]?)?generated))",
     re.IGNORECASE | re.MULTILINE,
 )
+_FORBIDS_EDITS = re.compile(
+    r"(?:not|n't|never)(?: be)?(?: manually)? (?:edit|modif|chang)|@generated|overwritten|be lost|instead",
+    re.IGNORECASE,
+)
 _LOCK_HEADER = re.compile(r"\A(?:#.*\n|\s*\n)*?#.*generated (?:by|via|with) (?:pip-compile|uv|wheellock)\b")
 _CODE_SUFFIXES = (".c", ".cc", ".cpp", ".cu", ".h", ".hpp", ".rs", ".pyi", ".pyx", ".js", ".ts", ".go", ".java", ".png")
 _MAY_BE_BUILD_SCRIPT = re.compile(rf"^{_TOOLING}/|setup|[nt]oxfile|tasks|dodo|owlbot").search
@@ -105,11 +110,18 @@ def kind_of(name: str, text: str) -> FileKind:
     kind = kind_by_name(name)
     if _LOCK_HEADER.search(text, 0, _HEADER) or (kind is SOURCE and name.endswith(".txt") and "--hash=" in text):
         return LOCK
-    # Build scripts are often scaffolded once and then kept by hand, the template's notice still below their licence.
-    header = re.split(r"\n\s*\n", text[:_HEADER])[0] if kind.name == "python" else text
-    if (kind.parse or kind is SOURCE) and says_generated(header):
+    if (kind.parse or kind is SOURCE) and says_generated(text) and not _may_be_kept_by_hand(name, kind, text):
         return GENERATED
     return SCRIPT if kind is SOURCE and re.match(r"#!.{0,40}\b(?:ba|z)?sh\b", text) else kind
+
+
+def _may_be_kept_by_hand(name: str, kind: FileKind, text: str) -> bool:
+    """Build scripts, workflows and tox.ini are often scaffolded once, and keep the notice of their template."""
+    if kind.name == "python":
+        opening_comment = re.split(r"\n\s*\n", text[:_HEADER])[0]
+        return not says_generated(opening_comment)
+    is_ci = name.startswith(".github/") or name.endswith(("tox.ini", ".sh"))
+    return bool(kind.parse) and is_ci and not _FORBIDS_EDITS.search(text, 0, _HEADER)
 
 
 def says_generated(text: str) -> bool:

@@ -9,8 +9,8 @@ from wheellock.pythons.syntax.tree import Kind, Node, check_depth, line_end, lin
 _LINE = re.compile(r"\S[^\r\n]*")
 # A quoted list of words in a variable counts as one line, however many it takes.
 _SCRIPT_LINE = re.compile(r'(?:\w+="[\w.\t -]*\r?\n[\w.\s-]*"|\S)[^\r\n]*')
-# Those of shells, INI files, Groovy and batch files.
-_COMMENT = re.compile(r"(?:^|(?<=\s))#|^(?:;(?!;)|//\s|::|(?i:rem)\s)")
+# Those of shells, makefiles, INI files, Groovy and batch files.
+_COMMENT = re.compile(r"(?:^|(?<=\s))#|^(?:@#|;(?!;)|//\s|::|(?i:rem)\s)")
 _CLOSER = re.compile(r"(?:fi|done|esac|;;|[)}\]])(?:\W|$)")
 _ARM = re.compile(r"el(?:if|se)\b")
 _INI_KEY = re.compile(r"([^=:]*[^=:\s])\s*[=:]\s*")

@@ -53,7 +53,8 @@ class _Reader:
                 yield Node(Kind.TEXT, start, end)
             case ast.Constant(str()) | ast.JoinedStr():
                 yield parse_string(self.text, start, end)
-            case ast.Tuple([ast.Constant(int()), *_]) | ast.List([ast.Constant(int()), *_]) | ast.Constant(int()):
+            # (3, 9) is one version.
+            case ast.Tuple([ast.Constant(2 | 3), *_]) | ast.List([ast.Constant(2 | 3), *_]) | ast.Constant(int()):
                 yield Node(Kind.TEXT, start, end)
             case ast.List(items) | ast.Tuple(items) | ast.Set(items):
                 yield Node(Kind.LIST, start, end, self.nodes(items, depth), is_tuple=isinstance(item, ast.Tuple))

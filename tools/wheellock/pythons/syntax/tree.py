@@ -62,18 +62,17 @@ class Node:
 
     def leaves(self) -> list[tuple[int, "Node"]]:
         """In order, each with the number of records that it lies in."""
-        found = []
-
-        def visit(node: Node, depth: int) -> None:
-            depth += node.kind is Kind.RECORD
-            for child in node.children:
-                if child.children:
-                    visit(child, depth)
-                elif child.is_leaf:
-                    found.append((depth, child))
-
-        visit(self, 0)
+        found: list[tuple[int, Node]] = []
+        self._gather_leaves(found, 0)
         return found
+
+    def _gather_leaves(self, found: list[tuple[int, "Node"]], depth: int) -> None:
+        depth += self.kind is Kind.RECORD
+        for child in self.children:
+            if child.children:
+                child._gather_leaves(found, depth)
+            elif child.kind in _LEAVES:
+                found.append((depth, child))
 
 
 class FormatError(Exception):

@@ -11,6 +11,7 @@ _BARE = r"""
     (?<!\w) (?!(?:and|or)\s)                    # Conjunctions part words.
     (?: [\w*?] | (?<!\$)\{[\w.,\- ]*\} )        # It may start with braces, but not with ${VARIABLE}.
     (?: [\w*?+/@-] | \{[\w.,\- ]*\}
+      | (?<=\d)\[\d+\]                          # A set of digits, as in cp3[89].
       | \.(?=[\w*{])                            # A dot that ends a sentence is no part of it.
       | \$\{\{\ *[\w.-]+\ *\}\} | \$            # A variable is.
     )*+
@@ -19,6 +20,7 @@ _QUOTE = r"""(``|[`"']|\*\*)"""
 _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
 _WORD = re.compile(rf"{_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
 _BRACES = re.compile(r"\{([^{}]*)\}")
+_DIGITS = re.compile(r"(?<=\d\[)\d+(?=\])")
 _SEPARATOR = re.compile(r"\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
 
@@ -28,7 +30,7 @@ def split_words(text: str, start: int, end: int, is_item: Callable[[Node], bool]
     chains: list[list[Node]] = []
     for match in _WORD.finditer(text, start, end):
         inner = [split_words(text, *braces.span(1), is_item) for braces in _BRACES.finditer(text, *match.span())]
-        word = Node(Kind.FIXED, *match.span(), inner)
+        word = Node(Kind.FIXED, *match.span(), inner or list(map(_digits, _DIGITS.finditer(text, *match.span()))))
         gap = _SEPARATOR.fullmatch(text, chains[-1][-1].end, word.start) if chains else None
         if gap and gap[0] and (gap[0].strip() == "," or (is_item(word) and is_item(chains[-1][-1]))):
             chains[-1].append(word)
@@ -41,6 +43,11 @@ def expand_braces(word: str) -> list[str]:
     """The names that a word such as ``py{39,310}-lint`` stands for, or the first thousand of them."""
     choices = [_alternatives(part) if index % 2 else [part] for index, part in enumerate(_BRACES.split(word))]
     return ["".join(parts).strip() for parts in islice(product(*choices), 1000)]
+
+
+def _digits(found: re.Match[str]) -> Node:
+    digits = [Node(Kind.FIXED, position, position + 1) for position in range(*found.span())]
+    return Node(Kind.LIST, *found.span(), digits, separator="")
 
 
 def _alternatives(braced: str) -> list[str]:

@@ -1,20 +1,31 @@
 """Dockerfiles. The commands after RUN are the shell's."""
 
 import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.model import LABEL, Role, Site
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer, Scope
 from wheellock.pythons.sites.source import searcher
+from wheellock.pythons.sites.spellings import find_mentions
 from wheellock.pythons.syntax.lines import command_before
+from wheellock.pythons.syntax.tree import Node
 
 IMAGE = Site("image", Role.CHOICE)
 OF_BASE_IMAGE = Site("a Python that the base image provides", Role.LOOK)
+FIXED_STAGE = Site("the last stage has a Python of its own, which the earlier ones must match", Role.LOOK)
 
 # The newest Python that has an official image on each old release of Debian.
 _LAST_MINORS = {"stretch": 7, "buster": 11, "bullseye": 13}
 _CHOOSES = r"^\s*(FROM|ARG)\s|(\s(install|create|add)|\s--python|https?:)\b[^;&|]*$"
+_STAGE = re.compile(
+    r"""^FROM \s+ (?:--\S+\s+)* (?P<image>\S+) (?:[ ]+AS[ ]+(?P<name>\S+))?
+    (?P<body> .* (?:\n(?!FROM\s).*)* )  # Up to the next stage.""",
+    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+)
+_INSTALLS_DEFAULT_PYTHON = r"\b(?:install|add)\b[^&;]*\spython3\s"
 _INSTRUCTION = re.compile(r"\s*([A-Z]+)\s")
 
 
@@ -30,6 +41,8 @@ class Docker(Recognizer):
         instruction = _INSTRUCTION.match(place.keys[0] if place.keys else place.line)
         if not instruction or not place.is_python:
             return None
+        if self._copies_into_fixed_python(place.mention.python):
+            return FIXED_STAGE
         if instruction[1] == "FROM":
             return IMAGE
         if instruction[1] in ("RUN", "CMD", "ENTRYPOINT") and self._is_of_base_image(place):
@@ -38,6 +51,27 @@ class Docker(Recognizer):
         if instruction[1] == "ENV" and not place.mention.named and not place.evidence.is_used and place.run < 2:
             return LABEL
         return LABEL if instruction[1] in ("LABEL", "COPY", "ADD", "WORKDIR") else None
+
+    def definitions(self) -> Mapping[str, Sequence[Node]]:
+        """The stages that are named after a Python."""
+        named = (stage for stage in self._stages if "3" in (stage["name"] or ""))
+        return {stage["name"]: [self.source.root.trail(stage.start("name"))[1]] for stage in named}
+
+    @cached_property
+    def _stages(self) -> list[re.Match[str]]:
+        return list(_STAGE.finditer(self.source.text))
+
+    def _copies_into_fixed_python(self, python: Python) -> bool:
+        """Whether a later stage has a Python of its own, as distroless images do, and takes files for this one."""
+        own_stages = {stage["name"] for stage in self._stages}
+        for stage in self._stages[1:]:
+            image = stage["image"]
+            if image in own_stages or "$" in image or any(one.named for one in find_mentions(image)):
+                continue
+            has_own_python = "python" in image or re.search(_INSTALLS_DEFAULT_PYTHON, stage["body"])
+            if has_own_python and f"python{python.dotted}/" in stage["body"]:
+                return True
+        return False
 
     def _is_of_base_image(self, place: Place) -> bool:
         """Whether it runs a Python that no line of the file chooses. The images for building wheels have them all."""

@@ -1,6 +1,7 @@
 """The README and other documents."""
 
 import re
+from functools import cached_property
 
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.naming import OR_LATER
@@ -13,6 +14,7 @@ CEILING = Site("documented range", Role.CEILING)
 LIST = Site("a document", Role.CASE)
 TABLE = Site("a table of Pythons", Role.SUSPECT)
 EXAMPLE = Site("an example in a document", Role.LOOK)
+COMMAND = Site("a command in a document", Role.FLOOR)
 REMARK = Site("a floor that may be one feature's", Role.LOOK)
 RELEASE = Site("what one release supports", Role.LOOK)
 EXCEPTIONS = Site("Pythons on which something does not work", Role.LOOK)
@@ -30,13 +32,27 @@ _PAST = r"""(?x) \b (?: since | as\ of | new\ in | added | dropped | drops? | re
     | only\ (?:available|on|in) | released ) \b
     | ^\W* \d{1,4} [-/] \d\d? [-/] \d{1,4}  # A dated entry.
 """
-_OF_ONE_RELEASE = r"(?<!python )\b(version |release |v)[`*]*(?!3\.)\d+\.[\dx]+([^.;]|\.\d)*$"
+_OF_ONE_RELEASE = r"(?<!python )\b(version |release |v)[`*]*(?!3\.)\d+\.[\dx]+([^.;]|\.[\dx])*$"
+# Tornado 6.2 requires Python
+_PRODUCT_NEEDS = r"^[^.]*[a-z] (?!3\.)\d+\.\d+(\.\d+)? (requires|supports|needs) c?python $"
 _DENIAL = r"\b(not (yet )?(support|work|available|tested)|unsupported|except|broken)"
-_FEATURE = r"(^|[.(,] ?|\b(if|when) .*|available )(on|in|with|for|under|using) c?python\s*$|for python versions"
+_CONDITIONAL = r"\b(if|when|unless|only)\b|(^|[.(] ?)(on|in|with|for|under) c?python[\s\d.-]*$"
+_FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|in|with|for|under|using) \ c?python\s*$
+    | \( (?:on|for) \ c?python \ (?:3\.\d+,?\ (?:and\ )?)+ $   # A later item of such a list.
+    | for\ python\ versions"""
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
 _TO = r"[`*]*(\s?[-–]\s?|\.\.|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
 _NEEDS = r"(requires?|supports?|needs?|supported versions|(works|runs) (on|with))"
 _REQUIRES = r"\b(requires?|needs?) ([^.]{0,30} and )?[`*]*c?python [`*]*$"
+_TESTED = r"\b(continuous integration|is tested|compatible) (for|on|with|against) c?python( \w+){0,2} $"
+_CALLED_OLDEST = r"^\W+(the )?(lowest|oldest|minimum)( supported)?( python)? version"
+_TOOL_TARGET = r"""`(target-version = "py|--py)$"""
+# In Markdown and in reStructuredText.
+_HEADING = re.compile(r"^(?:#{1,6} (.+)|(\S.*?)\r?\n(?:={3,}|-{3,}|~{3,}|\^{3,})\r?$)", re.MULTILINE)
+_HEADING_OF_HISTORY = r"""(?x) ^\W* (?: change\ ?log | changes | (?:release\ |version\ )?history | release\ notes
+    | what.s\ new | news | added | changed | fixed | removed ) \W*$
+    | ^\W* (?:(?!python)[\w-]+\ )? v?\d+\.\d+\.\d+ | \b20\d\d-\d\d-\d\d   # A release or its date."""
+_LONG_RANGE, _PARAGRAPH = 3, 300
 _RELEASE = re.compile(r"\W*v?\d+\.[\dx]")
 
 
@@ -49,33 +65,75 @@ class Prose(Recognizer):
         if place.line.lstrip().startswith("|") and place.line.count("|") > 2:
             return self._cell(place)
         if not place.is_python:
-            is_bare_floor = place.follows(rf"^\W*(\|\w+\| )?{_NEEDS}\W*$") and place.precedes(OR_LATER)
-            return FLOOR if is_bare_floor and self._is_front_page else None
-        if place.in_line(_PAST):
+            return self._unnamed(place)
+        if place.in_line(_PAST) or self._is_in_changelog(place):
             return HISTORY
-        if place.follows(_OF_ONE_RELEASE):
+        if place.follows(_OF_ONE_RELEASE) or searcher(_PRODUCT_NEEDS)(place.before):
             return RELEASE
+        if (end := self._end_of_range(place)) and not place.follows(_CONDITIONAL):
+            return end
         if place.follows(_FEATURE):
             return FEATURE
         if place.follows(r"\(c?python $") and place.precedes(OR_LATER):
             return REMARK
-        if place.follows(rf"\b{_NEEDS} c?python (versions? )?[`*]*$") and place.precedes(OR_LATER):
+        if self._states_floor(place):
             return FLOOR
-        if place.follows(_REQUIRES) and place.precedes(r"^[`*]*(\.\s|\.?$)") and self._is_front_page:
-            return FLOOR
-        is_code = place.key == "code" or place.follows(r"(\bpy|\bcp|python=?|[\"'])$")
+        is_code = place.key == "code" or place.follows(r"(\bpy|\bcp|python[=:]?|[\"'])$")
         if not self._is_front_page:
             return EXAMPLE if is_code and not place.follows(r"lib/python$") else ASIDE
-        # The sentence may go on in the next line.
-        rest = f"{place.after} {place.below.lstrip(' ')}" if re.match(r" *[\w*`]", place.below) else place.after
-        if searcher(rf"{OR_LATER}|^{_TO}3\.\d")(rest) or place.follows(_NO_OLDER):
+        if searcher(rf"{OR_LATER}|^{_TO}3\.\d")(_rest_of_sentence(place)) or place.follows(_NO_OLDER):
             return FLOOR
-        if searcher(rf"3\.\d+{_TO}\Z")(self.source.text[max(place.mention.start - 40, 0) : place.mention.start]):
+        if _start_of_range(place):
             return CEILING
         if is_code:
-            return EXAMPLE
+            return COMMAND if self._is_command(place) else EXAMPLE
         is_denied = place.follows(rf"{_DENIAL}[^.;]*(\.\d[^.;]*)*$") or place.precedes(rf"^([^.;]|\.\d)*{_DENIAL}")
         return EXCEPTIONS if is_denied else LIST
+
+    def _unnamed(self, place: Place) -> Site | None:
+        """As in "Requires 3.9+" and "supported: 3.9-3.12", which leave out the word Python."""
+        if not self._is_front_page:
+            return None
+        if place.follows(rf"^\W*(\|\w+\| )?{_NEEDS}\W*$") and place.precedes(OR_LATER):
+            return FLOOR
+        above = self.source.lowered[max(place.mention.start - _PARAGRAPH, 0) : place.mention.start]
+        is_supported = place.follows(rf"(^|\()supported:? (3\.\d+{_TO})?$") and "python" in above
+        return self._end_of_range(place) if is_supported else None
+
+    def _end_of_range(self, place: Place) -> Site | None:
+        """A range of four or more Pythons says what is supported, on any page. A shorter one may be a feature's."""
+        if place.follows(_DENIAL) or place.precedes(_DENIAL):
+            return None
+        if last := searcher(rf"^{_TO}3\.(?P<minor>\d+)")(_rest_of_sentence(place)):
+            return FLOOR if int(last["minor"]) - place.mention.python.minor >= _LONG_RANGE else None
+        first = _start_of_range(place)
+        return CEILING if first and place.mention.python.minor - int(first["minor"]) >= _LONG_RANGE else None
+
+    def _states_floor(self, place: Place) -> bool:
+        if place.precedes(OR_LATER):
+            return place.follows(rf"\b{_NEEDS} c?python (versions? )?[`*]*$") or place.follows(_TESTED)
+        if not self._is_front_page:
+            return False
+        is_required = place.follows(_REQUIRES) and place.precedes(r"^[`*]*(\.\s|\.?$)")
+        return is_required or place.precedes(_CALLED_OLDEST) or place.follows(_TOOL_TARGET)
+
+    def _is_command(self, place: Place) -> bool:
+        """Whether it is a command to type, and the only Python in sight. One that shows its output is history."""
+        paragraph = self.source.index.within(place.nodes[-1])
+        is_alone = len(paragraph) == 1
+        before_digits = place.follows(r"(\bcreate .*python=|(?<![\w/])python:|\btox (run )?-e ?py)$")
+        is_run = place.follows(r"(^|[$`] ?)\s*python$") and place.after.startswith(" -m ")
+        is_plain = not place.mention.patch and not place.precedes(r"^-(?!slim[\s`])")
+        return is_alone and is_plain and (before_digits or is_run)
+
+    def _is_in_changelog(self, place: Place) -> bool:
+        """Whether the heading above it is that of a release, or of a list of them."""
+        above = [title for start, title in self._headings if start < place.mention.start]
+        return bool(above and searcher(_HEADING_OF_HISTORY)(above[-1]))
+
+    @cached_property
+    def _headings(self) -> list[tuple[int, str]]:
+        return [(found.start(), found[1] or found[2]) for found in _HEADING.finditer(self.source.text)]
 
     @property
     def _is_front_page(self) -> bool:
@@ -94,6 +152,16 @@ class Prose(Recognizer):
             return LIST
         is_history = column > 1 and _RELEASE.match(place.line)
         return HISTORY if is_history or not self._is_front_page else TABLE
+
+
+def _rest_of_sentence(place: Place) -> str:
+    """It may go on in the next line."""
+    return f"{place.after} {place.below.lstrip(' ')}" if re.match(r" *[\w*`]", place.below) else place.after
+
+
+def _start_of_range(place: Place) -> re.Match[str] | None:
+    lead = place.source.text[max(place.mention.start - 40, 0) : place.mention.start]
+    return searcher(rf"3\.(?P<minor>\d+){_TO}\Z")(lead)
 
 
 RECOGNIZER = Prose

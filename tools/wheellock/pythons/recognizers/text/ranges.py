@@ -1,4 +1,4 @@
-"""Ranges of Pythons, as tox and cibuildwheel write them: ``py3{9-12}``, ``cp3{9..12}`` and ``cp31[0-2]``."""
+"""Ranges of Pythons as tox and cibuildwheel write them, ``py3{9-12}``, ``cp31[0-2]``; and ``range(9, 13)``."""
 
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.naming import NEGATIVE
@@ -21,6 +21,8 @@ class Ranges(Recognizer):
             site = START
         elif place.follows(r"(\{([^}]*,)?|31?\[)\d+(-|\.\.)$") and place.precedes(r"^[],}]"):
             site = END
+        elif place.mention.stem and place.follows(r"\brange\((\d+, *)?$"):
+            site = START if place.before.endswith("(") else END
         elif place.follows(r"\b3\.\d+-$") and place.is_python:
             return LABEL_END
         else:

@@ -1,0 +1,60 @@
+"""Minor versions that stand alone, and become Pythons where they are used: ``3.${{ matrix.minor }}``."""
+
+import re
+from collections.abc import Iterator
+
+from wheellock.core.python import Python
+from wheellock.pythons.sites.spellings import Mention
+
+_USE = re.compile(
+    r"""3\.? (?: \$\{\{\ *matrix\.(?P<axis>[\w-]+)\ *\}\}   # GitHub Actions.
+    | (?: \$\{? | \{ ) (?P<variable>[A-Za-z_]\w*)          # Shells and f-strings.
+    )""",
+    re.VERBOSE,
+)
+# python3., Python :: 3., python-version: "3., cp3 and py3.
+_LEAD = re.compile(r"(?:python(?:[-_]version)?[\s:=\"'@]*|(?<![a-z])(?:cp|py))\Z", re.IGNORECASE)
+_LEAD_REACH = 24
+# Each gives the values of one name, and matches only if all of them are numbers.
+_AXIS = r"""(?x) (?<![\w.-]) {name}: (
+    [ ]* \[ [\d\s,'"]+ \]                           # [9, 10]
+    | (?: \s*\n [ ]*-[ ]+ ['"]?\d+['"]? (?=\s|\Z) )+  # One to a line.
+    | [ ]+ ['"]?\d+['"]? (?=[\s,}}]|\Z)              # In a record.
+)"""
+_LOOP = r"""(?x) \bfor\ {name}\ in\ (
+    range\(\d+,\ *\d+\) | [(\[] [\d\s,'"]+ [)\]]      # Python.
+    | \d+ (?:\ \d+)+ (?=\ *(?:;|\r?\n))              # A shell.
+)"""
+_MINORS = range(6, 30)
+
+
+def bare_minors(text: str) -> Iterator[Mention]:
+    patterns = set()
+    for use in _USE.finditer(text):
+        if _LEAD.search(text, max(use.start() - _LEAD_REACH, 0), use.start()):
+            pattern = _AXIS.format(name=re.escape(use["axis"])) if use["axis"] else _LOOP.format(name=use["variable"])
+            patterns.add((pattern, use.start() if use["variable"] else None))
+    for pattern, position in patterns:
+        found = list(re.finditer(pattern, text))
+        # Another loop may give the same name to something else, so only the nearest counts.
+        if position is not None and found:
+            found = [_loop_of(position, found, text)]
+        for values in found:
+            yield from _mentions(text, values)
+
+
+def _loop_of(use: int, loops: list[re.Match[str]], text: str) -> re.Match[str]:
+    """A comprehension names its variable after the use, and any other loop before it."""
+    above = [loop for loop in loops if loop.start() < use]
+    below = loops[len(above) :]
+    is_comprehension = (
+        below and text.count("\n", use, below[0].start()) < 2 and not text.startswith((":", ";"), below[0].end())
+    )
+    return below[0] if is_comprehension or not above else above[-1]
+
+
+def _mentions(text: str, values: re.Match[str]) -> list[Mention]:
+    numbers = list(re.compile(r"\d+").finditer(text, *values.span(1)))
+    if not all(len(number[0]) < 3 and int(number[0]) in _MINORS for number in numbers):
+        return []
+    return [Mention(*number.span(), Python(3, int(number[0])), "", named=True, stem="3") for number in numbers]
