@@ -1,3 +1,4 @@
+import csv
 import random
 import shutil
 import signal
@@ -77,6 +78,15 @@ def test_two_inputs_that_would_get_one_name(rename, dist):
     native_wheel(dist, tag=LINUX_TAG.replace("linux_x86_64", "any"))
     before, result = snapshot(dist), rename("dist")
     assert (result.status, result.codes, snapshot(dist)) == (1, ["name-clash"] * 2, before)
+
+
+def test_record_quotes_the_names_that_need_it(rename, dist):
+    names = ["demo/a,b.txt", 'demo/"c".txt', "demo/ d\xe9 "]
+    native_wheel(dist, files=dict.fromkeys(names, ""))
+    assert rename("dist").codes == []
+    members = contents(only_wheel(dist))
+    rows = csv.reader(members["demo-1.0.dist-info/RECORD"].decode().splitlines())
+    assert [name for name, _, _ in rows] == list(members)
 
 
 def test_one_input_named_twice_is_one_input(rename, dist):

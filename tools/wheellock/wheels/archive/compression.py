@@ -1,5 +1,6 @@
 """Compresses a member's new content. The bytes depend on the content alone, not on the machine or its cores."""
 
+from collections.abc import Sequence
 from mmap import mmap
 
 import msgspec
@@ -21,7 +22,7 @@ class Deflated(msgspec.Struct, frozen=True):
 
     size: int
     crc: int
-    blocks: list[bytes]
+    blocks: Sequence[bytes | bytearray]
 
 
 def deflate(content: bytes | mmap) -> Deflated:
@@ -29,10 +30,10 @@ def deflate(content: bytes | mmap) -> Deflated:
     return Deflated(len(content), isal_zlib.crc32(content), blocks)
 
 
-def _at_once(content: bytes | mmap) -> bytes:
+def _at_once(content: bytes | mmap) -> bytearray:
     from deflate import deflate_compress
 
-    return bytes(deflate_compress(content, _LIBDEFLATE_LEVEL))
+    return deflate_compress(content, _LIBDEFLATE_LEVEL)
 
 
 def _in_blocks(content: bytes | mmap) -> list[bytes]:

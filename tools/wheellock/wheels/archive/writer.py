@@ -28,15 +28,17 @@ class ZipWriter:
     def __init__(self, file: BinaryIO, *, hash_file: bool = True) -> None:
         self._file = file
         self._digest = hashlib.sha256() if hash_file else None
+        self._directory = bytearray()
         self.size = 0
         self.members: dict[str, Member] = {}
 
-    def add(self, member: Member, packed: Iterable[bytes]) -> None:
+    def add(self, member: Member, packed: Iterable[bytes | bytearray]) -> None:
         method = member.method if member.packed_size else records.STORED
         self.members[member.name] = member = msgspec.structs.replace(member, method=method, offset=self.size)
         name, extra = member.name.encode(), _zip64_extra(*_wide_sizes(member))
         fields = _shared_fields(member)
         self._write(records.LOCAL.pack(records.LOCAL_SIGNATURE, *fields, len(name), len(extra)) + name + extra)
+        self._directory += _central_record(member, name, fields)
         for chunk in packed:
             self._write(chunk)
 
@@ -48,8 +50,7 @@ class ZipWriter:
     def finish(self) -> str:
         """Write the directory, and return the SHA-256 of the whole file, which is empty without ``hash_file``."""
         start = self.size
-        for member in self.members.values():
-            self._write(_central_record(member))
+        self._write(self._directory)
         count, size = len(self.members), self.size - start
         if count >= FULL_16 or max(start, size) >= FULL_32:
             versions, rest = (_ZIP64_VERSION, _ZIP64_VERSION), records.END64.size - 12
@@ -59,16 +60,15 @@ class ZipWriter:
         self._write(records.END.pack(records.END_SIGNATURE, 0, 0, *narrow, 0))
         return self._digest.hexdigest() if self._digest else ""
 
-    def _write(self, data: bytes) -> None:
+    def _write(self, data: bytes | bytearray) -> None:
         self.size += self._file.write(data)
         if self._digest:
             self._digest.update(data)
 
 
-def _central_record(member: Member) -> bytes:
-    name = member.name.encode()
-    extra = _zip64_extra(*_wide_sizes(member), *([member.offset] if member.offset >= FULL_32 else []))
-    fields = _shared_fields(member)
+def _central_record(member: Member, name: bytes, fields: tuple[int, ...]) -> bytes:
+    wide_offset = (member.offset,) if member.offset >= FULL_32 else ()
+    extra = _zip64_extra(*_wide_sizes(member), *wide_offset)
     rest = (len(name), len(extra), 0, 0, 0, member.attributes, min(member.offset, FULL_32))
     return records.CENTRAL.pack(records.CENTRAL_SIGNATURE, fields[0], member.system, *fields, *rest) + name + extra
 

@@ -2,6 +2,7 @@
 
 import mmap
 import posixpath
+import shutil
 import stat
 from collections.abc import Callable
 from functools import partial
@@ -56,16 +57,14 @@ def bundle(scan: Scan, name: WheelName, backend: BundlingBackend, folder: Path) 
 def _edit_binary(scan: Scan, backend: BundlingBackend, file: str, folder: Path) -> MemberEdits:
     destinations, is_member = backend.destinations[file], file in scan.members
     folder.mkdir()
-    original = folder.with_suffix(".original") if is_member else Path(file)
     result = folder / posixpath.basename(destinations[0])
+    original = result.with_name(f"{result.name}.original") if is_member else Path(file)
     if is_member:
         with original.open("wb") as unpacked:
             unpacked.writelines(scan.stream(file))
     warnings = list(backend.edit(file, original, result))
     content = _content_of(result, scan.members[file].mode if is_member else _LIBRARY_MODE)
-    result.unlink()
-    if is_member:
-        original.unlink()
+    shutil.rmtree(folder)
     before = scan.binaries[file] if is_member else backend.dependencies.libraries[file]
     if type(content.facts) is not type(before):
         message = f"once edited, {file} is no longer a sound binary"

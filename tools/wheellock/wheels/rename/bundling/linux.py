@@ -36,11 +36,14 @@ class LinuxBackend:
         return found | {path: [f"{self._folder}/{_unique_name(path)}"] for path in self.dependencies.libraries}
 
     def edit(self, file: str, original: Path, result: Path) -> list[WheelProblem]:
+        arguments = list(self._patchelf_arguments(file))
         # Stripping after patchelf misaligns segments.
         if self._strip:
-            _run_on(file, ["strip", "-s", "-o", result, original])
-        if arguments := list(self._patchelf_arguments(file)):
-            _run_on(file, [_patchelf(), *arguments, "--output", result, result if self._strip else original])
+            stripped = result.with_name(f"{result.name}.stripped") if arguments else result
+            _run_on(file, ["strip", "-s", "-o", stripped, original])
+            original = stripped
+        if arguments:
+            _run_on(file, [_patchelf(), *arguments, "--output", result, original])
         return []
 
     @property

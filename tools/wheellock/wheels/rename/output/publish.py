@@ -2,13 +2,14 @@
 
 import contextlib
 import filecmp
+import io
 import os
 import shutil
 import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from wheellock.core.errors import InputError
 from wheellock.core.wording import shown
@@ -17,6 +18,7 @@ from wheellock.wheels.archive.writer import ZipWriter
 
 _PREFIX, _DRAFT, _WORK = ".wheellock-", ".part", ".work"
 _BUFFER = 1 << 18
+_KEPT_IN_CACHE, _WRITEBACK_STEP = 32 << 20, 16 << 20
 
 
 class Draft:
@@ -29,7 +31,7 @@ class Draft:
         folder.mkdir(parents=True, exist_ok=True)
         while True:
             self.path = folder / f"{_PREFIX}{os.urandom(8).hex()}{_DRAFT}"
-            self.file = self.path.open("xb", buffering=_BUFFER)
+            self.file = io.BufferedWriter(_WriteBehind(self.path, "xb"), _BUFFER)
             # Another run may have swept it away before it was locked.
             if _lock(self.file) and self.path.exists():
                 break
@@ -92,6 +94,24 @@ class Draft:
     def _is_there_already(self, destination: Path) -> bool:
         # A link will not do: it may lead to the original, which is about to go.
         return stat.S_ISREG(destination.lstat().st_mode) and filecmp.cmp(self.path, destination, shallow=False)
+
+
+class _WriteBehind(io.FileIO):
+    """
+    A file that goes to the disk while it is written, once it is large. It must be synced anyway, and on a virtual
+    machine, to fill fresh memory with it can take five times as long as to write it.
+    """
+
+    _unsent = 0
+
+    def write(self, data: Any, /) -> int:
+        written = super().write(data)
+        self._unsent += written
+        if sys.platform == "linux" and self._unsent >= _WRITEBACK_STEP:
+            self._unsent = 0
+            with contextlib.suppress(OSError):
+                os.posix_fadvise(self.fileno(), _KEPT_IN_CACHE, 0, os.POSIX_FADV_DONTNEED)
+        return written
 
 
 def sweep(folder: Path) -> None:

@@ -1,8 +1,6 @@
 """Writes a changed wheel. Members that did not change are copied still compressed."""
 
-import csv
 import hashlib
-import io
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from mmap import mmap
@@ -102,9 +100,12 @@ def _new_member(name: str, content: MemberContent | None, time: int) -> Member:
 
 
 def _record(members: Mapping[str, Member], digests: Mapping[str, bytes], own_name: str) -> bytes:
-    text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
-    rows = csv.writer(text, lineterminator="\n")
+    """Not by the csv module, which takes three times as long. No name has a line end: such a wheel is refused."""
     files = (member for member in members.values() if not member.is_folder)
-    rows.writerows((file.name, f"sha256={record_hash(digests[file.name])}", file.size) for file in files)
-    rows.writerow((own_name, "", ""))
-    return text.detach().getvalue()
+    rows = [f"{_csv_field(file.name)},sha256={record_hash(digests[file.name])},{file.size}\n" for file in files]
+    return "".join([*rows, f"{_csv_field(own_name)},,\n"]).encode()
+
+
+def _csv_field(text: str) -> str:
+    needs_quotes = "," in text or '"' in text
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text

@@ -1,7 +1,9 @@
 """Rewrites the load commands of a Mach-O file with macholib, and then signs it with repairwheel's signer."""
 
 import errno
+import importlib.util
 import struct
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,10 +11,15 @@ from typing import Any
 import msgspec
 from macholib import mach_o
 from macholib.MachO import MachO, lc_str_value
-from repairwheel.macos.machosign import SigningException, ad_hoc_sign
 
 from wheellock.wheels.binaries.signature import has_certificate, has_entitlements
 from wheellock.wheels.rename.bundling.backend import CannotBundleError
+
+# repairwheel's __init__.py is not run. It only looks up its own version, which takes as long as a small wheel does.
+if "repairwheel" not in sys.modules and (_package := importlib.util.find_spec("repairwheel")):
+    sys.modules["repairwheel"] = importlib.util.module_from_spec(_package)
+
+from repairwheel.macos.machosign import SigningException, ad_hoc_sign
 
 _LINKS = (
     mach_o.LC_LOAD_DYLIB,
