@@ -14,10 +14,10 @@ from wheellock.wheels.binaries.pe import Pe
 from wheellock.wheels.model.scan import read_binary
 from wheellock.wheels.rename.bundling.backend import CannotBundleError
 from wheellock.wheels.rename.bundling.macos.editing import HeaderChanges, edit_and_sign
-from wheellock.wheels.rename.bundling.windows.editing import rename_imports
+from wheellock.wheels.rename.bundling.windows.editing import rename_dlls
 
 DYLIB = macho(needs=["a"], rpaths=["/opt"], install_name="b")
-DLL = pe(needs=["a.dll"], delayed=["b.dll"], load_flags=1, symbols=1, certificate=b"12345678")
+DLL = pe(needs=["a.dll"], delayed=["b.dll"], forwards=["other.f"], load_flags=1, symbols=1, certificate=b"12345678")
 
 
 @pytest.mark.parametrize("whole", [DYLIB, fat(macho("x86_64"), DYLIB), DLL], ids=["thin", "fat", "pe"])
@@ -32,5 +32,5 @@ def test_it_is_edited_or_refused(whole, changes):
             edit_and_sign("binary", scratch, HeaderChanges({"a": "@loader_path/a"}, lambda _: None, "/c"))
             assert "a" not in read_binary(scratch.read_bytes()).needed
         elif isinstance(facts, Pe) and "a.dll" in facts.needed:
-            rename_imports("binary", scratch, scratch, {"a.dll": "a-1.dll"})
+            rename_dlls("binary", scratch, scratch, {"a.dll": "a-1.dll"}, {"other.dll": "new.dll"})
             assert scratch.read_bytes() != data

@@ -161,6 +161,19 @@ def test_two_wheels_with_different_dlls_of_one_name_share_a_process(rename, dist
 
 
 @needs_wine
+def test_a_function_that_a_dll_forwards_is_found(rename, dist, tmp_path):
+    windows_dlls(build := tmp_path / "build", 40)
+    module = windows_module(build)
+    link_for_windows(build, "realouter.dll", OUTER, "inner.dll.a")
+    (build / "shim.def").write_text("EXPORTS\nouter = realouter.outer\n")
+    link_for_windows(build, "outer.dll", "", "shim.def")
+    build_wheel(dist, tag="py3-none-win_amd64", files={"demo/__init__.py": "", "demo/m.pyd": module})
+    assert rename("dist", "--lib-dir=build").codes == []
+    code = "import demo.m; print(demo.m.answer())"
+    assert under_wine(dist.iterdir(), tmp_path / "site", WINDOWS_PYTHON / "python.exe", "-c", code) == "42"
+
+
+@needs_wine
 def test_a_program_finds_its_copies_without_python(rename, dist, tmp_path):
     windows_dlls(build := tmp_path / "build", 40)
     source = '#include <stdio.h>\nint outer(void); int main(void) { printf("%d", outer()); return 0; }'

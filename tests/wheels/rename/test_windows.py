@@ -118,6 +118,34 @@ def test_a_delay_import_that_nothing_could_load_ahead_is_refused(refusal, dist, 
     assert refusal("--lib-dir", libs)["code"] == "cannot-bundle"
 
 
+def test_a_dll_that_is_only_forwarded_to_is_bundled_under_a_name_that_fits(rename, dist, libs):
+    shim = pe(forwards=["OpenBLAS.dgemm", "openblas.dll.#2", "KERNEL32.Sleep", "driver.start"], certificate=bytes(8))
+    write_files(libs, {"blas.dll": shim, "openblas.dll": pe(needs=["b.dll"])})
+    wheel_with(dist, {MODULE: pe(needs=["blas.dll"])})
+    result = rename("dist", "--lib-dir", libs)
+    assert (result.status, result.codes) == (0, ["library-missing"])
+    [target] = set(map(plain, result.json["wheels"][0]["bundled"])) - {"blas-#.dll", "b-#.dll"}
+    image, module = pefile.PE(data=member(dist, "demo.libs/blas-#.dll"), fast_load=False), target.removesuffix(".dll")
+    texts = [export.forwarder.decode() for export in image.DIRECTORY_ENTRY_EXPORT.symbols]
+    assert texts == [f"{module}.dgemm", f"{module}.#2", "KERNEL32.Sleep", "driver.start"]
+    assert (module != "openblas", image.OPTIONAL_HEADER.DATA_DIRECTORY[4].Size) == (True, 0)
+    assert rename("dist", "--lib-dir", libs).json["wheels"][0]["action"] == "unchanged"
+
+
+def test_a_forwarded_name_that_is_too_short_for_a_hash_is_refused(refusal, rename, dist, libs):
+    files = {MODULE: pe(needs=["a.dll"]), "demo/a.dll": pe(forwards=["b.function"])}
+    wheel_with(dist, files)
+    assert "put b.dll in the package" in refusal("--lib-dir", libs)["fix"]
+    wheel_with(dist, {**files, "demo/b.dll": pe()})
+    assert rename("dist", "--lib-dir", libs).codes == []
+
+
+def test_an_extension_in_managed_cpp_gets_its_dlls(rename, dist, libs):
+    wheel_with(dist, {MODULE: pe(needs=["b.dll", "python312.dll", "mscoree.dll"], dotnet=True)})
+    assert rename("dist", "--lib-dir", libs).codes == []
+    assert imports(dist)[MODULE][0] == "b-#.dll"
+
+
 def test_a_symbol_table_is_moved_to_make_room(rename, dist, libs):
     wheel_with(dist, {MODULE: pe(needs=["b.dll"], symbols=3)})
     assert rename("dist", "--lib-dir", libs).codes == []

@@ -1,5 +1,6 @@
 """The Windows back end: copies get names that only equal DLLs share, and lie where Windows will look for them."""
 
+import base64
 import hashlib
 import os
 import posixpath
@@ -15,6 +16,9 @@ from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.rename.bundling.backend import CannotBundleError, is_in_site_packages, library_sha256
 from wheellock.wheels.rename.bundling.packages import outermost_init
 from wheellock.wheels.rename.bundling.windows.search import DllFinder
+
+# Letters of base 32. Six make it a chance of one in a billion that two different DLLs get one name.
+_SHORTEST_MARK, _LONGEST_MARK = 6, 12
 
 
 class WindowsBackend:
@@ -45,10 +49,14 @@ class WindowsBackend:
             # It keeps its bytes, and so its signature, as msvcp140.dll must.
             shutil.copyfile(original, result)
             return []
-        from wheellock.wheels.rename.bundling.windows.editing import rename_imports
+        from wheellock.wheels.rename.bundling.windows.editing import rename_dlls
 
         names = {link.name: self._names[link.target] for link in self.dependencies.links_of(file) if link.target}
-        if rename_imports(file, original, result, names) and file in self._wheel.scan.members:
+        pe = self._search.facts[file]
+        imported = {name.lower() for name in (*pe.needed, *pe.delay_needed)}
+        imports = {old: new for old, new in names.items() if old in imported}
+        forwards = {old: new for old, new in names.items() if old in pe.forwards_to}
+        if rename_dlls(file, original, result, imports, forwards) and file in self._wheel.scan.members:
             message = f"dropped the Authenticode signature of {file}, as its imports had to change"
             return [WheelProblem("signature-dropped", file, message, "Sign it again.", tolerable=True)]
         return []
@@ -97,9 +105,24 @@ class WindowsBackend:
         names = {}
         for path in self.dependencies.libraries:
             digests = [self._sha256(path), *sorted(map(self._sha256, self._loaded_with(path)))]
-            stem, suffix = os.path.splitext(os.path.basename(path))
-            names[path] = f"{stem}-{hashlib.sha256(' '.join(digests).encode()).hexdigest()[:16]}{suffix}"
+            names[path] = self._name_with(hashlib.sha256(" ".join(digests).encode()).digest(), path)
         return names
+
+    def _name_with(self, digest: bytes, path: str) -> str:
+        """Where a DLL forwards to this one, the new name can be no longer than the old, so the hash replaces its end."""
+        stem, suffix = os.path.splitext(os.path.basename(path))
+        links = (link for link in self.dependencies.links if link.target == path)
+        rooms = {
+            link.file: room for link in links if (room := self._search.facts[link.file].forwards_to.get(link.name))
+        }
+        if not rooms:
+            return f"{stem}-{digest.hex()[:16]}{suffix}"
+        if (room := min(rooms.values())) < _SHORTEST_MARK:
+            message = f"{min(rooms)} forwards functions to {stem}{suffix}, a name too short to be made unique in place"
+            fix = f"Have the build put {stem}{suffix} in the package, where it keeps its name, or use --exclude."
+            raise CannotBundleError("cannot-bundle", message, fix)
+        mark = base64.b32encode(digest).decode().lower()[: min(room, _LONGEST_MARK)]
+        return f"{stem.replace('.', '_')[: room - len(mark)]}{mark}.dll"
 
     def _must_change(self, file: str) -> bool:
         """DependentLoadFlags would hide the wheel's own DLLs from it, as well as the copies."""

@@ -11,6 +11,7 @@ import pefile
 # What `delvewheel replace-needed` calls. As a process, it would take longer for each file than the edit does.
 from delvewheel._dll_utils import replace_needed
 
+from wheellock.wheels.binaries.pe import forwarders
 from wheellock.wheels.rename.bundling.backend import CannotBundleError
 
 _CERTIFICATES = 4
@@ -19,19 +20,25 @@ _LARGEST_FILE_ALIGNMENT = 1 << 16
 _DWORD = struct.Struct("<I")
 
 
-def rename_imports(file: str, original: Path, result: Path, names: Mapping[str, str]) -> bool:
-    """``file`` is for messages. Returns whether the file had a signature, which no edit leaves valid."""
+def rename_dlls(
+    file: str, original: Path, result: Path, imports: Mapping[str, str], forwards: Mapping[str, str]
+) -> bool:
+    """
+    The two mappings give new names by the old, in lower case. ``file`` is for messages. Returns whether the file had a
+    signature, which no edit leaves valid.
+    """
     data = bytearray(original.read_bytes())
     image = pefile.PE(data=data, fast_load=True)
     checksum_at = image.OPTIONAL_HEADER.get_field_absolute_offset("CheckSum")
     symbols_at = image.FILE_HEADER.get_field_absolute_offset("PointerToSymbolTable")
+    _rename_forwarders(image, data, forwards)
     was_signed = _cut_certificates(image, data)
     symbols = _cut_symbols(image, data)
     # pefile would add the sum up word by word, which takes seconds for a large DLL.
     _DWORD.pack_into(data, checksum_at, 0)
     result.write_bytes(data)
 
-    _replace_needed(file, result, names, image.OPTIONAL_HEADER)
+    _replace_needed(file, result, imports, image.OPTIONAL_HEADER)
 
     if symbols or image.OPTIONAL_HEADER.CheckSum:
         data = bytearray(result.read_bytes())
@@ -44,13 +51,22 @@ def rename_imports(file: str, original: Path, result: Path, names: Mapping[str, 
     return was_signed
 
 
-def _replace_needed(file: str, scratch: Path, names: Mapping[str, str], header: Any) -> None:
+def _rename_forwarders(image: Any, data: bytearray, names: Mapping[str, str]) -> None:
+    """delvewheel knows only imports. These texts cannot move out of the export directory, so the new names must fit."""
+    for forwarder in list(forwarders(image)):
+        if name := names.get(forwarder.dll):
+            length = len(forwarder.module) + 1 + len(forwarder.function)
+            text = name.removesuffix(".dll").encode() + b"." + forwarder.function
+            data[forwarder.offset : forwarder.offset + length] = text.ljust(length, b"\0")
+
+
+def _replace_needed(file: str, path: Path, names: Mapping[str, str], header: Any) -> None:
     # pefile collects garbage whenever it closes a file. This hides from it all the objects that there are so far.
     gc.freeze()
     try:
         if not 0 < header.FileAlignment <= min(header.SectionAlignment, _LARGEST_FILE_ALIGNMENT):
             raise ValueError("its alignment is not valid")
-        replace_needed(str(scratch), list(names), dict(names), strip=False, direct=True)
+        replace_needed(str(path), list(names), dict(names), strip=False, direct=True)
     except RuntimeError:
         message = f"{file} has no room for longer DLL names, and has data after its last section that may not be moved"
         fix = "Remove that data. Or have the build put the DLLs that it needs in the wheel: those keep their names."
@@ -67,6 +83,7 @@ def _cut_certificates(image: Any, data: bytearray) -> bool:
     if len(folders) <= _CERTIFICATES or not folders[_CERTIFICATES].Size:
         return False
     start, size = folders[_CERTIFICATES].VirtualAddress, folders[_CERTIFICATES].Size
+    struct.pack_into("<2I", data, folders[_CERTIFICATES].get_file_offset(), 0, 0)
     if start >= _end_of_sections(image) and start + size == len(data):
         del data[start:]
     return True

@@ -41,7 +41,7 @@ class DllFinder:
         while self._queue:
             file = self._queue.popleft()
             pe = self.facts[file]
-            names = dict.fromkeys(name.lower() for name in (*pe.needed, *pe.delay_needed))
+            names = dict.fromkeys(name.lower() for name in (*pe.needed, *pe.delay_needed, *pe.forwards_to))
             self.imports[file] = [target for name in names for target in self._follow(file, name)]
 
     def members_named(self, name: str) -> list[str]:
@@ -54,11 +54,11 @@ class DllFinder:
         if members := self.members_named(name):
             return members
         pe = self.facts[file]
-        is_delayed = name not in map(str.lower, pe.needed)
-        if is_delayed and name == "concrt140.dll" and _CPP_LIBRARY.fullmatch(os.path.basename(file)):
+        is_required = name in map(str.lower, pe.needed)
+        if not is_required and name == "concrt140.dll" and _CPP_LIBRARY.fullmatch(os.path.basename(file)):
             return []
         if not (found := self._find(name, pe.machine)):
-            self.dependencies.problems += self._unmet(file, name, is_delayed=is_delayed)
+            self.dependencies.problems += self._unmet(file, name, is_required=is_required)
             return []
         path, library = found
         if is_excluded(Path(path).as_posix().lower(), self._exclude):
@@ -83,12 +83,13 @@ class DllFinder:
             self.dependencies.unsuitable.setdefault(name, f"{path} {fault}")
         return None
 
-    def _unmet(self, file: str, name: str, *, is_delayed: bool) -> Iterator[WheelProblem]:
+    def _unmet(self, file: str, name: str, *, is_required: bool) -> Iterator[WheelProblem]:
         if is_redistributable(name):
             message = f"{file} needs {name}, which is there only where the Visual C++ runtime is installed"
             yield WheelProblem("msvc-runtime", file, message, library=name, tolerable=True)
-        elif is_delayed:
-            message = f"{file} loads {name} when it first calls it, and that is not in the wheel, Windows or Python"
+        elif not is_required:
+            use = "forwards some of its functions to" if name in self.facts[file].forwards_to else "delay-loads"
+            message = f"{file} {use} {name}, which is not in the wheel, Windows or Python"
             yield WheelProblem("library-missing", file, message, library=name, tolerable=True)
         elif file not in self._members:
             message = f"{file}, which would be bundled, needs {name}, which is not part of Windows or Python"
