@@ -134,16 +134,8 @@ def test_after_a_kill_every_wheel_is_whole_and_the_next_run_finishes(rename, dis
 def test_the_next_run_sweeps_up_after_any_killed_one_and_not_after_a_living_one(rename, dist, tmp_path):
     write_files(tmp_path / "libs", {"a.dll": pe()})
     killed = build_wheel(dist, tag="py3-none-win_amd64", files={"m.pyd": pe(needs=["a.dll"])})
-    command = [
-        sys.executable,
-        "-c",
-        SIGNALLED,
-        "rename",
-        "dist",
-        "--lib-dir=libs",
-        str(int(signal.SIGKILL)),
-        "os.remove",
-    ]
+    moment = [str(int(signal.SIGKILL)), "shutil.rmtree"]
+    command = [sys.executable, "-c", SIGNALLED, "rename", "dist", "--lib-dir=libs", *moment]
     subprocess.run(command, cwd=tmp_path)
     killed.unlink()
     assert sorted(path.suffix for path in dist.iterdir()) == [".part", ".work"]

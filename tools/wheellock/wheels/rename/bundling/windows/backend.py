@@ -109,7 +109,7 @@ class WindowsBackend:
         return names
 
     def _name_with(self, digest: bytes, path: str) -> str:
-        """Where a DLL forwards to this one, the new name can be no longer than the old, so the hash replaces its end."""
+        """Where a DLL forwards to this one, the new name can be no longer than the old, so its end is the hash."""
         stem, suffix = os.path.splitext(os.path.basename(path))
         links = (link for link in self.dependencies.links if link.target == path)
         rooms = {
