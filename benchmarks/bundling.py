@@ -28,6 +28,7 @@ LINUX = "manylinux_2_28_x86_64 manylinux_2_27_x86_64 manylinux_2_26_x86_64 manyl
 MACOS_WHEELS = [
     ("av==19.2.0", ARM),
     ("confluent-kafka==2.16.2", ARM),
+    ("fiona==1.10.1", ARM),
     ("gmpy2==2.3.2", ARM),
     ("h5py==3.16.0", ARM),
     ("netCDF4==1.7.6", ARM),
@@ -36,32 +37,44 @@ MACOS_WHEELS = [
     ("pillow==13.1.0", INTEL),
     ("psycopg-binary==3.3.11", ARM),
     ("psycopg2-binary==2.9.13", ARM),
+    ("pycurl==7.49.1", ARM),
     ("pygame==2.6.1", INTEL),
+    ("pygame-ce==2.5.9", "macosx_15_0_universal2"),
     ("pygit2==1.21.1", ARM),
     ("pyproj==3.8.0", ARM),
+    ("python-flint==0.9.0", INTEL),
     ("pyzmq==25.1.2", "macosx_15_0_universal2"),
+    ("rasterio==1.5.2", ARM),
     ("scikit-learn==1.10.0", ARM),
+    ("scipy==1.18.1", INTEL),
     ("shapely==2.2.0", ARM),
+    ("tables==3.12.0", ARM),
 ]
 # Each with code that calls into a bundled library. numpy comes first, as the others run beside its result.
 USES = {
     "numpy==2.6.0": "import numpy; assert round(numpy.linalg.det(numpy.eye(3) * 2)) == 8",
     "av==19.2.0": "import av; assert av.Codec('h264').name",
     "confluent-kafka==2.16.2": "import confluent_kafka; assert confluent_kafka.libversion()",
+    "fiona==1.10.1": "import fiona; assert fiona.crs.CRS.from_epsg(4326).is_geographic",
     "gmpy2==2.3.2": "import gmpy2; assert gmpy2.sqrt(gmpy2.mpz(16)) == 4",
     "netCDF4==1.7.6": "import netCDF4; netCDF4.Dataset('x.nc', 'w').close()",
     "pandas==3.1.2": "import pandas; assert pandas.Series([1, 2, 3]).rolling(2).max()[2] == 3",
     "psycopg-binary==3.3.11": "import psycopg; assert psycopg.pq.__impl__ == 'binary' and psycopg.pq.version()",
     "psycopg2-binary==2.9.13": "import psycopg2.extensions as e; assert e.libpq_version()",
+    "pyarrow==27.0.0": "import pyarrow.compute as c; assert c.sum([1, 2]).as_py() == 3",
+    "pycurl==7.49.1": "import pycurl; assert pycurl.Curl() and 'libcurl' in pycurl.version",
     "pyogrio==0.13.0": "import pyogrio; assert 'GPKG' in pyogrio.list_drivers()",
     "pyproj==3.8.0": "import pyproj; assert pyproj.CRS(4326).name == 'WGS 84'",
+    "python-flint==0.9.0": "import flint; assert flint.fmpz(12).factor() == [(2, 2), (3, 1)]",
+    "rasterio==1.5.2": "import rasterio; assert rasterio.crs.CRS.from_epsg(4326).is_geographic",
     "scipy==1.18.1": "import scipy.linalg; assert round(scipy.linalg.det([[2, 0], [0, 3]])) == 6",
     "shapely==2.2.0": "import shapely; assert shapely.box(0, 0, 2, 2).buffer(0).area == 4",
     "tables==3.12.0": "import tables; tables.open_file('x.h5', 'w').close()",
 }
-THEIR_DEPENDENCIES = (
-    "certifi cftime numexpr packaging psycopg==3.3.11 py-cpuinfo python-dateutil six typing-extensions tzdata"
-)
+THEIR_DEPENDENCIES = """
+    affine attrs certifi cftime click numexpr packaging psycopg==3.3.11 py-cpuinfo python-dateutil six
+    typing-extensions tzdata
+"""
 # The published netCDF4 lacks this DLL, which one of its plugins needs.
 FLAGS = ["--exclude=snappy.dll"]
 MACHO_MAGICS = (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")

@@ -1,5 +1,6 @@
 """Looks at results with tools other than wheellock."""
 
+import csv
 import subprocess
 import sys
 import tempfile
@@ -30,8 +31,8 @@ def contents(wheel):
     with zipfile.ZipFile(wheel) as archive:
         files = {name: archive.read(name) for name in archive.namelist() if not name.endswith("/")}
     [record] = [name for name in files if name.endswith(".dist-info/RECORD")]
-    rows = [f"{name},sha256={record_digest(data)},{len(data)}" for name, data in files.items() if name != record]
-    assert sorted(files[record].decode().splitlines()) == sorted([*rows, f"{record},,"])
+    rows = [[name, f"sha256={record_digest(data)}", str(len(data))] for name, data in files.items() if name != record]
+    assert sorted(csv.reader(files[record].decode().splitlines())) == sorted([*rows, [record, "", ""]])
     return files
 
 
