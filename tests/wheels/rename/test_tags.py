@@ -80,7 +80,7 @@ def test_the_text_says_what_is_new_and_keeps_the_rest_for_verbose(wheellock, dis
     assert line == f"renamed: dist/{only_wheel(dist).name} (was linux_x86_64)"
     for number in range(20):
         build_wheel(dist, f"pure{number}")
-    assert wheellock("rename", "dist").stdout == "21 wheels: 21 unchanged. Next: wheellock verify.\n"
+    assert wheellock("rename", "dist").stdout == "21 wheels: 21 unchanged. Next: wheellock verify dist\n"
     assert wheellock("rename", "dist", "-v").stdout.count("unchanged: ") == 21
 
 

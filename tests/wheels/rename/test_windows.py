@@ -294,6 +294,13 @@ def test_a_later_run_adds_to_the_copies_and_the_sbom(rename, dist, libs):
     assert member(dist, "demo/__init__.py").count(b"def _wheellock") == 1
 
 
+def test_one_fix_is_printed_for_all_the_missing_dlls_and_it_works(wheellock, dist):
+    wheel_with(dist, {MODULE: pe(needs=["a.dll", "b.dll"]), "demo/other.pyd": pe(needs=["A.dll"])})
+    [flags] = re.findall(r"fix: .* add (--exclude .*)\.", wheellock("rename", "dist").stdout)
+    [command] = re.findall(r"Next: wheellock (.*)", wheellock("rename", ".", *flags.split(), cwd=dist).stdout)
+    assert wheellock(*command.split(), "--static", *flags.split(), cwd=dist).status == 0
+
+
 def test_an_init_that_is_not_python_is_refused(refusal, dist, libs):
     wheel_with(dist, {"demo/__init__.py": '"""No end', MODULE: pe(needs=["b.dll"])})
     assert "not valid Python" in refusal("--lib-dir", libs)["message"]

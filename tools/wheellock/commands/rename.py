@@ -77,9 +77,13 @@ class Renaming(msgspec.Struct, frozen=True):
         tally = listing(f"{counts[action]:,} {action}" for action in RenameAction if counts[action])
         start = f"{count(len(self.wheels), 'wheel')}: {tally}."
         if all(wheel.is_done for wheel in self.wheels):
-            return self.verification.summary if self.verification else f"{start} Next: wheellock verify."
+            return self.verification.summary if self.verification else f"{start} Next: {self._next_command()}"
         rest = f" Of the results, {self.verification.summary}" if self.verification else ""
         return f"{start} Nothing was lost; fix the errors and run it again.{rest}"
+
+    def _next_command(self) -> str:
+        folders = dict.fromkeys(shown(wheel.path.parent) for wheel in self.wheels)
+        return " ".join(["wheellock verify", *(f'"{folder}"' if " " in folder else folder for folder in folders)])
 
 
 def rename(project: Project, progress: Progress, request: RenameRequest) -> Renaming:

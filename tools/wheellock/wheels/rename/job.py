@@ -2,7 +2,7 @@
 
 import contextlib
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,15 +11,15 @@ from msgspec.structs import replace
 from wheellock.core.config.wheels import WheelSettings
 from wheellock.core.errors import CannotRunError
 from wheellock.core.findings import Finding, Severity, note, warning
-from wheellock.core.wording import count, shown
+from wheellock.core.wording import shown
 from wheellock.system.digests import file_sha256
 from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE
 from wheellock.wheels.model.distinfo import SIGNATURES, record_faults
-from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.scan import Scan, scan_wheel
 from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.rename import identity, metadata
 from wheellock.wheels.rename.bundling.backend import BundlingBackend, CannotBundleError, copy_names
+from wheellock.wheels.rename.findings import findings_of
 from wheellock.wheels.rename.options import RenameOptions
 from wheellock.wheels.rename.output.head_start import HeadStart
 from wheellock.wheels.rename.output.publish import Draft
@@ -49,7 +49,7 @@ class RenameJob:
         self.destination = self._folder / str(self._name)
         problems = (*record_faults(source), *self._decision.problems)
         self.refusals = [flaw for flaw in source.flaws if flaw.code in (DUPLICATE, CONTROL_CHARACTER)]
-        self.refusals += _findings([problem for problem in problems if not problem.tolerable], path)
+        self.refusals += findings_of([problem for problem in problems if not problem.tolerable], path)
 
     @property
     def stays_put(self) -> bool:
@@ -70,7 +70,7 @@ class RenameJob:
             raise CannotRunError("cannot-write", message, self.source.path, fix=fix) from None
         if result.action is RenameAction.REFUSED:
             return result
-        findings = (*leftovers, *result.findings, *_findings(self._decision.problems, self.destination))
+        findings = (*leftovers, *result.findings, *findings_of(self._decision.problems, self.destination))
         return replace(result, findings=[replace(each, path=self.destination) for each in findings])
 
     def refused(self, findings: list[Finding]) -> RenamedWheel:
@@ -123,14 +123,14 @@ class RenameJob:
                 exclude = (*self._options.exclude, *backend.dependencies.excluded)
                 audited = AuditedWheel(written, WheelSettings(exclude=exclude))
                 if faults := faults_once_edited(audited, self._decision):
-                    return self.refused(_findings(faults, source.path))
+                    return self.refused(findings_of(faults, source.path))
                 earned_tag = audited.earned_tag
             self._check_source_unchanged()
             draft.publish(self.destination, overwrite=in_place and self.stays_put)
         if in_place and not self.stays_put:
             source.path.unlink(missing_ok=True)
         action = RenameAction.REWRITTEN if source.path.name == self.destination.name else RenameAction.RENAMED
-        findings = [*_findings(warnings, self.destination), *self._side_effects()]
+        findings = [*findings_of(warnings, self.destination), *self._side_effects()]
         result = self._result(action, written, findings)
         return replace(result, earned_tag=earned_tag, bundled=copy_names(backend) if backend else {})
 
@@ -169,18 +169,6 @@ class RenameJob:
             if f"{self._dist_info}/{name}" in self.source.members:
                 message = f"dropped {name}, which signs the old RECORD"
                 yield warning("signature-dropped", message, fix="Sign the wheel again.")
-
-
-def _findings(problems: Iterable[WheelProblem], path: Path) -> list[Finding]:
-    """A library is reported once, however many files need it."""
-    groups: dict[object, list[WheelProblem]] = {}
-    for problem in dict.fromkeys(problems):
-        groups.setdefault((problem.code, problem.library.lower()) if problem.library else problem, []).append(problem)
-    findings = []
-    for first, *others in groups.values():
-        more = f" (the same goes for {count(len(others), 'more file')})" if others else ""
-        findings.append(replace(first, message=first.message + more).finding(path))
-    return findings
 
 
 class _Fingerprint(NamedTuple):

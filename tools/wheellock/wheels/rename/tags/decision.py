@@ -1,6 +1,5 @@
 """What a wheel's binaries call for."""
 
-import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
@@ -41,10 +40,6 @@ def left_after_bundling(
         return (fault.member, library) not in mended and library not in excluded
 
     for problem in (*with_tolerance(wheel, filter(is_left, faults)), *dependencies.problems):
-        if problem.library and problem.code in ("library-missing", "msvc-runtime"):
-            reason = unsuitable.get(problem.library.lower())
-            name = posixpath.basename(problem.library)
-            fix = f"To bundle it, add --lib-dir with a folder that has it. If users supply it, add --exclude {name}."
-            yield replace(problem, message=f"{problem.message}; {reason}" if reason else problem.message, fix=fix)
-        else:
-            yield problem
+        reason = unsuitable.get((problem.library or "").lower())
+        is_explained = reason and problem.code in ("library-missing", "msvc-runtime")
+        yield replace(problem, message=f"{problem.message}; {reason}") if is_explained else problem
