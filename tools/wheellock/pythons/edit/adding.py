@@ -12,12 +12,12 @@ from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
 from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
 from wheellock.pythons.recognizers.text.shell import is_script
-from wheellock.pythons.sites.jobs import A_VERSION, traits
+from wheellock.pythons.sites.jobs import A_VERSION, RUNNER, traits
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
-from wheellock.pythons.sites.spellings import find_mentions
+from wheellock.pythons.sites.spellings import find_mentions, respelt
 from wheellock.pythons.syntax.tree import Kind, Node, entries
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
@@ -174,7 +174,9 @@ class Addition:
 
     def _extend(self, revision: Revision, use: Use, series: Series, anchors: set[Node]) -> None:
         model = self._model(use, series)
-        if self._is_special(revision, series, model, use.python):
+        if _has_newer_runner(use, series, model):
+            model = use.python
+        elif self._is_special(revision, series, model, use.python):
             revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
             return
         if missing := self._what_may_not_exist(use, series.members[model], model):
@@ -318,6 +320,14 @@ def _plain_item(use: Use) -> Series | None:
             is_plain = not _words(source, item) or (is_record and not _has_details(source, item, use.python))
             return Series(parent, {use.python: item}) if is_plain and not has_later else None
     return None
+
+
+def _has_newer_runner(use: Use, series: Series, model: Python) -> bool:
+    """Whether the nearest record differs from the model only in its runner or image, which then is the one to copy."""
+    source = use.place.source
+    own, other = (source.settings(series.members[python]) for python in (use.python, model))
+    differing = [key for key in own if own[key] != respelt(other.get(key, ""), model, use.python)]
+    return bool(differing) and own.keys() == other.keys() and all(RUNNER.search(own[key]) for key in differing)
 
 
 def _has_details(source: Source, item: Node, python: Python) -> bool:

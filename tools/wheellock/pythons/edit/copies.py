@@ -13,8 +13,9 @@ from wheellock.pythons.sites.spellings import Mention
 def following_mentions(document: Document, series: Series, model: Python) -> list[Mention] | None:
     """None if another product's version keeps step with the Pythons, as nothing shows that it has a next one."""
     source, following = document.source, []
-    others = [(python, item) for python, item in series.members.items() if python.version != model.version]
-    mentions = source.index.within(series.members[model], model)
+    others = [(python, other) for python, other in series.members.items() if python.version != model.version]
+    item = series.members[model]
+    mentions = source.index.within(item, model) or source.index_of_others.within(item, model)
     if len(mentions) == 1:
         return mentions
     for mention in mentions:
@@ -22,7 +23,7 @@ def following_mentions(document: Document, series: Series, model: Python) -> lis
         if mention.joint != "." or place.is_python or not _may_be_a_product(place):
             following.append(mention)
             continue
-        twins = (Place(source, twin) for python, item in others for twin in source.index.within(item, python))
+        twins = (Place(source, twin) for python, other in others for twin in source.index.within(other, python))
         keeps_step = not others or any(_lead(twin) == _lead(place) for twin in twins)
         if keeps_step and _is_pinned_by_variable(place):
             return None

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import pairwise
 
 from wheellock.core.python import Python
-from wheellock.pythons.sites.jobs import A_VERSION, LABEL_KEY, Trait, traits
+from wheellock.pythons.sites.jobs import A_VERSION, LABEL_KEY, RUNNER, Trait, traits
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
@@ -16,8 +16,6 @@ from wheellock.pythons.syntax.words import expand_braces
 
 # numpy==1.21 may make a job the only one with the oldest dependencies.
 _PIN = re.compile(r"\b(?!python)[a-zA-Z][\w-]*(?:[=~]=|<=?)\d[\d.]*")
-# An old Python often needs an old runner, which is no reason to keep its job.
-_RUNNER = re.compile(r"ubuntu|macos|windows|manylinux|xenial|bionic|focal|jammy|noble|visual studio", re.IGNORECASE)
 
 
 class Redundancy:
@@ -82,7 +80,8 @@ class Redundancy:
         for key, node in _record(record).items():
             value = self._source.value(node)
             names_python = any(not mention.is_later_release for mention in find_mentions(value))
-            if names_python or _RUNNER.search(value):
+            # An old Python often needs an old runner, which is no reason to keep its job.
+            if names_python or RUNNER.search(value):
                 settings |= traits(key, value) - {(key, A_VERSION)}
             elif not (keyed and LABEL_KEY.fullmatch(key)):
                 settings.add((key, value))

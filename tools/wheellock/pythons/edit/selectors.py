@@ -10,7 +10,7 @@ from wheellock.pythons.edit.followers import scope
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LOOK
-from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD
+from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD, SKIP
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.spellings import respelt
@@ -67,11 +67,12 @@ def drop_selectors(
 
 def extend_skips_of_old_pythons(revision: Revision, uses: Sequence[Use], python: Python) -> None:
     """A project that keeps its old Pythons out with ``cp37-* cp38-*`` needs the dropped one there too."""
-    skips = [use for use in uses if use.site.selectors and use.site.ships and use.mention.cpython]
+    previous = Python(3, python.minor - 1)
+    skips = [use for use in (*uses, *revision.document.uses(previous, cpython=False)) if use.site is SKIP]
     whole = list(filter(covers_whole_python, skips))
-    done = {_key(use.place.nodes) for use in whole if use.python == python}
-    for use in (use for use in whole if use.python == Python(3, python.minor - 1)):
-        if _key(use.place.nodes) in done or revision.hold_back(use):
+    done = {(_key(use.place.nodes), use.mention.cpython) for use in whole if use.python == python}
+    for use in (use for use in whole if use.python == previous):
+        if (_key(use.place.nodes), use.mention.cpython) in done or revision.hold_back(use):
             continue
         pairs = pairwise(use.trail)
         lists = [
@@ -80,7 +81,7 @@ def extend_skips_of_old_pythons(revision: Revision, uses: Sequence[Use], python:
         if lists:
             parent, item = lists[-1]
             revision.clone(use, Series(parent, {use.python: item}), use.python, python, item, before=False)
-        elif word := re.compile(rf"cp{_SELECTOR}").match(revision.document.text, use.mention.start - len("cp")):
+        elif word := re.compile(rf"[cp]p{_SELECTOR}").match(revision.document.text, use.mention.start - len("cp")):
             new = respelt(word[0], use.python, python)
             revision.rewrite(use, Edit(word.end(), word.end(), f" {new}"), f"added {python}")
 

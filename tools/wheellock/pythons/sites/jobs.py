@@ -15,6 +15,7 @@ from wheellock.pythons.syntax.tree import FormatError, Node
 MOST_JOBS = 20_000
 A_VERSION = "a version"
 LABEL_KEY = re.compile(r"(?:.*[-_.])?(?:name|label|title|description|id|alias)", re.IGNORECASE)
+RUNNER = re.compile(r"ubuntu|macos|windows|manylinux|xenial|bionic|focal|jammy|noble|visual studio", re.IGNORECASE)
 # An old Python often needs an old runner or image, which makes its job no different in kind.
 _VINTAGE = frozenset({"latest", "m", "t", "ft", "nogil", "false", "null"})
 # A checksum, or the word that leads a version.
