@@ -103,8 +103,8 @@ class Revision:
 
     def is_all_previews(self, series: Series) -> bool:
         within = self.document.source.index.within
-        own = (mention for python, item in series.members.items() for mention in within(item, python))
-        return all(mention.preview == "-dev" for mention in own)
+        own = [mention for python, item in series.members.items() for mention in within(item, python)]
+        return bool(own) and all(mention.preview == "-dev" for mention in own)
 
     def is_removed(self, use: Use) -> bool:
         return self.removes(use.trail)
