@@ -5,9 +5,14 @@ from functools import cache
 
 import msgspec
 
-_FILE = re.compile(r"(?P<flag>-r|-c|--override) +(?P<file>.+?)(?: \(line \d+\))?")
+_FILE = re.compile(r"(?P<flag>-r|-c|--override) ++(?P<file>.+?)(?: \(line \d+\))?")
 _PROJECT = re.compile(
-    r"(?:\S.* )?\((?P<file>[^()]*?(?:pyproject\.toml|setup\.py|setup\.cfg))(?::(?P<group>[^():]+))?\)"
+    r"""
+    (?: \S.*\  )?                                                         # the project's name
+    \( (?P<file> [^()]*? (?: pyproject\.toml | setup\.py | setup\.cfg ) )
+    (?: : (?P<group>[^():]+) )? \)
+    """,
+    re.VERBOSE,
 )
 _ANNOTATION = re.compile(r"#(?: via | {3})([^\n]+)")
 

@@ -119,14 +119,14 @@ def _entries(file: TextFile) -> Iterator[_Entry]:
             packages = yaml.load(file.text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)).get("packages", [])
         except yaml.YAMLError as problem:
             raise ValueError(str(problem).partition("\n")[0]) from None
-        yield from (_Entry(*_pixi_release(package)) for package in packages)
+        yield from (msgspec.convert(_pixi_release(package), _Entry) for package in packages)
     else:
         yield from msgspec.convert(parse_toml(file).get("package", []), list[_Entry])
 
 
-def _pixi_release(package: dict[str, str]) -> tuple[str, str]:
+def _pixi_release(package: dict[str, str]) -> dict[str, str]:
     if "name" in package:
-        return package["name"], package.get("version", "")
+        return {"name": package["name"], "version": package.get("version", "")}
     # A conda package is known by its file: NAME-VERSION-BUILD.conda.
     name, version, *_ = [*package.get("conda", "").rpartition("/")[2].rsplit("-", 2), ""]
-    return name, version
+    return {"name": name, "version": version}

@@ -17,8 +17,13 @@ from wheellock.locks.formats.model import Lock, Pin
 
 _STATEMENT = re.compile(
     r"""
-    ^[^\S\n]*
-    (?P<code>[^\s\#](?:[^\n\#]*\\[^\S\n]*\n|[^\n]*\S\#[^\n]*\\\n)*[^\n]*)\n  # A line, with its continuations.
+    ^[^\S\n]*+
+    (?P<code>[^\s\#]
+        (?: [^\n\#]* \\ [^\S\n]*+ \n                        # Each line that ends in a backslash,
+          | (?=[^\n]*\\\n) (?>[^\n]*?\S\#) [^\n]*+ \n       # even after the # of an address,
+        )*
+        [^\n]*+                                             # and the last line.
+    )\n
     (?P<comments>(?:
         [^\S\n]+\#[^\n]*\n                                  # Indented comments belong to it,
         | \#\ via\b[^\n]*\n(?:\#\ {3}[^\n]*\n)*             # as does a "via" that a formatter has outdented.
@@ -28,7 +33,7 @@ _STATEMENT = re.compile(
 )
 _PLAIN_PIN = re.compile(r"(?P<name>[A-Za-z0-9][\w.-]*)==(?P<version>[\w.!+-]+)")
 _EDITABLE = re.compile(r"(?:-e|--editable)[= ]*")
-_INCLUDE = re.compile(r"(?:-r|--requirement)[= ]*(\S+)")
+_INCLUDE = re.compile(r"(?:-r|--requirement)[= ]*+(\S+)")
 # uv and pip-compile write a folder, a local file or a repository as a bare path or address.
 _BARE_LOCATION = re.compile(r"[./~$]|[\w+]+:|[\w.-]+[/\\]")
 _SHA256 = re.compile(r"--hash[= ]+sha256:(\w+)")

@@ -102,17 +102,20 @@ def _with_options(document: LockDocument, body: str, options: Sequence[str], end
     if tuple(options) == document.lock.options:
         return body
     block = "".join(f"{line}\n" for line in options)
-    old = [document.text[each.start : each.end] for each in document.statements if each.text in document.lock.options]
+    known = set(document.lock.options)
+    old = [document.text[each.start : each.end] for each in document.statements if each.text in known]
     if not old:
         start = min([end, *(each.start for each in document.statements[:1])])
         return f"{body[:start]}{block}\n{body[start:]}"
-    # Whole lines only: the command in the header may end in the same words.
-    start = f"\n{body}".find(f"\n{old[0]}")
-    rest = f"\n{body[start:]}"
+    # The text before, between and after the old lines. Whole lines only: the header's command may end in the same words.
+    pieces, position, searched = [], 0, f"\n{body}"
     for lines in old:
-        rest = rest.replace(f"\n{lines}", "\n", 1)
-    rest = rest.removeprefix("\n")
-    return body[:start] + (block + rest if options else rest.removeprefix("\n"))
+        if (start := searched.find(f"\n{lines}", position)) >= 0:
+            pieces.append(body[position:start])
+            position = start + len(lines)
+    before, *others = [*pieces, body[position:]]
+    rest = "".join(others)
+    return before + (block + rest if options else rest.removeprefix("\n"))
 
 
 def _title(style: LockStyle, *, pinned: bool) -> str:

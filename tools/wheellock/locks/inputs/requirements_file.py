@@ -14,8 +14,8 @@ from wheellock.locks.inputs.entries import is_plain, make_entry
 from wheellock.locks.inputs.lines import Line, logical_lines, quoted, refuse_merge_markers
 from wheellock.locks.inputs.model import Entry
 
-_OPTION = re.compile(r"(--[\w-]+|-[a-zA-Z])[= ]*(.*)")
-_NEXT_OPTION = re.compile(r" +(?=--[a-z]|-[rcifC] )")
+_OPTION = re.compile(r"(--[\w-]++|-[a-zA-Z])[= ]*+(.*)")
+_NEXT_OPTION = re.compile(r"(?<! ) ++(?=--[a-z]|-[rcifC] )")
 _OTHER_NAMES = {
     "-r": "--requirement",
     "-c": "--constraint",

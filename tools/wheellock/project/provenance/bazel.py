@@ -20,7 +20,7 @@ _OUTPUTS = {
     "requirements_darwin": "macos",
     "requirements_windows": "windows",
 }
-_UPDATE_TARGET = re.compile(r"//(?P<package>[^:\s]*):(?P<name>\S+?)[._]update\b")
+_UPDATE_TARGET = re.compile(r"//(?P<package>[^:\s]{0,500}+):(?P<name>\S{1,500}?)[._]update\b")
 
 
 def command_of_rule(workspace: Path, lock: Path, header_command: str) -> Command:

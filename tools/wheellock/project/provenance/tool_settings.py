@@ -1,5 +1,6 @@
 """The options that pip-tools and uv take from their own settings files."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -55,7 +56,7 @@ def _table(path: Path, *keys: str) -> dict[str, Any]:
 
 @cache
 def _settings_in(path: Path) -> dict[str, Any]:
-    if not path.is_file():
+    if not os.path.isfile(path):
         return {}
     file = read_text(path)
     has_settings = path.name != "pyproject.toml" or re.search(r"\btool\.\W?(uv|pip-tools)\b", file.text)

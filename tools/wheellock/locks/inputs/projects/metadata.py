@@ -23,7 +23,7 @@ _USUAL_LISTS = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt",
 _WORD = re.compile(r"[\w./-]{1,200}")
 _LIST_SUFFIXES = (".txt", ".in", ".list", ".pip", ".py", ".cfg", ".toml", ".json", ".yaml", ".yml")
 # As backends write it: the test of the extra comes last.
-_EXTRA_TEST = re.compile(r"""(?: \s*;\s* | \s+and\s+ ) extra \s*==\s* ["'](?P<extra>[^"']+)["'] \s*$""", re.VERBOSE)
+_EXTRA_TEST = re.compile(r"""(?: \ ?;\ | \ and\ ) extra\ ==\ "[^"]+" $""", re.VERBOSE)
 
 
 def stated_metadata(declared: Declarations) -> StatedMetadata:
@@ -98,7 +98,7 @@ def _metadata_files(files: ProjectFiles) -> Iterator[TextFile]:
 
 
 def _names_in(file: TextFile) -> list[str]:
-    modules = re.findall(r"(?m)^\s*(?:from|import) +([\w.]+)", file.text) if file.path.suffix == ".py" else []
+    modules = re.findall(r"(?m)^[ \t]*(?:from|import) +([\w.]+)", file.text) if file.path.suffix == ".py" else []
     names = {word for word in _WORD.findall(file.text) if word.endswith(_LIST_SUFFIXES) and not word.startswith("/")}
     return sorted(names | {f"{module.replace('.', '/').lstrip('/')}.py" for module in modules})
 
