@@ -113,3 +113,26 @@ def test_a_wide_table_fits_a_terminal_and_loses_nothing():
     output = render(report, "text", View("wheellock", width=80))
     assert max(map(len, output.splitlines())) <= 80
     assert set(cells) <= set(output.split())
+
+
+def on_a_terminal(**parts):
+    return render(Report(**parts), "text", View("wheellock", width=80)).splitlines()
+
+
+def test_a_wide_table_stays_one_table_with_its_prose_under_each_row():
+    reason = "requirements/base.in:12 has numpy<2,>=1.23.5; numba needs numpy<2.4"
+    rows = [[name, "1.26.4", "requirements/lock.txt", "", reason * (name == "b")] for name in "abc"]
+    lines = on_a_terminal(tables=[Table("Outdated", ["package", "locked", "locks", "notes", "held by"], rows)])
+    assert lines[:2] == ["Outdated; locks: requirements/lock.txt", "package  locked"]
+    assert lines[3:] == ["a        1.26.4", "b        1.26.4", f"  held by: {reason}", "c        1.26.4"]
+
+
+def test_a_terminal_breaks_no_command_and_no_part_of_a_wheels_name():
+    wheel = Path("dist/pyroaring-1.2.0-cp311-cp311-manylinux_2_24_x86_64.manylinux_2_28_x86_64.whl")
+    command = "`wheellock lock --upgrade-package 'numpy>=2' --upgrade-package 'scipy>=1.13'`"
+    lines = on_a_terminal(findings=[error("a", "one", wheel, fix=f"Run {command}."), error("b", "two", wheel)])
+    assert lines[:2] == [
+        "error: dist/pyroaring-1.2.0-cp311-cp311-",
+        "    manylinux_2_24_x86_64.manylinux_2_28_x86_64.whl: one [a]",
+    ]
+    assert lines[-2:] == [f"    {command}.", "error: same file: two [b]"]

@@ -17,15 +17,15 @@ from wheellock.project.project import Project
 @click.argument("locks", metavar="[LOCK]...", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--database", metavar="PATH|URL", help="OSV records, as a folder or a zip. Default: OSV's own archive.")
 @click.option("--ignore", metavar="ID", multiple=True, help="An advisory to accept, by its ID or an alias.")
-@click.option("--fix", is_flag=True, help="Make the smallest moves that clear the advisories, in every lock.")
+@click.option("--fix", is_flag=True, help="Upgrade vulnerable pins to the nearest safe version.")
 @dry_run_option
 @click.option("--offline", is_flag=True, help="Use the cached database, and never ask an index.")
 @reporting
 def audit(project: Project, progress: Progress, **flags: Any) -> Report:
     """Check every pin for known vulnerabilities.
 
-    The pins are matched against OSV's records on this machine. Exits 1 while an advisory stands.
-    LOCK is any file of pins; the default is every lock of the project.
+    OSV's database is downloaded and searched on this machine, so no package name is sent. Exits 1 if a pin is
+    vulnerable. LOCK is any file of pins; the default is every lock of the project.
 
     \b
     Examples:

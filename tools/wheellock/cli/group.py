@@ -20,6 +20,17 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return getattr(import_module(f"wheellock.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """click looks for a near match only among the commands that are loaded."""
+        if args[0] not in _COMMANDS and not ctx.resilient_parsing:
+            from wheellock.core.wording import did_you_mean
+
+            if hint := did_you_mean(args[0], _COMMANDS):
+                ctx.fail(f"No such command {args[0]!r}. {hint}")
+        return super().resolve_command(ctx, args)
+
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option(
@@ -31,7 +42,7 @@ class _LazyGroup(click.Group):
 )
 @click.version_option(package_name="wheellock")
 def wheellock(folder: Path | None) -> None:
-    """Keep lockfiles, wheels and every file that names a Python in step.
+    """Lock requirements, check wheels, and add or drop Python versions.
 
     \b
     Examples:

@@ -12,14 +12,14 @@ from wheellock.project.project import Project
 
 
 @click.command()
-@click.option("--python", "pythons", type=PYTHON, multiple=True, help="A Python, in place of those found. Repeats.")
+@click.option("--python", "pythons", type=PYTHON, multiple=True, help="Use this Python, not those found. Repeatable.")
 @dry_run_option
 @reporting
 def init(project: Project, progress: Progress, pythons: tuple[Python, ...], dry_run: bool) -> Report:
     """Detect the project's layout, and write its settings.
 
     Finds the Pythons, inputs, locks, nightlies and bats suites. The settings go to pyproject.toml if there is one,
-    else to wheellock.toml. Settings that exist are left alone.
+    else to wheellock.toml. If there are settings already, nothing changes.
 
     \b
     Examples:

@@ -15,33 +15,58 @@ from wheellock.index.policy import NamedIndexes
 from wheellock.locks.options import LockOptions
 from wheellock.project.project import Project
 
+# The sections of --help, each with the first of its options.
+_SECTIONS = {
+    "pythons": "Which locks",
+    "upgrade": "Upgrading",
+    "check": "Checking",
+    "extras": "What goes in (the lock remembers these)",
+    "hashes": "How it is written (the lock remembers these)",
+    "index_url": "Where packages come from",
+    "dry_run": "Output",
+}
 
-@click.command()
+
+class _SectionedCommand(click.Command):
+    """A command with too many options to list under one heading."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        title = ""
+        for parameter in self.get_params(ctx):
+            title = _SECTIONS.get(parameter.name or "", title)
+            if title and (record := parameter.get_help_record(ctx)):
+                sections.setdefault(title, []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records, col_max=26)
+
+
+@click.command(cls=_SectionedCommand)
 @click.argument("sources", metavar="[SRC]...", nargs=-1)
 @click.option("--python", "pythons", type=PYTHON, multiple=True, help="A Python to lock for. May be repeated.")
 @click.option("--platform", "platforms", type=PLATFORM, multiple=True, help="Such as linux-aarch64 or macos-arm64.")
-@click.option("-U", "--upgrade", is_flag=True, help="Move every pin to its newest version.")
-@click.option("-P", "--upgrade-package", "upgrade_packages", metavar="SPEC", multiple=True, help="Move this pin.")
-@click.option("--within", type=click.Choice(["patch", "minor"]), help="Upgrade no further than this kind of release.")
-@click.option("--nightlies", is_flag=True, help="Move only the nightly packages.")
-@click.option("--check", is_flag=True, help="Write nothing; exit 1 if a lock is stale.")
-@click.option("--offline", is_flag=True, help="Never ask an index.")
-@click.option("--online", is_flag=True, help="Ask the index even about fresh locks: yanks, replaced and late files.")
-@click.option("--refresh-hashes", is_flag=True, help="Add the hashes of files uploaded since locking.")
-@click.option("--accept-hashes", metavar="NAME", multiple=True, help="Take this package's changed hashes.")
-@click.option("--verify-downloads", is_flag=True, help="Download each file to be installed, and check its hash.")
-@click.option("--resolver", type=click.Choice(get_args(ResolverName)), help="What chooses versions. Default: uv.")
-@click.option("--exclude-newer", metavar="WHEN", help="Use only files uploaded by a date, or a time ago such as 7d.")
-@click.option("-i", "--index-url", metavar="URL", help="The main index.")
-@click.option("--extra-index-url", "extra_index_urls", metavar="URL", multiple=True, help="An index to ask first.")
-@click.option("-f", "--find-links", metavar="PLACE", multiple=True, help="A folder or page of more files.")
-@click.option("-c", "--constraint", "constraints", metavar="FILE", multiple=True, help="A constraints file.")
-@click.option("--extra", "extras", metavar="NAME", multiple=True, help="An extra of the pyproject.toml source.")
+@click.option("-o", "--output-file", "output", metavar="NAME", help="The lock's name, such as 'py{python}.txt'.")
+@click.option("-U", "--upgrade", is_flag=True, help="Upgrade every pin.")
+@click.option(
+    "-P", "--upgrade-package", "upgrade_packages", metavar="SPEC", multiple=True, help="Upgrade one: numpy, 'numpy<3'."
+)
+@click.option("--within", type=click.Choice(["patch", "minor"]), help="Allow only patch, or only minor, upgrades.")
+@click.option("--nightlies", is_flag=True, help="Upgrade only the nightly packages.")
+@click.option("--refresh-hashes", is_flag=True, help="Add hashes for files uploaded since locking.")
+@click.option("--accept-hashes", metavar="NAME", multiple=True, help="Accept that this package's files have changed.")
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if a lock is out of date.")
+@click.option("--online", is_flag=True, help="Also look for yanked versions and changed files.")
+@click.option("--offline", is_flag=True, help="Never use the network.")
+@click.option("--verify-downloads", is_flag=True, help="Download each file, and check its hash.")
+@click.option("--extra", "extras", metavar="NAME", multiple=True, help="An extra of the project. May be repeated.")
+@click.option("--all-extras", is_flag=True, default=None, help="Every extra of the project.")
 @click.option("--group", "groups", metavar="NAME", multiple=True, help="A dependency group of pyproject.toml.")
-@click.option("--all-extras", is_flag=True, default=None, help="Every extra of the source.")
-@click.option("--override", metavar="FILE", multiple=True, help="Requirements that replace all others on a package.")
-@click.option("--build-constraint", metavar="FILE", multiple=True, help="Constraints for what a build needs.")
-@click.option("--resolution", type=click.Choice(get_args(ResolutionMode)), help="Which versions to prefer.")
+@click.option("-c", "--constraint", "constraints", metavar="FILE", multiple=True, help="A constraints file.")
+@click.option("--override", metavar="FILE", multiple=True, help="Requirements that overrule all others.")
+@click.option("--build-constraint", metavar="FILE", multiple=True, help="Constraints on build requirements.")
+@click.option("--resolution", type=click.Choice(get_args(ResolutionMode)), help="Prefer new versions, or old ones.")
+@click.option("--exclude-newer", metavar="WHEN", help="Ignore uploads after a date, or in the last 7d.")
 @click.option(
     "--omit",
     "--unsafe-package",
@@ -53,23 +78,32 @@ from wheellock.project.project import Project
 )
 @click.option("--universal/--no-universal", default=None, help="One lock for every platform and later Python.")
 @click.option("--hashes/--no-hashes", "--generate-hashes", "hashes", default=None, help="A new lock has hashes.")
-@click.option("--strip-extras/--no-strip-extras", default=None, help="A new lock keeps extras.")
-@click.option("-o", "--output-file", "output", metavar="NAME", help="The locks' name, such as 'pylock.{python}.toml'.")
+@click.option("--strip-extras/--no-strip-extras", default=None, help="A new lock keeps extras, as in coverage[toml].")
 @click.option("--header", type=click.Choice(get_args(HeaderStyle)), help="The style of the opening comment.")
 @click.option("--no-header", "header", flag_value="none", hidden=True)
+@click.option("-i", "--index-url", metavar="URL", help="The main index, for this run.")
+@click.option(
+    "--extra-index-url",
+    "extra_index_urls",
+    metavar="URL",
+    multiple=True,
+    help="An index to ask first. It is remembered.",
+)
+@click.option("-f", "--find-links", metavar="PLACE", multiple=True, help="A folder or web page of wheels and sdists.")
+@click.option("--resolver", type=click.Choice(get_args(ResolverName)), help="What solves hard cases. Default: uv.")
 @dry_run_option
 @click.option("--allow-unsafe", is_flag=True, hidden=True, expose_value=False)
 @reporting
 def lock(project: Project, progress: Progress, dry_run: bool, **flags: Any) -> Report:
     """Pin the requirements into a lock for each Python.
 
-    Existing locks are found and kept in their own style. Pins stay where they are unless you move them or the input
-    forces them. All locks are written, or none. A flag that shapes a lock is remembered by it.
+    SRC is a requirements file, pyproject.toml, setup.cfg or setup.py. Without it, every lock of the project is
+    updated, each in its own style. A pin changes only if you upgrade it or its input forces it to.
 
     \b
     Examples:
       wheellock lock --python 3.12 --python 3.13
-      wheellock lock -P numpy                 move one pin
+      wheellock lock -P numpy                 upgrade one pin
       wheellock lock --check                  in CI
       wheellock lock pyproject.toml --extra cuda --group test
     """

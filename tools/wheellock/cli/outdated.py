@@ -14,8 +14,8 @@ from wheellock.project.project import Project
 def outdated(project: Project, progress: Progress) -> Report:
     """List the pins that have newer versions.
 
-    One table for all locks: the newest version that fits, the newest of all, and what is in the way. Nothing is
-    written, and newer versions are no failure.
+    For each pin: the version that `wheellock lock -U` would choose, the newest release, and what holds it back.
+    Nothing is written, and it exits 0 even if pins are outdated.
 
     \b
     Example:

@@ -15,7 +15,8 @@ from wheellock.project.project import Project
 def why(project: Project, progress: Progress, name: str) -> Report:
     """Show who needs a package, and what holds its version.
 
-    Each path starts at a line of the input. With a warm cache, no index is asked.
+    Lists each chain of dependencies from a line of your input to NAME, and the requirement that keeps NAME from a
+    newer version.
 
     \b
     Example:

@@ -11,6 +11,7 @@ from wheellock.report.view import View, folded
 
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
+_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 
 
 def render(report: Report, view: View) -> str:
@@ -23,7 +24,7 @@ def render(report: Report, view: View) -> str:
 
 
 def _annotation(report: Report, finding: Finding) -> str:
-    level = "error" if report.fails(finding) else "notice" if finding.severity is Severity.NOTE else "warning"
+    level = "error" if report.fails(finding) else _LEVELS[finding.severity]
     properties = {"file": finding.path and _in_repository(finding.path), "line": finding.line, "title": finding.code}
     listed = ",".join(f"{key}={str(value).translate(_PROPERTY_ESCAPES)}" for key, value in properties.items() if value)
     message = "\n".join(filter(None, (finding.message, finding.fix)))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from wheellock.core.findings import Finding
 from wheellock.core.report import Check, Report, Status
 from wheellock.report.view import View, place, sentence
 
@@ -43,13 +44,15 @@ def _loose_findings(report: Report, view: View) -> Iterator[Check]:
 
 def _case(report: Report, check: Check) -> ElementTree.Element:
     case = ElementTree.Element("testcase", classname=check.subject, name=check.name, time=f"{check.seconds or 0:.3f}")
-    details = [
-        f"{f.severity}: {sentence(f)} [{f.code}]" + (f"\n  fix: {f.fix}" if f.fix else "") for f in check.findings
-    ]
-    body = "\n".join(filter(None, (*details, check.output)))
+    body = "\n".join(filter(None, (*map(_described, check.findings), check.output)))
     if outcome := _OUTCOMES.get(check.status):
         message = check.reason or next((found.message for found in check.findings if report.fails(found)), "")
         ElementTree.SubElement(case, outcome, message=message).text = body
     elif body:
         ElementTree.SubElement(case, "system-out").text = body
     return case
+
+
+def _described(finding: Finding) -> str:
+    fix = f"\n  fix: {finding.fix}" if finding.fix else ""
+    return f"{finding.severity}: {sentence(finding)} [{finding.code}]{fix}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from wheellock.core.report import Link, Report, Table
+from wheellock.core.report import Check, Link, Report, Table
 from wheellock.report.view import View, folded, lines_of, sentence, skips, with_output
 
 # An underscore inside a word is no markup, and tags and file names are full of those.
@@ -12,14 +12,14 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$@!]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def render(report: Report, view: View) -> str:
-    outcome = "passed" if report.ok else "could not run" if report.incomplete else "failed"
+    failure = "could not run" if report.incomplete else "failed"
     blocks = [
-        f"### {_escaped(view.command)}: {outcome}",
+        f"### {_escaped(view.command)}: {'passed' if report.ok else failure}",
         _escaped(report.summary),
         "\n".join(map(_bullet, lines_of(report, view))),
         *map(_table, report.tables),
         "\n".join(_findings(report, view)),
-        *(f"{_escaped(f'{c.subject}: {c.name}')}\n\n{_fenced(c.output or '')}" for c in with_output(report, view)),
+        *map(_output, with_output(report, view)),
         _fenced(report.diff, "diff") if report.diff else "",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -38,6 +38,10 @@ def _findings(report: Report, view: View) -> Iterator[str]:
         yield f"- **{finding.severity}** `{finding.code}` {_escaped(sentence(finding))}{more}{fix}"
     for skip in skips(report, view):
         yield f"- **skipped** {_escaped(skip)}"
+
+
+def _output(check: Check) -> str:
+    return _escaped(f"{check.subject}: {check.name}") + "\n\n" + _fenced(check.output or "")
 
 
 def _table(table: Table) -> str:

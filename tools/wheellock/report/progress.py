@@ -14,7 +14,7 @@ _WORTH_LOGGING_SECONDS = 1.0
 
 
 class StderrProgress(Progress):
-    """Quick commands end before the first tick, and so show nothing and import nothing."""
+    """A thread that shows the running tasks. Quick commands end before its first tick, and so show nothing."""
 
     def __init__(self) -> None:
         self._running: dict[object, tuple[str, float]] = {}
@@ -55,7 +55,7 @@ class StderrProgress(Progress):
         spinner = None
         for running in self._ticks():
             if spinner is None:
-                from wheellock.report.terminal import Spinner
+                from wheellock.report.spinner import Spinner
 
                 spinner = Spinner()
             spinner.show("\n".join(f"{_one_line(label)} ({seconds:.0f} s)" for label, seconds in running.values()))

@@ -16,7 +16,7 @@ _WORST_LAST = (Severity.NOTE, Severity.WARNING, Severity.ERROR)
 
 
 class View(msgspec.Struct, frozen=True):
-    """``width`` is the terminal's, or None for a pipe or a file."""
+    """The settings of one rendering. ``width`` is the terminal's, or None for a pipe or a file."""
 
     command: str
     verbose: bool = False
@@ -58,11 +58,12 @@ def folded(findings: Sequence[Finding], view: View) -> list[Shown]:
     for first, *same in by_cause.values():
         kind = _kind(first)
         seen[kind] += 1
-        hidden = totals[kind] - _SHOWN_REPEATS
-        if seen[kind] < _SHOWN_REPEATS or hidden <= 1:
+        surplus = totals[kind] - _SHOWN_REPEATS
+        # Saying that one more is hidden would take as much room as showing it.
+        if seen[kind] < _SHOWN_REPEATS or surplus <= 1:
             result.append(Shown(first, _also(first, same)))
         elif seen[kind] == _SHOWN_REPEATS:
-            result.append(Shown(first, "; ".join(filter(None, (_also(first, same), _more(hidden))))))
+            result.append(Shown(first, "; ".join(filter(None, (_also(first, same), _more(surplus))))))
     return result
 
 

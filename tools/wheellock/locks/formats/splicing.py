@@ -107,7 +107,7 @@ def _with_options(document: LockDocument, body: str, options: Sequence[str], end
     if not old:
         start = min([end, *(each.start for each in document.statements[:1])])
         return f"{body[:start]}{block}\n{body[start:]}"
-    # The text before, between and after the old lines. Whole lines only: the header's command may end in the same words.
+    # The text around the old lines. Only whole lines count: the header's command may end in the same words.
     pieces, position, searched = [], 0, f"\n{body}"
     for lines in old:
         if (start := searched.find(f"\n{lines}", position)) >= 0:
