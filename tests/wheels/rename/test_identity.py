@@ -9,7 +9,8 @@ from packaging.version import Version
 from tests.support.dists import build_wheel
 from tests.wheels.rename.inspection import contents, only_wheel
 from wheellock.wheels.model.filename import WheelName
-from wheellock.wheels.rename.metadata import reidentified, retagged, states_tags
+from wheellock.wheels.rename.identity.metadata import reidentified
+from wheellock.wheels.rename.output.wheel_file import retagged, states_tags
 
 OLD = WheelName.of(Path("tf_nightly-2.0rc1-py2.py3-none-linux_x86_64.whl"))
 

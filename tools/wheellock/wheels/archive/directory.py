@@ -37,7 +37,9 @@ FLAWS = {
 }
 REPACK = "Pack the wheel again, for example with `wheel unpack` and `wheel pack`."
 
+# A name that starts at the root or with a drive letter, or is empty.
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:|$")
+# A name that has ".." as one of its parts. C code would take a NUL for its end.
 _CLIMBS = re.compile(r"(?:^|[/\\])\.\.(?:[/\\\0]|$)")
 _CONTROL = re.compile(r"[\0-\x1f\x7f]")
 
@@ -70,7 +72,8 @@ class _DirectoryReader:
         if count not in (len(listed), records.FULL_16):
             self._flaw("zip-end-record", f"a count of {count:,} for {len(listed):,} members")
         unpacked = sum(member.size for member in listed)
-        if unpacked > (limit := min(LARGEST_UNPACKED, max(LARGEST_AT_ANY_RATIO, HIGHEST_RATIO * end))):
+        limit = min(LARGEST_UNPACKED, max(LARGEST_AT_ANY_RATIO, HIGHEST_RATIO * end))
+        if unpacked > limit:
             raise self._too_large(f"unpacks to {human_size(unpacked)}", f"{human_size(limit)} for a file of its size")
         members: dict[str, Member] = {}
         if (listed[0].offset if listed else start) > 0:
@@ -149,7 +152,8 @@ class _DirectoryReader:
 
     def _checked_name(self, raw: bytes, flags: int) -> str:
         name = _decoded(raw)
-        if not raw.isascii() and not (flags & records.UTF8_FLAG and name.encode() == raw):
+        is_marked_utf8 = flags & records.UTF8_FLAG and name.encode() == raw
+        if not (raw.isascii() or is_marked_utf8):
             self._flaw("zip-name-encoding", name)
         if _ABSOLUTE.match(name) or (".." in name and _CLIMBS.search(name)):
             message = f"the member {name!r} has an unsafe path, which leads outside the folder it is unpacked in"
@@ -183,11 +187,10 @@ class _DirectoryReader:
         fields: dict[int, bytes] = {}
         while len(extras) >= records.EXTRA.size:
             kind, length = records.EXTRA.unpack_from(extras)
-            body, extras = (
-                extras[records.EXTRA.size : records.EXTRA.size + length],
-                extras[records.EXTRA.size + length :],
-            )
-            if len(body) < length or (kind in fields and kind in (records.ZIP64_EXTRA, records.UNICODE_PATH_EXTRA)):
+            end = records.EXTRA.size + length
+            body, extras = extras[records.EXTRA.size : end], extras[end:]
+            is_ambiguous = kind in fields and kind in (records.ZIP64_EXTRA, records.UNICODE_PATH_EXTRA)
+            if len(body) < length or is_ambiguous:
                 self._flaw("zip-extra-field", name)
             fields.setdefault(kind, body)
         if extras:

@@ -36,6 +36,7 @@ _TABLE_SEGMENTS = (_PT_DYNAMIC, _PT_INTERP, _PT_NOTE)
 _PAGE, _LONGEST_SECTION_HEADER = 4096, 64
 # Far above any real file; they bound the work that a corrupt one can ask for.
 _MOST_ENTRIES, _LONGEST_STRING, _LARGEST_NOTES = 1 << 14, 1 << 16, 1 << 16
+_MOST_NOTE_SEGMENTS = 16
 
 
 class VersionNeed(msgspec.Struct, frozen=True):
@@ -256,10 +257,11 @@ class _ElfReader(_ElfHeaders):
         return 1
 
     def _notes(self) -> Iterator[tuple[int, bytes]]:
-        for segment in [segment for segment in self.segments if segment.type == _PT_NOTE][:16]:
+        for segment in [segment for segment in self.segments if segment.type == _PT_NOTE][:_MOST_NOTE_SEGMENTS]:
             position, step = segment.offset, 8 if segment.alignment == 8 else 4
+            end = min(segment.offset + min(segment.size, _LARGEST_NOTES), len(self.buffer))
             # patchelf can leave a note segment over bytes that are no longer notes.
-            while position + 12 <= min(segment.offset + min(segment.size, _LARGEST_NOTES), len(self.buffer)):
+            while position + 12 <= end:
                 name_length, length, kind = self._unpack("3I", position)
                 body = position + _rounded_up(12 + name_length, step)
                 yield kind, self.buffer[body : body + min(length, _LARGEST_NOTES)]
@@ -270,12 +272,12 @@ class _ElfReader(_ElfHeaders):
             return 0
         names_at = self.sections[self.names_section].offset
         self._require(names_at, names_at + self.sections[self.names_section].size)
-        return sum(
-            section.size
-            for section in self.sections
-            if section.type != _SHT_NOBITS
-            and self.buffer[names_at + section.name : names_at + section.name + 8].startswith((b".debug_", b".zdebug_"))
-        )
+
+        def is_debug(section: _Section) -> bool:
+            start = names_at + section.name
+            return self.buffer[start : start + 8].startswith((b".debug_", b".zdebug_"))
+
+        return sum(section.size for section in self.sections if section.type != _SHT_NOBITS and is_debug(section))
 
     def _symbols(self) -> tuple[set[str], set[str], dict[int, str]]:
         """Undefined symbols, Python's exports, and a symbol for each version index."""
@@ -315,7 +317,9 @@ class _ElfReader(_ElfHeaders):
             if section.type == _SHT_DYNSYM and section.address == table:
                 return section.size // entry_size
         if _DT_HASH in self.dynamic:
-            return int(self._unpack("2Q" if self._arch() == "s390x" else "2I", self._offset(self.dynamic[_DT_HASH]))[1])
+            header = "2Q" if self._arch() == "s390x" else "2I"
+            _, chain_count = self._unpack(header, self._offset(self.dynamic[_DT_HASH]))
+            return int(chain_count)
         # The GNU hash table knows only defined symbols. With none, the strings are taken to follow the symbols.
         return self._gnu_hash_count() or max(0, self.dynamic[_DT_STRTAB] - table) // entry_size
 
@@ -324,9 +328,12 @@ class _ElfReader(_ElfHeaders):
         bucket_count, first_hashed, filter_words, _ = self._unpack("4I", table)
         buckets = table + 16 + filter_words * self.bits // 8
         last: int = max(self._table("I", buckets, bucket_count), default=(0,))[0]
-        while last and not self._unpack("I", buckets + 4 * (bucket_count + last - first_hashed))[0] & 1:
+        if not last:
+            return 0
+        # The lowest bit marks the last symbol of a bucket's chain.
+        while not self._unpack("I", buckets + 4 * (bucket_count + last - first_hashed))[0] & 1:
             last += 1
-        return last and last + 1
+        return last + 1
 
     def _versions(self, symbol_by_version: dict[int, str]) -> Iterator[VersionNeed]:
         if _DT_VERNEED not in self.dynamic:

@@ -126,18 +126,19 @@ def _read_slice(buffer: bytes | mmap, start: int) -> Slice | None:
     cpu, kind, number = struct.unpack_from(f"{order}4xI4xII", buffer, start)
     if kind not in (_MH_EXECUTE, _MH_DYLIB, _MH_BUNDLE):
         return None
-    commands = _Commands(buffer, order, start + (32 if wide else 28), number)
+    commands = _LoadCommands(buffer, order, start + (32 if wide else 28), number)
     # A library for both macOS and Mac Catalyst has a command for each.
     builds = {fields[0]: fields[1] for fields in commands.fields("II", _LC_BUILD_VERSION)}
     for fields in commands.fields("I", _LC_VERSION_MIN_MACOSX):
         builds[_PLATFORM_MACOS] = fields[0]
     version = builds.get(_PLATFORM_MACOS)
+    for_other_system = bool(builds or commands.fields("I", _LC_VERSION_MIN_IPHONEOS))
     signatures = commands.fields("II", _LC_CODE_SIGNATURE)
     imports, exports = _python_symbols(commands, start, wide)
     return Slice(
         arch=_ARCHITECTURES.get(cpu, f"cpu {cpu:#x}"),
         is_executable=kind == _MH_EXECUTE,
-        for_macos=version is not None or not (builds or commands.fields("I", _LC_VERSION_MIN_IPHONEOS)),
+        for_macos=version is not None or not for_other_system,
         minimum_os=() if version is None else (version >> 16, version >> 8 & 0xFF),
         install_name=next(iter(commands.names(_LC_ID_DYLIB)), None),
         needed=commands.names(*_LC_REQUIRED_DYLIBS),
@@ -150,7 +151,7 @@ def _read_slice(buffer: bytes | mmap, start: int) -> Slice | None:
     )
 
 
-class _Commands:
+class _LoadCommands:
     """The load commands of one slice."""
 
     def __init__(self, buffer: bytes | mmap, order: str, offset: int, number: int) -> None:
@@ -175,7 +176,7 @@ class _Commands:
         return self.buffer[offset : offset + _LONGEST_NAME].partition(b"\0")[0].decode(errors="replace")
 
 
-def _python_symbols(commands: _Commands, start: int, wide: bool) -> tuple[frozenset[str], frozenset[str]]:
+def _python_symbols(commands: _LoadCommands, start: int, wide: bool) -> tuple[frozenset[str], frozenset[str]]:
     """The names of Python's C API that the slice needs, and those that it defines."""
     tables, ranges = commands.fields("4I", _LC_SYMTAB), commands.fields("8x4I", _LC_DYSYMTAB)
     if not tables or not ranges:

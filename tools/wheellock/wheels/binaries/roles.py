@@ -11,8 +11,22 @@ from wheellock.wheels.binaries.pe import Pe
 
 Native = TypeVar("Native", MachO, Pe)
 
-_EXTENSION_NAME = re.compile(r".*(?:\.pyd|\.(?:cpython-|abi3|pypy|graalpy)[\w-]*\.so)", re.IGNORECASE | re.DOTALL)
-_NAMES_A_MACHINE = re.compile(r"x86|x64|amd64|arm(?![a-z])|aarch64|i[36]86|(?<!\d)(?:32|64)(?!\d)", re.IGNORECASE)
+_EXTENSION_NAME = re.compile(
+    r"""
+    .* (?: \.pyd
+         | \. (?: cpython- | abi3 | pypy | graalpy ) [\w-]* \.so  # a bare .so may be any library
+       )
+    """,
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+)
+_NAMES_A_MACHINE = re.compile(
+    r"""
+    x86 | x64 | amd64 | aarch64 | i[36]86
+    | arm (?! [a-z] )                   # not "armadillo"
+    | (?<! \d ) (?: 32 | 64 ) (?! \d )  # not within a longer number
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def is_extension(member: str, facts: object) -> bool:
@@ -37,7 +51,8 @@ def without_variants(
     linked -= {posixpath.basename(member).lower() for member in suited}
 
     def is_variant(member: str) -> bool:
-        chosen_by_name = _NAMES_A_MACHINE.search(member) and posixpath.basename(member).lower() not in linked
-        return bool(suited and chosen_by_name and member not in suited and not is_extension(member, binaries[member]))
+        if not suited or member in suited or is_extension(member, binaries[member]):
+            return False
+        return bool(_NAMES_A_MACHINE.search(member)) and posixpath.basename(member).lower() not in linked
 
     return {member: facts for member, facts in binaries.items() if not is_variant(member)}

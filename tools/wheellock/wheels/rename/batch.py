@@ -30,19 +30,20 @@ def rename_wheels(
     wheels = find_wheels(paths)
     for folder in {options.wheel_dir or wheel.parent for wheel in wheels}:
         sweep(folder)
-    # Wheels are decided a group at a time, so that memory does not grow with their number.
+    # Rivals are wheels that could end up under one name. Only they are held in memory together.
     rivals: dict[tuple[str, ...], list[Path]] = defaultdict(list)
     for wheel in wheels:
-        rivals[_lasting_parts(wheel, options)].append(wheel)
+        rivals[_name_without_platform(wheel, options)].append(wheel)
     work = partial(_rename_rivals, options=options, progress=progress, keep_scans=keep_scans)
     by_source = {result.source: result for group in map_parallel(work, rivals.values(), _AT_ONCE) for result in group}
     return [by_source[wheel] for wheel in wheels]
 
 
-def _lasting_parts(wheel: Path, options: RenameOptions) -> tuple[str, ...]:
-    """Only wheels that agree in these can end up under one name."""
-    project, version, *rest = [*wheel.name.split("-")[:-1], "", ""]
-    return canonicalize_name(options.name or project), "" if options.version else version, *rest
+def _name_without_platform(wheel: Path, options: RenameOptions) -> tuple[str, ...]:
+    """The parts of the new file name that are known before the wheel is read. The old name may be malformed."""
+    project, _, rest = wheel.name.rpartition("-")[0].partition("-")
+    version, _, tags = rest.partition("-")
+    return canonicalize_name(options.name or project), str(options.version or version), tags
 
 
 def _rename_rivals(

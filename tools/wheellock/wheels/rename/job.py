@@ -13,25 +13,28 @@ from wheellock.core.errors import CannotRunError
 from wheellock.core.findings import Finding, Severity, note, warning
 from wheellock.core.wording import shown
 from wheellock.system.digests import file_sha256
+from wheellock.system.transaction import sync_folder
 from wheellock.wheels.archive.directory import CONTROL_CHARACTER, DUPLICATE
 from wheellock.wheels.model.distinfo import SIGNATURES, record_faults
 from wheellock.wheels.model.scan import Scan, scan_wheel
 from wheellock.wheels.platforms.audited import AuditedWheel
-from wheellock.wheels.rename import identity, metadata
 from wheellock.wheels.rename.bundling.backend import BundlingBackend, CannotBundleError, copy_names
 from wheellock.wheels.rename.findings import findings_of
+from wheellock.wheels.rename.identity.names import mover, new_identity
 from wheellock.wheels.rename.options import RenameOptions
 from wheellock.wheels.rename.output.head_start import HeadStart
 from wheellock.wheels.rename.output.publish import Draft
 from wheellock.wheels.rename.output.repack import MemberContent, WheelChanges, repack
+from wheellock.wheels.rename.output.wheel_file import retagged, states_tags
 from wheellock.wheels.rename.results import RenameAction, RenamedWheel
 from wheellock.wheels.rename.tags.decide import decide, faults_once_edited
 
 
 class RenameJob:
     """
-    What is to become of one wheel. ``source`` describes the input, and ``refusals`` say why it cannot be renamed.
-    Raises InputError or CannotRunError where it cannot go on. ``cleanup`` removes any draft that is not used.
+    The renaming of one wheel, decided when the job is made and written by ``carry_out``. ``source`` describes the
+    input, and ``refusals`` say why it cannot be renamed. Raises InputError or CannotRunError where it cannot go on.
+    ``cleanup`` removes any draft that is not used.
     """
 
     def __init__(self, path: Path, options: RenameOptions, cleanup: contextlib.ExitStack) -> None:
@@ -40,10 +43,11 @@ class RenameJob:
         # A wheel that is replaced keeps its permissions.
         self._mode = self._fingerprint.mode if self._fingerprint and not options.wheel_dir else None
         self._head_start = HeadStart(path, options, self._mode, cleanup)
-        self.source = source = scan_wheel(path, hash_file=False, meanwhile=self._head_start.begin)
+        meanwhile = self._head_start.begin if self._head_start.is_worth_it else None
+        self.source = source = scan_wheel(path, hash_file=False, meanwhile=meanwhile)
         wheel = AuditedWheel(source, WheelSettings(exclude=options.exclude))
         self._dist_info = wheel.dist_info
-        name = identity.new_identity(source.name, options)
+        name = new_identity(source.name, options)
         self._decision = decide(wheel, options, name.project)
         self._name = replace(name, platforms=self._decision.platforms)
         self.destination = self._folder / str(self._name)
@@ -60,17 +64,17 @@ class RenameJob:
         if self.refusals:
             return self.refused(self.refusals)
         try:
-            contents, leftovers = self._edited_metadata()
+            contents, remarks = self._edited_metadata()
             result = self._rewrite(contents) if contents or self._must_repack() else self._keep()
         except CannotBundleError as refusal:
             return self.refused([refusal.problem.finding(self.source.path)])
         except OSError as problem:
-            message = f"cannot write to {shown(self.destination.parent) or '.'}: {problem.strerror}; the wheel is whole"
+            message = f"cannot write to {shown(self._folder)}: {problem.strerror}; the wheel is whole"
             fix = "Check the free space and permissions there and in the temporary folder, then run it again."
             raise CannotRunError("cannot-write", message, self.source.path, fix=fix) from None
         if result.action is RenameAction.REFUSED:
             return result
-        findings = (*leftovers, *result.findings, *findings_of(self._decision.problems, self.destination))
+        findings = (*remarks, *result.findings, *findings_of(self._decision.problems, self.destination))
         return replace(result, findings=[replace(each, path=self.destination) for each in findings])
 
     def refused(self, findings: list[Finding]) -> RenamedWheel:
@@ -94,16 +98,19 @@ class RenameJob:
         """The members of dist-info that change, and warnings of where an old name or version lives on."""
         source, options, contents = self.source, self._options, {}
         old = source.read(member := f"{self._dist_info}/WHEEL")
-        if self._name.platforms != ("any",) and not metadata.states_tags(old, self._name):
-            new = metadata.retagged(old, self._name, was_pure="any" in source.name.platforms)
+        if self._name.platforms != ("any",) and not states_tags(old, self._name):
+            new = retagged(old, self._name, was_pure="any" in source.name.platforms)
             contents[member] = MemberContent.of(new)
         if not (options.name or options.version):
             return contents, []
+        from wheellock.wheels.rename.identity.leftovers import leftovers
+        from wheellock.wheels.rename.identity.metadata import reidentified
+
         old = source.read(member := f"{self._dist_info}/METADATA")
-        new = metadata.reidentified(old, source.name, options.name, options.version, options.successors)
+        new = reidentified(old, source.name, options.name, options.version, options.successors)
         if new != old:
             contents[member] = MemberContent.of(new)
-        return contents, list(identity.leftovers(source, self._name, new))
+        return contents, list(leftovers(source, self._name, new))
 
     def _rewrite(self, contents: dict[str, MemberContent]) -> RenamedWheel:
         source, backend, earned_tag = self.source, self._backend, self._decision.earned_tag
@@ -117,7 +124,7 @@ class RenameJob:
                 with draft.work_folder() as folder:
                     edits = bundle(source, self._name, backend, folder)
                 contents, warnings = {**edits.contents, **contents}, edits.warnings
-            changes = WheelChanges(self._name, contents, identity.mover(source, self._name), self._options.timestamp)
+            changes = WheelChanges(self._name, contents, mover(source, self._name), self._options.timestamp)
             written = repack(source, changes, draft)
             if backend:
                 exclude = (*self._options.exclude, *backend.dependencies.excluded)
@@ -128,6 +135,8 @@ class RenameJob:
             self._check_source_unchanged()
             draft.publish(self.destination, overwrite=in_place and self.stays_put)
         if in_place and not self.stays_put:
+            # Else a power cut could keep the removal and lose the new name.
+            sync_folder(self._folder)
             source.path.unlink(missing_ok=True)
         action = RenameAction.REWRITTEN if source.path.name == self.destination.name else RenameAction.RENAMED
         findings = [*findings_of(warnings, self.destination), *self._side_effects()]

@@ -27,7 +27,7 @@ class LinuxBackend:
 
     @cached_property
     def destinations(self) -> dict[str, list[str]]:
-        found = {member: [member] for member in self._members if self._strip}
+        found = {member: [member] for member in self._members} if self._strip else {}
         for link in self.dependencies.links:
             if link.file in self._members and link.target:
                 found[link.file] = [within_reach(link, self._project)]

@@ -9,7 +9,6 @@ from urllib.parse import quote
 import msgspec
 from packaging.utils import canonicalize_name
 
-from wheellock.system.process import run
 from wheellock.wheels.model.distinfo import dist_info
 from wheellock.wheels.model.filename import WheelName
 from wheellock.wheels.model.problem import WheelProblem
@@ -44,6 +43,8 @@ def describe(
     packaged = [path for path in copies if is_linux and os.path.realpath(path).startswith(_PACKAGED_FOLDERS)]
     recorded = 0
     if packaged:
+        from wheellock.system.process import run
+
         # In a process of its own, as auditwheel does not promise to keep that function.
         done = run([sys.executable, "-P", "-c", _ASK_AUDITWHEEL, str(name), *packaged])
         if not done.ok:

@@ -14,25 +14,29 @@ _LARGE = 32 << 20
 
 class HeadStart:
     """
-    A bet that only dist-info will change. A wheel fresh from a Linux build is sure to get a new tag, and one library is
-    often most of a large one, so a core would be idle while that is read. ``draft`` holds the other members, if the
-    bet was made. ``cleanup`` removes it unless it is published.
+    A draft that is begun on the guess that only dist-info will change. A wheel fresh from a Linux build is sure to get
+    a new tag, so its other members can be copied while they are checked. ``cleanup`` removes the draft unless it is
+    published.
     """
 
     def __init__(self, path: Path, options: RenameOptions, mode: int | None, cleanup: contextlib.ExitStack) -> None:
         self._path, self._options, self._mode, self._cleanup = path, options, mode, cleanup
         self.draft: Draft | None = None
 
-    def begin(self, members: Iterable[Member]) -> None:
+    @property
+    def is_worth_it(self) -> bool:
         options = self._options
         members_will_change = options.name or options.version or options.strip or options.lib_dirs
         if members_will_change or "-linux_" not in self._path.name:
-            return
+            return False
+        return self._path.is_file() and self._path.stat().st_size >= _LARGE
+
+    def begin(self, members: Iterable[Member]) -> None:
+        options = self._options
         try:
-            if self._path.stat().st_size >= _LARGE:
-                draft = Draft(options.wheel_dir or self._path.parent, self._mode, hash_file=options.hash_results)
-                self.draft = self._cleanup.enter_context(draft)
-                copy_ahead(self._path, members, options.timestamp, self.draft)
+            draft = Draft(options.wheel_dir or self._path.parent, self._mode, hash_file=options.hash_results)
+            self.draft = self._cleanup.enter_context(draft)
+            copy_ahead(self._path, members, options.timestamp, draft)
         except OSError:
             # If the wheel does have to be written, the fault will be met again, and reported.
             self.give_up()

@@ -1,7 +1,6 @@
 """Puts a new wheel on disk so that a kill or a full disk at any moment leaves a whole one."""
 
 import contextlib
-import filecmp
 import io
 import os
 import shutil
@@ -13,7 +12,6 @@ from typing import Any, BinaryIO
 
 from wheellock.core.errors import InputError
 from wheellock.core.wording import shown
-from wheellock.system.transaction import sync_folder
 from wheellock.wheels.archive.writer import ZipWriter
 
 _PREFIX, _DRAFT, _WORK = ".wheellock-", ".part", ".work"
@@ -79,7 +77,6 @@ class Draft:
         elif not self._claim_name(destination) and not self._is_there_already(destination):
             message = f"a different file is already at {shown(destination)}"
             raise InputError("name-taken", message, fix="Remove that file, or choose another folder with -w.")
-        sync_folder(destination.parent)
 
     def _claim_name(self, destination: Path) -> bool:
         try:
@@ -92,6 +89,8 @@ class Draft:
         return True
 
     def _is_there_already(self, destination: Path) -> bool:
+        import filecmp
+
         # A link will not do: it may lead to the original, which is about to go.
         return stat.S_ISREG(destination.lstat().st_mode) and filecmp.cmp(self.path, destination, shallow=False)
 

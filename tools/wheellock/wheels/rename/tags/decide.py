@@ -21,7 +21,8 @@ def decide(wheel: AuditedWheel, options: RenameOptions, project: str) -> TagDeci
     claimed = wheel.name.platforms
     if claimed == ("any",):
         # auditwheel takes any ELF file as a reason to retag. Elsewhere a helper may be one that only some systems use.
-        if not (wheel.system == "Linux" or (wheel.system and wheel.extensions)):
+        has_own_extension = bool(wheel.system and wheel.extensions)
+        if wheel.system != "Linux" and not has_own_extension:
             return TagDecision(claimed, "any")
     elif not any(linux_platform(tag) or system_of(tag) in ("macOS", "Windows") for tag in claimed):
         message = f"there are no rules for {listing(claimed)}, so the tag was kept and not checked"

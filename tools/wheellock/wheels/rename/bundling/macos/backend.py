@@ -30,12 +30,12 @@ class MacosBackend:
     def destinations(self) -> dict[str, list[str]]:
         # An rpath does no harm until a link goes through it, and a wheel that is right is not rewritten.
         tidy_rpaths = bool(self.dependencies.links) or any(map(_links_by_rpath, self._members.values()))
-        found = {
-            member: [member]
-            for member, macho in self._members.items()
-            if all(each.has_segments for each in macho.slices)
-            if _has_bad_signature(macho) or (tidy_rpaths and self._loses_rpaths(member))
-        }
+        found = {}
+        for member, macho in self._members.items():
+            is_editable = all(each.has_segments for each in macho.slices)
+            must_change = _has_bad_signature(macho) or (tidy_rpaths and self._loses_rpaths(member))
+            if is_editable and must_change:
+                found[member] = [member]
         for link in self.dependencies.links:
             if link.file in self._members:
                 found[link.file] = [within_reach(link, self._project)]
@@ -126,6 +126,5 @@ def _links_by_rpath(macho: MachO) -> bool:
 
 def _has_bad_signature(macho: MachO) -> bool:
     """Intel Macs load code that has no signature. Apple silicon does not."""
-    return any(
-        each.signature == "stale" or (each.signature == "absent" and each.arch == "arm64") for each in macho.slices
-    )
+    unsigned = [each.arch for each in macho.slices if each.signature == "absent"]
+    return "arm64" in unsigned or any(each.signature == "stale" for each in macho.slices)

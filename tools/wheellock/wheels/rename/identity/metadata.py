@@ -1,8 +1,7 @@
-"""Edits WHEEL and METADATA, changing as little text as it can."""
+"""Gives METADATA a new name or version, changing as little text as it can."""
 
 import re
 from collections.abc import Mapping
-from itertools import product
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -11,26 +10,25 @@ from wheellock.core.nightlies import has_nightly_name, with_successor
 from wheellock.wheels.model.filename import WheelName
 
 _END_OF_HEADERS = re.compile(r"(?<=\n)\r?\n|\Z")
-_HEADER = re.compile(r"^(?P<key>[\w-]+)(?P<colon>:[ \t]*)(?P<value>[^\r\n]*(?:\r?\n[ \t][^\r\n]*)*)", re.MULTILINE)
+_HEADER = re.compile(
+    r"""
+    ^ (?P<key> [\w-]+ ) (?P<colon> :[ \t]* )
+    (?P<value>
+        [^\r\n]*
+        (?: \r?\n [ \t] [^\r\n]* )*  # lines that continue it are indented
+    )
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+# A requirement up to its marker or URL.
 _REQUIREMENT = re.compile(r"(?P<name>[\w.-]*)(?P<specifiers>[^;@]*)")
-_SPECIFIED_VERSION = re.compile(r"(?:(?<===)|(?<=[<>~]=))(\s*)([\w.!+*-]+)")
-
-
-def states_tags(wheel: bytes, name: WheelName) -> bool:
-    """Whether an installer would read the file name's tags, and no others, from this WHEEL file."""
-    headers, _ = _split(wheel)
-    values = [each["value"].strip() for each in _HEADER.finditer(headers) if each["key"].lower() == "tag"]
-    stated = {tag for value in values for tag in product(*(part.split(".") for part in value.split("-")))}
-    return stated == set(product(name.pythons, name.abis, name.platforms))
-
-
-def retagged(wheel: bytes, name: WheelName, *, was_pure: bool) -> bytes:
-    """Blank lines go too: they hide what follows them from installers."""
-    stale = (b"tag:", b"root-is-purelib:") if was_pure else (b"tag:",)
-    lines = [line for line in wheel.splitlines() if line.strip() and not line.lower().startswith(stale)]
-    lines += [b"Root-Is-Purelib: false"] if was_pure else []
-    lines += [f"Tag: {'-'.join(tag)}".encode() for tag in product(name.pythons, name.abis, name.platforms)]
-    return b"".join(line + b"\n" for line in lines)
+_SPECIFIED_VERSION = re.compile(
+    r"""
+    (?<= [=<>~]= )  # after ==, <=, >= or ~=, which allow that very version
+    (\s*) ([\w.!+*-]+)
+    """,
+    re.VERBOSE,
+)
 
 
 def reidentified(

@@ -1,0 +1,1 @@
+"""Gives a wheel another project name or version."""
