@@ -4,7 +4,7 @@ import io
 import tarfile
 from pathlib import Path
 
-from tests.support.dists import metadata_text
+from tests.support.dists import described, metadata_text
 
 PYPROJECT = '[build-system]\nrequires = {}\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 BACKEND = """\
@@ -36,7 +36,7 @@ def build_sdist(folder, files=(), *, stem="demo-1.0", packed=None, prelude="", n
     members = {"demo/__init__.py": "", **dict(files)}
     packed = [path for path in members if path.startswith("demo/")] if packed is None else packed
     members = {
-        "PKG-INFO": metadata_text("demo", "1.0", **metadata),
+        "PKG-INFO": metadata_text("demo", "1.0", **metadata | {"headers": described(metadata.get("headers", ()))}),
         "backend.py": prelude + BACKEND.format(stem="demo-1.0", packed=packed),
         "pyproject.toml": PYPROJECT.format(list(needs)),
         **members,

@@ -11,6 +11,7 @@ from tests.support.trees import write_tree
 
 LINUX, WINDOWS = f"manylinux_2_17_{ARCH}", "win_amd64"
 SETTINGS = 'pythons = ["3.11", "3.12"]\n'
+ASIDES = ("needless-platform-tag", "description-absent")
 
 
 def classifiers(*versions):
@@ -39,7 +40,7 @@ class Project:
 
     def gate(self, *flags, static=True):
         self.result = self.wheellock("release", "check", "dist", "--format", "json", *["--static"] * static, *flags)
-        self.findings = [found for found in self.result.json["findings"] if found["code"] != "needless-platform-tag"]
+        self.findings = [found for found in self.result.json["findings"] if found["code"] not in ASIDES]
         return self.result.status, [found["code"] for found in self.findings]
 
     @property
@@ -412,3 +413,18 @@ def test_the_lock_of_an_example_that_uses_an_earlier_release_only_warns(project,
     project.lock("demo\n")
     project.wheel(requires=["helper>=2"])
     assert project.gate() == (0, ["lock-contradicts-wheel"] * 2)
+
+
+def test_without_pythons_the_classifiers_still_ask_for_a_floor(project):
+    (project.root / "wheellock.toml").write_text("")
+    project.wheel(requires_python=None, headers=classifiers("3.11", "3.12"))
+    assert project.gate() == (0, ["no-pythons", "requires-python"])
+
+
+def test_the_rules_that_are_not_set_up_show_only_under_verbose(project):
+    project.wheel()
+    plain, verbose = (
+        project.wheellock("release", "check", "dist", "--static", *flags).stdout for flags in ([], ["-v"])
+    )
+    assert plain.startswith("demo 2.0\n")
+    assert ("release.notes" in plain, "release.notes" in verbose) == (False, True)

@@ -6,6 +6,7 @@ import click
 
 from wheellock.cli.changes import carry_out, dry_run_option
 from wheellock.cli.running import reporting
+from wheellock.cli.verify import ignore_option, strict_option
 from wheellock.core.progress import Progress
 from wheellock.core.report import Report
 from wheellock.project.project import Project
@@ -16,7 +17,13 @@ _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 @click.group()
 def release() -> None:
-    """Prepare a release branch, and gate a release."""
+    """Prepare a release branch, and gate a release.
+
+    \b
+    Examples:
+      wheellock release pin --dry-run
+      wheellock release check dist
+    """
 
 
 @release.command()
@@ -40,13 +47,8 @@ def pin(project: Project, progress: Progress, dry_run: bool) -> Report:
 @release.command()
 @click.argument("dist", type=click.Path(path_type=Path))
 @click.option("--static", is_flag=True, help="Build, install and run nothing, and ask for no evidence.")
-@click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@click.option(
-    "--ignore",
-    metavar="CODE[:GLOB]",
-    multiple=True,
-    help='A finding to accept. " # reason" may follow. May be repeated.',
-)
+@strict_option
+@ignore_option
 @click.option(
     "--evidence",
     metavar="REPORT.json",

@@ -13,44 +13,57 @@ from wheellock.core.report import Report
 from wheellock.core.sizes import Size
 from wheellock.project.project import Project
 
+_LONGEST_TIMEOUT = 1_000_000
+
+strict_option = click.option("--strict", is_flag=True, help="Fail on warnings too.")
+ignore_option = click.option(
+    "--ignore",
+    metavar="CODE[:GLOB]",
+    multiple=True,
+    help='A finding to accept. Add " # reason" to say why. May be repeated.',
+)
+
+
+def _seconds(text: str) -> float:
+    if not 0 < (seconds := float(text)) <= _LONGEST_TIMEOUT:
+        raise ValueError(f"it must be above 0 and at most {_LONGEST_TIMEOUT:,}")
+    return seconds
+
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--static", is_flag=True, help="Only read the files: build, install and run nothing.")
-@click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@click.option("--max-size", type=SIZE, help="The limit for each wheel, such as 240MiB, in place of the settings'.")
-@click.option("--exclude", metavar="GLOB", multiple=True, help="A library that users supply. May be repeated.")
+@strict_option
+@click.option("--max-size", type=SIZE, help="The size limit for each file, such as 240MiB.")
 @click.option(
-    "--ignore",
-    metavar="CODE[:GLOB]",
-    multiple=True,
-    help='A finding to accept. " # reason" may follow. May be repeated.',
+    "--exclude", metavar="GLOB", multiple=True, help="A library that users install themselves. May be repeated."
 )
+@ignore_option
 @click.option(
     "--lock",
     metavar="FILE",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Try the pins of this lock too, not those of the project's own.",
+    help="Also install with this lock's pins. Default: the project's lock.",
 )
-@click.option("--no-lock", is_flag=True, help="Try only what a plain install gets.")
+@click.option("--no-lock", is_flag=True, help="Only install as users do, with no lock.")
 @click.option(
     "--import",
     "imports",
     metavar="MODULE",
     multiple=True,
-    help="Import this, not each top-level package. May be repeated.",
+    help="A module to import. Default: each top-level package. May be repeated.",
 )
 @click.option(
     "--bats",
     metavar="FILE",
     multiple=True,
     type=click.Path(path_type=Path),
-    help="A bats suite to run, in place of the settings'. May be repeated.",
+    help="A bats suite to run on each wheel. May be repeated.",
 )
 @click.option(
     "--timeout",
     metavar="SECONDS",
-    type=click.FloatRange(0, 1e6, min_open=True),
+    type=_seconds,
     help="The time limit for each import, script and snippet. Default: 120.",
 )
 @reporting

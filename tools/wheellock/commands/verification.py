@@ -1,6 +1,7 @@
 """The result of ``verify``, and how a report says it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import msgspec
 
@@ -9,6 +10,7 @@ from wheellock.core.findings import Finding, Severity, note
 from wheellock.core.report import Check, Report, Status
 from wheellock.core.sizes import human_size
 from wheellock.core.wording import count, few, listing
+from wheellock.wheels.verify.checks.table import static_codes
 from wheellock.wheels.verify.results import VerifiedFile
 from wheellock.wheels.verify.waivers import Waived, waiver_lines
 
@@ -16,7 +18,7 @@ from wheellock.wheels.verify.waivers import Waived, waiver_lines
 _MOST_LINES = 10
 
 
-class Verification(msgspec.Struct, frozen=True):
+class Verification(msgspec.Struct, frozen=True, dict=True):
     """What `verify` found: one entry for each file, in the order given."""
 
     files: Sequence[VerifiedFile]
@@ -27,12 +29,11 @@ class Verification(msgspec.Struct, frozen=True):
         # Only a note: each CI job sees a part of the release, and the waiver may be for another part.
         unused = self.unused_waivers(self.waived)
         notes = [note("waiver-unused", f"the waiver {each} matches no finding in these files") for each in unused]
-        heading = self._releases if len(self._releases) == 1 else []
         return Report(
             summary=self.summary,
             findings=self.findings + notes,
             checks=self.checks,
-            lines=[*heading, *self.lines, *waiver_lines(self.waived)],
+            lines=[*self.heading, *self.lines, *waiver_lines(self.waived)],
             details=self.details,
             data=self.data | {"waived": [each.as_json() for each in self.waived]},
             strict=self.strict,
@@ -54,7 +55,8 @@ class Verification(msgspec.Struct, frozen=True):
         """Those that match nothing. One for a live check is unused only if that ran for every file."""
         used = {each.waiver for each in waived}
         unused = [waiver for waiver in dict.fromkeys(self.waivers) if waiver not in used]
-        if not unused or all(file.live in ("passed", "failed") for file in self.files):
+        ran_live = all(file.live in ("passed", "failed") for file in self.files)
+        if ran_live or all(waiver.code in static_codes() for waiver in unused):
             return unused
         from wheellock.wheels.verify.catalogue import live_codes
 
@@ -66,6 +68,11 @@ class Verification(msgspec.Struct, frozen=True):
             "wheels": [file.as_json() for file in self.files if not file.is_sdist],
             "sdists": [file.as_json() for file in self.files if file.is_sdist],
         }
+
+    @property
+    def heading(self) -> list[str]:
+        """The project and its version, if there is just one. The other lines then leave them out."""
+        return self._releases if len(self._releases) == 1 else []
 
     @property
     def lines(self) -> list[str]:
@@ -87,14 +94,16 @@ class Verification(msgspec.Struct, frozen=True):
     def summary(self) -> str:
         files, total = self.files, self._total
         warnings = count_causes([finding for finding in self.findings if finding.severity is Severity.WARNING])
-        if unfinished := sum(file.incomplete for file in files):
-            return f"Could not finish checking {unfinished} of {total}. Mend the cause above and run it again."
+        if unfinished := sum(file.status is Status.UNABLE for file in files):
+            return f"Could not finish checking {unfinished} of {total}. Fix the cause above and run it again."
         if failed := sum(not file.ok for file in files):
             what = "errors and, under --strict, the warnings" if self.strict and warnings else "errors"
             return f"{failed} of {total} failed. Fix the {what} above, then verify again."
         tried = [file.live == "passed" for file in files]
-        whole = all(tried) and all(check.status is Status.PASSED for check in self.checks)
-        checks = "every check" if whole else "every check that ran" if any(tried) else "the static checks"
+        if all(tried) and all(check.status is Status.PASSED for check in self.checks):
+            checks = "every check"
+        else:
+            checks = "every check that ran" if any(tried) else "the static checks"
         return f"{total} passed {checks}" + (f", with {count(warnings, 'warning')}." if warnings else ".")
 
     @property
@@ -102,14 +111,13 @@ class Verification(msgspec.Struct, frozen=True):
         kinds = {"sdist" if file.is_sdist else "wheel" for file in self.files}
         return count(len(self.files), kinds.pop() if len(kinds) == 1 else "file")
 
-    @property
+    @cached_property
     def _releases(self) -> list[str]:
         contents = filter(None, (file.contents for file in self.files))
         return list(dict.fromkeys(f"{each.project} {each.version}" for each in contents))
 
     def _label(self, file: VerifiedFile) -> str:
-        """The report names the project and its version once, if there is just one."""
-        if not file.contents or len(self._releases) > 1:
+        if not (file.contents and self.heading):
             return file.path.name
         return "sdist" if file.is_sdist else file.path.stem.split("-", 2)[2]
 
@@ -129,7 +137,7 @@ def count_causes(findings: Sequence[Finding]) -> int:
 
 
 def _verdict(file: VerifiedFile) -> str:
-    return "ok" if file.ok else "UNABLE" if file.incomplete else "FAILED"
+    return "ok" if file.ok else file.status.upper()
 
 
 def _extent(file: VerifiedFile) -> str:

@@ -12,6 +12,7 @@ from wheellock.core.wording import did_you_mean, shown
 from wheellock.project.project import Project
 from wheellock.system.parallel import map_parallel
 from wheellock.wheels.model.scan import Scan
+from wheellock.wheels.verify.checks.table import static_codes
 from wheellock.wheels.verify.results import VerifiedFile
 from wheellock.wheels.verify.static import compare_with_wheels, verify_statically
 
@@ -50,15 +51,20 @@ def verify_files(
 
 def check_settings(settings: WheelSettings) -> None:
     """Refuse, before any work is done, a waiver of an unknown code and a suite that is not there."""
-    if settings.waivers:
-        from wheellock.wheels.verify.catalogue import all_rules
-
-        codes = [row.code for row in all_rules()]
-        for waiver in settings.waivers:
-            if waiver.code not in codes:
-                elsewhere = "docs/checks.md lists the codes. Those of the gate go under `release.ignore`."
-                message = f"verify has no check with the code {waiver.code!r} to ignore"
-                raise UsageError("settings", message, fix=did_you_mean(waiver.code, codes) or elsewhere)
+    for waiver in settings.waivers:
+        # The live checks are slow to import, so their codes are asked for last.
+        if waiver.code not in static_codes():
+            _check_live_code(waiver.code)
     for suite in settings.bats:
         if not suite.exists():
             raise UsageError("settings", f"the bats suite {shown(suite)} does not exist", fix="Correct the path.")
+
+
+def _check_live_code(code: str) -> None:
+    from wheellock.wheels.verify.catalogue import all_rules
+
+    codes = [row.code for row in all_rules()]
+    if code not in codes:
+        elsewhere = "docs/checks.md lists the codes. Those of the gate go under `release.ignore`."
+        message = f"verify has no check with the code {code!r} to ignore"
+        raise UsageError("settings", message, fix=did_you_mean(code, codes) or elsewhere)

@@ -30,6 +30,8 @@ class Check(msgspec.Struct, frozen=True):
     seconds: float | None = None
     output: str | None = None
     findings: tuple[Finding, ...] = ()
+    # A skip that people see only under -v.
+    minor: bool = False
 
 
 class Link(msgspec.Struct, frozen=True):
@@ -85,8 +87,8 @@ class Report(msgspec.Struct):
         self.findings.extend(found)
         self.checks.append(Check(name, subject, status, None, seconds, output, found))
 
-    def skip(self, name: str, subject: str, reason: str) -> None:
-        self.checks.append(Check(name, subject, Status.SKIPPED, reason))
+    def skip(self, name: str, subject: str, reason: str, *, minor: bool = False) -> None:
+        self.checks.append(Check(name, subject, Status.SKIPPED, reason, minor=minor))
 
     def unable(self, name: str, subject: str, cause: Finding) -> None:
         """Record a check that should have run and could not. The command will exit 3."""

@@ -9,11 +9,15 @@ from wheellock.core.report import SCHEMA, Report
 from wheellock.core.wording import shown
 from wheellock.report.view import View
 
+_CHECK_FIELDS = ("name", "subject", "status", "reason", "seconds", "output")
 _FINDING_FIELDS = ("code", "severity", "message", "path", "line", "fix")
 
 
 def render(report: Report, view: View) -> str:
-    checks = [msgspec.structs.asdict(c) | {"findings": [found.code for found in c.findings]} for c in report.checks]
+    checks = [
+        {field: getattr(check, field) for field in _CHECK_FIELDS} | {"findings": [each.code for each in check.findings]}
+        for check in report.checks
+    ]
     document = {
         "schema": SCHEMA,
         "ok": report.ok,

@@ -92,7 +92,7 @@ def skips(report: Report, view: View) -> list[str]:
     """One sentence for all that was skipped in the same way."""
     names: dict[tuple[str, str | None], list[str]] = {}
     for check in report.checks:
-        if check.status is Status.SKIPPED:
+        if check.status is Status.SKIPPED and (view.verbose or not check.minor):
             names.setdefault((check.subject, check.reason), []).append(check.name)
     subjects: dict[str, list[str]] = {}
     for (subject, reason), skipped in names.items():

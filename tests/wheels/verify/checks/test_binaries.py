@@ -227,3 +227,7 @@ class TestAcrossSystems:
         result = verified(PURE.retag("py3-none-android_24_x86_64").add("demo_pkg/liba.so", library("liba.so")))
         assert [check.name for check in result.checks if check.status == "skipped"] == ["platform", "extensions"]
         assert result.earned_tag is None
+
+
+def test_apple_silicon_has_no_tag_below_macos_11(expect):
+    expect(PURE.retag("py3-none-macosx_10_9_arm64"), "error tag-unusable macosx_11_0_arm64")

@@ -48,7 +48,7 @@ def entry(name, kind=tarfile.REGTYPE, target=""):
         ({"headers": ["Classifier: Nonesuch"]}, "classifier"),
         ({"headers": ["Provides-Dist: not a name"]}, "metadata-refused"),
         ({"headers": ["License-File: LICENSE"]}, "license-file-missing"),
-        ({"headers": ["", ".. nonesuch::"]}, "description-unrenderable"),
+        ({"headers": ["Description-Content-Type: text/x-rst", "", ".. nonesuch::"]}, "description-unrenderable"),
         ({"headers": ["", "# Demo", "", "Text."]}, "description-type"),
     ],
 )
@@ -114,3 +114,20 @@ def test_what_the_sdist_leaves_out_unless_a_build_may_write_it(tmp_path):
     wheel = build_wheel(tmp_path, files={f"demo/{name}.py": "" for name in modules})
     found = findings(wheel, build_sdist(tmp_path, {"demo/from_template.py.in": ""}))
     assert found == ["module-not-in-sdist demo.cli is in the wheel, and not in the sdist"]
+
+
+@pytest.mark.parametrize(("requires", "expected"), [([], 1), (["helpers"], 0)])
+def test_a_second_package_that_the_wheel_imports_must_be_packed(tmp_path, requires, expected):
+    files = {"demo/__init__.py": "def run():\n    import helpers.text\n"}
+    sdist = build_sdist(tmp_path, files | {"helpers/__init__.py": "", "unrelated/__init__.py": ""})
+    found = findings(build_wheel(tmp_path, files=files, requires=requires), sdist)
+    assert found == ["module-not-packed helpers is in the sdist, and not in the wheel"][:expected]
+
+
+@pytest.mark.parametrize(
+    ("headers", "words"),
+    [(["Description-Content-Type: text/plain"], "will be blank"), (["", "Text."], "no content type")],
+)
+def test_the_warnings_of_twine_are_notes(wheellock, tmp_path, headers, words):
+    result = wheellock("verify", "--static", "--strict", build_wheel(tmp_path, headers=headers))
+    assert (result.status, words in result.stdout) == (0, True)

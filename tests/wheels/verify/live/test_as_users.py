@@ -125,3 +125,52 @@ def test_a_lock_for_one_python_of_many_is_tried_under_that_python(verify, index,
     (tmp_path / "wheellock.toml").write_text(f'pythons = ["{OWN}", "{other_python}"]')
     (tmp_path / f"requirements_lock_{other_python.slug}.txt").write_text("lib==1.0\n")
     assert verify(requires=["lib"], code="from lib import new").messages.startswith("with the pins of")
+
+
+def test_an_undefined_symbol_is_found_behind_a_failed_import(verify):
+    files = {
+        f"demo/_solver{EXTENSION_SUFFIX}": extension("-s", name="_solver", head="int solve(void);", value="solve()")
+    }
+    result = verify(code="import undeclared\nfrom . import _solver", files=files, tag=MANYLINUX)
+    assert result.codes == ["import-failed", "extension-failed"]
+    assert "the symbol solve is undefined" in result.messages
+
+
+def test_an_sdist_that_builds_an_empty_wheel_does_not_pass_in_silence(wheellock, tmp_path):
+    path = build_sdist(tmp_path / "dist", packed=[])
+    assert wheellock("verify", path, "--format=json").codes == ["no-code"]
+
+
+def test_the_sdist_must_build_the_data_that_the_wheel_has(wheellock, tmp_path):
+    code = {"demo/__init__.py": ""}
+    build_wheel(tmp_path / "dist", files=code | {"demo/templates/page.html": ""}, requires_python=ONE_PYTHON)
+    build_sdist(tmp_path / "dist", code, requires_python=ONE_PYTHON)
+    [finding] = wheellock("verify", "dist", "--format=json").json["findings"]
+    assert (finding["code"], "demo/templates/" in finding["message"]) == ("data-not-in-sdist", True)
+
+
+def test_a_script_that_leads_nowhere_is_reported_once(verify):
+    files = {"demo-1.0.dist-info/entry_points.txt": "[console_scripts]\ndemo = demo.cli:main\n"}
+    assert verify(files=files, requires_python=ONE_PYTHON).codes == ["entry-point-missing"]
+
+
+DJANGO = {
+    "django/__init__.py": "def setup(): ...",
+    "django/core/exceptions.py": "class ImproperlyConfigured(Exception): ...",
+    "django/conf.py": "from django.core.exceptions import ImproperlyConfigured\n"
+    "class Settings:\n"
+    "    def configure(self, **values): self.__dict__.update(values)\n"
+    "    def __getattr__(self, name): raise ImproperlyConfigured('settings are not configured')\n"
+    "settings = Settings()",
+}
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"),
+    [("", (0, "passed")), ("settings.OF_THE_USER", (0, "skipped")), ("import undeclared", (1, "failed"))],
+)
+def test_a_django_app_is_imported_inside_a_project(verify, index, rest, expected):
+    index.wheel("django", files=DJANGO)
+    code = f"from django.conf import settings\nsettings.SECRET_KEY\n{rest}"
+    result = verify(code=code, requires=["django"], requires_python=ONE_PYTHON)
+    assert (result.status, *result.live) == expected

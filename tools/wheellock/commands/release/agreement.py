@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, canonicalize_version
 
-from wheellock.commands.release.model import ProjectRelease, ReleaseFile
-from wheellock.core.findings import Finding, error
+from wheellock.commands.release.model import NotApplicable, ProjectRelease, ReleaseFile
+from wheellock.core.findings import Finding, error, warning
 from wheellock.core.python import Python
 from wheellock.core.requirements import parse_requirement
 from wheellock.core.wording import few, listing
@@ -35,7 +35,10 @@ def disagreements(release: ProjectRelease) -> Iterator[Finding]:
 
 
 def requires_python(release: ProjectRelease) -> Iterator[Finding]:
-    pythons = release.required_pythons()
+    if not release.pythons:
+        yield from _unbounded(release)
+        return
+    pythons = release.pythons
     oldest = min([*pythons, *release.tested_pythons])
     fix = f'Set requires-python = ">={oldest.dotted}", with no bound below {pythons[-1].dotted}, and build again.'
     stated = {
@@ -50,9 +53,23 @@ def requires_python(release: ProjectRelease) -> Iterator[Finding]:
         if excluded := [python for python in pythons if not python.allowed_by(specifier)]:
             yield error("requires-python", f"Requires-Python {text} rules out {listing(excluded)}", file.path, fix=fix)
         if (older := Python(3, oldest.minor - 1)).allowed_by(specifier):
-            subject = f"Requires-Python {text}" if text else "having no Requires-Python"
-            message = f"{subject} lets in {older}, but the oldest of the project's Pythons is {oldest}"
+            cause = f"Requires-Python is {text}" if text else "there is no Requires-Python"
+            message = f"{cause}, so pip installs it on Python {older}, but the project supports {oldest} and later"
             yield error("requires-python", message, file.path, fix=fix)
+
+
+def _unbounded(release: ProjectRelease) -> Iterator[Finding]:
+    """Where the project names no Pythons, a wheel's classifiers still say where its support starts."""
+    wheels = [file for file in release.wheels if classified_pythons(file.contents)]
+    if not wheels:
+        raise NotApplicable("neither the project nor the classifiers name any Python")
+    for file in wheels:
+        oldest = min(classified_pythons(file.contents))
+        names_python_2 = any(":: Python :: 2" in each for each in file.metadata.get("classifiers", ()))
+        if not (file.metadata.get("requires_python") or names_python_2):
+            message = f"there is no Requires-Python, so pip also installs it on Pythons older than {oldest}"
+            fix = f'Set requires-python = ">={oldest.dotted}", and build again.'
+            yield warning("requires-python", message, file.path, fix=fix)
 
 
 def classifiers(release: ProjectRelease) -> Iterator[Finding]:
@@ -64,7 +81,8 @@ def classifiers(release: ProjectRelease) -> Iterator[Finding]:
             parts = (("lack", wanted - named), ("name", named - allowed))
             difference = " and ".join(f"{verb} {listing(sorted(each))}" for verb, each in parts if each)
             message = f"the classifiers {difference}, unlike the project's Pythons"
-            yield error("classifiers", message, file.path, fix="Run `wheellock python check`, and build again.")
+            fix = f"List {listing(sorted(wanted))} in the package's classifiers, and build again from this commit."
+            yield error("classifiers", message, file.path, fix=fix)
 
 
 def _leaves_open(file: ReleaseFile, field: str) -> bool:

@@ -42,7 +42,7 @@ def grid(release: ProjectRelease) -> Table | None:
 
 def _missing(release: ProjectRelease, place: Place, pythons: Sequence[Python]) -> Finding:
     message = f"{release.name} has no wheel for Python {listing(pythons)} on {place}"
-    fix = "Build it now: a release soon stops taking new files. If none is meant, say so in `release.absent`."
+    fix = "Build the missing wheels. If you ship none for this Python and platform, list it in `release.absent`."
     return error("wheel-missing", message, release.files[0].path.parent, fix=fix)
 
 

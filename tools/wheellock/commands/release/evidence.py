@@ -64,12 +64,11 @@ class LiveEvidence:
             elif source := self.passed_in(result):
                 report.judge("evidence", name, output=f"installed and imported, by {shown(source)}")
             elif static:
-                report.skip("live checks", name, "--static was given")
+                report.skip("live checks", name, "--static was given", minor=True)
             elif result.live == "skipped":
-                fix = "Run `wheellock verify --format json` where it can load, and give that report as --evidence."
-                report.judge(
-                    "evidence", name, [warning("not-imported", "nobody has imported this wheel", path, fix=fix)]
-                )
+                fix = "Run `wheellock verify --report FILE.json` on a machine that can load it, then pass --evidence."
+                untried = warning("not-imported", "this file has not been imported on any machine", path, fix=fix)
+                report.judge("evidence", name, [untried])
         return report
 
 

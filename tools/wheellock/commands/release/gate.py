@@ -102,7 +102,7 @@ def _check_pythons(project: Project) -> Report:
         return check_pythons(project)
     message = "the project names no Pythons, so a missing wheel would go unseen"
     report = Report(findings=[warning("no-pythons", message, fix="Set `pythons` in the settings.")])
-    report.skip("python check", "project", "the project names no Pythons")
+    report.skip("python check", "project", "the project names no Pythons", minor=True)
     return report
 
 

@@ -26,7 +26,7 @@ Item = TypeVar("Item")
 
 
 class NotApplicable(Exception):
-    """Raised by a rule that has nothing to go on, with the reason. The rule shows as skipped."""
+    """Raised by a rule that has nothing to go on, with the reason. The rule counts as skipped, and -v shows that."""
 
 
 class ReleaseFile:

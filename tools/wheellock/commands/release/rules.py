@@ -42,7 +42,7 @@ def recorded(report: Report, name: str, subject: str) -> Iterator[None]:
     try:
         yield
     except NotApplicable as reason:
-        report.skip(name, subject, str(reason))
+        report.skip(name, subject, str(reason), minor=True)
     except InputError as problem:
         report.judge(name, subject, [problem.finding])
     except CannotRunError as problem:

@@ -83,7 +83,12 @@ class GateResult(msgspec.Struct, frozen=True):
         return replace(
             self._judged(),
             summary=self._summary(),
-            lines=[*verification.lines, *waiver_lines(self.waived), *(f"wrote {shown(path)}" for path in written)],
+            lines=[
+                *verification.heading,
+                *verification.lines,
+                *waiver_lines(self.waived),
+                *(f"wrote {shown(path)}" for path in written),
+            ],
             details=[*verification.details, *self.details],
             tables=[*self.tables, *filter(None, map(grid, self.releases))],
             data=self.data | verification.data | {"waived": [each.as_json() for each in self.waived]},
@@ -96,7 +101,7 @@ class GateResult(msgspec.Struct, frozen=True):
         report = self._judged()
         subject = listing(f"{release.name} {release.version}" for release in self.releases) or "the files"
         if report.incomplete:
-            return f"Could not finish checking {subject}. Mend the cause above, and run it again."
+            return f"Could not finish checking {subject}. Fix the cause above and run it again."
         if problems := count_causes(list(filter(report.fails, self.findings))):
             return f"Do not release {subject}: fix the {count(problems, 'problem')} above."
         warnings = count_causes([finding for finding in self.findings if finding.severity is Severity.WARNING])

@@ -1,13 +1,19 @@
 """Reads entry_points.txt."""
 
-import configparser
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
-_TARGET = re.compile(r"(?P<module>[\w.-]+)\s*(?::\s*(?P<attribute>[\w.]+)\s*)?(?:\[(?P<extras>.*)\])?")
+_TARGET = re.compile(
+    r"""
+    (?P<module> [\w.-]+ ) \s*
+    (?: : \s* (?P<attribute> [\w.]+ ) \s* )?
+    (?: \[ (?P<extras> .* ) \] )?
+    """,
+    re.VERBOSE,
+)
 
 
 class EntryPoint(NamedTuple):
@@ -27,7 +33,13 @@ class EntryPoint(NamedTuple):
 
 def parse_entry_points(content: bytes) -> Iterator[EntryPoint]:
     """Raises ValueError unless the content is INI in UTF-8."""
-    parser = _CaseSensitiveParser(delimiters=("=",))
+    if not content:
+        return
+    import configparser
+
+    parser = configparser.RawConfigParser(delimiters=("=",))
+    # Installers keep the case of names.
+    parser.optionxform = str  # type: ignore[assignment,method-assign]
     try:
         parser.read_string(content.decode(), "entry_points.txt")
     except configparser.Error as problem:
@@ -37,10 +49,3 @@ def parse_entry_points(content: bytes) -> Iterator[EntryPoint]:
             module, attribute, extras = match.groups() if (match := _TARGET.fullmatch(value)) else (None,) * 3
             wanted = frozenset(map(canonicalize_name, re.findall(r"[\w.-]+", extras or "")))
             yield EntryPoint(group, name, value, module, attribute, wanted)
-
-
-class _CaseSensitiveParser(configparser.RawConfigParser):
-    """An INI parser that keeps the case of keys, as installers do."""
-
-    def optionxform(self, optionstr: str) -> str:
-        return optionstr

@@ -86,14 +86,21 @@ class Installation:
     def source(self, module: str) -> bytes | None:
         """None for a module that is absent, compiled, or too large to be worth searching."""
         member = self.modules.get(module, "")
-        return self.scan.read(member) if self._is_readable(member) else None
+        if not self._is_readable(member):
+            return None
+        return self.scan.sources.get(member) or self.scan.read(member)
 
     def sources(self) -> Iterator[tuple[str, bytes]]:
         """Each module that has a ``source`` and a name that can be imported, with that source."""
         with open_wheel(self.scan.path) as file:
-            for module, member in self.modules.items():
-                if self._is_readable(member) and module.replace(".", "_").isidentifier():
-                    yield module, b"".join(chunks(file, self.scan.members[member]))
+            for module, member in self._searchable_modules.items():
+                kept = self.scan.sources.get(member)
+                yield module, b"".join(chunks(file, self.scan.members[member])) if kept is None else kept
+
+    @cached_property
+    def _searchable_modules(self) -> dict[str, str]:
+        readable = ((module, member) for module, member in self.modules.items() if self._is_readable(member))
+        return {module: member for module, member in readable if module.replace(".", "_").isidentifier()}
 
     def _is_readable(self, member: str) -> bool:
         return member.endswith(".py") and self.scan.members[member].size <= _LARGEST_SOURCE

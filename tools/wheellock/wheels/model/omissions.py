@@ -2,14 +2,18 @@
 
 import posixpath
 import re
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
-from wheellock.wheels.model.imports import is_for_developers, own_packages
+from packaging.utils import canonicalize_name
+
+from wheellock.wheels.model.imports import is_for_developers, is_stray, own_packages
 from wheellock.wheels.model.wheel import Wheel
 
 _MODULE = re.compile(r"\.(?:py|so|pyd)$")
+_TOP_LEVEL = re.compile(r"(?P<name>\w+)(?:/__init__)?\.py")
 # What goes into a build, or is there for those who read the source.
 _NOT_NEEDED_AT_RUN_TIME = re.compile(
     r"""
@@ -27,6 +31,7 @@ _QUOTED_PATH = re.compile(rb"""["']([\w./-]{3,200})["']""")
 def paths_once_installed(files: Collection[str], wheel: Wheel) -> set[str]:
     """The files of a source tree that lie in the wheel's packages, under the paths that they would be installed at."""
     paths: set[str] = set()
+    homes: set[str] = set()
     for package in own_packages(wheel):
         folder = package.replace(".", "/") + "/"
         # The package may lie under src/, or have copies among tests. The one that shares most with the wheel counts.
@@ -34,7 +39,26 @@ def paths_once_installed(files: Collection[str], wheel: Wheel) -> set[str]:
         shared = Counter(start for start, path in candidates if path in wheel.installed)
         home = max(sorted(shared, key=len), key=shared.__getitem__, default=None)
         paths.update(path for start, path in candidates if start == home)
-    return paths
+        if home is not None:
+            homes.add(home and f"{home}/")
+    return paths.union(*(_imported_neighbours(files, home, wheel) for home in homes))
+
+
+def _imported_neighbours(files: Collection[str], home: str, wheel: Wheel) -> set[str]:
+    """The packages and modules beside the wheel's own that it imports, and that neither it nor a dependency has."""
+    beside = (_TOP_LEVEL.fullmatch(file.removeprefix(home)) for file in files if file.startswith(home))
+    candidates = {match["name"]: match[0] for match in beside if match}
+    declared = {canonicalize_name(each.name) for each in wheel.requirements}
+
+    def is_absent(name: str) -> bool:
+        is_supplied = wheel.supplies(name) or canonicalize_name(name) in declared or name in sys.stdlib_module_names
+        return not (is_supplied or is_stray(wheel, name) or is_for_developers(name))
+
+    if not (absent := list(filter(is_absent, candidates))):
+        return set()
+    statement = re.compile(rf"(?m)^[ \t]*(?:from|import) ({'|'.join(absent)})\b".encode())
+    sources = (source for module, source in wheel.sources() if not is_for_developers(module))
+    return {candidates[name.decode()] for source in sources for name in statement.findall(source)}
 
 
 def _splits(file: str, folder: str) -> Iterator[tuple[str, str]]:

@@ -20,7 +20,9 @@ class WheelProblem(msgspec.Struct, frozen=True):
     tolerable: bool = False
     # Problems that share this are one thing to mend, and are shown as one.
     cause: str | None = None
+    # It harms no user, so it is a note, which does not fail even under --strict.
+    is_remark: bool = False
 
     def finding(self, wheel: Path) -> Finding:
-        severity = Severity.WARNING if self.tolerable else Severity.ERROR
+        severity = Severity.NOTE if self.is_remark else Severity.WARNING if self.tolerable else Severity.ERROR
         return Finding(self.code, severity, self.message, wheel, fix=self.fix)

@@ -1,6 +1,7 @@
 """What Python source imports and defines, found without running it."""
 
 import ast
+import builtins
 import re
 import threading
 import warnings
@@ -16,7 +17,7 @@ _parsing = threading.Lock()
 
 def unconditional_imports(package: str, source: bytes) -> Iterator[tuple[str, list[str]]]:
     """Each module that the source always imports, with the names that it takes from it. It lies in ``package``."""
-    for statement in _parse(source).body:
+    for statement in parse(source).body:
         if isinstance(statement, ast.Import):
             yield from ((alias.name, []) for alias in statement.names)
         elif isinstance(statement, ast.ImportFrom):
@@ -39,7 +40,7 @@ def absolute_name(name: str, package: str) -> str:
 
 def imported_names(source: bytes) -> Iterator[tuple[str, bool]]:
     """Each part of each name in an import, and whether the code carries on where that import fails."""
-    pending: list[tuple[ast.AST, bool]] = [(_parse(source), False)]
+    pending: list[tuple[ast.AST, bool]] = [(parse(source), False)]
     while pending:
         node, guarded = pending.pop()
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -51,8 +52,39 @@ def imported_names(source: bytes) -> Iterator[tuple[str, bool]]:
 
 def defined_names(source: bytes) -> set[str] | None:
     """Every name that some statement binds, or None where the source cannot be parsed."""
-    module = _parse(source)
+    module = parse(source)
     return None if module is _UNPARSED else set(filter(None, map(_bound_name, ast.walk(module))))
+
+
+def is_main_guard(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
+            return True
+    return False
+
+
+def undefined_in_main(source: bytes) -> dict[str, int]:
+    """The names that a block for ``python -m`` uses and that nothing in the module binds, with the line of each."""
+    module = parse(source)
+    known = {*map(_bound_name, ast.walk(module)), *dir(builtins)}
+    used = (node for block in filter(is_main_guard, module.body) for node in ast.walk(block))
+    names = (node for node in used if isinstance(node, ast.Name) and not node.id.startswith("__"))
+    return {name.id: name.lineno for name in names if name.id not in known}
+
+
+def only_describes_itself(source: bytes) -> bool:
+    """Whether a module has nothing but a docstring and constants such as ``__version__``."""
+
+    def is_description(statement: ast.stmt) -> bool:
+        match statement:
+            case ast.Expr(ast.Constant()):
+                return True
+            case ast.Assign([ast.Name(name)], ast.Constant()):
+                return name.startswith("__")
+        return False
+
+    module = parse(source)
+    return module is not _UNPARSED and all(map(is_description, module.body))
 
 
 def _bound_name(node: ast.AST) -> str | None:
@@ -60,6 +92,8 @@ def _bound_name(node: ast.AST) -> str | None:
         return node.asname or node.name.partition(".")[0]
     if isinstance(node, ast.Name):
         return node.id if isinstance(node.ctx, ast.Store) else None
+    if isinstance(node, ast.arg):
+        return node.arg
     return getattr(node, "name", None)
 
 
@@ -69,7 +103,8 @@ def _carries_on(handler: ast.ExceptHandler) -> bool:
     return catches and not any(isinstance(node, ast.Raise) for node in ast.walk(handler))
 
 
-def _parse(source: bytes) -> ast.Module:
+def parse(source: bytes) -> ast.Module:
+    """An empty module where the source cannot be parsed."""
     try:
         with _parsing, warnings.catch_warnings(action="ignore"):
             return ast.parse(source)

@@ -1,5 +1,6 @@
 """What `verify` found, as values."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -50,12 +51,12 @@ class VerifiedFile(msgspec.Struct, frozen=True):
         return [finding for check in self.checks for finding in check.findings]
 
     @property
-    def incomplete(self) -> bool:
-        return any(check.status is Status.UNABLE for check in self.checks)
+    def status(self) -> Status:
+        return worst_status(self.checks)
 
     @property
     def ok(self) -> bool:
-        return all(check.status in (Status.PASSED, Status.SKIPPED) for check in self.checks)
+        return self.status is Status.PASSED
 
     def as_json(self) -> dict[str, object]:
         """Its entry of ``wheels`` or ``sdists`` in the JSON report, which the gate reads back as evidence."""
@@ -67,3 +68,9 @@ class VerifiedFile(msgspec.Struct, frozen=True):
             "ok": self.ok,
             "live": self.live,
         }
+
+
+def worst_status(checks: Iterable[Check]) -> Status:
+    """Unable if any check is, else failed if any is, else passed. Skips do not count."""
+    statuses = {check.status for check in checks}
+    return next((each for each in (Status.UNABLE, Status.FAILED) if each in statuses), Status.PASSED)

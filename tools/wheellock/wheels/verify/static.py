@@ -29,9 +29,11 @@ def verify_statically(
             if isinstance(source, Path) and SDIST_SUFFIX.search(path.name):
                 contents = _check_sdist(Sdist(path, settings), recorder)
             else:
-                scan = scan_wheel(source) if isinstance(source, Path) else source
+                scan = scan_wheel(source, keep_sources=True) if isinstance(source, Path) else source
                 sha256 = scan.sha256
                 contents = _check_wheel(AuditedWheel(scan, settings), recorder)
+                # The result outlives the checks, and a release may have a hundred wheels.
+                scan.sources.clear()
             sha256 = sha256 or file_sha256(path)
     except InputError as problem:
         recorder.refuse("archive", problem.finding)

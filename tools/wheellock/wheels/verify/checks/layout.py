@@ -10,6 +10,7 @@ from wheellock.wheels.binaries.names import is_library_name
 from wheellock.wheels.model.distinfo import installed_path
 from wheellock.wheels.model.imports import is_stray
 from wheellock.wheels.model.problem import WheelProblem
+from wheellock.wheels.model.sources import only_describes_itself
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, WARNING, defect, rule
 
@@ -30,7 +31,7 @@ _LEAVE_OUT = "Leave it out of the build: clean the tree, or narrow the package d
 @rule(
     "no-code",
     WARNING,
-    "The wheel installs no module, stub, binary or .data folder.",
+    "The wheel installs no module, stub, binary or .data folder, or only an `__init__.py` with a version in it.",
     "Correct the backend's package discovery. For a package that only has dependencies or data, ignore this code.",
 )
 def no_code(wheel: Wheel) -> Iterator[WheelProblem]:
@@ -39,6 +40,16 @@ def no_code(wheel: Wheel) -> Iterator[WheelProblem]:
         yield defect(f"the wheel is empty: it has no code, no module or package, only {wheel.dist_info}")
     elif not (wheel.scan.binaries or wheel.extensions or has_sources):
         yield defect(f"the wheel has no code, no module or package, only {few(wheel.files)}")
+    elif _is_hollow(wheel):
+        yield defect(f"the wheel has no code but a version or a docstring, in {few(wheel.files)}")
+
+
+def _is_hollow(wheel: Wheel) -> bool:
+    """So it is when the backend finds the top package and none below. A package of dependencies is meant to be."""
+    if wheel.has_dependencies or not all(name.endswith("/__init__.py") for name in wheel.files):
+        return False
+    sources = [source for _, source in wheel.sources()]
+    return len(sources) == len(wheel.files) and any(sources) and all(map(only_describes_itself, sources))
 
 
 @rule(

@@ -122,6 +122,10 @@ def unusable_tags(wheel: Wheel) -> Iterator[WheelProblem]:
     for tag in name.platforms:
         if (match := MACOS_TAG.fullmatch(tag)) and int(match[1]) > 10 and int(match[2]):
             yield defect(f"no installer matches {tag}; it would be macosx_{match[1]}_0_{match[3]}")
+        elif match and int(match[1]) == 10 and match[3] == "arm64":
+            is_served = any(other.endswith(("_0_arm64", "_universal2")) for other in name.platforms)
+            message = f"no installer matches {tag}; Apple silicon starts at macosx_11_0_arm64"
+            yield defect(message, tolerable=is_served)
     pair = f"{'.'.join(name.pythons)}-{'.'.join(name.abis)}"
     if name.platforms == ("any",) and "none" not in name.abis:
         yield defect(f"no installer matches {pair}-any, because an ABI needs a platform")

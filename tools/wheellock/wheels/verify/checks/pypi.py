@@ -16,7 +16,7 @@ from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.platforms.macos.audit import ARCHITECTURES
 from wheellock.wheels.verify.checks.archive import FATAL_FLAWS
 from wheellock.wheels.verify.checks.metadata import ESSENTIAL_FIELDS, field_errors
-from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Rule, as_problem, defect, rule
+from wheellock.wheels.verify.checks.rule import ERROR, NOTE, WARNING, Rule, as_problem, defect, rule
 
 _LINUX_ARCHITECTURES = "x86_64|i686|aarch64|armv7l|ppc64le|s390x"
 _ACCEPTED_PLATFORMS = re.compile(
@@ -152,28 +152,15 @@ def refused_fields(file: Distribution) -> Iterator[WheelProblem]:
 
 @rule(
     "metadata-unrecognised",
-    WARNING,
-    "A field is unknown, repeated, or newer than Metadata-Version. twine refuses to upload that; some tools do not.",
+    ERROR,
+    "A field is unknown, repeated, or newer than Metadata-Version, so twine refuses to upload the file.",
     "Build with a recent version of the backend.",
 )
 def unrecognised_fields(file: Distribution) -> Iterator[WheelProblem]:
-    from packaging.metadata import Metadata
-
     for field in file.unparsed_metadata:
         if field.replace("-", "_") not in ESSENTIAL_FIELDS:
             yield defect(f"{file.metadata_file}: the field {field!r} is unknown, repeated or malformed")
-    # setuptools wrote License-File for years before it was a standard, and upload tools allow for that.
-    skipped = ("license_files", "requires_dist", "description")
-    try:
-        Metadata.from_raw(cast(Any, {key: value for key, value in file.metadata.items() if key not in skipped}))
-    except ExceptionGroup as group:
-        yield from (
-            defect(f"{file.metadata_file}: {text}")
-            for text in sorted(map(str, group.exceptions))
-            if "introduced" in text
-        )
-    except RecursionError:
-        return
+    yield from (defect(f"{file.metadata_file}: {text}") for text in _fields_too_new(file))
 
 
 @rule(
@@ -223,6 +210,22 @@ def description_type(file: Distribution) -> Iterator[WheelProblem]:
         yield defect("the description (README) looks like Markdown, and has no Description-Content-Type")
 
 
+@rule(
+    "description-absent",
+    NOTE,
+    "There is no description, or it has no content type. `twine check` warns of both, and PyPI accepts both.",
+    "Name the README in the `readme` key of pyproject.toml, or set long_description and its content type.",
+)
+def description_absent(file: Distribution) -> Iterator[WheelProblem]:
+    text = file.metadata.get("description", "").strip()
+    if "name" not in file.metadata:
+        return  # The metadata cannot be read at all, which is reported.
+    if text in ("", "UNKNOWN"):
+        yield defect("there is no description, so the project's page on PyPI will be blank")
+    elif "description_content_type" not in file.metadata and not _MARKDOWN.search(text):
+        yield defect("the description has no content type, so PyPI reads it as reStructuredText")
+
+
 @rule("script-name", ERROR, "A script's name has more than letters, digits, dots, dashes and underscores.", _CORRECT)
 def script_names(wheel: Wheel) -> Iterator[WheelProblem]:
     for entry in wheel.entry_points:
@@ -254,3 +257,17 @@ def _url_errors(file: Distribution) -> Iterator[str]:
     for field, address in urls.items():
         if not _URL.fullmatch(address or ""):
             yield f"{file.metadata_file}: {field} {address!r} is not a valid http or https URL"
+
+
+def _fields_too_new(file: Distribution) -> list[str]:
+    from packaging.metadata import Metadata
+
+    # setuptools wrote License-File for years before it was a standard, and upload tools allow for that.
+    fields = {key: value for key, value in file.metadata.items() if key != "license_files"}
+    # Only the presence of a field matters here, and the requirements are slow to parse again.
+    fields |= {"requires_dist": []} if "requires_dist" in fields else {}
+    try:
+        Metadata.from_raw(cast(Any, fields))
+    except ExceptionGroup as group:
+        return sorted(text for text in map(str, group.exceptions) if "introduced" in text)
+    return []

@@ -5,16 +5,21 @@ import sys
 from collections.abc import Iterator
 from functools import cache, partial
 
+from msgspec.structs import replace
+
 from wheellock.core.wording import count
 from wheellock.wheels.model.entry_points import EntryPoint
-from wheellock.wheels.model.imports import is_for_developers, package_of
+from wheellock.wheels.model.imports import is_for_developers, own_packages, package_of
 from wheellock.wheels.model.problem import WheelProblem
-from wheellock.wheels.model.sources import defined_names, likely_imports, unconditional_imports
+from wheellock.wheels.model.sources import defined_names, likely_imports, unconditional_imports, undefined_in_main
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, WARNING, defect, rule
 
 # With any of these, a module can have names or submodules that its text does not show.
-_DYNAMIC_NAMES = re.compile(rb"import\s*\*|__getattr__|globals\(|locals\(|vars\(|setattr\(|exec\(|sys\.modules|lazy")
+_DYNAMIC_NAMES = re.compile(
+    rb"import \s* \* | __getattr__ | sys\.modules | lazy | (?: globals | locals | vars | setattr | exec ) \(",
+    re.VERBOSE,
+)
 _DYNAMIC_MODULES = re.compile(rb"__path__|sys\.modules|meta_path|declare_namespace")
 
 
@@ -47,15 +52,17 @@ def entry_point_targets(wheel: Wheel) -> Iterator[WheelProblem]:
         if not entry.module or entry.module.partition(".")[0] in sys.stdlib_module_names:
             continue
         start = f"the entry point {entry.name} = {entry.value} in [{entry.group}] leads nowhere"
+        # Without a colon, a plug-in's value may mean anything to the program that reads it.
+        has_no_other_source = entry.attribute and not (entry.extras or _reaches_further(wheel))
         if wheel.supplies(entry.module):
             if name := _absent_attribute(wheel, entry, names_in(entry.module)):
                 member = wheel.modules[entry.module]
-                yield defect(f"{start}: {member} does not define {name}", member)
-        # Without a colon, a plug-in's value may mean anything to the program that reads it.
-        elif _should_hold(wheel, entry.module) or (entry.attribute and not (entry.extras or _reaches_further(wheel))):
+                yield replace(defect(f"{start}: {member} does not define {name}", member), cause=entry.value)
+        elif has_no_other_source or _should_hold(wheel, entry.module):
             path = entry.module.replace(".", "/") + ".py"
             shared = not entry.is_script and (wheel.has_dependencies or not entry.attribute)
-            yield defect(f"{start}: the wheel has no module {entry.module} ({path})", path, tolerable=shared)
+            message = f"{start}: the wheel has no module {entry.module} ({path})"
+            yield replace(defect(message, path, tolerable=shared), cause=entry.value)
 
 
 @rule(
@@ -80,6 +87,23 @@ def own_imports(wheel: Wheel) -> Iterator[WheelProblem]:
         first, *others = sorted(set(members), key=lambda member: (member.count("/"), member))
         also = f", as {'does' if len(others) == 1 else 'do'} {count(len(others), 'other module')}" if others else ""
         yield defect(f"{first} imports {missing}, which is not in the wheel{also}", first)
+
+
+@rule(
+    "main-broken",
+    WARNING,
+    "A module that users run with `python -m` uses a name that it never defines in its `__main__` block.",
+    "Call the function that the module has, or remove the block.",
+)
+def main_blocks(wheel: Wheel) -> Iterator[WheelProblem]:
+    scripts = (entry.module for entry in wheel.entry_points if entry.is_script and entry.module)
+    runnable = {*scripts, *(module for module in wheel.modules if module.endswith(".__main__")), *own_packages(wheel)}
+    for module in sorted(runnable):
+        source = wheel.source(module) or b""
+        if b"__main__" in source and not _DYNAMIC_NAMES.search(source):
+            member, command = wheel.modules[module], f"python -m {module.removesuffix('.__main__')}"
+            for name, line in undefined_in_main(source).items():
+                yield defect(f"{member}, line {line}: `{command}` fails, because {name} is not defined", member)
 
 
 def _outermost_missing(wheel: Wheel, module: str) -> str:

@@ -1,7 +1,9 @@
 """What a rule is: one row of the table of checks."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from functools import cache
+from types import ModuleType
+from typing import Generic, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -9,7 +11,7 @@ from msgspec.structs import replace
 from wheellock.core.findings import Finding, Severity
 from wheellock.wheels.model.problem import WheelProblem
 
-ERROR, WARNING = Severity.ERROR, Severity.WARNING
+ERROR, WARNING, NOTE = Severity.ERROR, Severity.WARNING, Severity.NOTE
 
 Checked_contra = TypeVar("Checked_contra", contravariant=True)
 
@@ -26,8 +28,8 @@ class Rule(msgspec.Struct, frozen=True):
         return self._own(defect(message, member, tolerable))
 
     def _own(self, found: WheelProblem) -> WheelProblem:
-        tolerable = found.tolerable or self.severity is WARNING
-        return replace(found, code=self.code, fix=self.fix, tolerable=tolerable)
+        tolerable = found.tolerable or self.severity is not ERROR
+        return replace(found, code=self.code, fix=self.fix, tolerable=tolerable, is_remark=self.severity is NOTE)
 
 
 class StaticRule(Rule, Generic[Checked_contra], frozen=True):
@@ -59,7 +61,8 @@ def as_problem(flaw: Finding) -> WheelProblem:
     return WheelProblem(flaw.code, None, flaw.message, flaw.fix)
 
 
-def rules_in(module: Any) -> list[Rule]:
+@cache
+def rules_in(module: ModuleType) -> list[Rule]:
     """A rule joins the table by being defined in a module, alone or in a tuple."""
     values = (each for value in vars(module).values() for each in (value if isinstance(value, tuple) else [value]))
     return [value for value in values if isinstance(value, Rule)]

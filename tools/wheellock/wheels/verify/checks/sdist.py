@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 from packaging.version import Version
 
+from wheellock.wheels.binaries.names import is_library_name
 from wheellock.wheels.model.imports import is_for_developers
-from wheellock.wheels.model.omissions import common_omissions, paths_once_installed
+from wheellock.wheels.model.omissions import Omissions, common_omissions, paths_once_installed
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.sdist import Sdist
 from wheellock.wheels.model.wheel import Wheel
@@ -32,10 +33,17 @@ MODULE_NOT_IN_SDIST = Rule(
     "A public module of the wheel has no source in the sdist, so a wheel that is built from that may lack it.",
     "Pack it in the sdist. If the build generates it, waive this for that module.",
 )
+DATA_NOT_IN_SDIST = Rule(
+    "data-not-in-sdist",
+    WARNING,
+    "The released wheel has a data file that the package needs, and the wheel that is built from the sdist does not.",
+    "Pack it in the sdist. With setuptools, list it in MANIFEST.in.",
+)
 DATA_NOT_PACKED = Rule(
     "data-not-packed",
     WARNING,
-    "The same for `py.typed`, `templates/`, `static/`, `locale/`, or a file or folder that the package's code names.",
+    "The sdist (or, for the gate, the project) has `py.typed`, `templates/`, `static/`, `locale/`, or a file that the "
+    "package's code names, and no wheel does.",
     "List it in the backend's package data.",
 )
 
@@ -92,6 +100,19 @@ def compare(sdist: Sdist, wheels: Sequence[Wheel]) -> Iterator[WheelProblem]:
         yield DATA_NOT_PACKED.problem(f"{path} is in the sdist, and not in the wheel", path)
     for module in _only_in_wheel(wheels[0], paths[0], sdist):
         yield MODULE_NOT_IN_SDIST.problem(f"{module} is in the wheel, and not in the sdist", module)
+
+
+def compare_built(sdist: Sdist, built: Wheel, released: Sequence[Wheel]) -> Iterator[WheelProblem]:
+    """What the released wheels have, and users who build from the sdist do not get. Extensions may be optional."""
+    paths = set.intersection(*(paths_once_installed(wheel.installed, wheel) for wheel in released))
+    omissions = Omissions(built, {path for path in paths if not is_library_name(path)})
+    reported = set(_only_in_wheel(released[0], paths_once_installed(sdist.files, released[0]), sdist))
+    ending = "is in the released wheel, and not in the one that the sdist builds"
+    for module in omissions.modules:
+        if module not in reported and not _GENERATED.search(module.rpartition(".")[2]):
+            yield MODULE_NOT_IN_SDIST.problem(f"{module} {ending}", module)
+    for path in omissions.data_files():
+        yield DATA_NOT_IN_SDIST.problem(f"{path} {ending}", path)
 
 
 def _only_in_wheel(wheel: Wheel, in_sdist: Collection[str], sdist: Sdist) -> Iterator[str]:

@@ -52,8 +52,10 @@ class _Diagnostic(msgspec.Struct):
 )
 def new_syntax(wheel: Wheel) -> Iterator[WheelProblem]:
     pythons = sorted({Python(*python.version) for python in promised_pythons(wheel)})
-    # A wheel for one Python was built by that Python, and the live import tries it there.
-    if len(pythons) < 2 or pythons[0] > _NEWEST_GRAMMAR:
+    if not pythons or pythons[0] > _NEWEST_GRAMMAR:
+        return
+    # Where each Python has its own wheel they share their source, so the one for the oldest speaks for all.
+    if len(pythons) == 1 and Python(3, pythons[0].minor - 1).allowed_by(wheel.requires_python):
         return
     oldest = max(pythons[0], _OLDEST_GRAMMAR)
     faults = _first_faults(wheel, oldest)

@@ -9,6 +9,7 @@ from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.platforms.tolerated_libraries import InstalledDependencies, with_tolerance
 from wheellock.wheels.verify.checks import (
     archive,
+    data,
     extensions,
     layout,
     metadata,
@@ -28,6 +29,7 @@ STATIC = {
     "metadata": metadata,
     "layout": layout,
     "references": references,
+    "data": data,
     "syntax": syntax,
     "programs": programs,
     "platform": platform,
@@ -50,8 +52,22 @@ FOR_SDISTS: dict[str, list[StaticRule[Sdist]]] = {
         pypi.license_files,
         pypi.description,
         pypi.description_type,
+        pypi.description_absent,
     ],
 }
+# A wheel that a user builds from the sdist is never uploaded or copied, so only what it holds matters.
+FOR_BUILT_WHEELS: list[StaticRule[AuditedWheel]] = [
+    layout.no_code,
+    references.entry_point_targets,
+    references.own_imports,
+    data.data_files,
+    syntax.new_syntax,
+    programs.execute_bits,
+]
+
+
+def static_codes() -> set[str]:
+    return {row.code for module in (*STATIC.values(), sdist) for row in rules_in(module)}
 
 
 def problems_in(module: ModuleType, wheel: AuditedWheel) -> Iterator[WheelProblem]:

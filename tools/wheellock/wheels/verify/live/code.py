@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
+from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from wheellock.wheels.binaries.names import is_excluded
@@ -58,7 +59,8 @@ class CodeChecks:
             if lacking := entry.extras.difference(extras):
                 yield Step(name, skip_reason=f"it needs the extra {min(lacking)}")
             else:
-                yield self._load(SCRIPT_FAILED, name, [entry.module, *entry.attribute.split(".")], secondary=True)
+                step = self._load(SCRIPT_FAILED, name, [entry.module, *entry.attribute.split(".")], secondary=True)
+                yield replace(step, static_cause=entry.value)
 
     def run_snippets(self) -> Iterator[Step]:
         for number, snippet in enumerate(self._wheel.settings.snippets, 1):
@@ -73,12 +75,14 @@ class CodeChecks:
         self._hung = ending.done.timed_out
         if ending.loaded:
             return Step(name, (), ending.done.seconds, ending.output)
+        if ending.wants_django_project:
+            return Step(name, skip_reason="it loads only in a Django project that is set up for it")
         for library in ending.missing_libraries:
             if is_excluded(library, self._wheel.settings.exclude):
                 reason = f"it needs {library}, which is excluded on purpose and is not on this machine"
                 return Step(name, skip_reason=reason)
         if rule is SCRIPT_FAILED and str(ending) in self._failed_imports:
-            return Step("scripts", skip_reason="they fail as the import does")
+            return Step("scripts", skip_reason="the package does not import")
         tolerable = secondary and self._lacks_extra(target[0], ending)
         if rule is IMPORT_FAILED and not tolerable:
             self._failed_imports.add(str(ending))

@@ -1,10 +1,12 @@
 """Loads every extension module of the installed wheel, also those that importing its packages does not reach."""
 
 import re
+import time
 from collections.abc import Collection, Iterator, Sequence
 
 from wheellock.core.wording import count, few
 from wheellock.wheels.binaries.names import is_excluded
+from wheellock.wheels.model.distinfo import installed_path
 from wheellock.wheels.model.imports import import_guards, is_for_developers, own_packages
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.wheel import Wheel
@@ -16,7 +18,7 @@ EXTENSION_FAILED = Rule(
     "extension-failed",
     ERROR,
     "An extension module cannot be loaded, or crashes. A warning where the package allows for that, where the "
-    "module is private and nothing imports it, or where it fails in Python code.",
+    "module is private and nothing imports it, where it fails in Python code, or where the package does not import.",
     "Link it with every library that it calls, or leave it out of the wheel.",
 )
 
@@ -34,9 +36,26 @@ for module in modules:
     os.write(1, ("\\nwheellock: %s %s\\n" % (module, outcome)).encode(errors="replace"))
 """
 _OUTCOME = re.compile(r"(?m)^wheellock: (\S+) (ok|failed.*)$")
+# The loader alone, without the packages above the extension. Python's own symbols are there already.
+_OPEN_ALL = """
+import ctypes, os, sys, sysconfig
+for module, path in zip(sys.argv[1::2], sys.argv[2::2]):
+    try:
+        ctypes.CDLL(os.path.join(sysconfig.get_path("platlib"), path))
+    except OSError as problem:
+        os.write(1, ("\\nwheellock: %s failed %s\\n" % (module, " ".join(str(problem).split()))).encode())
+"""
+_UNDEFINED_SYMBOL = re.compile(r"(?:undefined symbol:|symbol not found in flat namespace) '?([\w.$]+)")
 _REFUSED_BY_LOADER = re.compile(
-    r"undefined symbol|[Ss]ymbol not found|cannot open shared object|Error (?:loading|relocating)|DLL load failed"
-    r"|dlopen\(|version `[^']+' not found|ELF|executable stack|does not define module export function"
+    r"""
+      undefined\ symbol | cannot\ open\ shared\ object | version\ `[^']+'\ not\ found    # glibc
+    | ELF | executable\ stack
+    | Error\ (?: loading | relocating )                                                  # musl
+    | [Ss]ymbol\ not\ found | dlopen\(                                                   # macOS
+    | DLL\ load\ failed                                                                  # Windows
+    | does\ not\ define\ module\ export\ function                                        # Python
+    """,
+    re.VERBOSE,
 )
 # Windows limits a command line to 32,767 characters.
 _MOST_AT_ONCE = 200
@@ -44,19 +63,12 @@ _MOST_AT_ONCE = 200
 
 def load_extensions(wheel: Wheel, probe: Probe, reported_libraries: Collection[str]) -> Iterator[Step]:
     """A failure for want of one of ``reported_libraries`` is left to the static check that has reported it."""
-    packages = tuple(f"{name}." for name in own_packages(wheel))
-    modules = [
-        module
-        for module, member in sorted(wheel.modules.items())
-        if member in wheel.extensions and f"{module}.".startswith(packages)
-        if module.replace(".", "_").isidentifier() and not is_for_developers(module.partition(".")[2])
-    ]
-    if not modules:
+    if not (modules := _extension_modules(wheel)):
         return
-    problems, outputs, seconds = [], [], 0.0
+    started = time.monotonic()
+    problems, outputs = [], []
     for module, *alike in _suspects(modules, probe):
         ending = probe.load(module)
-        seconds += ending.done.seconds
         # One that imports its own importer has been loaded, and works when that is imported first.
         if ending.loaded or f"partially initialized module '{module}'" in str(ending):
             continue
@@ -65,7 +77,42 @@ def load_extensions(wheel: Wheel, probe: Probe, reported_libraries: Collection[s
         else:
             problems.append(_problem(wheel, [module, *alike], ending))
             outputs.append(ending.output)
-    yield Step("extension modules", problems, seconds, "\n".join(outputs))
+    yield Step("extension modules", problems, time.monotonic() - started, "\n".join(outputs))
+
+
+def open_extensions(wheel: Wheel, probe: Probe, import_output: str) -> Iterator[Step]:
+    """
+    Where the package does not import, find the undefined symbols that would be its next failure. They are only
+    warnings, since the package may load a library that defines them first. ``import_output`` has been reported.
+    """
+    if not (modules := _extension_modules(wheel)[:_MOST_AT_ONCE]):
+        return
+    arguments = [each for module in modules for each in (module, installed_path(wheel.modules[module]))]
+    done = probe.run(_OPEN_ALL, *arguments).done
+    users: dict[str, list[str]] = {}
+    for module, outcome in _OUTCOME.findall(done.stdout):
+        if (undefined := _UNDEFINED_SYMBOL.search(outcome)) and undefined[1] not in import_output:
+            users.setdefault(undefined[1], []).append(module)
+    problems = [
+        EXTENSION_FAILED.problem(
+            f"{few(alike, 2)} cannot be loaded: the symbol {symbol} is undefined",
+            wheel.modules[alike[0]],
+            tolerable=True,
+        )
+        for symbol, alike in users.items()
+    ]
+    if problems:
+        yield Step("extension modules", problems, done.seconds)
+
+
+def _extension_modules(wheel: Wheel) -> list[str]:
+    packages = tuple(f"{name}." for name in own_packages(wheel))
+
+    def is_for_users(module: str) -> bool:
+        is_importable = f"{module}.".startswith(packages) and module.replace(".", "_").isidentifier()
+        return is_importable and not is_for_developers(module.partition(".")[2])
+
+    return sorted(name for name, member in wheel.modules.items() if member in wheel.extensions and is_for_users(name))
 
 
 def _suspects(modules: Sequence[str], probe: Probe) -> list[list[str]]:

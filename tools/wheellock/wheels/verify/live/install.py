@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -66,11 +67,13 @@ class WheelInstaller:
         siblings: Sequence[Path],
     ) -> None:
         self._wheel, self._environment, self._siblings = wheel, environment, siblings
+        self._index = index
         self._locked = lock.packages if lock else {}
         versions = {name: each.version for name, each in self._locked.items() if each.version and not each.url}
         self._installer = Installer(index, pins=versions)
 
     def install(self) -> Iterator[Step]:
+        self._prefetch_pages()
         # Past the cache, which would keep an unpacked copy of every build that was ever verified.
         runs = [self._environment.install(["--quiet", "--no-cache", "--no-deps", self._requirement()])]
         if runs[0].ok and self._wheel.has_dependencies:
@@ -103,6 +106,12 @@ class WheelInstaller:
             if each.name
         }
         return {name: version for name, version in found.items() if name != self._wheel.project}
+
+    def _prefetch_pages(self) -> None:
+        """Unpacking a large wheel takes seconds, in which the index can answer for its dependencies."""
+        for requirement in self._wheel.requirements:
+            if not (requirement.marker or requirement.url or self._siblings):
+                self._index.ahead(partial(self._index.project, canonicalize_name(requirement.name)))
 
     def _requirement(self, extra: str = "") -> str:
         return f"{self._wheel.project}[{extra}] @ {self._wheel.path.absolute().as_uri()}"

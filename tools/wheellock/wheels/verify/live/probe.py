@@ -24,6 +24,18 @@ if attributes and not callable(target):
     sys.exit("TypeError: %s is not callable" % ".".join(attributes))
 os.write(1, b"{_LOADED}")
 """
+# A Django app may read the settings, or define models, as it is imported. Its users always have a project around it.
+_DJANGO_PROJECT = """
+import sys, django.conf
+django.conf.settings.configure(
+    SECRET_KEY="wheellock",
+    INSTALLED_APPS=["django.contrib.auth", "django.contrib.contenttypes"],
+)
+django.setup()
+"""
+_WANTS_DJANGO_PROJECT = re.compile(
+    r"django\.core\.exceptions\.(?:ImproperlyConfigured|AppRegistryNotReady)|INSTALLED_APPS"
+)
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
 _MISSING_LIBRARY = re.compile(
     r"""
@@ -33,7 +45,13 @@ _MISSING_LIBRARY = re.compile(
     """,
     re.VERBOSE,
 )
-_EXCEPTION = re.compile(r"(?m)^[\w.]+(?:Error|Exception|Exit)\b.*")
+_EXCEPTION = re.compile(
+    r"""
+      ^ [\w.]+ (?: Error | Exception | Exit ) \b .*
+    | ^ (?: \w+ \. )+ [A-Z]\w+ : \  .*           # A library's own, of any name.
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 _LONGEST_LINE = 500
 
 
@@ -57,6 +75,10 @@ class Ending:
     @property
     def missing_libraries(self) -> list[str]:
         return ["".join(groups).rpartition("/")[2] for groups in _MISSING_LIBRARY.findall(self.output)]
+
+    @property
+    def wants_django_project(self) -> bool:
+        return not self.loaded and _WANTS_DJANGO_PROJECT.search(str(self)) is not None
 
     def __str__(self) -> str:
         if self.done.timed_out:
@@ -92,7 +114,8 @@ class Probe:
 
     def load(self, module: str, *attributes: str) -> Ending:
         """Import a module, and reach a function in it without calling it."""
-        return self.run(_LOAD, module, *attributes)
+        ending = self.run(_LOAD, module, *attributes)
+        return self.run(_DJANGO_PROJECT + _LOAD, module, *attributes) if ending.wants_django_project else ending
 
 
 def _signal_name(number: int) -> str:

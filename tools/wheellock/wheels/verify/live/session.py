@@ -19,19 +19,20 @@ from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.pythons import admitted_pythons, classified_pythons, promised_pythons, tagged_pythons
 from wheellock.wheels.model.scan import scan_wheel
 from wheellock.wheels.model.sdist import Sdist
+from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.platforms.tolerated_libraries import InstalledDependencies
 from wheellock.wheels.verify.checks.platform import lacks_libraries
-from wheellock.wheels.verify.checks.sdist import compare
+from wheellock.wheels.verify.checks.sdist import compare, compare_built
 from wheellock.wheels.verify.checks.syntax import new_syntax
-from wheellock.wheels.verify.checks.table import platform_problems
+from wheellock.wheels.verify.checks.table import FOR_BUILT_WHEELS, platform_problems
 from wheellock.wheels.verify.live.building import BUILD_FAILED, build_wheel
 from wheellock.wheels.verify.live.context import DependencySource, LiveContext, LockPins
 from wheellock.wheels.verify.live.interpreter import main_interpreter, other_pythons, runs_here
 from wheellock.wheels.verify.live.step import Step
 from wheellock.wheels.verify.live.trial import Trial
 from wheellock.wheels.verify.recorder import Recorder
-from wheellock.wheels.verify.results import LiveStatus, VerifiedFile
+from wheellock.wheels.verify.results import LiveStatus, VerifiedFile, worst_status
 
 _PLAIN_FIX = "Users do not get the lock. Bound the dependency in the package's own requirements, or declare it there."
 
@@ -59,6 +60,8 @@ class _LiveChecks:
         self._file, self._context, self._scratch = file, context, scratch
         self._recorder = Recorder(file.path, file.settings.waivers, strict=context.strict)
         self._said: set[tuple[str, str]] = set()
+        # The causes of the errors that the static checks found.
+        self._foretold: set[str | None] = set()
         self._imported_under: list[Python] = []
         self._brought: InstalledDependencies | None = None
 
@@ -66,6 +69,7 @@ class _LiveChecks:
         if reason := _why_not_here(self._file):
             self._recorder.skip("live checks", reason)
             return replace(self._recorder.added_to(file), live="skipped")
+        self._foretold = {each.cause for each in file.findings if each.severity is Severity.ERROR}
         try:
             interpreter = main_interpreter(self._file, self._context.project)
             source = self._context.project.source_for(self._file, interpreter.python)
@@ -131,16 +135,19 @@ class _LiveChecks:
             *classified_pythons(wheel),
             *(promised_pythons(wheel)[:1] if wheel.requires_python else ()),
         }
-        for interpreter in others.ends:
+
+        def try_under(interpreter: Interpreter) -> list[Step]:
             trial = self._trial(wheel, interpreter, source, interpreter.python.slug)
             steps = trial.install()
             # Dependencies lag behind new Pythons, and drop old ones. That is a fault only on a Python that is named.
             if interpreter.python not in named:
-                steps = [replace(s, problems=[replace(each, tolerable=True) for each in s.problems]) for s in steps]
-            steps += self._exercise(trial, interpreter, with_settings=False)
+                steps = list(map(_tolerated, steps))
+            return steps + self._exercise(trial, interpreter, with_settings=False)
+
+        for interpreter, steps in zip(others.ends, map_parallel(try_under, others.ends), strict=True):
             self._record(steps, f"under Python {interpreter.python}")
         if others.untried:
-            reason = "of the Pythons that a wheel admits, the oldest and the newest on this machine are tried"
+            reason = "only the oldest and newest installed Pythons are tried, besides the main one"
             self._recorder.skip(f"Python {listing(others.untried)}", reason)
 
     def _try_sdist(self, sdist: Sdist, interpreter: Interpreter, source: DependencySource) -> None:
@@ -157,10 +164,14 @@ class _LiveChecks:
         if not sdist.is_same_release(wheel):
             self._record([Step("built wheel", [BUILD_FAILED.problem(f"it builds {built.name}, another release")])])
             return
-        if not any(each is not sdist and sdist.is_same_release(each) for each in self._context.release):
+        released = [each for each in self._context.release if isinstance(each, Wheel) and sdist.is_same_release(each)]
+        if not released:
             self._record([Step("modules", list(compare(sdist, [wheel])))])
+        elif native := list(filter(runs_here, released)):
+            self._record([Step("modules of the built wheel", list(compare_built(sdist, wheel, native)))])
         trial = self._trial(wheel, interpreter, source, "plain")
-        steps = trial.install() + self._exercise(trial, interpreter, with_settings=False)
+        steps = [Step("contents", [problem for rule in FOR_BUILT_WHEELS for problem in rule.problems(wheel)])]
+        steps += trial.install() + self._exercise(trial, interpreter, with_settings=False)
         self._record(steps, "as built from the sdist")
 
     def _trial(
@@ -190,6 +201,9 @@ class _LiveChecks:
                     self._recorder.skip(name, step.skip_reason)
                 self._said.add((step.name, step.skip_reason))
                 continue
+            if step.problems and step.static_cause and step.static_cause in self._foretold:
+                continue
+            self._foretold.update(each.cause for each in step.problems if not each.tolerable)
             new = [each for each in step.problems if _identity(each) not in self._said]
             self._said.update(map(_identity, new))
             if setting:
@@ -207,11 +221,11 @@ class _LiveChecks:
         return replace(file, checks=checks)
 
     def _status(self) -> LiveStatus:
-        statuses = {check.status for check in self._recorder.checks}
-        if Status.UNABLE in statuses:
-            return "unable"
-        if Status.FAILED in statuses:
-            return "failed"
+        match worst_status(self._recorder.checks):
+            case Status.UNABLE:
+                return "unable"
+            case Status.FAILED:
+                return "failed"
         return "passed" if self._imported_under else "skipped"
 
 
@@ -230,6 +244,10 @@ def _is_syntax_error(finding: Finding) -> bool:
 
 def _identity(problem: WheelProblem) -> tuple[str, str]:
     return problem.code, problem.message
+
+
+def _tolerated(step: Step) -> Step:
+    return replace(step, problems=[replace(each, tolerable=True) for each in step.problems])
 
 
 def _explained(step: Step, shared: set[tuple[str, str]], differences: str) -> Step:

@@ -17,7 +17,7 @@ from wheellock.wheels.verify.checks.rule import WARNING, Rule
 from wheellock.wheels.verify.live.bats import find_bats, run_suite, tools_for
 from wheellock.wheels.verify.live.code import CodeChecks
 from wheellock.wheels.verify.live.context import LockPins
-from wheellock.wheels.verify.live.extensions import load_extensions
+from wheellock.wheels.verify.live.extensions import load_extensions, open_extensions
 from wheellock.wheels.verify.live.install import WheelInstaller
 from wheellock.wheels.verify.live.probe import Probe
 from wheellock.wheels.verify.live.step import Step
@@ -68,12 +68,14 @@ class Trial:
         """Imports, extensions and scripts. ``with_settings`` adds the extras and the snippets that the user names."""
         steps = list(self._code.import_modules())
         self.is_partial = any(step.skip_reason for step in steps)
-        is_imported = not (self.is_partial or any(not each.tolerable for step in steps for each in step.problems))
+        failures = [step.output or "" for step in steps if any(not each.tolerable for each in step.problems)]
         extras: list[str] = []
         if with_settings:
             extra_steps, extras = self._add_extras()
             steps += extra_steps
-        if is_imported and self._wheel.extensions:
+        if failures:
+            steps += open_extensions(self._wheel, self._probe, "\n".join(failures))
+        elif self._wheel.extensions and not self.is_partial:
             steps += load_extensions(self._wheel, self._probe, self._absent_libraries())
         steps += self._code.load_scripts(extras)
         if with_settings:
