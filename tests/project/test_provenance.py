@@ -8,6 +8,7 @@ from tests.project.test_adopted import UV, repo  # noqa: F401
 from tests.project.test_discovery import LEAF, PYPROJECT, pip_compile, uv
 from tests.support.advisories import fixed_in
 from tests.support.dists import build_wheel
+from tests.support.peers import run_peer
 from tests.support.trees import contents
 
 # ruff: noqa: F811
@@ -20,6 +21,26 @@ def findings(result):
 def follow(repo, fix, **names):
     command = fix.split("`")[1].removeprefix("wheellock ")
     return repo.run(" ".join(names.get(word, word) for word in command.split()))
+
+
+@pytest.mark.parametrize("flags", ["", "--universal --generate-hashes"])
+def test_a_lock_without_dependencies_changes_as_under_uv(repo, index, flags):
+    index.wheel("rival", "1.0", requires=["leaf>=9", "absent"])
+    repo.write({"requirements.in": "web==1.0\nrival\nleaf\n"})
+    command = f"uv {UV} --no-deps --python-version 3.11 {flags}"
+    run_peer(repo.root, index, command)
+    repo.run("lock --check")
+    before = repo.read()
+    repo.write({"requirements.in": "web==1.1\nrival\nleaf\nchecker\n"})
+    repo.run("lock --check", status=1)
+    repo.run("lock")
+    ours = repo.read()
+    repo.write({"requirements.txt": before})
+    run_peer(repo.root, index, command)
+    assert ours == repo.read()
+    repo.run("lock --header wheellock")
+    repo.run("lock -U")
+    assert [pin.partition("=")[0] for pin in repo.pins()] == ["checker", "leaf", "rival", "web"]
 
 
 @pytest.mark.parametrize("command", ["lock", "lock -U", "lock --check", "audit --fix --database osv"])
@@ -117,6 +138,16 @@ NATIVE = {
     "pdm.lock": '[[package]]\nname = "leaf"\nversion = "1.0"\n',
     "Pipfile.lock": '{"_meta": {}, "default": {"leaf": {"version": "==1.0", "hashes": []}}}',
 }
+
+
+@pytest.mark.parametrize("name", NATIVE)
+def test_a_project_managers_lock_is_audited_and_never_written(repo, name):
+    (repo.root / "requirements.in").unlink()
+    repo.write({name: NATIVE[name], "osv/a.json": json.dumps(fixed_in("leaf", "1.1"))})
+    repo.write({"osv/b.json": json.dumps(fixed_in("web", "1.1", "DEMO-2"))})
+    report = json.loads(repo.run("audit --fix --database osv --format=json", status=1).stdout)
+    assert [(each["name"], each["locks"]) for each in report["advisories"]] == [("leaf", [name])]
+    assert repo.read(name) == NATIVE[name]
 
 
 @pytest.mark.parametrize(

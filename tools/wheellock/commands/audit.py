@@ -73,8 +73,7 @@ def _locks_to_audit(
 ) -> list[tuple[LockFile, Lock]]:
     """Pins are enough for an audit, so it takes in locks that have no input, and the files that a lock includes."""
     files = {file.path: file for file in adopted}
-    everything = [*files, *(finding.path for finding in project.locks_left_alone if finding.path)]
-    pending = [normal(path.absolute()) for path in named] or everything
+    pending = [normal(path.absolute()) for path in named] or [*files, *project.read_only_locks]
     if not pending:
         raise no_locks_error(project)
     locks: dict[Path, Lock] = {}

@@ -42,7 +42,7 @@ _TAKES_VALUE = frozenset(
 )
 _SHELL_OPERATORS = ("&&", "||", "|", ";", "<", "#")
 # These change what a lock holds, in ways that wheellock cannot repeat.
-_UNSUPPORTED = ("all-build-deps", "build-deps-for", "only-build-deps", "no-deps", "excludes", "torch-backend")
+_UNSUPPORTED = ("all-build-deps", "build-deps-for", "only-build-deps", "excludes", "torch-backend")
 # Options that no tool has. They stand for a pin that a script deletes from the finished lock, and for the name of a
 # Bazel rule that lists its requirements itself.
 DELETED = "deleted-by-script"

@@ -68,9 +68,9 @@ class MetadataReader:
 
     def stated(self, name: str, version: Version, file: File) -> Metadata:
         """Nothing is built: ``static`` is False where only a build can tell the dependencies."""
-        if file.is_wheel:
-            return self._index.metadata(file)
-        return self._trees.get(file.url) or self.declared(name, version) or self._index.metadata(file)
+        known = None if file.is_wheel else self._trees.get(file.url) or self.declared(name, version)
+        metadata = known or self._index.metadata(file)
+        return replace(metadata, requires=(), static=True) if self._request.inputs.no_deps else metadata
 
     def built(self, name: str, file: File) -> Metadata:
         """What a build would give. It is run only if the sdist's scripts are not plain enough to read."""
