@@ -1,3 +1,4 @@
+import contextlib
 import random
 import shutil
 import signal
@@ -28,7 +29,7 @@ from wheellock.cli.main import main
 event, number = sys.argv.pop(), int(sys.argv.pop())
 pending = [number]
 def hook(name, arguments):
-    if name == event and "dist" in str(arguments[0]) and pending:
+    if name == event and (name == "fcntl.flock" or "dist" in str(arguments[0])) and pending:
         signal.raise_signal(pending.pop())
 sys.addaudithook(hook)
 main()
@@ -128,6 +129,15 @@ def test_after_a_kill_every_wheel_is_whole_and_the_next_run_finishes(rename, dis
     assert snapshot(dist) == snapshot(tmp_path / "reference")
 
 
+@pytest.mark.parametrize("event", ["fcntl.flock", "os.mkdir", "shutil.rmtree", "os.rename", "os.remove"])
+def test_an_interrupt_while_it_bundles_leaves_only_a_wheel(dist, tmp_path, event):
+    write_files(tmp_path / "libs", {"a.dll": pe()})
+    build_wheel(dist, tag="py3-none-win_amd64", files={"m.pyd": pe(needs=["a.dll"])})
+    command = [sys.executable, "-c", SIGNALLED, "rename", "dist", "--lib-dir=libs", str(int(signal.SIGTERM)), event]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 130
+    assert contents(only_wheel(dist))
+
+
 def test_the_next_run_sweeps_up_after_any_killed_one_and_not_after_a_living_one(rename, dist, tmp_path):
     write_files(tmp_path / "libs", {"a.dll": pe()})
     killed = build_wheel(dist, tag="py3-none-win_amd64", files={"m.pyd": pe(needs=["a.dll"])})
@@ -137,7 +147,9 @@ def test_the_next_run_sweeps_up_after_any_killed_one_and_not_after_a_living_one(
     killed.unlink()
     assert sorted(path.suffix for path in dist.iterdir()) == [".part", ".work"]
     other = build_wheel(dist, "other")
-    with Draft(dist) as living, living.work_folder() as folder:
+    with contextlib.ExitStack() as cleanup:
+        living = Draft(dist, cleanup)
+        folder = living.work_folder()
         assert rename("dist").status == 0
         assert set(dist.iterdir()) == {other, living.path, folder}
 

@@ -68,14 +68,18 @@ def run(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     timeout: float | None = None,
+    temporary_in: Path | None = None,
 ) -> Completed:
-    """Run to the end with no shell and no input. The processes and temporary files that it leaves go with it."""
+    """
+    Run to the end with no shell and no input. The processes and temporary files that it leaves go with it. Those files
+    lie below ``temporary_in``, for a caller that sweeps that folder after a kill.
+    """
     started = time.monotonic()
     # Files, not pipes: a grandchild that keeps a pipe open would hold us up.
     with (
-        tempfile.TemporaryFile() as out,
-        tempfile.TemporaryFile() as err,
-        tempfile.TemporaryDirectory(prefix="wheellock-", ignore_cleanup_errors=True) as scratch,
+        tempfile.TemporaryFile(dir=temporary_in) as out,
+        tempfile.TemporaryFile(dir=temporary_in) as err,
+        tempfile.TemporaryDirectory(prefix="wheellock-", dir=temporary_in, ignore_cleanup_errors=True) as scratch,
     ):
         env = {**(os.environ if env is None else env), **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch)}
         child = _start(command, cwd, env, out, err)

@@ -38,7 +38,8 @@ class RenameJob:
     """
 
     def __init__(self, path: Path, options: RenameOptions, cleanup: contextlib.ExitStack) -> None:
-        self._options, self._folder = options, options.wheel_dir or path.parent
+        self._options, self._cleanup = options, cleanup
+        self._folder = options.wheel_dir or path.parent
         self._fingerprint = _fingerprint(path)
         # A wheel that is replaced keeps its permissions.
         self._mode = self._fingerprint.mode if self._fingerprint and not options.wheel_dir else None
@@ -117,12 +118,12 @@ class RenameJob:
         in_place, warnings = self._options.wheel_dir is None, []
         if backend:
             self._head_start.give_up()
-        with self._head_start.draft or Draft(self._folder, self._mode, hash_file=self._options.hash_results) as draft:
+        draft = self._head_start.draft or self._new_draft()
+        with contextlib.closing(draft):
             if backend:
                 from wheellock.wheels.rename.bundling.bundler import bundle
 
-                with draft.work_folder() as folder:
-                    edits = bundle(source, self._name, backend, folder)
+                edits = bundle(source, self._name, backend, draft.work_folder())
                 contents, warnings = {**edits.contents, **contents}, edits.warnings
             changes = WheelChanges(self._name, contents, mover(source, self._name), self._options.timestamp)
             written = repack(source, changes, draft)
@@ -147,7 +148,7 @@ class RenameJob:
         path, stays_put = self.source.path, self.stays_put
         sha256 = self._source_sha256()
         if not stays_put:
-            with Draft(self._folder) as draft, path.open("rb") as original:
+            with contextlib.closing(self._new_draft()) as draft, path.open("rb") as original:
                 shutil.copyfileobj(original, draft.file)
                 self._check_source_unchanged()
                 draft.publish(self.destination)
@@ -160,6 +161,9 @@ class RenameJob:
         return RenamedWheel(
             self.source.path, path, action, findings, scan.sha256, earned_tag, scan=replace(scan, path=path)
         )
+
+    def _new_draft(self) -> Draft:
+        return Draft(self._folder, self._cleanup, self._mode, hash_file=self._options.hash_results)
 
     def _source_sha256(self) -> str:
         return file_sha256(self.source.path) if self._options.hash_results else ""

@@ -46,7 +46,7 @@ def bundle(scan: Scan, name: WheelName, backend: BundlingBackend, folder: Path) 
     steps: list[Callable[[], MemberEdits]] = [
         partial(_edit_binary, scan, backend, file, folder / str(number)) for number, file in enumerate(files)
     ]
-    steps.insert(1, partial(_describe, scan, name, backend))
+    steps.insert(1, partial(_describe, scan, name, backend, folder))
     is_small = sum(_size(scan, file) for file in files) < _WORTH_THREADS
     done = [step() for step in steps] if is_small else map_parallel(lambda step: step(), steps)
     for edits in done:
@@ -83,9 +83,9 @@ def _content_of(path: Path, mode: int) -> MemberContent:
         return MemberContent.of(mapped, mode)
 
 
-def _describe(scan: Scan, name: WheelName, backend: BundlingBackend) -> MemberEdits:
+def _describe(scan: Scan, name: WheelName, backend: BundlingBackend, folder: Path) -> MemberEdits:
     copies = {path: backend.destinations[path] for path in sorted(backend.dependencies.libraries)}
-    documents, warnings = sbom.describe(scan, name, copies)
+    documents, warnings = sbom.describe(scan, name, copies, folder)
     return MemberEdits({member: MemberContent.of(text) for member, text in documents.items()}, warnings)
 
 

@@ -40,10 +40,10 @@ class LinuxBackend:
         # Stripping after patchelf misaligns segments.
         if self._strip:
             stripped = result.with_name(f"{result.name}.stripped") if arguments else result
-            _run_on(file, ["strip", "-s", "-o", stripped, original])
+            _run_on(file, ["strip", "-s", "-o", stripped, original], result.parent)
             original = stripped
         if arguments:
-            _run_on(file, [_patchelf(), *arguments, "--output", result, original])
+            _run_on(file, [_patchelf(), *arguments, "--output", result, original], result.parent)
         return []
 
     @property
@@ -99,8 +99,8 @@ def _patchelf() -> str:
     raise CannotRunError("cannot-start", message, fix=fix)
 
 
-def _run_on(file: str, command: Sequence[str | Path]) -> None:
-    if not (done := run(command)).ok:
+def _run_on(file: str, command: Sequence[str | Path], folder: Path) -> None:
+    if not (done := run(command, temporary_in=folder)).ok:
         program = posixpath.basename(command[0])
         message = f"{program} failed on {file}: {done.output or f'status {done.status}'}"
         fix = "Check the free space beside the new wheel, and that the program handles this architecture."

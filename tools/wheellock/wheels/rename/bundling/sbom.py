@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -32,7 +33,7 @@ class _Sbom(msgspec.Struct):
 
 
 def describe(
-    scan: Scan, name: WheelName, copies: Mapping[str, Sequence[str]]
+    scan: Scan, name: WheelName, copies: Mapping[str, Sequence[str]], work_folder: Path
 ) -> tuple[dict[str, bytes], list[WheelProblem]]:
     """
     The documents by member, and any warning. ``copies`` has the members that each library becomes. auditwheel names
@@ -46,7 +47,7 @@ def describe(
         from wheellock.system.process import run
 
         # In a process of its own, as auditwheel does not promise to keep that function.
-        done = run([sys.executable, "-P", "-c", _ASK_AUDITWHEEL, str(name), *packaged])
+        done = run([sys.executable, "-P", "-c", _ASK_AUDITWHEEL, str(name), *packaged], temporary_in=work_folder)
         if not done.ok:
             reason = done.output.rpartition("\n")[2]
             message = f"the SBOM does not say which packages the libraries came from, as auditwheel failed: {reason}"

@@ -34,14 +34,14 @@ class HeadStart:
     def begin(self, members: Iterable[Member]) -> None:
         options = self._options
         try:
-            draft = Draft(options.wheel_dir or self._path.parent, self._mode, hash_file=options.hash_results)
-            self.draft = self._cleanup.enter_context(draft)
-            copy_ahead(self._path, members, options.timestamp, draft)
+            folder = options.wheel_dir or self._path.parent
+            self.draft = Draft(folder, self._cleanup, self._mode, hash_file=options.hash_results)
+            copy_ahead(self._path, members, options.timestamp, self.draft)
         except OSError:
             # If the wheel does have to be written, the fault will be met again, and reported.
             self.give_up()
 
     def give_up(self) -> None:
         if self.draft:
-            self.draft.discard()
+            self.draft.close()
         self.draft = None

@@ -6,12 +6,12 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from wheellock.core.errors import InputError
 from wheellock.core.wording import shown
+from wheellock.system.signals import uninterrupted
 from wheellock.wheels.archive.writer import ZipWriter
 
 _PREFIX, _DRAFT, _WORK = ".wheellock-", ".part", ".work"
@@ -23,45 +23,36 @@ class Draft:
     """
     A new wheel while it is written: a hidden file beside the destination, whose name no glob or upload will take for a
     wheel. It is locked for as long as its run lives, which tells it from one that a killed run has left.
+    ``cleanup`` discards it, even if the run is interrupted while the draft is made.
     """
 
-    def __init__(self, folder: Path, mode: int | None = None, *, hash_file: bool = False) -> None:
+    def __init__(
+        self, folder: Path, cleanup: contextlib.ExitStack, mode: int | None = None, *, hash_file: bool = False
+    ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        while True:
-            self.path = folder / f"{_PREFIX}{os.urandom(8).hex()}{_DRAFT}"
-            self.file = io.BufferedWriter(_WriteBehind(self.path, "xb"), _BUFFER)
-            # Another run may have swept it away before it was locked.
-            if _lock(self.file) and self.path.exists():
-                break
-            self.file.close()
+        with uninterrupted():
+            self.path, self.file = _locked_file(folder)
+            cleanup.callback(self.close)
         # On Windows a mode can only make it read-only, and so impossible to remove. Some file systems have no modes.
         if mode is not None and sys.platform != "win32":
             with contextlib.suppress(OSError):
                 self.path.chmod(stat.S_IMODE(mode))
         self.writer = ZipWriter(self.file, hash_file=hash_file)
 
-    def __enter__(self) -> "Draft":
-        return self
+    def close(self) -> None:
+        """Remove the hidden file and the work folder. A wheel that has been published stays."""
+        with uninterrupted():
+            shutil.rmtree(self.path.with_suffix(_WORK), ignore_errors=True)
+            with contextlib.suppress(OSError):
+                self.file.close()
+            with contextlib.suppress(OSError):
+                self.path.unlink()
 
-    def __exit__(self, *_: object) -> None:
-        self.discard()
-
-    def discard(self) -> None:
-        """Remove the hidden file. A wheel that has been published stays."""
-        with contextlib.suppress(OSError):
-            self.file.close()
-        with contextlib.suppress(OSError):
-            self.path.unlink()
-
-    @contextlib.contextmanager
-    def work_folder(self) -> Iterator[Path]:
+    def work_folder(self) -> Path:
         """For the binaries that are edited. It lies beside the draft, so that it is swept away with it."""
         folder = self.path.with_suffix(_WORK).absolute()
         folder.mkdir(0o700)
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+        return folder
 
     def sync(self) -> None:
         self.file.flush()
@@ -126,6 +117,16 @@ def sweep(folder: Path) -> None:
     for path in folder.glob(f"{_PREFIX}*{_WORK}"):
         if not path.with_suffix(_DRAFT).exists():
             shutil.rmtree(path, ignore_errors=True)
+
+
+def _locked_file(folder: Path) -> tuple[Path, BinaryIO]:
+    while True:
+        path = folder / f"{_PREFIX}{os.urandom(8).hex()}{_DRAFT}"
+        file = io.BufferedWriter(_WriteBehind(path, "xb"), _BUFFER)
+        # Another run may have swept it away before it was locked.
+        if _lock(file) and path.exists():
+            return path, file
+        file.close()
 
 
 def _lock(file: BinaryIO) -> bool:
