@@ -37,6 +37,7 @@ class IndexClient:
         self._cached: Once[Listing] = Once()
         self._by_pages: dict[tuple[object, ...], Listing] = {}
         self._prefetched: set[str] = set()
+        self._uses_tls = any(source.url.startswith("https:") for source in policy)
 
     @property
     def gateway(self) -> "Gateway":
@@ -81,10 +82,20 @@ class IndexClient:
 
     def prefetch(self, names: Iterable[str]) -> None:
         """Start to fetch these projects' pages, side by side."""
+        if self._uses_tls:
+            # Here it takes a few milliseconds. In a worker that waits for the GIL at each step, it takes forty.
+            import ssl  # noqa: F401
         for name in names:
             if name not in self._prefetched:
                 self._prefetched.add(name)
                 self.ahead(partial(self.project, name))
+
+    def is_prefetched(self, name: str) -> bool:
+        return name in self._prefetched
+
+    def has_metadata_at_hand(self, file: File) -> bool:
+        """Whether ``metadata`` would need no request."""
+        return self._run.metadata.stored(file) is not None
 
     def ahead(self, work: Callable[[], object]) -> None:
         """Start work that will probably be needed. If it fails, whoever does need it will get the error."""

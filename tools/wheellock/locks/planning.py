@@ -78,15 +78,17 @@ def lock_outcomes(
 
 
 def _ask_ahead(context: LockContext, jobs: Sequence[LockJob], session: IndexSession) -> None:
-    """Have the pages of the old pins fetched while the resolver is being loaded."""
+    """Have the pages of the inputs and the old pins fetched while the resolver is being loaded."""
     for job in jobs:
         # The job reports its own faults, in its turn.
         with contextlib.suppress(WheellockError):
             # Until the inputs are complete, it is not known which indexes and addresses they name.
             if job.inputs.is_complete:
                 index = session.client(context.index_policy_of(job.file, job.options.indexes, job.inputs))
-                by_address = {entry.name for entry in job.inputs.entries if entry.requirement.url}
-                index.prefetch(pin.name for pin in job.old.pins if not pin.url and pin.name not in by_address)
+                replaced = {entry.name for entry in job.inputs.entries if entry.requirement.url or entry.override}
+                roots = (entry for entry in job.inputs.entries_for(job.file.target) if not entry.constraint)
+                index.prefetch(entry.name for entry in roots if entry.name not in replaced)
+                index.prefetch(pin.name for pin in job.old.pins if not pin.url and pin.name not in replaced)
 
 
 def plan_of(outcomes: Sequence[Outcome]) -> Plan:

@@ -1,5 +1,6 @@
 """Threads that nothing waits for at the end, so that a silent server cannot hold up Ctrl-C or the exit."""
 
+import _thread
 import contextlib
 import queue
 import threading
@@ -81,7 +82,8 @@ class Background:
             if needs_thread:
                 self._threads += 1
         if needs_thread:
-            threading.Thread(target=self._serve, daemon=True).start()
+            # Thread.start would wait for the new thread to get the GIL, which can take longer than the job.
+            _thread.start_new_thread(self._serve, ())
         return True
 
     def _serve(self) -> None:

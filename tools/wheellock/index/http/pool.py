@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _DIALED_AT_ONCE = 32
 _HANDSHAKES_AT_ONCE = 20
-_SECONDS_PER_HANDSHAKE = 0.012
+_SECONDS_PER_HANDSHAKE = 0.015
 
 
 class UntrustedError(HopelessError):
@@ -39,7 +39,7 @@ class _IdleConnections:
     """
     The open connections of one route that nobody is using.
 
-    A TLS handshake costs as much CPU time as dozens of requests. So past the first few, a request waits a little for a
+    A TLS handshake costs as much CPU time as ten requests or more. So past the first few, a request waits a little for a
     connection to come free before it may open another. The further away the server, the more are opened meanwhile.
     """
 

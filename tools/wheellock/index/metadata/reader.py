@@ -1,6 +1,7 @@
 """Gets the metadata of an index's files, in the cheapest way that can be trusted."""
 
 import hashlib
+from collections.abc import Hashable
 
 from packaging.utils import canonicalize_name
 
@@ -23,12 +24,16 @@ class MetadataFetcher:
         self._read: Once[Metadata] = Once()
 
     def of(self, file: File, http: Http, downloads: Downloads) -> Metadata:
-        key = file.page, file.url, file.hashes
+        key = _identity(file)
         return self._read.done.get(key) or self._read.get(key, lambda: self._stored_or_read(file, http, downloads))
 
     def stored(self, file: File) -> Metadata | None:
+        """From this run or an earlier one."""
+        if known := self._read.done.get(_identity(file)):
+            return known
         key = cache_key(file)
-        return self._store.load(key) if key else None
+        stored = self._store.load(key) if key else None
+        return stored and self._read.done.setdefault(_identity(file), stored)
 
     def _stored_or_read(self, file: File, http: Http, downloads: Downloads) -> Metadata:
         if stored := self.stored(file):
@@ -37,6 +42,10 @@ class MetadataFetcher:
         if key := cache_key(file):
             self._store.save(key, metadata)
         return metadata
+
+
+def _identity(file: File) -> Hashable:
+    return file.page, file.url, file.hashes
 
 
 def _served_apart(file: File, http: Http) -> Metadata | None:

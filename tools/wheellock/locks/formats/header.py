@@ -13,9 +13,9 @@ from wheellock.core.target import Target
 
 Tool = Literal["wheellock", "pip-compile", "uv"]
 
-_FIRST_COMMENT = re.compile(r"\A(?:#[^\n]*\n)*")
+_FIRST_COMMENT = re.compile(r"(?:#[^\n]*\n)*")
 # A licence and a blank line may stand above another tool's header.
-_PREAMBLE = re.compile(r"\A(?:[ \t]*(?:#[^\n]*)?\n)*")
+_PREAMBLE = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\n)*")
 _GENERATOR = re.compile(r"(?i)\b(?:auto-?)?generated (?:by|with|via|using) `?(?P<name>[\w-]+)")
 _TOOLS: dict[str, Tool] = {
     "wheellock": "wheellock",
@@ -56,15 +56,14 @@ class Header(msgspec.Struct, frozen=True):
 
 
 def read_header(text: str) -> Header:
-    text = text.replace("\r\n", "\n")
-    preamble = "".join(_PREAMBLE.findall(text))
-    comment = "".join(_FIRST_COMMENT.findall(text))
+    text = text.replace("\r\n", "\n") if "\r" in text else text
+    preamble, comment = _start(_PREAMBLE, text), _start(_FIRST_COMMENT, text)
     if not (generator := _GENERATOR.search(preamble)):
         noted = _OPTIONS_LINE.match(text)
         return Header(noted[0], text[noted.end() :], options=noted[1]) if noted else Header(body=text)
     if generator.start() >= len(comment):
         comment = text[: generator.start()] + text[generator.start() :].partition("\n")[0] + "\n"
-        comment += "".join(_FIRST_COMMENT.findall(text[len(comment) :]))
+        comment += _start(_FIRST_COMMENT, text[len(comment) :])
     command = _COMMAND.search(comment)
     options = _OPTIONS_LINE.search(comment) or re.search(r"# options: (.*)", comment)
     digest = re.search(r"# digest: (\w+)", comment)
@@ -77,6 +76,10 @@ def read_header(text: str) -> Header:
         options[1] if options else "",
         digest[1] if digest else None,
     )
+
+
+def _start(pattern: re.Pattern[str], text: str) -> str:
+    return found[0] if (found := pattern.match(text)) else ""
 
 
 def own_header(targets: Sequence[Target], command: str, options: str, digest: str) -> str:

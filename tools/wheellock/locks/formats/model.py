@@ -57,7 +57,7 @@ class Lock(msgspec.Struct, frozen=True):
 
     def pins_for(self, target: Target) -> dict[str, Pin]:
         """What the target installs, by name."""
-        return {pin.name: pin for pin in self.pins if marker_holds(pin.marker, target)}
+        return {pin.name: pin for pin in self.pins if not pin.marker or marker_holds(pin.marker, target)}
 
     @property
     def names(self) -> set[str]:

@@ -19,7 +19,8 @@ _STATEMENT = re.compile(
     r"""
     ^[^\S\n]*+
     (?P<code>[^\s\#]
-        (?: [^\n\#]* \\ [^\S\n]*+ \n                        # Each line that ends in a backslash,
+        (?: (?:\ {4}--hash=sha256:.{64}\ \\\n (?!\Z))++     # The usual lines of hashes, which are most of a lock,
+          | [^\n\#]* \\ [^\S\n]*+ \n                        # any other line that ends in a backslash,
           | (?=[^\n]*\\\n) (?>[^\n]*?\S\#) [^\n]*+ \n       # even after the # of an address,
         )*
         [^\n]*+                                             # and the last line.
@@ -36,10 +37,11 @@ _EDITABLE = re.compile(r"(?:-e|--editable)[= ]*")
 _INCLUDE = re.compile(r"(?:-r|--requirement)[= ]*+(\S+)")
 # uv and pip-compile write a folder, a local file or a repository as a bare path or address.
 _BARE_LOCATION = re.compile(r"[./~$]|[\w+]+:|[\w.-]+[/\\]")
-_SHA256 = re.compile(r"--hash[= ]+sha256:(\w+)")
+_SHA256 = re.compile(r"--hash[= ]+sha256:([0-9a-z]+)")
 # The closing block of pins that pip-compile sets apart, or of the names that it or uv left out.
 FOOTER_TITLE = re.compile(
-    r"^# (?:The following packages (?:are considered to be unsafe|were excluded)|WARNING: The following packages).*\n"
+    r"#(?<![^\n]#) "  # As ^ would, but a search for a pattern that starts with plain text is ten times faster.
+    r"(?:The following packages (?:are considered to be unsafe|were excluded)|WARNING: The following packages).*\n"
     r"(?:# \S+ .*\n)*",
     re.MULTILINE,
 )
@@ -90,7 +92,8 @@ class LockDocument(msgspec.Struct, frozen=True, dict=True):
 
 @lru_cache(maxsize=256)
 def parse_document(text: str, path: Path) -> LockDocument:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     text += "\n" if text and not text.endswith("\n") else ""
     title = FOOTER_TITLE.search(text)
     return LockDocument(text, tuple(_statements(text, path)), title.start() if title else len(text))

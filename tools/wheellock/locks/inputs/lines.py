@@ -73,7 +73,7 @@ def _joined(text: str) -> Iterator[tuple[int, list[tuple[int, int]], str]]:
 
 def refuse_merge_markers(file: TextFile, fix: str) -> None:
     # A plain search of a large lock takes a tenth of the pattern's time.
-    may_have_one = "<<" in file.text or ">>" in file.text
+    may_have_one = "<" * 7 in file.text or ">" * 7 in file.text
     if may_have_one and (match := _MERGE_MARKER.search(file.text)):
         line = file.text.count("\n", 0, match.start()) + 1
         raise InputError("merge-conflict", "the file holds merge conflict markers", file.path, line, fix)

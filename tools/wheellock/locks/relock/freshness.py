@@ -81,7 +81,8 @@ def digest(job: LockJob, body: str) -> str:
 def _shape(job: LockJob) -> list[tuple[str, object]]:
     """Only what is not the default is listed, so that a choice added later leaves earlier digests as they are."""
     style, family = job.style, job.family
-    has_includes = any(f"\n{flag}" in f"\n{job.header.body}" for flag in ("-r", "--requirement"))
+    body = job.header.body
+    has_includes = any(body.startswith(flag) or f"\n{flag}" in body for flag in ("-r", "--requirement"))
     choices = {
         "more targets": [] if family.universal else list(map(str, job.file.targets[1:])),
         "local files": fingerprint(job.inputs),

@@ -42,6 +42,7 @@ class Candidates:
         self._rank = ranking(request.target)
         self._limits_formats = bool(request.inputs.only_binary or request.inputs.no_binary)
         self._usable: dict[tuple[str, Version], Sequence[File]] = {}
+        self._known_fitting: dict[tuple[str, Version], list[File]] = {}
 
     def listing(self, name: str) -> Listing:
         entry = self.wanted.addresses.get(name)
@@ -78,8 +79,11 @@ class Candidates:
         return not file.yanked, -self._rank(file.tag_text), file.build_tag
 
     def _fitting(self, name: str, version: Version) -> list[File]:
-        files = self.files(name, version)
-        return [file for file in files if self._rank(file.tag_text) and not self._objection(name, version, file)]
+        if (known := self._known_fitting.get((name, version))) is None:
+            installable = (file for file in self.files(name, version) if self._rank(file.tag_text))
+            known = [file for file in installable if not self._objection(name, version, file)]
+            self._known_fitting[name, version] = known
+        return known
 
     def _objection(self, name: str, version: Version, file: File) -> Exclusion | None:
         if not allows(file.requires_python, self.request.target.python):

@@ -117,9 +117,8 @@ class Preference:
             return self._on_page(name, version, self._candidates.usable(name, version)[0], requirements)
 
         postponed = []
-        admits_prereleases = self.admits_prereleases(requirements)
         for version in versions:
-            if version.is_prerelease and not admits_prereleases:  # Known without parsing its files.
+            if version.is_prerelease and not self.admits_prereleases(requirements):  # Known without parsing its files.
                 postponed.append(version)
             elif self.is_admitted(name, version, requirements):
                 if any(drawbacks(version)):

@@ -54,6 +54,7 @@ class Releases:
         self._learned: Learned = {}
         self._unbuildable: frozenset[str] = frozenset()
         self._read: dict[tuple[str, Version], Release | Exclusion] = {}
+        self._needs: dict[tuple[str, int, str], tuple[Needs, Metadata]] = {}
 
     def knowing(self, learned: Learned, unbuildable: frozenset[str]) -> "Releases":
         """No version of an ``unbuildable`` package is a candidate unless its dependencies are known."""
@@ -84,7 +85,12 @@ class Releases:
             self.candidates.index.ahead(partial(self.get, name, version))
 
     def needs(self, release: Release, extra: str = BASE) -> Needs:
-        return needs_of(release.name, release.metadata.requires, extra, self.request.target)
+        # By identity: to hash a release's metadata takes longer than all the rest. The entry keeps it alive.
+        key = release.name, id(release.metadata), extra
+        if (known := self._needs.get(key)) is None:
+            needs = needs_of(release.name, release.metadata.requires, extra, self.request.target)
+            known = self._needs[key] = needs, release.metadata
+        return known[0]
 
     def dependencies(self, release: Release, extra: str = BASE) -> Sequence[Dependency]:
         """What the lock must have for the release, or for one extra of it."""

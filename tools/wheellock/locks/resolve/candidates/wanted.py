@@ -63,7 +63,10 @@ class Wanted:
 
 
 def satisfies(version: Version, requirements: Iterable[Requirement]) -> bool:
-    return all(each.specifier.contains(version, prereleases=True) for each in requirements)
+    for each in requirements:  # noqa: SIM110  A generator would double the cost of the most frequent call of a search.
+        if not each.specifier.contains(version, prereleases=True):
+            return False
+    return True
 
 
 def is_exact(requirement: Requirement) -> bool:

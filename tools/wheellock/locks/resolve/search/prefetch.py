@@ -4,14 +4,18 @@ Fetches, ahead of a search and side by side, the likeliest version of each packa
 It only warms caches, so a race between its threads can cost a request but never change an answer.
 """
 
+import contextlib
+import queue
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from wheellock.core.errors import WheellockError
 from wheellock.index.client import IndexClient
+from wheellock.index.files import File
 from wheellock.locks.resolve.candidates.needs import BASE, extras_asked
 from wheellock.locks.resolve.candidates.preference import Preference
 from wheellock.locks.resolve.candidates.releases import Release
@@ -23,8 +27,8 @@ from wheellock.locks.resolve.search.graph import is_by_unknown_url
 class Prefetcher:
     """The look-ahead of one target."""
 
-    def __init__(self, preference: Preference, queue: "PrefetchQueue") -> None:
-        self._preference, self._releases, self._queue = preference, preference.releases, queue
+    def __init__(self, preference: Preference, shared: "PrefetchQueue") -> None:
+        self._preference, self._releases, self._queue = preference, preference.releases, shared
         self.candidates = preference.releases.candidates
         self._requirements: dict[str, list[Requirement]] = {}
         self._likeliest: dict[str, Release] = {}
@@ -33,9 +37,9 @@ class Prefetcher:
 
     def start(self) -> None:
         """The pins are asked for at once: they need not wait for their dependants."""
-        self.follow(self._releases.wanted.roots)
-        for name in self._preference.pins:
-            if name not in self._likeliest:
+        with self._queue.served_here():
+            self.follow(self._releases.wanted.roots)
+            for name in self._preference.pins:
                 self._enqueue(name)
 
     def follow(self, dependencies: Iterable[Dependency]) -> None:
@@ -48,21 +52,23 @@ class Prefetcher:
                 self._requirements.setdefault(name, []).append(requirement)
                 self._enqueue(name)
 
-    def likeliest_file(self, name: str) -> str | None:
-        """Its address, by the page alone."""
+    def likeliest_file(self, name: str) -> File | None:
+        """By the page alone."""
         version = self._preference.likeliest(name, self._asked_of(name))
         usable = self.candidates.usable(name, version) if version else ()
-        return usable[0].url if usable else None
+        return usable[0] if usable else None
 
     def fetch(self, name: str) -> None:
         if (release := self._preference.best(name, self._asked_of(name))) is None:
             return  # It stays busy: more requirements cannot help.
+        if release is self._preference.pinned(name) and self.candidates.is_locked(name, release.version):
+            self._followed.add((name, release.version, BASE))  # What it needs is pinned too.
         self._likeliest[name] = release
         self._busy.discard(name)
         asked = self._requirements.get(name, ())
         self._follow_extras(release, {BASE, *(extra for each in asked for extra in extras_asked(each))})
         if not (release.metadata.static or self.candidates.is_locked(name, release.version)):
-            self.candidates.reader.from_scripts(release.file)
+            self.candidates.index.ahead(partial(self.candidates.reader.from_scripts, release.file))
 
     def _asked_of(self, name: str) -> list[Requirement]:
         return [*self._releases.wanted.limits(name), *self._requirements.get(name, ())]
@@ -85,8 +91,37 @@ class PrefetchQueue:
     def __init__(self) -> None:
         self._waiting: dict[tuple[IndexClient, str], list[Prefetcher]] = {}
         self._lock = threading.Lock()
+        # By name, which is a lock's order and so the one in which their pages were asked for.
+        self._on_their_way: queue.PriorityQueue[tuple[str, int, Prefetcher]] = queue.PriorityQueue()
+        self._servers: set[int] = set()
+        self._turn = threading.Lock()
+
+    @contextlib.contextmanager
+    def served_here(self) -> Iterator[None]:
+        """
+        What the block adds is seen to at its end, in this thread, if its page is on its way and its metadata is cached.
+        Spread over many threads, that work would take half as long again in handing the GIL around.
+        """
+        self._servers.add(threading.get_ident())
+        yield
+        with self._turn:
+            while not self._on_their_way.empty():
+                name, _, prefetcher = self._on_their_way.get()
+                with contextlib.suppress(WheellockError):
+                    file = prefetcher.likeliest_file(name)
+                    if file and prefetcher.candidates.index.has_metadata_at_hand(file):
+                        prefetcher.fetch(name)
+                    else:
+                        self._add_to_background(prefetcher, name)
+        self._servers.remove(threading.get_ident())
 
     def add(self, prefetcher: Prefetcher, name: str) -> None:
+        if threading.get_ident() in self._servers and prefetcher.candidates.index.is_prefetched(name):
+            self._on_their_way.put((name, id(prefetcher), prefetcher))
+        else:
+            self._add_to_background(prefetcher, name)
+
+    def _add_to_background(self, prefetcher: Prefetcher, name: str) -> None:
         index = prefetcher.candidates.index
         with self._lock:
             waiting = self._waiting.setdefault((index, name), [])
@@ -104,7 +139,8 @@ class PrefetchQueue:
                 waiting = self._waiting.pop((index, name))
         by_file: dict[str | None, list[Prefetcher]] = {}
         for prefetcher in waiting:
-            by_file.setdefault(prefetcher.likeliest_file(name), []).append(prefetcher)
+            file = prefetcher.likeliest_file(name)
+            by_file.setdefault(file.url if file else None, []).append(prefetcher)
         here, *elsewhere = by_file.values()
         for group in elsewhere:
             index.ahead(partial(_fetch_for, group, name))
