@@ -165,3 +165,26 @@ def test_a_dry_run_is_the_diff_of_the_real_run(project, wheellock):
     subprocess.run(["git", "apply"], input=diff.encode(), cwd=root, check=True)
     assert "already added" in wheellock("python", "add", "3.13", "--split-pins").stdout
     assert wheellock("lock", "--check", "--offline").status == 0
+
+
+@pytest.mark.parametrize("json", [True, False])
+def test_with_no_cache_each_page_is_fetched_once_and_any_spelling_of_a_version_counts(
+    project, index, wheellock, tmp_path, json
+):
+    native(index, "padded", "1.0.0", 11, 12)
+    native(index, "padded", "01.0", 13, sdist=False)
+    native(index, "near", "1.1", 11, 12)
+    project("padded\nnear\nplain\n")
+    native(index, "near", "1.10", 13)
+    index.json, index.requests = json, []
+    result = wheellock("python", "ready", "3.13", "--format=json", env={"WHEELLOCK_CACHE_DIR": str(tmp_path / "new")})
+    assert statuses(result) == {"padded": "wheel", "near": "blocked", "plain": "pure"}
+    pages = [path for path in index.requests if path.startswith("/simple/")]
+    assert sorted(pages) == ["/simple/near/", "/simple/padded/", "/simple/plain/"]
+
+
+def test_a_cached_wheel_that_has_gone_is_not_counted(project, index, wheellock):
+    project("plain\n")
+    index.wheel("plain", "2.0")
+    index.remove(index.files["plain"]["plain-1.0-py3-none-any.whl"])
+    assert statuses(wheellock("python", "ready", "3.13", "--format=json")) == {"plain": "blocked"}

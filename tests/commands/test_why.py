@@ -87,3 +87,12 @@ def test_with_a_cold_cache_an_outage_is_no_answer(project, index):
     project.write("leaf\n"), project.write("leaf==1.0\n", project.path().name)
     index.fail(501)
     assert run(project, "why", "leaf", "--format=json", status=3).json["paths"] == []
+
+
+def test_paths_that_differ_only_in_their_versions_are_one_line(project, index):
+    index.wheel("webapp", requires=["leaf>=1", "leaf>=2; python_version >= '3.12'"])
+    publish(index, "leaf", "2.0")
+    project.write("webapp\n")
+    project.lock(pythons=("3.10", "3.12"))
+    assert "Needed by:\n  requirements.in:1: webapp -> leaf>=1, leaf>=2\n\n1 path" in run(project, "why", "leaf").stdout
+    assert paths(project, "leaf") == [(1, "webapp leaf>=1"), (1, "webapp leaf>=2")]

@@ -16,6 +16,7 @@ import trustme
 
 from wheellock.core.errors import CannotRunError
 from wheellock.index.http import client, tls
+from wheellock.system.parallel import map_parallel
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi"
 LOGIN = b"Authorization: Basic bWU6aHVudGVyMi1odW50ZXIy"  # me:hunter2-hunter2
@@ -25,6 +26,7 @@ class Server(socketserver.ThreadingTCPServer):
     """``answer`` is bytes, or a function of the request's head and the socket. It returns False to hang up."""
 
     daemon_threads = True
+    request_queue_size = 64
 
     def __init__(self, answer, tls):
         super().__init__(("127.0.0.1", 0), None)
@@ -257,3 +259,19 @@ def test_the_usual_variables_choose_the_proxy(new_run, serve, variables, is_prox
         monkeypatch.setenv(name, value)
     new_run().http.get(f"{server.url}/a")
     assert (len(proxy.heads), len(server.heads)) == ((1, 0) if is_proxied else (0, 1))
+
+
+def test_requests_that_find_every_tls_connection_busy_open_more_and_later_ones_open_none(
+    new_run, serve, certified, monkeypatch
+):
+    (context, authority), together = certified("own.pem"), threading.Barrier(30, timeout=30)
+    monkeypatch.setenv("PIP_CERT", authority)
+
+    def answer(head, stream):
+        together.wait()
+        stream.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok")
+
+    server, http = serve(answer, context), new_run().http
+    for _ in range(2):
+        assert map_parallel(lambda _: http.get(server.url).body, range(30), 30) == [b"ok"] * 30
+        assert server.connections == 30

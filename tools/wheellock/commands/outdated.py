@@ -1,6 +1,6 @@
 """``outdated``."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
@@ -11,12 +11,13 @@ from wheellock.core.progress import Progress
 from wheellock.core.report import Report, Table
 from wheellock.core.wording import count, shown
 from wheellock.index.session import IndexSession
+from wheellock.locks.files import LockFile
 from wheellock.locks.options import LockOptions
 from wheellock.locks.planning import lock_outcomes
 from wheellock.locks.relock.views import resolutions_of
 from wheellock.locks.upgrade.changes import LockUpdate
 from wheellock.locks.upgrade.holds import joined
-from wheellock.locks.upgrade.labels import LockNames, LockTarget, paths_of
+from wheellock.locks.upgrade.labels import LockNames, LockTarget, paths_of, places_of
 from wheellock.locks.upgrade.outdated import OutdatedPin, outdated_pins
 from wheellock.project.project import Project
 
@@ -37,7 +38,7 @@ def list_outdated(project: Project, progress: Progress) -> Report:
             upgrades.append(LockUpdate(job.file, job.old, outcome.lock or job.old, resolutions))
         pins = outdated_pins(upgrades, session)
     if pins:
-        report.tables.append(_table(pins, LockNames([upgrade.file for upgrade in upgrades])))
+        report.tables.append(_table(pins, [upgrade.file for upgrade in upgrades]))
     report.data["pins"] = [_as_json(pin, places) for pin, places in pins.items()]
     packages = {name for upgrade in upgrades for name in upgrade.old.names if name}
     report.summary = _summary(pins, len(packages)) if upgrades else "No lock could be compared with its index."
@@ -50,7 +51,8 @@ def _as_warning(failure: Finding) -> Finding:
     return replace(failure, severity=Severity.WARNING, message=message)
 
 
-def _table(pins: Mapping[OutdatedPin, list[LockTarget]], names: LockNames) -> Table:
+def _table(pins: Mapping[OutdatedPin, list[LockTarget]], files: Sequence[LockFile]) -> Table:
+    names, has_several_places = LockNames(files), sum(len(places_of(file)) for file in files) > 1
     rows = [
         (
             pin.name if pin.status == "active" else f"{pin.name} ({pin.status})",
@@ -58,12 +60,12 @@ def _table(pins: Mapping[OutdatedPin, list[LockTarget]], names: LockNames) -> Ta
             str(pin.allowed or "not needed"),
             str(pin.latest),
             _age(pin.released),
-            names(places),
+            names(places) if has_several_places else "",
             joined(pin.held_by),
         )
         for pin, places in pins.items()
     ]
-    return Table("Outdated", ("package", "locked", "fits", "newest", "age", "locks", "held by"), rows)
+    return Table("Outdated", ("package", "locked", "fits", "newest", "its age", "locks", "held by"), rows)
 
 
 def _age(released: datetime | None) -> str:

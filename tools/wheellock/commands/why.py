@@ -99,12 +99,13 @@ def _tell(report: Report, name: str, answers: Answers, names: LockNames) -> None
     standings = _shared(answers, lambda answer: [answer.standing])
     report.findings += _gaps(name, answers, names)
     report.lines = [_standing(name, standing, names.in_words(places)) for standing, places in standings.items()]
-    first, rest = _most_telling(paths)
+    routes = _routes(paths)
+    first, rest = _most_telling(routes)
     if paths:
         report.lines.append("Needed by:")
-    report.lines += [f"  {_path(path)}{where(paths[path])}" for path in first]
+    report.lines += [f"  {_path(path)}{where(routes[path])}" for path in first]
     report.lines += [f"{text}{where(places)}" for text, places in _shared(answers, _restrictions).items()]
-    report.details = ["Also needed by:", *(f"  {_path(path)}{where(paths[path])}" for path in rest)] if rest else []
+    report.details = ["Also needed by:", *(f"  {_path(path)}{where(routes[path])}" for path in rest)] if rest else []
     report.data["paths"] = [
         {"file": path.file, "line": path.line, "steps": path.steps, "locks": paths_of(places)}
         for path, places in paths.items()
@@ -121,7 +122,7 @@ def _tell(report: Report, name: str, answers: Answers, names: LockNames) -> None
     ]
     lines = count(len({(path.file, path.line) for path in paths}), "input line")
     more = f"; -v shows the other {len(rest):,}" if rest else ""
-    report.summary = f"{count(len(paths), 'path')} from {lines}{more}."
+    report.summary = f"{count(len(routes), 'path')} from {lines}{more}."
 
 
 def _shared(answers: Answers, facts_of: Callable[[Explanation], Iterable[Fact]]) -> dict[Fact, list[LockTarget]]:
@@ -131,6 +132,18 @@ def _shared(answers: Answers, facts_of: Callable[[Explanation], Iterable[Fact]])
         for fact in facts_of(answer):
             places.setdefault(fact, []).append(place)
     return places
+
+
+def _routes(paths: Mapping[DependencyPath, list[LockTarget]]) -> dict[DependencyPath, list[LockTarget]]:
+    """Paths that differ only in the versions that they ask for become one, which ends in all of those."""
+    alike: dict[DependencyPath, list[DependencyPath]] = {}
+    for path in paths:
+        alike.setdefault(replace(path, steps=path.steps[:-1]), []).append(path)
+    routes = {}
+    for start, group in alike.items():
+        route = replace(start, steps=(*start.steps, ", ".join(path.steps[-1] for path in group)))
+        routes[route] = list(dict.fromkeys(place for path in group for place in paths[path]))
+    return routes
 
 
 def _most_telling(paths: Iterable[DependencyPath]) -> tuple[list[DependencyPath], list[DependencyPath]]:

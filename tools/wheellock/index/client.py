@@ -37,7 +37,6 @@ class IndexClient:
         self._cached: Once[Listing] = Once()
         self._by_pages: dict[tuple[object, ...], Listing] = {}
         self._prefetched: set[str] = set()
-        self._uses_tls = any(source.url.startswith("https:") for source in policy)
 
     @property
     def gateway(self) -> "Gateway":
@@ -57,13 +56,15 @@ class IndexClient:
         return self._current.get(name, lambda: self._find(name, revalidate=True))
 
     def cached(self, name: str) -> Listing:
-        """
-        As the last run saw it, with a request only for a page that is not in the cache.
-
-        If no page has changed, ``project`` gives the very same object. So work can go on while that is being checked.
-        """
+        """As the last run saw it, with a request only for a page that is not in the cache."""
+        if listing := self._cached.done.get(name):
+            return listing
         name = canonicalize_name(name)
         return self._cached.get(name, lambda: self._find(name, revalidate=False))
+
+    def glance(self, name: str, version: Version) -> Listing:
+        """The quickest way to see that a file exists. It may lack files, even of this version: ``project`` has all."""
+        return self._find(canonicalize_name(name), revalidate=self._revalidate, only=version)
 
     def listed_on(self, source: IndexSource, name: str) -> Listing:
         """What one index has under the name, whether or not the policy would take it from there."""
@@ -82,20 +83,35 @@ class IndexClient:
 
     def prefetch(self, names: Iterable[str]) -> None:
         """Start to fetch these projects' pages, side by side."""
-        if self._uses_tls:
-            # Here it takes a few milliseconds. In a worker that waits for the GIL at each step, it takes forty.
-            import ssl  # noqa: F401
+        self._expect_requests()
         for name in names:
             if name not in self._prefetched:
                 self._prefetched.add(name)
                 self.ahead(partial(self.project, name))
+
+    def prefetch_glances(self, versions: Mapping[str, Version]) -> None:
+        self._expect_requests()
+        for name, version in versions.items():
+            self.ahead(partial(self.glance, name, version))
+
+    def _expect_requests(self) -> None:
+        if any(source.url.startswith("https:") for source in self.policy):
+            # Here it takes a few milliseconds. In a worker that waits for the GIL at each step, it takes forty.
+            import ssl  # noqa: F401
 
     def is_prefetched(self, name: str) -> bool:
         return name in self._prefetched
 
     def has_metadata_at_hand(self, file: File) -> bool:
         """Whether ``metadata`` would need no request."""
-        return self._run.metadata.stored(file) is not None
+        return bool(self._run.metadata.stored(file) if self._revalidate else self._stored_for_release(file))
+
+    def has_page_at_hand(self, name: str) -> bool:
+        """Whether ``project`` would need no request, but for a page of links."""
+        if self._revalidate:
+            return name in self._current.done
+        sources = self.policy.of(name)
+        return name in self._cached.done or all(self._run.pages.is_at_hand(self.http, each, name) for each in sources)
 
     def ahead(self, work: Callable[[], object]) -> None:
         """Start work that will probably be needed. If it fails, whoever does need it will get the error."""
@@ -111,8 +127,8 @@ class IndexClient:
         stored = (self._run.metadata.stored(each) for each in files if each.is_wheel and each.page == file.page)
         return next(filter(None, stored), None)
 
-    def _find(self, name: str, *, revalidate: bool) -> Listing:
-        holders = self._holders(name, revalidate)
+    def _find(self, name: str, *, revalidate: bool, only: Version | None = None) -> Listing:
+        holders = self._holders(name, revalidate, only)
         first, *later = holders or [Listing(name, {})]
         places = () if name in self.policy.overrides else self.policy.links
         linked = [self._run.pages.linked(self.http, place, name, revalidate=revalidate) for place in places]
@@ -121,10 +137,10 @@ class IndexClient:
         pages = [*linked, *(each.releases for each in holders)]
         return self._by_pages.setdefault((name, *map(id, pages)), listing)
 
-    def _holders(self, name: str, revalidate: bool) -> list[Listing]:
+    def _holders(self, name: str, revalidate: bool, only: Version | None) -> list[Listing]:
         """What each index that has the name lists, in the policy's order. One with no files has the name too."""
         sources = self.policy.of(name)
-        ask = partial(self._run.pages.listing, self.http, name=name, revalidate=revalidate)
+        ask = partial(self._run.pages.listing, self.http, name=name, revalidate=revalidate, only=only)
         if self.policy.finds_collisions and revalidate:
             for source in [each for each in sources if is_remote(each.url)][1:]:
                 self.ahead(partial(ask, source))

@@ -163,7 +163,10 @@ def is_default_index(url: str) -> bool:
         # Its former host name, which many old files still give, has this one label more.
         return (urlsplit(address).hostname or "").replace(".python.", ".").removeprefix("www.")
 
-    return "pypi" in url.lower() and host(url) == host(default_index())
+    try:
+        return "pypi" in url.lower() and host(url) == host(default_index())
+    except ValueError:  # It is no address, as a request for it will say.
+        return False
 
 
 def identity(url: str) -> str:

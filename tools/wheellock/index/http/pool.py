@@ -39,8 +39,8 @@ class _IdleConnections:
     """
     The open connections of one route that nobody is using.
 
-    A TLS handshake costs as much CPU time as ten requests or more. So past the first few, a request waits a little for a
-    connection to come free before it may open another. The further away the server, the more are opened meanwhile.
+    A TLS handshake costs as much CPU time as ten requests or more. So past the first few, a request waits a little for
+    a connection to come free before it may open another. The further away the server, the more are opened meanwhile.
     """
 
     def __init__(self, route: Route) -> None:

@@ -40,13 +40,22 @@ class Pages:
         self._stored: Once[Page | None] = Once()
         self._revalidated: Once[Page] = Once()
         self._refetched: Once[Page] = Once()
+        # Replies of which only one version has been read so far, and those versions.
+        self._glanced_at: Once[Reply] = Once()
+        self._excerpts: Once[Page] = Once()
         self._local: Once[Page | _Folder] = Once()
         self._grouped: Once[dict[Version, list[File]]] = Once()
         self._unpackers = unpackers
 
-    def listing(self, http: Http, source: IndexSource, name: str, *, revalidate: bool) -> Listing | None:
-        """None if the index does not have the name. An unchanged page gives the same ``releases`` object."""
-        page = self._page(http, source, name, revalidate)
+    def listing(
+        self, http: Http, source: IndexSource, name: str, *, revalidate: bool, only: Version | None = None
+    ) -> Listing | None:
+        """
+        None if the index does not have the name. An unchanged page gives the same ``releases`` object.
+
+        A page that is not in the cache is read for ``only`` that version, if one is given, and is not put there.
+        """
+        page = self._page(http, source, name, revalidate, only)
         if not isinstance(page, Page):
             releases = self._releases_among(page, name)
             return Listing(name, releases, str(source)) if releases else None
@@ -60,24 +69,38 @@ class Pages:
         """A project's files at a place for --find-links."""
         return self._releases_among(self._page(http, source, None, revalidate), name)
 
+    def is_at_hand(self, http: Http, source: IndexSource, name: str) -> bool:
+        """In a folder or in the cache."""
+        return not is_remote(source.url) or self._request(http, source, name)[1] is not None
+
     def _releases_among(self, links: Page | _Folder, name: str) -> dict[Version, list[File]]:
         def group() -> dict[Version, list[File]]:
             return by_version(name, links.files(name) if isinstance(links, Page) else links.get(name, []))
 
         return self._grouped.get((id(links), name), group)
 
-    def _page(self, http: Http, source: IndexSource, name: str | None, revalidate: bool) -> Page | _Folder:
+    def _page(
+        self, http: Http, source: IndexSource, name: str | None, revalidate: bool, only: Version | None = None
+    ) -> Page | _Folder:
         url = _address(source, name)
         if not is_remote(url):
             return self._local.get((url, name), lambda: _read_local(url, name))
+        request, stored = self._request(http, source, name)
+        if stored is not None and not revalidate:
+            return stored
+        key = request.key, http.access(url)
+        if only and stored is None and key not in self._revalidated.done:
+            reply = self._glanced_at.get(key, lambda: request.send(None))
+            return self._excerpts.get((key, only), lambda: self._unpackers.run(partial(request.excerpt, reply, only)))
+        return self._revalidated.get(key, lambda: self._revalidate(request, stored, self._glanced_at.done.get(key)))
+
+    def _request(self, http: Http, source: IndexSource, name: str | None) -> tuple["_PageRequest", Page | None]:
+        """With the page as the cache has it."""
         absent: tuple[int, ...] = ()
         if name:
             absent = (403, 404, 410) if source.forbidden_means_absent else (404, 410)
-        request = _PageRequest(http, url, name, absent)
-        stored = self._stored.get(request.key, lambda: self._load(request))
-        if stored is not None and not revalidate:
-            return stored
-        return self._revalidated.get((request.key, http.access(url)), lambda: self._revalidate(request, stored))
+        request = _PageRequest(http, _address(source, name), name, absent)
+        return request, self._stored.get(request.key, lambda: self._load(request))
 
     def _load(self, request: "_PageRequest") -> Page | None:
         contents = self._store.load(request.key)
@@ -89,8 +112,8 @@ class Pages:
 
         return Page(request.url, contents, partial(self._store.read_appendix, request.key), refetch)
 
-    def _revalidate(self, request: "_PageRequest", stored: Page | None) -> Page:
-        reply = request.send(None if stored is None else stored.contents.etag)
+    def _revalidate(self, request: "_PageRequest", stored: Page | None, reply: Reply | None) -> Page:
+        reply = reply or request.send(None if stored is None else stored.contents.etag)
         if stored is not None and (reply.status == 304 or stored.contents.fingerprint == request.fingerprint(reply)):
             return stored
         return self._unpack(request, reply, in_memory=False)
@@ -124,12 +147,17 @@ class _PageRequest:
         described = f"{reply.url} {reply.headers.get('etag')}".encode()
         return f"{len(reply.raw)} {crc32(reply.raw)} {crc32(described)}"
 
-    def read(self, reply: Reply) -> tuple[Contents, list[bytes]]:
+    def excerpt(self, reply: Reply, only: Version) -> Page:
+        contents, blocks = self.read(reply, only)
+        return Page(self.url, contents, b"".join(blocks))
+
+    def read(self, reply: Reply, only: Version | None = None) -> tuple[Contents, list[bytes]]:
         if reply.status in self._absent:
             return Contents(exists=False, fingerprint=self.fingerprint(reply)), []
         body = reply.body
-        contents, blocks = _pack(body, reply.headers.get("content-type", ""), reply.url, self.url, self._name)
-        if not (blocks or contents.is_json) and (self._was_led_away(reply) or asks_to_sign_in(body, self._name or "")):
+        contents, blocks = _pack(body, reply.headers.get("content-type", ""), reply.url, self.url, self._name, only)
+        lists_nothing = not (blocks or contents.is_json or only)
+        if lists_nothing and (self._was_led_away(reply) or asks_to_sign_in(body, self._name or "")):
             message = redact(f"{without_user(self.url)} answered with a sign-in page, and not a list of files")
             raise CannotRunError("index-refused", message, fix=CHECK_CREDENTIALS)
         return replace(contents, etag=reply.headers.get("etag"), fingerprint=self.fingerprint(reply)), blocks
@@ -146,9 +174,12 @@ def _address(source: IndexSource, name: str | None) -> str:
     return f"{index.rstrip('/')}/{name}/{mark}{query}"
 
 
-def _pack(body: bytes, content_type: str, reached: str, asked: str, name: str | None) -> tuple[Contents, list[bytes]]:
+def _pack(
+    body: bytes, content_type: str, reached: str, asked: str, name: str | None, only: Version | None = None
+) -> tuple[Contents, list[bytes]]:
     try:
-        return pack(outline(body, content_type.lower(), reached), asked, name)
+        whole = outline(body, content_type.lower(), reached)
+        return pack(whole.naming(f"-{only.base_version}") if only else whole, asked, name)
     except (ValueError, RecursionError) as problem:
         raise not_a_page(reached, problem) from None
 

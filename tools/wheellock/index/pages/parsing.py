@@ -49,6 +49,12 @@ class Outline(msgspec.Struct, frozen=True):
         """What ``decode_entries`` expects between entries."""
         return b"," if self.is_json else b"\0"
 
+    def naming(self, text: str) -> "Outline":
+        """With only the files whose names hold the text."""
+        kept = [at for at, filename in enumerate(self.filenames) if text in filename]
+        filenames, entries = [self.filenames[at] for at in kept], [self.entries[at] for at in kept]
+        return msgspec.structs.replace(self, filenames=filenames, entries=entries)
+
 
 class _Meta(msgspec.Struct, rename="kebab"):
     api_version: str = "1.0"

@@ -1,7 +1,7 @@
 """Surveys every lock that a new Python would start from, and words the result."""
 
 import copy
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -33,6 +33,11 @@ class Assessment(msgspec.Struct, frozen=True):
         """Whether --split-pins would get past this blocker. It changes no line of a lock that stays as it is."""
         paths = {self.survey.lock.path, *(each.entry.path for each in verdict.holders if each.entry)}
         return verdict.nearest is not None and self.fixed_locks.isdisjoint(paths)
+
+    def is_held_by_locks_alone(self, verdict: Verdict) -> bool:
+        """Whether it is a blocker that `lock -P` can move as the inputs are."""
+        by_locks = all(each.entry and each.entry.path in self.fixed_locks for each in verdict.holders)
+        return verdict.status is PinStatus.BLOCKED and by_locks
 
 
 def assess(
@@ -88,7 +93,10 @@ def describe(assessments: Sequence[Assessment]) -> Report:
                 report.details.append(f"{name}: {verdict.pin.name} {verdict.pin.version or 'by URL'}: {verdict.status}")
     if rows:
         header = ("package", "pin", "status", "first that works", "in")
-        cells = [(*row, few(list(dict.fromkeys(names)), 2)) for row, names in sorted(rows.items())]
+        has_several = len({each.survey.lock.path for each in assessments}) > 1
+        cells = [
+            (*row, few(list(dict.fromkeys(names)), 2) if has_several else "") for row, names in sorted(rows.items())
+        ]
         report.tables.append(Table(f"Pins on Python {assessments[0].survey.target.python}", header, cells))
     report.findings = list(dict.fromkeys(report.findings))
     report.data["pins"] = [_data(each.survey, verdict) for each in assessments for verdict in each.verdicts]
@@ -132,14 +140,20 @@ def _way_past(assessment: Assessment, verdict: Verdict) -> str:
     if assessment.can_split(verdict):
         way = f"Run `wheellock python add {survey.target.python} --split-pins`"
     elif verdict.nearest:
-        operator = "<=" if survey.target.python.version < survey.start.python.version else ">="
-        command = f"`wheellock lock -P '{verdict.pin.name}{operator}{verdict.nearest.public}'`"
-        by_locks_alone = all(each.entry and each.entry.path in assessment.fixed_locks for each in verdict.holders)
-        way = f"Run {command}" if by_locks_alone else f"Loosen or upgrade what holds it back, then run {command}"
+        if assessment.is_held_by_locks_alone(verdict):
+            way = f"Run {_upgrade_command(survey, filter(assessment.is_held_by_locks_alone, assessment.verdicts))}"
+        else:
+            way = f"Loosen or upgrade what holds it back, then run {_upgrade_command(survey, [verdict])}"
     else:
         way = f"Wait for a release, or leave it out on {survey.target.python} with a marker"
     can_build = verdict.has_source and survey.lock.path not in assessment.fixed_locks
     return f"{way}, or accept a source build with `add --allow-sdist`." if can_build else f"{way}."
+
+
+def _upgrade_command(survey: Survey, verdicts: Iterable[Verdict]) -> str:
+    operator = "<=" if survey.target.python.version < survey.start.python.version else ">="
+    flags = (f"-P '{each.pin.name}{operator}{each.nearest.public}'" for each in verdicts if each.nearest)
+    return f"`wheellock lock {' '.join(flags)}`"
 
 
 def _holder(demand: Demand) -> str:

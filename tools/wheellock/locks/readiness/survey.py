@@ -72,9 +72,11 @@ class Survey:
             self._entries.setdefault(entry.name, []).append(entry)
 
     def verdicts(self) -> list[Verdict]:
-        self._index.prefetch(name for name, pin in self.pins.items() if pin.url is None)
-        # Most pins need only their page. The rest need metadata too, which is fetched side by side.
-        verdicts = {name: self._as_it_is(pin) for name, pin in self.pins.items()}
+        # Most pins are settled by a glance. The rest need the whole page and metadata, which are fetched side by side.
+        self._index.prefetch_glances(
+            {name: pin.version for name, pin in self.pins.items() if pin.version and not pin.url}
+        )
+        verdicts = {name: self._at_a_glance(pin) for name, pin in self.pins.items()}
         troubled = [self.pins[name] for name, verdict in verdicts.items() if verdict is None]
         verdicts |= {each.pin.name: each for each in map_parallel(self._judge, troubled, _PINS_AT_ONCE)}
         return [verdict for verdict in verdicts.values() if verdict]
@@ -96,17 +98,28 @@ class Survey:
                 return release
         return None
 
+    def _at_a_glance(self, pin: Pin) -> Verdict | None:
+        """None unless it has a wheel."""
+        if pin.url or not pin.version or not self._is_wanted(pin, pin.version):
+            return None
+        support = self._index.glance(pin.name, pin.version).support(pin.version, self.target)
+        return Verdict(pin, PinStatus(support)) if support in (Support.WHEEL, Support.PURE) else None
+
+    def _is_wanted(self, pin: Pin, version: Version) -> bool:
+        return all(Demand(entry.requirement).allows(version) for entry in self._entries.get(pin.name, ()))
+
     def _as_it_is(self, pin: Pin) -> Verdict | None:
         """None unless the pin works unchanged."""
         project = self._project(pin)
         version = pin.version or max(project.releases, default=Version("0"))
-        is_wanted = all(Demand(entry.requirement).allows(version) for entry in self._entries.get(pin.name, ()))
-        if not (is_wanted and self.works(pin, version)):
+        if not (self._is_wanted(pin, version) and self.works(pin, version)):
             return None
         support = project.support(version, self.target)
         return Verdict(pin, PinStatus.SOURCE if support is Support.SDIST else PinStatus(support))
 
     def _judge(self, pin: Pin) -> Verdict:
+        if unchanged := self._as_it_is(pin):
+            return unchanged
         project = self._project(pin)
         version = pin.version or max(project.releases, default=Version("0"))
         support = project.support(version, self.target)

@@ -53,10 +53,16 @@ class Inspection:
         a package with unknown dependencies has no ``metadata``, and those that the lock's comments credit to it.
         """
         for name, pin in self.request.before.items():
-            if pin.version and name not in self._releases.wanted.addresses:
+            if pin.version and name not in self._releases.wanted.addresses and not self._is_at_hand(name, pin.version):
                 self._candidates.index.ahead(partial(self._releases.get, name, pin.version))
         graph = walk(self._releases, self._locked)
         return {name: self._package(node) for name, node in graph.nodes.items()}
+
+    def _is_at_hand(self, name: str, version: Version) -> bool:
+        """Whether it can be read with no request, which threads would only slow down."""
+        index = self._candidates.index
+        files = self._candidates.usable(name, version) if index.has_page_at_hand(name) else ()
+        return bool(files) and index.has_metadata_at_hand(files[0])
 
     def _locked(self, name: str) -> Release | None:
         pin = self.request.before.get(name)

@@ -30,7 +30,8 @@ def _hopeless_lines(preference: Preference) -> list[Finding]:
             if is_in_force and (reason := _why_none(preference, root.name, entry.requirement)):
                 elsewhere = _on_later_index(preference, root.name, entry.requirement)
                 message = f"cannot lock for {releases.request.target}: {reason}"
-                fix = TIE_FIX if elsewhere else "Correct or loosen this line, or limit it with a marker."
+                loosen = "Correct or loosen this line, or limit it with a marker."
+                fix = TIE_FIX if elsewhere else loosen if entry.path else "Ask for a version that exists and fits."
                 findings.append(error("no-version", message, entry.path, entry.line, fix))
     return list(dict.fromkeys(findings))
 

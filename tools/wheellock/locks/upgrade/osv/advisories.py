@@ -59,8 +59,8 @@ class Advisory(msgspec.Struct, frozen=True, array_like=True):
 
     def fixed_after(self, version: Version) -> Version | None:
         """The first later version that the records name as a fix, and that none of them calls affected."""
-        fixes = (_bound(text) for each in self.ranges for kind, text in each.events if kind == "fixed")
-        return min((fix for fix in fixes if fix > version and not self.affects(fix)), default=None)
+        fixes = {_bound(text) for each in self.ranges for kind, text in each.events if kind == "fixed"}
+        return next((fix for fix in sorted(fixes) if fix > version and not self.affects(fix)), None)
 
 
 def merge_aliases(advisories: Iterable[Advisory]) -> list[Advisory]:

@@ -93,7 +93,7 @@ def database_at_hand(config: Config) -> Database | None:
 def _on_disk(path: Path, progress: Progress) -> Database:
     store, source = Store(_STORE, Database), shown(path)
     try:
-        files = record_files(path) if path.is_dir() else {path.name: path.stat()}
+        files = record_files(path)
         validators = {"fingerprint": fingerprint(files)}
         if (cached := store.load(path.as_uri())) and cached.validators == validators:
             return replace(cached, source=source)

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 _SUFFIXES = (".json", ".yaml", ".yml")
+# A file's size, modification time and change time. A copy can keep the first two.
+Stamp = tuple[int, int, int]
 
 
 def may_hold_records(parts: Sequence[str]) -> bool:
@@ -15,18 +17,21 @@ def may_hold_records(parts: Sequence[str]) -> bool:
     return bool(parts) and parts[-1].lower().endswith(_SUFFIXES) and not any(part.startswith(".") for part in parts)
 
 
-def record_files(folder: Path) -> dict[str, os.stat_result]:
-    """By their paths relative to the folder."""
-    return dict(_walk(str(folder), "", set()))
+def record_files(path: Path) -> dict[str, Stamp]:
+    """Those in a folder, by their paths relative to it; or else the file itself."""
+    files: dict[str, Stamp] = {}
+    if path.is_dir():
+        _add_folder(files, str(path), "", set())
+    else:
+        files[path.name] = _stamp(path.stat())
+    return files
 
 
-def fingerprint(files: dict[str, os.stat_result]) -> str:
-    """The change time is in it, since a copy can keep the size and the modification time."""
-    facts = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in files.values()]
-    return hashlib.sha256(os.fsencode("\0".join(files)) + msgspec.msgpack.encode(facts)).hexdigest()
+def fingerprint(files: dict[str, Stamp]) -> str:
+    return hashlib.sha256(os.fsencode("\0".join(files)) + msgspec.msgpack.encode([*files.values()])).hexdigest()
 
 
-def _walk(folder: str, prefix: str, seen: set[str]) -> Iterator[tuple[str, os.stat_result]]:
+def _add_folder(files: dict[str, Stamp], folder: str, prefix: str, seen: set[str]) -> None:
     # A link may lead back to a folder above it.
     if (real := os.path.realpath(folder)) in seen:
         return
@@ -34,9 +39,13 @@ def _walk(folder: str, prefix: str, seen: set[str]) -> Iterator[tuple[str, os.st
     with os.scandir(folder) as entries:
         for entry in entries:
             name = entry.name
-            if name.startswith("."):
+            if name[0] == ".":
                 continue
             if entry.is_dir():
-                yield from _walk(entry.path, f"{prefix}{name}/", seen)
+                _add_folder(files, entry.path, f"{prefix}{name}/", seen)
             elif name.lower().endswith(_SUFFIXES):
-                yield prefix + name, entry.stat()
+                files[prefix + name] = _stamp(entry.stat())
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

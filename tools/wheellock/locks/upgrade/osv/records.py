@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 from functools import cache
+from typing import Annotated
 
 import msgspec
 from packaging.utils import canonicalize_name, canonicalize_version
@@ -13,6 +14,7 @@ from wheellock.locks.upgrade.osv.advisories import BEGINNING, Advisory, EventKin
 
 _ECOSYSTEM = "PyPI"
 _LONGEST_SUMMARY = 100
+MOST_EVENTS = 1_000
 
 
 class OsvPackage(msgspec.Struct):
@@ -26,7 +28,7 @@ class OsvRange(msgspec.Struct):
     """``affected[].ranges[]``."""
 
     type: str
-    events: list[dict[EventKind, str]]
+    events: Annotated[list[dict[EventKind, str]], msgspec.Meta(max_length=MOST_EVENTS)]
 
 
 class OsvAffected(msgspec.Struct):
