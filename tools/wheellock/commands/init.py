@@ -21,7 +21,7 @@ from wheellock.core.report import Report
 from wheellock.core.text import read_text
 from wheellock.core.toml import parse_toml
 from wheellock.core.wording import listing, shown
-from wheellock.locks.files import LockFile
+from wheellock.locks.files import LockFile, is_per_python
 from wheellock.locks.inputs.reading import read_inputs
 from wheellock.locks.relock.settling import SettledTarget, settled_targets
 from wheellock.locks.upgrade.nightlies import is_nightly, likely_successor
@@ -108,7 +108,7 @@ def _with_targets(family: LockFamily, settled: Sequence[SettledTarget]) -> LockF
 def _without_implied_pythons(family: LockFamily, families: Sequence[LockFamily], pythons: list[Python]) -> LockFamily:
     """A lock for each of the project's Pythons follows the project's list. A lone lock keeps its own."""
     shares_output = sum(other.output == family.output for other in families) > 1
-    is_series = "{python" in family.output or len(family.pythons) > 1
+    is_series = is_per_python(family) or len(family.pythons) > 1
     follows_project = is_series and list(family.pythons) == pythons and not shares_output
     return replace(family, pythons=()) if follows_project else family
 

@@ -34,7 +34,7 @@ PLACEHOLDERS = {
 
 
 class Provenance(msgspec.Struct, frozen=True):
-    """How a lock says that it was made. A new lock takes this from a sibling."""
+    """The record of how a lock was made. A new lock takes this from a sibling."""
 
     header: Header = Header()
     # The options of the header's command, with those of its tool's settings file or its Bazel rule.
@@ -98,6 +98,11 @@ def fill(text: str, target: Target) -> str:
         if name in text:
             text = text.replace(name, placeholder.spell(target))
     return text
+
+
+def is_per_python(family: LockFamily) -> bool:
+    """Whether each Python has a lock of its own."""
+    return "{python" in family.output
 
 
 def as_glob(output: str) -> str:

@@ -17,13 +17,15 @@ def included_files(paths: Iterable[Path], *, constraints: bool = True, overlay: 
     """The files themselves, and all that -r lines and, with ``constraints``, -c lines lead to."""
     read = overlay.read if overlay else read_text
     found = list(dict.fromkeys(map(normal, paths)))
+    seen = set(found)
     for path in found:
         with contextlib.suppress(InputError):
             text = read(path).text if path.suffix not in (".toml", ".py", ".cfg") else ""
             lines = (name for flag, name in _INCLUDE.findall(text) if constraints or flag in ("-r", "--requirement"))
             named = dict.fromkeys(normal(path.parent / name) for name in lines)
-            found += [each for each in named if each not in found]
-    return set(found)
+            found += [each for each in named if each not in seen]
+            seen.update(named)
+    return seen
 
 
 def with_includes_renamed(text: str, rename: Callable[[str], str]) -> str:

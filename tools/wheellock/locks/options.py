@@ -16,7 +16,7 @@ from wheellock.locks.inputs.model import Entry
 
 
 class LockOptions(msgspec.Struct, frozen=True, kw_only=True):
-    """What to do with the locks. Most fields are the flags of the same name."""
+    """The options of one run over the locks. Most fields are the flags of the same name."""
 
     # Edits to the inputs that are not on the disk yet.
     overlay: Plan = msgspec.field(default_factory=Plan)

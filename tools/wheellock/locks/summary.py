@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class LockStatus(StrEnum):
-    """What became of a lock, as the JSON report spells it."""
+    """The state of a lock after a run, as the JSON report spells it."""
 
     FRESH = "fresh"
     STALE = "stale"
@@ -63,10 +63,9 @@ def summarise(outcomes: Sequence[Outcome], plan: Plan, config: Config) -> Report
         report.tables.append(_table("Changes needed" if checking else "Changes", outcomes, config))
     for outcome, status in zip(outcomes, statuses, strict=True):
         if plan.get(outcome.job.path):
-            # The table already names the locks that changed.
-            (report.details if has_changes and status is LockStatus.CHANGED else report.lines).append(
-                _line(outcome, status)
-            )
+            is_in_table = has_changes and status is LockStatus.CHANGED
+            lines = report.details if is_in_table else report.lines
+            lines.append(_line(outcome, status))
     policies = (resolution.request.policy for outcome in outcomes for resolution in outcome.resolutions)
     report.details += dict.fromkeys(f"Indexes, in order: {listing(each.indexes) or 'none'}" for each in policies)
     report.summary = _check_summary(report, statuses) if checking else _lock_summary(outcomes, statuses)

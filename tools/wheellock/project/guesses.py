@@ -24,7 +24,7 @@ _SYSTEM_WORD = re.compile(r"(?<![a-z])(linux|darwin|macos|osx|windows|win(?:32|6
 
 
 class TargetGuesses:
-    """Orders the candidates. Only the lock's own pins can decide among them."""
+    """The targets that a project's locks may have, the likeliest first. Only a lock's pins can decide."""
 
     def __init__(self, config: Config, project_pythons: Callable[[], Sequence[Python]]) -> None:
         self._config, self._project_pythons = config, project_pythons

@@ -1,6 +1,7 @@
 """Which lock files the project's families have, or should have, and for which targets."""
 
 import glob
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
@@ -19,9 +20,9 @@ from wheellock.core.python import Python
 from wheellock.core.target import Target
 from wheellock.core.text import read_text
 from wheellock.core.wording import listing
-from wheellock.locks.files import PLACEHOLDERS, LockFile, Provenance, fill, nearest_lock, with_python
+from wheellock.locks.files import PLACEHOLDERS, LockFile, Provenance, fill, is_per_python, nearest_lock, with_python
 from wheellock.locks.formats.header import read_header
-from wheellock.locks.formats.model import is_pylock
+from wheellock.locks.formats.model import NATIVE_LOCKS, is_pylock
 from wheellock.project.guesses import TargetGuesses
 from wheellock.project.provenance.options import remembered
 from wheellock.project.provenance.reading import read_provenance
@@ -57,7 +58,7 @@ class Layout:
         """The family's locks on the disk, the oldest Python first, whether or not the settings still ask for them."""
         locks = []
         for found in self._on_disk(family.output):
-            pythons = found.pythons if _is_per_python(family) else self._pythons(family)
+            pythons = found.pythons if is_per_python(family) else self._pythons(family)
             platforms = found.platforms if _is_per_platform(family) else self._platforms(family, pythons)
             locks.append(self._lock_file(family, found.path, pythons, platforms))
         return sorted(locks, key=lambda lock: lock.target)
@@ -96,7 +97,7 @@ class Layout:
         can_be_guessed = not asked_pythons and self._is_one_file_for_pythons(family)
         if not pythons and not can_be_guessed:
             return
-        for its_pythons in _per_lock(pythons, separate=_is_per_python(family)):
+        for its_pythons in _per_lock(pythons, separate=is_per_python(family)):
             platforms = self._platforms(family, its_pythons)
             if asked_platforms:
                 platforms = self._picked_platforms(family, families, asked_platforms, platforms)
@@ -109,7 +110,7 @@ class Layout:
         self, family: LockFamily, families: Sequence[LockFamily], asked: Sequence[Python]
     ) -> Sequence[Python]:
         own = self._pythons(family) if self._is_one_file_for_pythons(family) else family.pythons
-        if _is_per_python(family):
+        if is_per_python(family):
             return _pick_for_series(asked, own, {python for each in families for python in each.pythons})
         return _pick_for_one_file(asked, own, may_move=len(families) == 1)
 
@@ -126,7 +127,7 @@ class Layout:
         if family.pythons:
             return sorted(family.pythons)
         own = sorted(self.named_pythons(family))
-        if not _is_per_python(family) and self._is_adopted(family):
+        if not is_per_python(family) and self._is_adopted(family):
             return own
         return sorted(self._config.settings.pythons) or own or self._project_pythons()
 
@@ -146,7 +147,7 @@ class Layout:
 
     def _is_one_file_for_pythons(self, family: LockFamily) -> bool:
         """Whether the family has a lock already, under a name that says nothing of its Pythons."""
-        return not _is_per_python(family) and bool(self._on_disk(family.output))
+        return not is_per_python(family) and bool(self._on_disk(family.output))
 
     def _is_adopted(self, family: LockFamily) -> bool:
         """Whether another tool made the family's locks. They keep their own targets, whatever the project's are."""
@@ -201,7 +202,8 @@ class Layout:
         ]
         are_alike = len({(lock.family.extras, lock.family.groups, lock.family.all_extras) for lock in locks}) == 1
         is_new_kind = family.extras or family.groups or family.all_extras or family.header
-        return locks if are_alike and not is_new_kind and not any(lock.serves(target) for lock in locks) else []
+        is_served = any(lock.serves(target) for lock in locks)
+        return locks if are_alike and not (is_new_kind or is_served) else []
 
     @cached_property
     def _guesses(self) -> TargetGuesses:
@@ -210,10 +212,12 @@ class Layout:
     def _find(self, output: str) -> list[_OnDisk]:
         parts = _PLACEHOLDER.split(normal(self._config.root / output).as_posix())
         wildcard = "".join("*" if part in PLACEHOLDERS else glob.escape(part) for part in parts)
-        pattern = "".join(f"({PLACEHOLDERS[p].pattern})" if p in PLACEHOLDERS else re.escape(p) for p in parts)
+        pattern = "".join(
+            f"({PLACEHOLDERS[part].pattern})" if part in PLACEHOLDERS else re.escape(part) for part in parts
+        )
         kinds = ["platform" if part == "{platform}" else "python" for part in parts if part in PLACEHOLDERS]
         found = []
-        for path in filter(Path.is_file, map(Path, sorted(glob.glob(wildcard, include_hidden=True)))):
+        for path in map(Path, filter(os.path.isfile, sorted(glob.glob(wildcard, include_hidden=True)))):
             match = re.fullmatch(pattern, path.as_posix())
             if match and (lock := self._read(path, dict(zip(kinds, match.groups(), strict=True)))):
                 found.append(lock)
@@ -239,13 +243,12 @@ class Layout:
         if is_pylock(path) and not re.fullmatch(r"pylock\.([^.]+\.)?toml", path.name):
             fix = "Name it pylock.{python}.toml: installers take no other form."
             raise UsageError("settings", f"{path.name} is not a name for a pylock file", settings_file, fix=fix)
+        if path.name in NATIVE_LOCKS:
+            message = f"only {NATIVE_LOCKS[path.name]} can write this lock"
+            raise UsageError("settings", message, path, fix="Choose another output.")
         if any(path == normal(root / source) for source in family.sources):
             raise UsageError("settings", "the lock would replace its own source", path, fix="Choose another output.")
         return path
-
-
-def _is_per_python(family: LockFamily) -> bool:
-    return "{python" in family.output
 
 
 def _is_per_platform(family: LockFamily) -> bool:

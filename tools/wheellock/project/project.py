@@ -28,7 +28,11 @@ if TYPE_CHECKING:
 
 
 class Project:
-    """Each answer is worked out on first use, imports included, so that a command pays only for what it asks."""
+    """
+    A project's settings, Pythons, locks, inputs and indexes.
+
+    Each is worked out on first use, imports included, so that a command pays only for what it asks.
+    """
 
     def __init__(self, config: Config, families: Sequence[LockFamily] | None = None) -> None:
         self.config, self._given_families = config, families
@@ -55,9 +59,8 @@ class Project:
             return tuple(sorted(set(self.settings.pythons)))
         from wheellock.project.pythons import find_pythons
 
-        return find_pythons(
-            self.config, self.files, {family: self._layout.named_pythons(family) for family in self.families}
-        )
+        locked = {family: self._layout.named_pythons(family) for family in self.families}
+        return find_pythons(self.config, self.files, locked)
 
     @cached_property
     def shipped_pythons(self) -> tuple[Python, ...]:
@@ -78,10 +81,14 @@ class Project:
         default, found = default_family(), self._discovery
         if not found.families and not found.left_alone:
             return [default] if (self.root / default.sources[0]).exists() else []
+        if not self.settings.pythons:
+            return found.families
+        families = list(found.families)
         # Locks of the default name follow the settings' Pythons, as if a table said so.
-        follows = [each for each in found.families if self.settings.pythons and each.output == default.output]
-        families = [replace(each, pythons=()) if [each] == follows else each for each in found.families]
-        return [*families, default] if self.settings.pythons and self.has_unlocked_default_input else families
+        with_default_name = [each for each in families if each.output == default.output]
+        if len(with_default_name) == 1:
+            families[families.index(with_default_name[0])] = replace(with_default_name[0], pythons=())
+        return [*families, default] if self.has_unlocked_default_input else families
 
     @cached_property
     def has_unlocked_default_input(self) -> bool:

@@ -43,7 +43,7 @@ _this_run: Once[Metadata] = Once()
 
 class Builder:
     """
-    Builds on this host, under ``python``. Each result is cached.
+    A source of metadata that builds on this host, under ``python``. Each result is cached.
 
     ``constraints`` and ``allow`` limit what a backend itself is given. Without ``may_build`` nobody's code is run.
     """
@@ -211,8 +211,10 @@ def _constraint_line(entry: Entry, installer: Installer) -> str:
     """A file that it names is fetched by us, so that its credentials are not written down."""
     if not (url := entry.requirement.url):
         return str(entry.requirement)
-    place = entry.local or (entry.tree and entry.tree.folder)
-    address = place.as_uri() if place else url if entry.tree else installer.local_address(expand(url))
+    if place := entry.local or (entry.tree and entry.tree.folder):
+        address = place.as_uri()
+    else:
+        address = url if entry.tree else installer.local_address(expand(url))
     return str(entry.requirement).replace(url, address)
 
 

@@ -111,8 +111,8 @@ class _Completion:
             found = problem.finding
             if found.path == remote.path:
                 raise
-            message = f"{address}{f', line {found.line}' if found.line else ''}: {found.message}"
-            raise InputError(found.code, message, remote.path, remote.line, found.fix) from None
+            place = f"{address}, line {found.line}" if found.line else address
+            raise InputError(found.code, f"{place}: {found.message}", remote.path, remote.line, found.fix) from None
 
     def _build_project(self, project: DynamicProject) -> None:
         from wheellock.locks.inputs.projects.metadata import built_declarations

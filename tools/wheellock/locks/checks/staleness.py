@@ -26,7 +26,9 @@ def evident_faults(job: LockJob) -> Iterator[Finding]:
     yield from _wrong_target(job)
     for line in job.old.loose:
         yield _stale(job, "this line is not a named, exact pin", line)
-    if bare := [pin for pin in job.old.pins if job.style.hashes and not pin.hashes and (job.is_own or not pin.url)]:
+    # Another tool may have put a folder or a repository in a hashed lock.
+    bare = [pin for pin in job.old.pins if not pin.hashes and (job.is_own or not pin.url)]
+    if bare and job.style.hashes:
         yield _stale(job, f"there is no sha256 hash for {few([pin.name for pin in bare])}", bare[0].line)
     # Other tools are often told to leave these lines out.
     if job.header.digest and job.old.options != job.index_lines and not is_pylock(job.path):
@@ -49,15 +51,20 @@ def orphans(job: LockJob) -> Iterator[Finding]:
 
 def lock_changes(job: LockJob, new: Lock) -> list[PinChange]:
     """On any of the lock's targets. A universal lock has too many of those, so its lines are compared."""
+    changes: list[PinChange] = []
     if job.family.universal:
-        old_lines, new_lines = ({(pin.name, pin.line): pin for pin in lock.pins} for lock in (job.old, new))
-        pairs = [
-            [{key[0]: lines[key]} if key in lines else {} for lines in (old_lines, new_lines)]
-            for key in old_lines | new_lines
-        ]
+        old_lines, new_lines = _by_line(job.old), _by_line(new)
+        for place in old_lines | new_lines:
+            changes += pin_changes(old_lines.get(place, {}), new_lines.get(place, {}))
     else:
-        pairs = [[job.old.pins_for(target), new.pins_for(target)] for target in job.file.targets]
-    return sorted(dict.fromkeys(change for pair in pairs for change in pin_changes(*pair)), key=lambda c: c.name)
+        for target in job.file.targets:
+            changes += pin_changes(job.old.pins_for(target), new.pins_for(target))
+    return sorted(dict.fromkeys(changes), key=lambda change: change.name)
+
+
+def _by_line(lock: Lock) -> dict[tuple[str, int | None], dict[str, Pin]]:
+    """Each pin alone. A new pin has the line of the one that it replaces."""
+    return {(pin.name, pin.line): {pin.name: pin} for pin in lock.pins}
 
 
 def differences(job: LockJob, new: Lock) -> Iterator[Finding]:
@@ -73,8 +80,9 @@ def differences(job: LockJob, new: Lock) -> Iterator[Finding]:
     pairs = [(old[pin.line], pin) for pin in new.pins if pin.line in old]
     if job.family.universal and (remarked := [pin.name for before, pin in pairs if before.marker != pin.marker]):
         yield _stale(job, f"locking again would change the markers of {few(remarked)}")
-    if job.family.strip_extras is not None and any(bool(before.extras) != bool(pin.extras) for before, pin in pairs):
-        yield _stale(job, f"it is to {'have no' if job.family.strip_extras else 'keep its'} extras")
+    is_restyled = any(bool(before.extras) != bool(pin.extras) for before, pin in pairs)
+    if is_restyled and job.family.strip_extras is not None:
+        yield _stale(job, f"locking again would {'strip' if job.family.strip_extras else 'restore'} its extras")
     elif lacking := [pin for before, pin in pairs if job.lacks_extras(before, pin)]:
         yield _stale(job, f"locking again would add extras to {few([pin.name for pin in lacking])}", lacking[0].line)
 

@@ -110,7 +110,8 @@ def options_in_table(table: Mapping[str, object]) -> Iterator[Option]:
             opposite = name.removeprefix("no-") if name.startswith("no-") else f"no-{name}"
             yield (name if value else opposite), ""
         else:
-            yield from ((name, each) for each in (value if isinstance(value, list) else [value]) if type(each) is str)
+            values = value if isinstance(value, list) else [value]
+            yield from ((name, each) for each in values if isinstance(each, str))
 
 
 def amended(text: str, replaced: Iterable[str], added: Sequence[str]) -> str:
@@ -141,7 +142,10 @@ def _arguments(words: Sequence[str]) -> Iterator[tuple[str | None, str, list[str
         if not word.startswith("-") or word == "-":
             yield None, word, [word]
             continue
-        name, _, value = word[2:].partition("=") if word.startswith("--") else (word[1], "", word[2:].lstrip("="))
+        if word.startswith("--"):
+            name, _, value = word[2:].partition("=")
+        else:
+            name, value = word[1], word[2:].lstrip("=")
         name = _SPELLINGS.get(name, name)
         if name in _TAKES_VALUE and not value and "=" not in word:
             value = next(remaining, "")

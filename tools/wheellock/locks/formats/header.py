@@ -32,11 +32,18 @@ _TARGETS = re.compile(
 )
 # The one line that wheellock may add to another tool's header, or put on a lock that has none.
 _OPTIONS_LINE = re.compile(r"^# wheellock options: (.*)\n", re.MULTILINE)
-_COMMAND = re.compile(r"(?:command|run):[ \t]*\n(?:#[ \t]*\n)*(?P<lines>(?:#[ \t]{2,}\S.*\n)+)")
+_COMMAND = re.compile(
+    r"""
+    (?:command|run): [ \t]*\n              # "by the following command:" or "To update, run:"
+    (?: \#[ \t]*\n )*
+    (?P<lines> (?: \#[ \t]{2,}\S.*\n )+ )  # The command is indented.
+    """,
+    re.VERBOSE,
+)
 
 
 class Header(msgspec.Struct, frozen=True):
-    """What the opening comment of a lock records, be it ours, pip-compile's or uv's."""
+    """The opening comment of a lock, be it ours, pip-compile's or uv's, and what it records."""
 
     # The comment and the rest of the file, with LF line ends.
     comment: str = ""
@@ -87,6 +94,17 @@ def own_header(targets: Sequence[Target], command: str, options: str, digest: st
     platforms = ", ".join(dict.fromkeys(str(target.platform) for target in targets))
     facts = [f" options: {options}"] if options else []
     return _framed(f"wheellock with Python {pythons} on {platforms}", command, [*facts, f" digest: {digest}", ""])
+
+
+def with_comments_of(old: Header, header: str) -> str:
+    """A new header between the lines that the user has put around the old one, such as a licence."""
+    if not (generator := _GENERATOR.search(old.comment)):
+        return header
+    above = old.comment[: old.comment.rfind("\n", 0, generator.start()) + 1]
+    # A bare # belongs to the header's frame, as does pip-compile-multi's checksum.
+    above = re.sub(r"(?m)^(?:# SHA1:\w+\n)?#\n\Z", "", above)
+    end = re.search(r"# digest: \w+\n#\n", old.comment)
+    return above + header + (old.comment[end.end() :] if end else "")
 
 
 def pip_compile_header(python: Python, command: str) -> str:

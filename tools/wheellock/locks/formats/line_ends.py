@@ -11,8 +11,7 @@ def with_line_ends_of(file: TextFile, text: str) -> str:
 
     old, new = file.text.split("\n"), text.split("\n")
     lines = [f"{line}\r" for line in new[:-1]] + new[-1:]
-    for before, after, length in SequenceMatcher(
-        None, [line.removesuffix("\r") for line in old], new
-    ).get_matching_blocks():
+    matcher = SequenceMatcher(None, [line.removesuffix("\r") for line in old], new)
+    for before, after, length in matcher.get_matching_blocks():
         lines[after : after + length] = old[before : before + length]
     return "\n".join(lines)

@@ -21,20 +21,28 @@ from wheellock.locks.formats.model import Lock, Pin
 
 
 class _Artifact(msgspec.Struct):
+    """A wheel, an sdist or an archive of a package."""
+
     hashes: dict[str, str] = {}
     url: str | None = None
     path: str | None = None
 
 
 class _Ours(msgspec.Struct):
+    """A package's [tool.wheellock] table."""
+
     via: tuple[str, ...] = ()
 
 
 class _Tools(msgspec.Struct):
+    """A package's [tool] table."""
+
     wheellock: _Ours = msgspec.field(default_factory=_Ours)
 
 
 class _Package(msgspec.Struct):
+    """A [[packages]] table."""
+
     name: str
     version: str | None = None
     wheels: list[_Artifact] = []
@@ -66,8 +74,9 @@ def render_pylock(
         f'environments = ["{environment}"]',
         f'requires-python = "=={target.python.dotted}.*"',
         'created-by = "wheellock"',
-        *([] if lock.pins else ["packages = []"]),
     ]
+    if not lock.pins:
+        lines.append("packages = []")
     for pin in lock.pins:
         lines += _package(pin, files[pin.name], path, addresses)
     return "".join(f"{line}\n" for line in lines)
@@ -93,7 +102,8 @@ def _package(pin: Pin, files: Mapping[str, File], path: Path, addresses: LockAdd
             wheels.append(f"    {{ name = {_string(file.filename)}, {fields} }},")
         else:
             yield f"sdist = {{ name = {_string(file.filename)}, {fields} }}"
-    yield from ("wheels = [", *wheels, "]") if wheels else ()
+    if wheels:
+        yield from ("wheels = [", *wheels, "]")
     yield f"tool.wheellock.via = [{', '.join(map(_string, pin.via))}]"
 
 

@@ -40,10 +40,14 @@ _BARE_LOCATION = re.compile(r"[./~$]|[\w+]+:|[\w.-]+[/\\]")
 _SHA256 = re.compile(r"--hash[= ]+sha256:([0-9a-z]+)")
 # The closing block of pins that pip-compile sets apart, or of the names that it or uv left out.
 FOOTER_TITLE = re.compile(
-    r"#(?<![^\n]#) "  # As ^ would, but a search for a pattern that starts with plain text is ten times faster.
-    r"(?:The following packages (?:are considered to be unsafe|were excluded)|WARNING: The following packages).*\n"
-    r"(?:# \S+ .*\n)*",
-    re.MULTILINE,
+    r"""
+    \#(?<![^\n]\#)\ (?:  # As ^ would, but a search for a pattern that starts with plain text is ten times faster.
+        The\ following\ packages\ (?: are\ considered\ to\ be\ unsafe | were\ excluded )
+      | WARNING:\ The\ following\ packages
+    ) .*\n
+    (?: \#\ \S+\ .*\n )*  # More lines of prose. A package's name has no space.
+    """,
+    re.VERBOSE,
 )
 OMITTED_NAME = re.compile(r"^# ([A-Za-z0-9][\w.-]*)(?:==\S+)?(?: +# via.*)?\n", re.MULTILINE)
 _FIX = "Correct the line, or delete the lock and lock again."

@@ -11,7 +11,7 @@ from wheellock.core.addresses import ARCHIVES, VARIABLE, expand, filename_in, is
 from wheellock.core.errors import InputError
 from wheellock.core.paths import normal, relative
 from wheellock.core.requirements import LONGEST_REQUIREMENT, parse_requirement
-from wheellock.locks.inputs.lines import quoted, requirement_at
+from wheellock.locks.inputs.lines import SYNTAX_FIX, quoted, requirement_at
 from wheellock.locks.inputs.model import Entry, GitRepository, SourceTree
 
 # Stands in until the package's own metadata has been read.
@@ -59,27 +59,27 @@ _REPOSITORY = re.compile(
 )
 # How uv and PDM, and Hatch, spell the project's own folder.
 _OWN_FOLDER = re.compile(r"(?:file:/*)?\$\{PROJECT_ROOT\}|\{root:uri\}")
-_SYNTAX = "Write it as pip reads it, such as `name >= 1.0, < 2`."
 
 
 def make_entry(text: str, folder: Path, path: Path | None, line: int | None, *, editable: bool = False) -> Entry:
     """Paths start from ``folder``, or else from that of ``path``. A source tree's files are not read here."""
     if not (parts := _location_parts(text, editable)):
-        requirement = requirement_at(expand(text), path, line, _SYNTAX)
+        requirement = requirement_at(expand(text), path, line)
         if requirement.url:
             fix = "Write it as `name @ ${VARIABLE}`."
             raise InputError("unnamed", "the variable's value would be written into the lock", path, line, fix)
         return Entry(requirement, path=path, line=line)
     spelling = parts["location"].rstrip()
-    egg = _EGG.search(spelling)
+    egg = found.groupdict() if (found := _EGG.search(spelling)) else {}
     url, local, tree = _located(spelling, folder, path, line)
     if editable and not tree:
         message = "only a folder or a repository can be editable"
         raise InputError("invalid-requirement", message, path, line, "Take out the -e.")
-    name = parts["name"] or (egg and egg["name"]) or (None if tree else _name_of_archive(url)) or UNNAMED
-    extras = parts["extras"] or parts["after"] or (egg and egg["extras"]) or ""
+    by_file_name = None if tree else _name_of_archive(url)
+    name = parts["name"] or egg.get("name") or by_file_name or UNNAMED
+    extras = parts["extras"] or parts["after"] or egg.get("extras") or ""
     marker = text[parts.end() :]
-    requirement = requirement_at(f"{name}{extras} @ {url}{marker and ' ; '}{marker}", path, line, _SYNTAX)
+    requirement = requirement_at(f"{name}{extras} @ {url}" + (f" ; {marker}" if marker else ""), path, line)
     entry = Entry(requirement, path=path, line=line, editable=editable, local=local, tree=tree)
     return replace(entry, spelling=spelling, named=bool(parts["name"]))
 
@@ -139,7 +139,7 @@ def _located(
         url = "file:" + quote(relative(found, folder), safe="/+:")
         return (url, None, SourceTree(found)) if found.is_dir() else (url, found, None)
     if not (is_remote(location) or VARIABLE.match(location)):
-        raise InputError("invalid-requirement", "the address is not http, https or file", path, line, _SYNTAX)
+        raise InputError("invalid-requirement", "the address is not http, https or file", path, line, SYNTAX_FIX)
     return location, None, None
 
 

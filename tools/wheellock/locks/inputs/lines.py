@@ -17,6 +17,7 @@ _COMMENT = re.compile(r"(?:^|(?<=\s))#")
 _OPTION = re.compile(r"(?<=\s)--(?=[a-z])")
 _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _LONGEST_QUOTATION = 200
+SYNTAX_FIX = "Write it as pip reads it, such as `name >= 1.0, < 2`."
 _ODD_SPACES = str.maketrans(dict.fromkeys("\t\u00a0\u2007\u202f\u3000\u200b\ufeff", " "))
 
 
@@ -71,7 +72,7 @@ def _joined(text: str) -> Iterator[tuple[int, list[tuple[int, int]], str]]:
             pieces = []
 
 
-def refuse_merge_markers(file: TextFile, fix: str) -> None:
+def refuse_merge_markers(file: TextFile, fix: str = "Finish the merge, then lock again.") -> None:
     # A plain search of a large lock takes a tenth of the pattern's time.
     may_have_one = "<" * 7 in file.text or ">" * 7 in file.text
     if may_have_one and (match := _MERGE_MARKER.search(file.text)):
@@ -79,7 +80,7 @@ def refuse_merge_markers(file: TextFile, fix: str) -> None:
         raise InputError("merge-conflict", "the file holds merge conflict markers", file.path, line, fix)
 
 
-def requirement_at(text: str, path: Path | None, line: int | None, fix: str) -> Requirement:
+def requirement_at(text: str, path: Path | None, line: int | None, fix: str = SYNTAX_FIX) -> Requirement:
     try:
         return parse_requirement(text)
     except ValueError as problem:

@@ -24,7 +24,7 @@ Role = Literal["-r", "-c", "--override", "--build-constraint"]
 
 
 class Conventions(msgspec.Struct, frozen=True):
-    """How inputs are read. ``folder`` is where the tool runs, and so where relative paths and `via` texts start."""
+    """The rules by which inputs are read. ``folder`` is where the tool runs: relative paths and `via` start there."""
 
     root: Path
     folder: Path
@@ -43,7 +43,7 @@ class GitRepository(msgspec.Struct, frozen=True):
 
 
 class StatedMetadata(msgspec.Struct, frozen=True):
-    """What a project's files say without a build. An empty name or version, or no ``requires``, is not known."""
+    """The metadata that a project's files give without a build. What is empty or None is not known."""
 
     name: str = ""
     version: str = ""
@@ -133,7 +133,7 @@ Pending = UnnamedEntry | DynamicProject | RemoteFile
 
 class Inputs(msgspec.Struct):
     """
-    All that a family asks for. Addresses are as written, but for paths, which are made absolute.
+    The requirements and options of a family. Addresses are as written, and paths are made absolute.
 
     While anything is ``pending``, ``entries`` is incomplete: ``complete_inputs`` downloads or builds the rest.
     """

@@ -75,7 +75,7 @@ class RequirementLine(msgspec.Struct, frozen=True):
 
 @lru_cache(maxsize=256)
 def parse_requirements_file(file: TextFile) -> tuple[Option | RequirementLine, ...]:
-    refuse_merge_markers(file, "Finish the merge, then lock again.")
+    refuse_merge_markers(file)
     return tuple(each for line in logical_lines(file) for each in _parse_line(line, file))
 
 
@@ -103,7 +103,8 @@ def _options(texts: Iterable[str], path: Path, line: Line) -> Iterator[Option]:
         name, value = (_long_name(parts[1]), _unquoted(parts[2])) if parts else ("", "")
         if name not in (_WITH_VALUE if value else _FLAGS):
             message = f"{quoted(text)} is not an option for a requirements file, or its value is wrong"
-            raise InputError("invalid-option", message, path, line.number, "docs/inputs.md lists the options.")
+            fix = "Correct it. wheellock takes the options that pip allows in such a file."
+            raise InputError("invalid-option", message, path, line.number, fix)
         yield Option(name, value, line.number)
 
 

@@ -18,7 +18,8 @@ def refuse_unhashable(inputs: Inputs, pinned_names: Container[str] = (), omitted
     for entry in (*inputs.entries, *unnamed):
         is_locked = entry.name in pinned_names or not (entry.constraint or entry.override)
         if entry.tree and is_locked and entry.name not in omitted:
-            kind = "an editable" if entry.editable else "a directory" if entry.tree.folder else "a version control"
+            kind = "a directory" if entry.tree.folder else "a version control"
+            kind = "an editable" if entry.editable else kind
             message = f"{kind} requirement cannot be hashed, so pip would refuse the lock"
             fix = "Lock with --no-hashes; or build a wheel or an archive of it and name that, as `name @ address`."
             raise InputError("unhashable", message, entry.path, entry.line, fix)
@@ -54,7 +55,8 @@ def entry_of_line(text: str, entries: Iterable[Entry], folder: Path) -> Entry | 
     if not is_local(location):
         return None
     written = local_path(location.partition("#")[0])
-    if (found := places.get(normal(folder / written))) or not location.startswith(("/", "file:/")):
+    found, is_absolute = places.get(normal(folder / written)), location.startswith(("/", "file:/"))
+    if found or not is_absolute:
         return found
     # pip-compile writes the whole path on the machine where it ran. The longest end in common tells which is meant.
     ends = {Path(relative(place, folder).replace("../", "")).parts: each for place, each in places.items()}
@@ -66,7 +68,8 @@ def _address(repository: GitRepository, revision: str | None, spelling: str, *, 
     url = without_password(repository.url) if is_remote(repository.url) else repository.url
     fragments = [each for each in spelling.partition("#")[2].split("&") if each and (keep_egg or "egg=" not in each)]
     prefix = "git+" if spelling.lower().startswith("git+") else ""
-    return prefix + url + (f"@{revision}" if revision else "") + ("#" + "&".join(fragments) if fragments else "")
+    address = f"{prefix}{url}@{revision}" if revision else prefix + url
+    return f"{address}#{'&'.join(fragments)}" if fragments else address
 
 
 def _same(one: GitRepository | None, other: GitRepository) -> bool:

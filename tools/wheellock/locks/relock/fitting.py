@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -24,11 +25,19 @@ _REQUESTS_AT_ONCE = 32
 
 
 class Fit(msgspec.Struct, frozen=True):
-    """How far a lock is from being right for one target."""
+    """A measure of how far a lock is from being right for one target."""
 
     # Packages that the target needs and the lock lacks, or pins at a version that will not do there.
     wrong: int
     # Pins that nothing on the target asks for.
+    spare: int
+
+
+class _Score(NamedTuple):
+    """The marks against a target, the gravest first."""
+
+    wrong: int
+    is_another_platform: bool
     spare: int
 
 
@@ -40,7 +49,7 @@ class _Pinned(msgspec.Struct, frozen=True):
 
 
 class Fitting:
-    """Judges the candidates of one lock. Only pages and metadata that locking needs anyway are fetched."""
+    """A comparison of one lock's pins with the targets that it may have. It fetches only what locking needs anyway."""
 
     def __init__(self, job: LockJob, index: IndexClient) -> None:
         self._job, self._index = job, index
@@ -50,16 +59,16 @@ class Fitting:
 
     def best(self) -> Target:
         """The likeliest platform is left only for one that lacks fewer pins: spare ones do no harm."""
-        scores: dict[Target, tuple[int, bool, int]] = {}
+        scores: dict[Target, _Score] = {}
         by_platform = groupby(self._job.file.candidates, lambda target: target.platform)
         for rank, (_, targets) in enumerate(by_platform):
             for target in targets:
                 fit = self.on(target)
                 spare = fit.spare + (self._only_for_older(target) if self._job.family.universal else 0)
-                scores[target] = fit.wrong, rank > 0, spare
-                if scores[target] == (0, False, 0):
+                scores[target] = _Score(fit.wrong, is_another_platform=rank > 0, spare=spare)
+                if not any(scores[target]):
                     return target
-            if rank == 0 and min(scores.values())[0] == 0:
+            if rank == 0 and not min(scores.values()).wrong:
                 break
         return min(scores, key=scores.__getitem__)
 

@@ -25,14 +25,15 @@ def index_lines(config: Config, inputs: Inputs, lock: Path, addresses: LockAddre
     tied = (*(tie.url for tie in inputs.ties), *index.packages.values())
     extras = [each for each in (*inputs.extra_index_urls, *index.extra_urls, *tied) if each != main]
     formats = [("--no-binary", inputs.no_binary), ("--only-binary", inputs.only_binary)]
-    lines = [
-        *(["--no-index"] if inputs.no_index else []),
-        *([f"--index-url {address(main, config.root)}"] if main else []),
-        *(f"--extra-index-url {address(each, config.root)}" for each in extras),
-        # pip looks for a folder of links beside the file that names it.
-        *(f"--find-links {address(each, lock.parent)}" for each in inputs.find_links),
-        *(f"--trusted-host {each}" for each in inputs.trusted_hosts),
-        *(f"{flag} {ALL}" for flag, names in formats if ALL in names),
-        *(f"{flag} {name}" for flag, names in formats for name in sorted(names - {ALL})),
-    ]
+    lines = []
+    if inputs.no_index:
+        lines.append("--no-index")
+    if main:
+        lines.append(f"--index-url {address(main, config.root)}")
+    lines += [f"--extra-index-url {address(each, config.root)}" for each in extras]
+    # pip looks for a folder of links beside the file that names it.
+    lines += [f"--find-links {address(each, lock.parent)}" for each in inputs.find_links]
+    lines += [f"--trusted-host {each}" for each in inputs.trusted_hosts]
+    lines += [f"{flag} {ALL}" for flag, names in formats if ALL in names]
+    lines += [f"{flag} {name}" for flag, names in formats for name in sorted(names - {ALL})]
     return tuple(dict.fromkeys(lines))

@@ -87,7 +87,7 @@ class LockJob:
     def style(self) -> LockStyle:
         """That of the lock or, for a new one, of its sibling, as the settings and flags change it."""
         style, family = self.recorded_style, self.family
-        tool = {None: style.tool, "none": None}.get(family.header, family.header)
+        tool = None if family.header == "none" else family.header or style.tool
         omitted = style.omitted
         if "omit" in self.file.flagged:
             # The flag replaces what the lock remembers, but not what pip-compile leaves out unasked.
@@ -165,7 +165,7 @@ class LockJob:
 
 
 class Outcome(msgspec.Struct, frozen=True):
-    """What became of one job."""
+    """The result of one job."""
 
     job: LockJob
     findings: tuple[Finding, ...] = ()

@@ -23,7 +23,7 @@ _LIKENESSES: tuple[Callable[[Pin], Hashable], ...] = (
 
 
 class LockContents(msgspec.Struct, frozen=True):
-    """What a lock is to hold, before its style is applied."""
+    """The pins that a lock is to hold, before its style is applied."""
 
     # With all their extras and credits.
     pins: Sequence[Pin]

@@ -24,7 +24,8 @@ def as_requirements(job: LockJob, contents: LockContents, findings: Sequence[Fin
     lock, text = _spliced(job, contents, reconciliation, inputs_changed=True)
     # A pin that moves with no upgrade asked for shows that the inputs have changed.
     is_forced = reconciliation.moved and not job.options.needs_index
-    if job.text and text != job.document.text and not (job.is_own or is_forced or _inputs_were_edited(job)):
+    would_rewrite_foreign = job.text and not job.is_own and text != job.document.text
+    if would_rewrite_foreign and not (is_forced or _inputs_were_edited(job)):
         lock, text = _spliced(job, contents, reconciliation, inputs_changed=False)
     found = [*findings, *unremembered(job), *_remarks(job)]
     if not reconciliation.keeps_extras:

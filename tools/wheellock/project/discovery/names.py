@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from functools import partial
 
 from wheellock.core.python import Python
 from wheellock.locks.files import PLACEHOLDERS
@@ -29,8 +30,13 @@ def generalised(name: str, stated: tuple[Python, ...] = ()) -> tuple[str, Python
                 python = Python.parse(match[0])
                 is_stated = python.version in (each.version for each in stated)
                 if is_stated or (python.minor >= _OLDEST_MINOR and _BEFORE_A_PYTHON.search(name[: match.start()])):
-                    return spelling.sub(lambda each: key if each[0] == match[0] else each[0], name), python  # noqa: B023
+                    return spelling.sub(partial(_placeholder_for, match[0], key), name), python
     return name, None
+
+
+def _placeholder_for(python: str, placeholder: str, found: re.Match[str]) -> str:
+    """Another Python in the same name stays as it is."""
+    return placeholder if found[0] == python else found[0]
 
 
 def with_platform_placeholder(name: str) -> str:

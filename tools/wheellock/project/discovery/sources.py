@@ -1,6 +1,7 @@
 """Works out what one lock was made from, and checks each guess against its pins."""
 
 import contextlib
+import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -33,7 +34,7 @@ _LOCK_SUFFIX = re.compile(r"(?:[-_.](?:lock|locked|frozen|pinned|hashed))?\.(?:t
 
 
 class _Tally(NamedTuple):
-    """How many requirements some inputs have for every target, and how many of them a lock does not meet."""
+    """A count of some inputs' requirements that have no marker, and of those that a lock does not meet."""
 
     asked: int
     unmet: int
@@ -121,9 +122,9 @@ class SourceSearch:
             family = self._with_extras(self._made_from([source]))
             asked, unmet = self._fit(family)
             # The input beside a lock may have been edited since; any other must fit as it is.
-            if source in namesakes and (has_header or is_blank or unmet <= asked / 2):
-                return family
-            if not unmet and bool(asked) == bool(self.lock.pins):
+            is_plausible = has_header or is_blank or unmet <= asked / 2
+            fits_as_it_is = not unmet and bool(asked) == bool(self.lock.pins)
+            if fits_as_it_is or (is_plausible and source in namesakes):
                 return family
         return None
 
@@ -142,7 +143,8 @@ class SourceSearch:
     def _with_nearer_copy(self, family: LockFamily) -> LockFamily:
         """A lock that was copied to another folder with its input still names the first, which may have changed."""
         nearer = [posixpath.join(self._folder, posixpath.basename(each)) for each in family.sources]
-        if self._provenance.is_own or tuple(nearer) == family.sources or not all(n in self._files for n in nearer):
+        has_nearer = tuple(nearer) != family.sources and all(name in self._files for name in nearer)
+        if self._provenance.is_own or not has_nearer:
             return family
         copy = replace(family, source=self._made_from(nearer).source)
         return copy if self._misfit(family) and not self._misfit(copy) else family
@@ -191,9 +193,8 @@ class SourceSearch:
     def _entries(self, family: LockFamily) -> list[Entry]:
         with contextlib.suppress(WheellockError):
             whole = replace(remembered(family, self._provenance, self._root), constraints=())
-            return [
-                entry for entry in read_lock_inputs(self._root, whole, self._provenance).entries if not entry.constraint
-            ]
+            inputs = read_lock_inputs(self._root, whole, self._provenance)
+            return [entry for entry in inputs.entries if not entry.constraint]
         return []
 
     @cached_property
@@ -268,4 +269,4 @@ def _fewest_covering(names: set[str], sets: Mapping[str, set[str]]) -> Iterator[
 
 def _is_inside(root: Path, name: str) -> bool:
     """For an input with an unusual suffix, or one that git ignores."""
-    return not name.startswith(("/", "../")) and (root / name).is_file()
+    return not name.startswith(("/", "../")) and os.path.isfile(root / name)

@@ -23,7 +23,7 @@ _USUAL_LISTS = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt",
 _WORD = re.compile(r"[\w./-]{1,200}")
 _LIST_SUFFIXES = (".txt", ".in", ".list", ".pip", ".py", ".cfg", ".toml", ".json", ".yaml", ".yml")
 # As backends write it: the test of the extra comes last.
-_EXTRA_TEST = re.compile(r"""(?: \ ?;\ | \ and\ ) extra\ ==\ "[^"]+" $""", re.VERBOSE)
+_EXTRA_TEST = re.compile(r'(?: ?; | and )extra == "[^"]+"$')
 
 
 def stated_metadata(declared: Declarations) -> StatedMetadata:
@@ -38,8 +38,7 @@ def stated_metadata(declared: Declarations) -> StatedMetadata:
 
 
 def _requires_dist(dependency: DeclaredDependency, extra: str | None) -> str:
-    fix = "Write it as pip reads it, such as `name >= 1.0, < 2`."
-    requirement = requirement_at(dependency.text, dependency.path, dependency.line, fix)
+    requirement = requirement_at(dependency.text, dependency.path, dependency.line)
     requirement = only_where(requirement, marker_at(dependency.condition, dependency.path))
     return str(only_where(requirement, marker_at(extra and f'extra == "{extra}"', dependency.path)))
 

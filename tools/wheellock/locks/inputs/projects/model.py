@@ -41,7 +41,7 @@ class Declarations(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class PackageSource(msgspec.Struct, frozen=True, kw_only=True):
-    """Where uv's or Poetry's settings say that a package comes from: an ``index``, a ``path`` or an ``address``."""
+    """The place that uv's or Poetry's settings give for a package: an ``index``, a ``path`` or an ``address``."""
 
     index: str | None = None
     path: Path | None = None
@@ -54,7 +54,7 @@ class PackageSource(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class ToolSettings(msgspec.Struct, frozen=True, kw_only=True):
-    """What uv's or Poetry's settings say about where packages come from, and about every resolve."""
+    """The indexes, sources, constraints and overrides in uv's or Poetry's settings."""
 
     index_url: str | None = None
     extra_index_urls: list[str] = []
@@ -110,7 +110,7 @@ def converted(value: object, kind: type[Table], file: TextFile, key: str) -> Tab
 
 @lru_cache(maxsize=256)
 def _document(file: TextFile) -> dict[str, Any]:
-    refuse_merge_markers(file, "Finish the merge, then lock again.")
+    refuse_merge_markers(file)
     return parse_toml(file)
 
 
@@ -135,5 +135,9 @@ def git_address(url: str, revision: str | None, subdirectory: str | None) -> str
     """As pip spells it."""
     if "://" not in url:  # login@host:path
         url = "ssh://" + url.replace(":", "/", 1)
-    fragment = f"#subdirectory={subdirectory}" if subdirectory else ""
-    return f"git+{url.removeprefix('git+')}{f'@{revision}' if revision else ''}{fragment}"
+    address = f"git+{url.removeprefix('git+')}"
+    return with_subdirectory(f"{address}@{revision}" if revision else address, subdirectory)
+
+
+def with_subdirectory(address: str, subdirectory: str | None) -> str:
+    return f"{address}#subdirectory={subdirectory}" if subdirectory else address

@@ -20,6 +20,7 @@ from wheellock.locks.inputs.projects.model import (
     ToolSettings,
     git_address,
     table,
+    with_subdirectory,
 )
 
 _Constraints = dict[str, str | dict[str, Any] | list[dict[str, Any]]]
@@ -151,7 +152,7 @@ def _source(
     elif path := text.get("path") or text.get("file"):
         place = {"path": normal(file.path.parent / path), "editable": constraint.get("develop") is True}
     elif "url" in text:
-        place = {"address": text["url"] + (f"#subdirectory={text['subdirectory']}" if "subdirectory" in text else "")}
+        place = {"address": with_subdirectory(text["url"], text.get("subdirectory"))}
     elif "source" in text:
         urls = {"pypi": None} | {each.name.lower(): each.url for each in indexes}
         if text["source"].lower() not in urls:

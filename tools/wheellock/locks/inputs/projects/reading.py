@@ -22,7 +22,7 @@ from wheellock.locks.inputs.projects.selection import NeedsBuildError, Selected,
 
 
 class ProjectReader:
-    """Adds projects to ``inputs``: as sources, whose requirements are the lock's, and as folders that are required."""
+    """A reader that adds projects to ``inputs``: as sources of the lock's requirements, and as required folders."""
 
     def __init__(self, inputs: Inputs, overlay: Plan) -> None:
         self._inputs, self._overlay = inputs, overlay
@@ -125,7 +125,8 @@ class ProjectReader:
     def _add_selected(self, selected: list[Selected], files: ProjectFiles, declared: Declarations, path: Path) -> None:
         name = canonicalize_name(declared.name or "") if self._tool == "uv" else declared.name or ""
         for each in selected:
-            via = f"{name} ({relative(path, self._folder)}{f':{each.group}' if each.group else ''})".strip()
+            place = ":".join(filter(None, (relative(path, self._folder), each.group)))
+            via = f"{name} ({place})".strip()
             for entry in self._with_sources(replace(each, entry=replace(each.entry, via=via)), files):
                 self.add_entry(entry)
 

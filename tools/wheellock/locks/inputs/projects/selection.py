@@ -127,9 +127,8 @@ def located(entry: Entry, location: str, folder: Path, *, editable: bool = False
 
 def marker_at(text: str | None, path: Path | None) -> Marker | None:
     try:
-        return (
-            Marker(str(Marker(text))) if text else None
-        )  # Twice: it is written out again, and an escape may not last.
+        # Parsed twice: it will be written out and read again, and an escape may not survive that.
+        return Marker(str(Marker(text))) if text else None
     except (InvalidMarker, RecursionError):
         fix = "Write it as pip reads it, such as `sys_platform == 'linux'`."
         raise InputError("invalid-marker", f"{quoted(text or '')} is not a marker", path, fix=fix) from None

@@ -24,7 +24,7 @@ Extras = dict[str, list[DeclaredDependency]]
 
 
 class _Directive(msgspec.Struct):
-    """Where a dynamic field's value is."""
+    """The file or the attribute that holds a dynamic field's value."""
 
     file: str | list[str] = []
     attr: str | None = None

@@ -18,6 +18,7 @@ from wheellock.locks.inputs.projects.model import (
     git_address,
     table,
     toml_dependencies,
+    with_subdirectory,
 )
 
 # An override with this marker takes its package out of every list of dependencies.
@@ -90,10 +91,10 @@ def settings(files: ProjectFiles) -> ToolSettings:
     indexes = _indexes(files, top)
     searched = [each for each in indexes if not each.explicit and each.format != "flat"]
     main = next((each.url for each in searched if each.default), None)
-    if main is None and (explicit := next((each for each in indexes if each.default and each.explicit), None)):
-        # That takes the default index away, and leaves only those that are searched.
-        main = searched[-1].url if searched else None
-        keys = keys if searched else msgspec.structs.replace(keys, no_index=bool(explicit))
+    # An explicit index that is also the default takes the public one away, and leaves only those that are searched.
+    lacks_default = main is None and any(each.default and each.explicit for each in indexes)
+    if lacks_default and searched:
+        main = searched[-1].url
     written_main = keys.pip.index_url or keys.index_url
     extras = [_absolute(each, top.folder) for each in (*keys.pip.extra_index_url, *keys.extra_index_url)]
     links = [_absolute(each, top.folder) for each in (*keys.pip.find_links, *keys.find_links)]
@@ -102,7 +103,7 @@ def settings(files: ProjectFiles) -> ToolSettings:
         index_url=main or (written_main and _absolute(written_main, top.folder)),
         extra_index_urls=[*(each.url for each in searched if each.url != main), *extras],
         find_links=[*(each.url for each in indexes if each.format == "flat" and not each.explicit), *links],
-        no_index=keys.no_index or keys.pip.no_index,
+        no_index=keys.no_index or keys.pip.no_index or (lacks_default and not searched),
         labels={each.name: each.url for each in reversed(indexes) if each.name},
         constraints=_listed(top.pyproject, "constraint-dependencies", [*shared.constraint_dependencies]),
         overrides=[
@@ -138,14 +139,13 @@ def _source(name: str, value: object, owner: ProjectFiles, top: ProjectFiles) ->
     try:
         source = msgspec.convert(value, _UvSource)
     except msgspec.ValidationError as problem:
-        raise refusal(
-            f"cannot be honoured: {problem}", "Correct it, or write the requirement as `name @ address`."
-        ) from None
+        fix = "Correct it, or write the requirement as `name @ address`."
+        raise refusal(f"cannot be honoured: {problem}", fix) from None
     place: dict[str, Any]
     if source.git and not source.path:
         place = {"address": git_address(source.git, source.rev or source.tag or source.branch, source.subdirectory)}
     elif source.url:
-        place = {"address": source.url + (f"#subdirectory={source.subdirectory}" if source.subdirectory else "")}
+        place = {"address": with_subdirectory(source.url, source.subdirectory)}
     elif source.path and not source.git:
         place = {"path": normal(owner.folder / source.path), "editable": bool(source.editable)}
     elif source.workspace:
@@ -168,9 +168,8 @@ def _indexes(files: ProjectFiles, top: ProjectFiles) -> list[_UvIndex]:
     """In uv's order of precedence, with paths made absolute."""
     found = []
     for owner in dict.fromkeys([files, top]):
-        for keys in filter(
-            None, [table(owner.get("uv.toml"), "", _UvTable), table(owner.pyproject, "tool.uv", _UvTable)]
-        ):
+        tables = table(owner.get("uv.toml"), "", _UvTable), table(owner.pyproject, "tool.uv", _UvTable)
+        for keys in filter(None, tables):
             listed = (*keys.pip.index, *keys.index)
             found += [msgspec.structs.replace(each, url=_absolute(each.url, owner.folder)) for each in listed]
     return found
