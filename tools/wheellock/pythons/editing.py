@@ -37,6 +37,7 @@ _TOOLS_WITH_LISTS = {
     "rules_python": (r"(^|/)(WORKSPACE|MODULE)[^/]*$", rb"rules_python"),
     "cibuildwheel": (r"^\.[^/]+/.*\.ya?ml$|^[^/]*\.(ya?ml|toml)$", rb"cibuildwheel ?(@|[=~<]=?)"),
 }
+_FLOOR = re.compile(rb"""^(?:requires-python|[ \t]*python_requires) *= *["']?>=""", re.MULTILINE)
 
 
 def plan_add(project: ProjectState, python: Python, progress: Progress) -> tuple[Report, Plan]:
@@ -54,7 +55,7 @@ def plan_drop(project: ProjectState, python: Python, progress: Progress) -> tupl
             message = f"{python} is the project's only Python"
             raise UsageError("last-python", message, fix="Add its successor first, with `wheellock python add`.")
         repository = Repository(project.config, project.files, project.locks, numeric_tests=True)
-        removal = Removal(python, project.pythons, repository.names)
+        removal = Removal(python, project.pythons, repository.names, _has_floor(repository))
         return _Planner(repository, removal, project.only_tested).run()
 
 
@@ -161,6 +162,11 @@ class _Planner:
             for finding in self._closing_check.errors()
             if finding.path not in warned
         ]
+
+
+def _has_floor(repository: Repository) -> bool:
+    """Whether requires-python is written out where cibuildwheel finds it."""
+    return any(_FLOOR.search(repository.read(name)) for name in ("pyproject.toml", "setup.cfg", "setup.py"))
 
 
 def _if_generated(document: Document) -> Iterator[Finding]:

@@ -87,7 +87,9 @@ class Addition:
         """3.14-dev in a list becomes 3.14, and so do the conditions, exclusions and records of the same job."""
         released = set()
         for use in previews:
-            if use.site.role in _LISTS and use.series and use.python not in use.series.irregular:
+            # A record with settings of its own is a trial beside the regular jobs, unless every record has some.
+            is_regular = use.series and (use.python not in use.series.irregular or use.series.is_irregular)
+            if use.site.role in _LISTS and use.series and is_regular:
                 twins = revision.document.source.index.within(use.series.parent, use.python)
                 if all(twin.preview for twin in twins) and not revision.is_all_previews(use.series):
                     released.add(scope(use))
@@ -174,9 +176,12 @@ class Addition:
 
     def _extend(self, revision: Revision, use: Use, series: Series, anchors: set[Node]) -> None:
         model = self._model(use, series)
-        if _has_newer_runner(use, series, model):
+        changed = _changed_values(use, series, model)
+        raises_pin = any(_DETAIL.search(old) and _DETAIL.search(new) and not RUNNER.search(new) for old, new in changed)
+        if changed and all(RUNNER.search(new) for _, new in changed):
+            # The nearest record has moved on to a newer runner or image.
             model = use.python
-        elif self._is_special(revision, series, model, use.python):
+        elif raises_pin or self._is_special(revision, series, model, use.python):
             revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
             return
         if missing := self._what_may_not_exist(use, series.members[model], model):
@@ -322,12 +327,12 @@ def _plain_item(use: Use) -> Series | None:
     return None
 
 
-def _has_newer_runner(use: Use, series: Series, model: Python) -> bool:
-    """Whether the nearest record differs from the model only in its runner or image, which then is the one to copy."""
-    source = use.place.source
-    own, other = (source.settings(series.members[python]) for python in (use.python, model))
-    differing = [key for key in own if own[key] != respelt(other.get(key, ""), model, use.python)]
-    return bool(differing) and own.keys() == other.keys() and all(RUNNER.search(own[key]) for key in differing)
+def _changed_values(use: Use, series: Series, model: Python) -> list[tuple[str, str]]:
+    """The model's value and the nearest record's, wherever they differ, if the two have the same keys."""
+    own, other = (use.place.source.settings(series.members[python]) for python in (use.python, model))
+    if own.keys() != other.keys() or "" in own:
+        return []
+    return [(other[key], value) for key, value in own.items() if value != respelt(other[key], model, use.python)]
 
 
 def _has_details(source: Source, item: Node, python: Python) -> bool:

@@ -5,13 +5,14 @@ from collections.abc import Collection, Sequence
 
 from wheellock.core.python import Python
 from wheellock.core.wording import listing
-from wheellock.pythons.edit.followers import FOLLOWERS, Leaders, exclusion, scope
+from wheellock.pythons.edit.followers import FOLLOWERS, Leaders, dead_alternative, exclusion, scope
 from wheellock.pythons.edit.positions import read_by_position
 from wheellock.pythons.edit.redundancy import Redundancy
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.selectors import (
     covers_whole_python,
     drop_selectors,
+    entry_of,
     extend_skips_of_old_pythons,
     is_covered,
     remove_selectors,
@@ -36,10 +37,11 @@ _NEWEST_PYPY = Python(3, 11)
 class Removal:
     """The dropping of ``python``. What only it does goes to its ``successor``."""
 
-    def __init__(self, python: Python, supported: Sequence[Python], files: Collection[str]) -> None:
+    def __init__(self, python: Python, supported: Sequence[Python], files: Collection[str], has_floor: bool) -> None:
+        """``has_floor`` means that the project has a requires-python, which cibuildwheel obeys."""
         remaining = sorted(other for other in supported if other != python)
         self.python = python
-        self._files = files
+        self._files, self._has_floor = files, has_floor
         versions = sorted({other.version for other in remaining} - {python.version})
         later = [version for version in versions if version > python.version]
         version = later[0] if later else versions[-1] if versions else (python.major, python.minor + 1)
@@ -85,8 +87,12 @@ class Removal:
         return use.python == self.python
 
     def _is_moot_selector(self, use: Use) -> bool:
-        """A skip of the whole Python stays, as it may be all that keeps the Python from being built."""
-        return use.site.selectors and not (use.site.ships and covers_whole_python(use))
+        """A skip of the whole Python stays if it may be all that keeps it from being built, or if older ones do."""
+        if not use.site.ships or not covers_whole_python(use):
+            return use.site.selectors
+        index = use.place.source.index_for(use.mention)
+        has_older = any(mention.python < use.python for mention in index.within(entry_of(use.place.nodes)))
+        return use.site.selectors and self.raises_floor and self._has_floor and not has_older
 
     def _shorten(self, revision: Revision, use: Use, redundancy: Redundancy) -> None:
         """Remove the item that holds the mention, if the rest of its list leaves nothing for it to do."""
@@ -261,6 +267,8 @@ class Removal:
         successor_is_excluded = place and self.successor in siblings
         if leaders.moves(use) and not successor_is_excluded and not obstacle:
             revision.move(use, self.successor, use.mention.first_release)
+        elif not is_still_run and leaders.is_gone(use) and (edit := dead_alternative(use)):
+            revision.rewrite(use, edit, f"removed {self.python}")
         elif not place and not use.place.is_python:
             revision.say(use, LEFT, use.site.name)
         elif not place or place[-2].kind is not Kind.LIST or is_still_run:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.syntax.tree import Node, fields, innermost_record
@@ -11,6 +12,12 @@ from wheellock.pythons.syntax.tree import Node, fields, innermost_record
 FOLLOWERS = (Role.LABEL, Role.CONDITION, Role.EXCLUSION)
 _SIDE_WORK = re.compile(
     r"\b(minimum|minimal|oldest|lowest|coverage|codecov|upload|publish|sdist|lint|mypy|docs)\b", re.IGNORECASE
+)
+_TEST = r"matrix\.[\w.-]+\ *==\ *'[\w.-]+'"
+_ALTERNATIVE = re.compile(
+    rf"""\s* \|\| \s* {_TEST} (?= \s* (?:\) | \|\| | \}}\}} | \Z) )   # After another, and not before &&.
+    | (?<=[(:{{]\ |.\() {_TEST} \ *\|\|\ *                      # The first.""",
+    re.VERBOSE,
 )
 
 
@@ -32,12 +39,18 @@ class Leaders:
     def is_stuck(self, use: Use) -> bool:
         return scope(use) in self._stuck and scope(use) not in self._axis_shortened
 
+    def is_gone(self, use: Use) -> bool:
+        """Whether it is a condition on a Python that its job's matrix no longer has."""
+        return use.site.role is Role.CONDITION and scope(use) in self._axis_shortened
+
     def moves(self, use: Use) -> bool:
         if self.is_stuck(use):
             return False
         if use.site.role is Role.LABEL:
             # One that does not say whose version it gives needs a pin in its own job.
             return bool(self._pin_moved) if use.place.is_python else scope(use) in self._pin_moved
+        if use.site.role is Role.CONDITION and not use.mention.cpython:
+            return (scope(use), False) in self._axis_moved
         if use.site.role is Role.CONDITION:
             return _picks_one_python(use) if scope(use) in self._axis_shortened else scope(use) in self._pin_moved
         if not (place := exclusion(use)):
@@ -51,6 +64,17 @@ class Leaders:
         """The keys of the record, each with the first word of its value: macos for macos-13."""
         record: dict[str, Node] = next(filter(None, map(fields, reversed(use.trail))), {})
         return frozenset((key, self._source.value(value).partition("-")[0]) for key, value in record.items())
+
+
+def dead_alternative(use: Use) -> Edit | None:
+    """The removal of ``|| matrix.python == '3.9'`` from a longer condition, which then means the same for the rest."""
+    entry = next((node for node in reversed(use.place.nodes) if node.name == "if"), None)
+    if not entry or len(use.place.source.index_for(use.mention).within(entry, use.python)) > 1:
+        return None
+    for found in _ALTERNATIVE.finditer(use.place.source.text, entry.start, entry.end):
+        if found.start() < use.mention.start < found.end():
+            return Edit(*found.span())
+    return None
 
 
 def _picks_one_python(use: Use) -> bool:

@@ -24,6 +24,7 @@ from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.spellings import Mention
 from wheellock.pythons.syntax.file_kinds import PROSE
+from wheellock.pythons.syntax.lines import split_lines
 from wheellock.pythons.syntax.tree import FormatError, Kind, Node
 
 
@@ -84,9 +85,9 @@ class Revision:
         if mentions is None:
             self.say(use, LOOK, f"{use.site.name}: another product's version is {model} too here, so add {python}")
             return
-        # A list of nightly builds gets another. Elsewhere a preview was a stop on the way to the release.
-        suffix = "-dev" if self.is_all_previews(series) and not python.free_threaded else ""
-        respelt = (self._respell(one, python, use.site.threading, one.first_release or suffix) for one in mentions)
+        respelt = (
+            self._respell(one, python, use.site.threading, self._suffix(one, series, python)) for one in mentions
+        )
         edits = [edit for edit in respelt if edit]
         if len(edits) < len(mentions) or any(one.is_later_release for one in mentions):
             self.say(use, LOOK, f"{use.site.name}: the entry for {python} cannot be derived from that for {model}")
@@ -100,6 +101,15 @@ class Revision:
         self._insertions += insert_item(text, series.parent, beside, new, before)
         self._cloned.add(series.members[use.python])
         self.say(use, EDITED, f"{use.site.name}: added {python}")
+
+    def _suffix(self, mention: Mention, series: Series, python: Python) -> str:
+        """What follows the version in a copy: the .0 or the -dev that all its siblings have."""
+        others = (one for one in self.document.source.index.within(series.parent) if one.python != mention.python)
+        # A lone 3.10.0 is only there to keep YAML from reading 3.1.
+        if mention.first_release and (len(series.members) == 1 or any(one.patch for one in others)):
+            return mention.first_release
+        # A list of nightly builds gets another. Elsewhere a preview was a stop on the way to the release.
+        return "-dev" if self.is_all_previews(series) and not python.free_threaded else ""
 
     def is_all_previews(self, series: Series) -> bool:
         within = self.document.source.index.within
@@ -177,7 +187,7 @@ class Revision:
             return False
         if _repeated_keys(revised.source.root) > _repeated_keys(self.document.source.root):
             return False
-        values = ((depth, revised.text[leaf.start : leaf.end]) for depth, leaf in leaves)
+        values = ((depth, value) for depth, leaf in leaves for value in _readings(revised.text, leaf))
         return all(value in values for value in self._untouched(edits))
 
     def _untouched(self, edits: list[Edit]) -> Iterator[tuple[int, str]]:
@@ -187,6 +197,13 @@ class Revision:
                 pending.pop()
             if not pending or pending[-1].start > leaf.end:
                 yield depth, self.document.text[leaf.start : leaf.end]
+
+
+def _readings(text: str, leaf: Node) -> Iterator[str]:
+    """A string is split into lines only while it names a version, which an edit may have ended."""
+    yield text[leaf.start : leaf.end]
+    if text.find("\n", leaf.start, leaf.end) >= 0:
+        yield from (text[line.start : line.end] for line in split_lines(text, leaf.start, leaf.end))
 
 
 def _repeated_keys(node: Node) -> int:

@@ -18,11 +18,13 @@ from wheellock.pythons.syntax.tree import Kind, Node, innermost_record, items
 
 _SELECTOR = r"(?:[\w*?.:!\[\]-]|\{[\w.,]*\})+"
 _SELECTORS = re.compile(rf"{_SELECTOR}(?:[ \t]+{_SELECTOR})*")
+_ALTERNATIVE = r"(?:[\w*?.:!\[\]-]|\{[\w.,*-]*\})+"
+_ALTERNATIVES = re.compile(rf"""["']?\{{(?P<parts>{_ALTERNATIVE}(?:,{_ALTERNATIVE})+)\}}["']?""")
 
 
 def covers_whole_python(use: Use) -> bool:
     """As cp313-* does, and cp313-win32 does not."""
-    return use.place.precedes(r"""^([\w,]*[]}])?-?\*(["'\s,\]]|$)""")
+    return use.place.precedes(r"""^([\w,]*[]}])?-?\*(["'\s,\]}]|$)""")
 
 
 def is_covered(use: Use, successor: Python) -> bool:
@@ -30,7 +32,7 @@ def is_covered(use: Use, successor: Python) -> bool:
     if use.site is not BUILD or use.mention.stem or not use.mention.cpython:
         return False
     moved = successor.abi + _platforms(use)
-    entry = _key(use.place.nodes) if use.place.keys else use.place.nodes[-1]
+    entry = entry_of(use.place.nodes) if use.place.keys else use.place.nodes[-1]
     others = re.findall(_SELECTOR, use.place.source.text[entry.start : entry.end])
     return any(fnmatchcase(moved, other) for other in others if other != moved)
 
@@ -70,9 +72,9 @@ def extend_skips_of_old_pythons(revision: Revision, uses: Sequence[Use], python:
     previous = Python(3, python.minor - 1)
     skips = [use for use in (*uses, *revision.document.uses(previous, cpython=False)) if use.site is SKIP]
     whole = list(filter(covers_whole_python, skips))
-    done = {(_key(use.place.nodes), use.mention.cpython) for use in whole if use.python == python}
+    done = {(entry_of(use.place.nodes), use.mention.cpython) for use in whole if use.python == python}
     for use in (use for use in whole if use.python == previous):
-        if (_key(use.place.nodes), use.mention.cpython) in done or revision.hold_back(use):
+        if (entry_of(use.place.nodes), use.mention.cpython) in done or revision.hold_back(use):
             continue
         pairs = pairwise(use.trail)
         lists = [
@@ -104,8 +106,14 @@ def remove_selectors(revision: Revision, uses: Sequence[Use]) -> None:
 
 def _shorten(revision: Revision, leaf: Node, uses: Sequence[Use]) -> None:
     text, first = revision.document.text, uses[0]
+    if _remove_alternatives(revision, leaf, uses):
+        return
     runs = _SELECTORS.finditer(text, leaf.start, leaf.end)
     run = next(run for run in runs if run.start() <= first.mention.start < run.end())
+    if text.count("{", leaf.start, run.start()) > text.count("}", leaf.start, run.start()):
+        for each in uses:
+            revision.say(each, LOOK, f"{each.site.name}: remove {each.python} from within these braces")
+        return
     words = list(re.compile(_SELECTOR).finditer(text, *run.span()))
     owners = [next((use for use in uses if word.start() <= use.mention.start < word.end()), None) for word in words]
     if not all(owners) or run[0] != revision.document.source.value(leaf):
@@ -123,7 +131,9 @@ def _shorten(revision: Revision, leaf: Node, uses: Sequence[Use]) -> None:
         for use in uses:
             revision.say(use, LOOK, f"{use.site.name}: {message}")
         return
-    is_all = all(len(node.children) == 1 for node in nodes if node.kind is Kind.LIST and node.start > _key(nodes).start)
+    is_all = all(
+        len(node.children) == 1 for node in nodes if node.kind is Kind.LIST and node.start > entry_of(nodes).start
+    )
     if first.place.key == "select" and is_all and (table := innermost_record(nodes)):
         # An override that selects nothing goes as a whole.
         nodes = nodes[: nodes.index(table) + 1]
@@ -131,9 +141,26 @@ def _shorten(revision: Revision, leaf: Node, uses: Sequence[Use]) -> None:
     revision.say(first, EDITED, f"{first.site.name}: removed {first.python}")
 
 
+def _remove_alternatives(revision: Revision, leaf: Node, uses: Sequence[Use]) -> bool:
+    """Takes them out of a selector such as {*-win32,cp39-*}. False if the leaf is not one."""
+    text = revision.document.text
+    braced = _ALTERNATIVES.fullmatch(text, leaf.start, leaf.end)
+    if not braced:
+        return False
+    parts = re.compile(_ALTERNATIVE).finditer(text, *braced.span("parts"))
+    kept = [part[0] for part in parts if not any(part.start() <= use.mention.start < part.end() for use in uses)]
+    if not kept:
+        revision.prune(uses[0].place.nodes)
+        return True
+    new = kept[0] if len(kept) == 1 else "{" + ",".join(kept) + "}"
+    for use in uses:
+        revision.rewrite(use, Edit(braced.start("parts") - 1, braced.end("parts") + 1, new), f"removed {use.python}")
+    return True
+
+
 def _hides_a_wider_setting(use: Use) -> bool:
     """As the one skip of [tool.cibuildwheel.linux] hides that of [tool.cibuildwheel], and a job's its workflow's."""
-    source, entry = use.place.source, _key(use.place.nodes)
+    source, entry = use.place.source, entry_of(use.place.nodes)
     if len(items(entry.children[-1])) > 1 or not entry.name:
         return False
     tables = rf"tool\.cibuildwheel|env|variables|jobs\.{re.escape(scope(use).name)}\.env"
@@ -141,5 +168,6 @@ def _hides_a_wider_setting(use: Use) -> bool:
     return any(len(path) < len(use.place.path) for path, _ in outer)
 
 
-def _key(nodes: Sequence[Node]) -> Node:
+def entry_of(nodes: Sequence[Node]) -> Node:
+    """The innermost of the nodes that has a key."""
     return next((node for node in reversed(nodes) if node.name), nodes[0])

@@ -37,8 +37,7 @@ def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool) -
     if _link(text, beside) is not None:
         return _insert_lines(text, parent, index, new, before)
     gaps = _gaps(text, parent.children[max(index - 2, 0) : index + 2])
-    plain = [gap for gap in gaps if not re.search(r"[\n#]", gap) and not _CONJUNCTION.fullmatch(gap)]
-    separator = plain[-1] if plain else parent.separator
+    separator = _separator(gaps) or parent.separator
     if before:
         return [Edit(beside.start, beside.start, new + separator)]
     if gaps and beside is parent.children[-1] and _CONJUNCTION.fullmatch(gaps[-1]):
@@ -107,6 +106,14 @@ def _mend_short_list(text: str, parent: Node, kept: list[Node], keep_braces: boo
     # "a, b, and c" becomes "b and c".
     if len(kept) == 2 and (comma := re.compile(r",(?=\s+(?:and|or)\s+$)").match(text, kept[0].end, kept[1].start)):
         yield Edit(*comma.span())
+
+
+def _separator(gaps: list[str]) -> str | None:
+    """The last gap within a line, unless it has a stray space. Failing that, a bare line break."""
+    plain = [gap for gap in gaps if not re.search(r"[\n#]", gap) and not _CONJUNCTION.fullmatch(gap)]
+    tidy = [gap for gap in plain if not gap.startswith(" ,")]
+    choices = tidy or plain or [gap for gap in gaps if gap.isspace()]
+    return choices[-1] if choices else None
 
 
 def _gaps(text: str, items: list[Node]) -> list[str]:

@@ -37,6 +37,7 @@ _OTHERS_LIST = re.compile(
     r"(?:(?i:python)\ 3\.\d+\ (?:[a-z]+\ )+|\w\ (?=[A-Z]))([A-Za-z]+)\ (?:3\.\d+,?\ (?:and\ |or\ )?)*$"
 )
 _BLANK_LINE = re.compile(r"\n\s*\n")
+_INSTALLS_PYTHON = re.compile(r"\b(?:uv python|pyenv) install\b[^;&|]*$|TOX_GH_MAJOR_MINOR\W*$")
 _RANGE_START = re.compile(r"python\W+3\.\d+\s+(?:to|through)\s+\Z")
 _VARIABLES_OF_A_JOB = frozenset({"strategy", "parallel", "env", "environment", "variables", "parameters"})
 # Keys that hold the value of the variable named above them.
@@ -207,7 +208,7 @@ def _follow(source: Source, position: int, nodes: Sequence[Node], steps: int) ->
         line = source.text[max(use.start() - REACH, 0) : use.start()].rpartition("\n")[2]
         lead = _EARLIER_VARIABLE.sub("", line).rstrip("\"'")
         # A digit stands in for the value, so that cp${{ matrix.tag }} reads as cp3.
-        subject = subject_of([f"{lead}3"])
+        subject = Subject.PYTHON if _INSTALLS_PYTHON.search(lead) else subject_of([f"{lead}3"])
         if subject is not Subject.PYTHON and not _EARLIER_VARIABLE.match(line):
             subject = _subject_at(source, use.start(), trail)
         if lead.endswith("==") and re.search(r"python-[a-z]+==$|-python==$", lead):

@@ -35,6 +35,8 @@ _MINOR_TESTS = (
     r"PY_MINOR_VERSION\s*[<>=!]=?\s*([0-9]{1,2})\b",
     r"version_info(?:\.minor|\[1\])\s*[<>=!]=?\s*([0-9]{1,2})\b",
 )
+# A 3 that starts a number, as it also does after the %20 of a web address.
+_THREE = r"3(?:(?<!\d3)|(?<=%\w\w3))"
 _REST_OF_HASH = re.compile(r"[0-9a-f]{5,}(?![a-z])")
 # Without a dot or a prefix, any number could be a version: 30 and 365 are not taken for one.
 _COMPACT_MINORS = range(6, 30)
@@ -89,7 +91,7 @@ def find_mentions(text: str) -> list[Mention]:
 
 def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
     """Those of some release lines, or of any, at far less cost than finding all: no braces, and no bare 312."""
-    for hit in re.finditer(rf"3(?<!\d3)(?:[._]|, ?|(?<=[ypnYPN]3)){_minors(pythons)}", text):
+    for hit in re.finditer(rf"{_THREE}(?:[._]|, ?|(?<=[ypnYPN]3)){_minors(pythons)}", text):
         if (match := _VERSION.match(text, hit.start())) and (mention := _plain(text, match)):
             yield mention
 
@@ -109,7 +111,7 @@ def numeric_tests(text: str) -> Iterator[Mention]:
 
 def needles(pythons: Iterable[Python], numeric: bool) -> list[str]:
     """Quick patterns, of which any text that mentions one of the Pythons holds one. Each starts with a literal."""
-    spelt = rf"3(?<!\d3)(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?(?:[{{$]|\[\d))"
+    spelt = rf"{_THREE}(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?(?:[{{$]|\[\d))"
     return [spelt, "PY_(?:VERSION_HEX|MINOR_VERSION)", "version_info"] if numeric else [spelt]
 
 
@@ -137,6 +139,8 @@ def respelt(text: str, old: Python, new: Python) -> str:
 
 def _plain(text: str, match: re.Match[str]) -> Mention | None:
     before, after = text[max(match.start() - 12, 0) : match.start()], text[match.end() : match.end() + 1]
+    if before[-3:-2] == "%" and match["joint"] == ".":
+        before = before[:-3] + " "
     # In cp31* and cp31{0,1} the digits are only the start of a version.
     if before[-1:].isdigit() or (match["minor"] in ("1", "2") and after in ("*", "?", "[", "{")):
         return None

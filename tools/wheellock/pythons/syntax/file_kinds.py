@@ -93,6 +93,7 @@ _FORBIDS_EDITS = re.compile(
 _LOCK_HEADER = re.compile(r"\A(?:#.*\n|\s*\n)*?#.*generated (?:by|via|with) (?:pip-compile|uv|wheellock)\b")
 _CODE_SUFFIXES = (".c", ".cc", ".cpp", ".cu", ".h", ".hpp", ".rs", ".pyi", ".pyx", ".js", ".ts", ".go", ".java", ".png")
 _MAY_BE_BUILD_SCRIPT = re.compile(rf"^{_TOOLING}/|setup|[nt]oxfile|tasks|dodo|owlbot").search
+_SCAFFOLDED = ("tox.ini", "pyproject.toml", "setup.cfg", "appveyor.yml", ".sh")
 _HEADER, _HEADER_LINES = 2000, 20
 
 
@@ -120,8 +121,8 @@ def _may_be_kept_by_hand(name: str, kind: FileKind, text: str) -> bool:
     if kind.name == "python":
         opening_comment = re.split(r"\n\s*\n", text[:_HEADER])[0]
         return not says_generated(opening_comment)
-    is_ci = name.startswith(".github/") or name.endswith(("tox.ini", ".sh"))
-    return bool(kind.parse) and is_ci and not _FORBIDS_EDITS.search(text, 0, _HEADER)
+    is_settings = name.startswith((".github/", ".pre-commit")) or name.endswith(_SCAFFOLDED)
+    return bool(kind.parse) and is_settings and not _FORBIDS_EDITS.search(text, 0, _HEADER)
 
 
 def says_generated(text: str) -> bool:

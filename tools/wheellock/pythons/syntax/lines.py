@@ -26,7 +26,7 @@ _BULLET = re.compile(r"[-*+] .{1,30}|\| *C?Python 3\.\d+t? *\|.*")
 
 def parse_script(text: str) -> Node:
     """Shell scripts, Dockerfiles, makefiles and their like, in which indentation shows the structure."""
-    return Node(Kind.BLOCK, 0, len(text), _nested(text, list(_lines(text, 0, len(text))), 0))
+    return Node(Kind.BLOCK, 0, len(text), _nested(text, list(split_lines(text, 0, len(text))), 0))
 
 
 def command_before(text: str, position: int) -> str:
@@ -39,13 +39,13 @@ def parse_string(text: str, start: int, end: int) -> Node:
     """A string of another format, which may hold a script or a list of lines."""
     if text.find("\n", start, end) < 0 or text.find("3", start, end) < 0:
         return Node(Kind.TEXT, start, end)
-    first, *rest = _lines(text, start, end)
+    first, *rest = split_lines(text, start, end)
     return Node(Kind.FIXED, start, end, [first, _value(text, rest)] if rest else [first])
 
 
 def parse_ini(text: str) -> Node:
     sections: list[tuple[Node, list[Node]]] = [(Node(Kind.TEXT, 0, 0), [])]
-    for line in _lines(text, 0, len(text)):
+    for line in split_lines(text, 0, len(text)):
         if text[line.start] == "[" and not _indent(text, line):
             sections.append((line, []))
         else:
@@ -80,7 +80,7 @@ def _sentences_and_bullets(text: str, paragraph: re.Match[str]) -> Iterator[Node
         yield spanning(Kind.BLOCK, run) if bullets else Node(Kind.TEXT, run[0].start, run[-1].end)
 
 
-def _lines(text: str, start: int, end: int) -> Iterator[Node]:
+def split_lines(text: str, start: int, end: int) -> Iterator[Node]:
     """Each line without its indentation, its comment and the comma, && or backslash that leads to the next."""
     for line in _SCRIPT_LINE.finditer(text, start, end):
         if content := _COMMENT.split(line[0], 1)[0].rstrip(" \t,\\").removesuffix("&&").rstrip():

@@ -12,7 +12,7 @@ _BARE = r"""
     (?: [\w*?] | (?<!\$)\{[\w.,\- ]*\} )        # It may start with braces, but not with ${VARIABLE}.
     (?: [\w*?+/@-] | \{[\w.,\- ]*\}
       | (?<=\d)\[\d+\]                          # A set of digits, as in cp3[89].
-      | \.(?=[\w*{])                            # A dot that ends a sentence is no part of it.
+      | \.(?=[\w*{])(?!(?:py|pp|cp)3\d)    # A dot that ends a sentence, or parts two tags, is no part of it.
       | \$\{\{\ *[\w.-]+\ *\}\} | \$            # A variable is.
     )*+
 """
@@ -21,12 +21,19 @@ _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
 _WORD = re.compile(rf"{_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _DIGITS = re.compile(r"(?<=\d\[)\d+(?=\])")
-_SEPARATOR = re.compile(r"\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
+# The versions in the address of a badge: badge/python-3.9%20%7C%203.10-blue.
+_BADGE = re.compile(r"(?<=/badge/[Pp]ython-)3\.\d+(?:(?:%20|%7[Cc]|%2[Cc]|[ |_,])+3\.\d+)+(?=-)")
+_IN_BADGE = re.compile(r"3\.\d+")
+_SEPARATOR = re.compile(r"\.|\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
 
 
 def split_words(text: str, start: int, end: int, is_item: Callable[[Node], bool]) -> Node:
     """Words are in one list if a comma parts them, or if any separator does and both are items."""
+    if badge := _BADGE.search(text, start, end):
+        versions = [Node(Kind.FIXED, *version.span()) for version in _IN_BADGE.finditer(text, *badge.span())]
+        around = split_words(text, start, badge.start(), is_item), split_words(text, badge.end(), end, is_item)
+        return Node(Kind.FIXED, start, end, [*around[0].children, spanning(Kind.LIST, versions), *around[1].children])
     chains: list[list[Node]] = []
     for match in _WORD.finditer(text, start, end):
         inner = [split_words(text, *braces.span(1), is_item) for braces in _BRACES.finditer(text, *match.span())]

@@ -9,11 +9,13 @@ NEWEST = Site("tool target", Role.CEILING)
 TARGETS = Site("tool targets", Role.CHOICE)
 
 _LEADS_OLDEST = r"""(?x)
-    (?: min[-_a-z]*(?:python|py)[-_a-z]* | (?:python|py)[-_]min[-_a-z]* )         # flake8, setup-cfg-fmt, conda-forge.
+    (?: min[-_a-z]*(?:python|py)[-_a-z]* | (?:python|py)[-_]min[-_a-z]*           # flake8, setup-cfg-fmt, conda-forge.
+      | required_python\w* )                                                     # A constant of setup.py.
       ["']? \s* [:=\s] [\s"'(\[-]*$
     | target[-_]version \s*=\s* ["']?py$                                         # ruff.
     | find_package\( \s* python\w* \s+$                                          # CMake.
 """
+_CUES = ("min", "required", "target", "find_package")
 _TYPE_CHECKER = r"(mypy|pyright|pylint|\bty\b|pyrefly)"
 
 
@@ -26,7 +28,7 @@ class Linters(Recognizer):
         if not place.is_python:
             return None
         lead = place.before.lower()
-        leads_oldest = any(cue in lead for cue in ("min", "target", "find_package")) and place.follows(_LEADS_OLDEST)
+        leads_oldest = any(cue in lead for cue in _CUES) and place.follows(_LEADS_OLDEST)
         if leads_oldest or (place.before.endswith("--py") and place.after.startswith("-plus")):
             return OLDEST
         if self.source.kind.name in ("toml", "ini") and place.under(rf"{_TYPE_CHECKER}.*py(thon)?[-_]?version$"):

@@ -41,8 +41,8 @@ _FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|i
     | \( (?:on|for) \ c?python \ (?:3\.\d+,?\ (?:and\ )?)+ $   # A later item of such a list.
     | for\ python\ versions"""
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
-_TO = r"[`*]*(\s?[-–]\s?|\.\.|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
-_NEEDS = r"(requires?|supports?|needs?|supported versions|(works|runs) (on|with))"
+_TO = r"[`*]*(\s?[-–‒]\s?|\.\.|--|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
+_NEEDS = r"(requires?|supports?|needs?|targets?|supported versions|(works|runs) (on|with))"
 _REQUIRES = r"\b(requires?|needs?) ([^.]{0,30} and )?[`*]*c?python [`*]*$"
 _TESTED = r"\b(continuous integration|is tested|compatible) (for|on|with|against) c?python( \w+){0,2} $"
 _CALLED_OLDEST = r"^\W+(the )?(lowest|oldest|minimum)( supported)?( python)? version"
@@ -96,6 +96,10 @@ class Prose(Recognizer):
             return None
         if place.follows(rf"^\W*(\|\w+\| )?{_NEEDS}\W*$") and place.precedes(OR_LATER):
             return FLOOR
+        if place.follows(r"\bat least $") and place.precedes(r"^\)? of python\b"):
+            return FLOOR
+        if place.follows(rf"/badge/python-3\.\d+{_TO}$"):
+            return CEILING
         above = self.source.lowered[max(place.mention.start - _PARAGRAPH, 0) : place.mention.start]
         is_supported = place.follows(rf"(^|\()supported:? (3\.\d+{_TO})?$") and "python" in above
         return self._end_of_range(place) if is_supported else None
