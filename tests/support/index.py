@@ -119,7 +119,7 @@ class Index:
     def wheel(self, name, version="1.0", tag="py3-none-any", *, yanked=False, uploaded=File.uploaded, **contents):
         """``contents`` are those of ``build_wheel``: files, requires, requires_python, headers."""
         with tempfile.TemporaryDirectory() as folder:
-            path = build_wheel(folder, name, version, tag, **contents)
+            path = build_wheel(folder, name, version, tag, describe=False, **contents)
             return self.add(path, requires_python=contents.get("requires_python"), yanked=yanked, uploaded=uploaded)
 
     def sdist(self, name, version="1.0", *, requires=(), requires_python=None, dynamic=None, **fields):
