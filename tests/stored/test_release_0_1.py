@@ -30,7 +30,7 @@ def test_its_locks_keep_every_byte_and_move_in_their_own_style(stored, index, wh
 
 
 def test_its_report_is_evidence_for_the_gate(stored, wheellock):
-    build_wheel(stored / "dist", requires_python=">=3.11")
+    build_wheel(stored / "dist", requires_python=">=3.11", describe=False)
     result = wheellock("release", "check", "dist", "--evidence=report.json", "--format=json")
     assert result.status == 0, result.output
     assert [check["status"] for check in result.json["checks"] if check["name"] == "evidence"] == ["passed"]
