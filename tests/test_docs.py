@@ -48,6 +48,7 @@ def example(tmp_path, index):
     return shutil.copytree(ROOT / "examples/checksum", tmp_path / "examples/checksum", ignore=leftovers)
 
 
+@pytest.mark.posix
 def test_the_readme_commands(example, tmp_path):
     commands = [line for line in blocks(ROOT / "README.md", "sh")[0].splitlines() if line.startswith("tools/run")]
     done = shell("\n".join(commands).replace("tools/run", "wheellock"), tmp_path)
@@ -56,6 +57,7 @@ def test_the_readme_commands(example, tmp_path):
     assert '+    "Programming Language :: Python :: 3.13",' in done.stdout
 
 
+@pytest.mark.posix
 def test_the_walk_ends_at_a_green_gate(example, index):
     interpreters = [find_interpreter(Python(3, minor)) for minor in (12, 13)]
     if not all(interpreters):
@@ -109,6 +111,7 @@ def test_links_lead_somewhere():
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.posix
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_workflows_pass_actionlint_and_pin_their_actions(tmp_path):
     workflows = [block for page in PAGES for block in blocks(page, "yaml") if "runs-on" in block]

@@ -3,7 +3,8 @@ import tomllib
 
 import pytest
 
-from tests.support.binaries import ARCH
+from tests.support.binaries import HOST
+from tests.support.programs import needs
 from tests.support.trees import contents, pins
 
 SETTINGS = 'pythons = ["3.11", "3.12"]\n'
@@ -11,7 +12,7 @@ SETTINGS = 'pythons = ["3.11", "3.12"]\n'
 
 def native(index, name, version, *minors, sdist=True, **options):
     for minor in minors:
-        index.wheel(name, version, f"cp3{minor}-cp3{minor}-manylinux_2_17_{ARCH}", **options)
+        index.wheel(name, version, f"cp3{minor}-cp3{minor}-{HOST}", **options)
     if sdist:
         index.sdist(name, version, **options)
 
@@ -157,6 +158,7 @@ def test_a_line_split_by_hand_is_no_blocker(project, wheellock):
     assert pins(root / "requirements_lock_3_13.txt") == {"array": "2.1"}
 
 
+@needs("git")
 def test_a_dry_run_is_the_diff_of_the_real_run(project, wheellock):
     root = project("array == 1.0\n")
     before = contents(root)

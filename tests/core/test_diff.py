@@ -3,6 +3,7 @@ import subprocess
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.programs import needs
 from wheellock.core.diff import unified_diff
 from wheellock.core.plan import Change, Plan
 
@@ -20,6 +21,7 @@ def apply_with_git(folder, change):
     return diff
 
 
+@needs("git")
 @given(old=CONTENT, new=CONTENT, name=st.sampled_from(["plain.txt", "with space.txt", "é.txt"]))
 def test_git_applies_the_diff(tmp_path_factory, old, new, name):
     path = tmp_path_factory.mktemp("diff") / name
@@ -29,6 +31,7 @@ def test_git_applies_the_diff(tmp_path_factory, old, new, name):
     assert (path.read_bytes() if path.exists() else None) == new
 
 
+@needs("git")
 def test_a_password_near_an_edit_stays_out_of_a_diff_that_still_applies(tmp_path):
     old = b"-i https://me:hunter2@host.test/\n\nnumpy==1\n"
     path = tmp_path / "requirements.in"

@@ -5,6 +5,7 @@ import pytest
 
 from tests.pythons.trees import edit, read, settings, write
 from tests.support.bazel_repo import LAYOUTS
+from tests.support.programs import needs
 from wheellock.pythons.reading.repository import LARGEST_FILE
 
 PROJECT = settings("3.11", "3.12")
@@ -148,6 +149,8 @@ def test_utf_16_stays_utf_16(tmp_path, wheellock):
     assert (tmp_path / "ci.yml").read_bytes() == LONGER.encode("utf-16")
 
 
+@pytest.mark.posix
+@needs("git")
 @pytest.mark.parametrize("in_git", [True, False])
 def test_ignored_files_and_links_are_left_alone(tmp_path, wheellock, in_git):
     root, outside = tmp_path / "a project é", tmp_path / "outside.yml"
@@ -162,6 +165,8 @@ def test_ignored_files_and_links_are_left_alone(tmp_path, wheellock, in_git):
     assert {name for name, text in read(root).items() if text == LONGER} == {"sub/local_kept.yml", "dépôt/ci.yml"}
 
 
+@pytest.mark.posix
+@needs("git")
 @pytest.mark.parametrize(("command", "versions"), [("add 3.13", "3.10 3.11 3.12 3.13"), ("drop 3.10", "3.11 3.12")])
 def test_the_dry_run_is_a_diff_that_git_applies(tmp_path, wheellock, command, versions):
     before = LAYOUTS["updater"](["3.10", "3.11", "3.12"])
@@ -207,6 +212,7 @@ def test_a_lone_classifier_is_a_list():
     assert after["plugin/setup.py"] == f"classifiers = [\n{line(12)}{line(13)}]\n"
 
 
+@needs("git")
 def test_a_large_project_in_a_folder_of_a_git_repository(tmp_path, wheellock):
     """Git's search spares us reading most files, and must hide none that matters."""
     root, filler = tmp_path / "project", {f"src/{number}.py": "x = 1\n" for number in range(300)}

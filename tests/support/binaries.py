@@ -9,10 +9,13 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from packaging.tags import platform_tags
 
 from tests.support.dists import build_wheel
 
-ARCH = platform.machine()
+ARCH = {"amd64": "x86_64", "arm64": "aarch64"}.get(platform.machine().lower(), platform.machine())
+# A platform tag that this machine can install.
+HOST = f"manylinux_2_17_{ARCH}" if sys.platform == "linux" else next(platform_tags())
 CPYTHON = f"cp{sys.version_info.major}{sys.version_info.minor}"
 LINUX_TAG = f"{CPYTHON}-{CPYTHON}-linux_{ARCH}"
 EXTENSION_SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")

@@ -2,7 +2,10 @@ import subprocess
 
 import pytest
 
+from tests.support.programs import needs
 from wheellock.system.git import uncommitted
+
+pytestmark = needs("git")
 
 
 def git(folder, *arguments):

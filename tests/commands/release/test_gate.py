@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.binaries import ARCH
 from tests.support.dists import build_wheel
+from tests.support.programs import needs
 from tests.support.trees import write_tree
 
 LINUX, WINDOWS = f"manylinux_2_17_{ARCH}", "win_amd64"
@@ -259,6 +260,7 @@ def test_an_outage_is_not_a_verdict(project, index):
     assert project.gate()[0] == 3
 
 
+@needs("sha256sum")
 def test_records_are_written_only_on_success(project):
     wheel, flags = (
         project.wheel(requires_python=">=3.9"),

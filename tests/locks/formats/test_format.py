@@ -68,6 +68,7 @@ def test_headers(project, index):
     project.lock("--check")
 
 
+@pytest.mark.posix
 def test_line_ends_mode_and_link_are_kept(project, index):
     index.wheel("app"), index.wheel("lib")
     project.write("app\n")

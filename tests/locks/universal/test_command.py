@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support.command import environment
+from tests.support.programs import needs
 from wheellock.system.uv import uv_program
 
 COMMAND = "pip compile requirements.in --universal --python-version 3.10 -o requirements.txt"
@@ -72,6 +73,7 @@ def test_folders_with_extras_and_markers(follows_uv, tmp_path):
     follows_uv("-e ./lib[x] ; sys_platform == 'win32'\n./app[x] ; sys_platform == 'darwin'\n", "--no-strip-extras")
 
 
+@needs("git")
 def test_a_repository_keeps_its_extras_when_its_commit_moves(tmp_path, index, wheellock):
     def git(*arguments):
         command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", *arguments]

@@ -45,6 +45,7 @@ def fix_of(database):
     return str(advisory.fixed_after(Version("1.9")))
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("name", "content"),
     [

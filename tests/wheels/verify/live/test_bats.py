@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from wheellock.wheels.verify.live.bats import parse_tap
 
+pytestmark = pytest.mark.posix
+
 MIXED = r"""
 @test "has the wheel" {
   [ -f "$WHEEL" ] && [ "$WHEEL" = "$TF_WHEEL" ] && [[ "$WHEEL" = /* ]]

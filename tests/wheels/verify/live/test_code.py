@@ -78,6 +78,7 @@ def test_an_import_that_needs_an_excluded_library_is_skipped(verify):
     assert (result.status, result.live, result.checks["import demo"]["status"]) == (0, ["skipped"], "skipped")
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("wheels", [1, 2])
 def test_an_interrupt_leaves_no_environment_and_no_process(tmp_path, wheels):
     marker, temporary = tmp_path / "pid", tmp_path / "tmp"
