@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from tests.support.binaries import EXTENSION, extension, library, native_wheel, program, runpath
+from tests.support.binaries import EXTENSION, extension, library, native_wheel, program, runpath, without_sections
 from tests.support.command import SCRIPTS
 from tests.wheels.rename.inspection import answer, contents, only_wheel, repaired_by_auditwheel, snapshot, write_files
 from wheellock.wheels.binaries.elf import read_elf
@@ -157,6 +157,12 @@ def test_a_binary_that_a_tool_has_broken_is_not_published(rename, dist, tmp_path
     (tmp_path / "strip").chmod(0o755)
     result = rename("dist", "--strip", "-w", "out", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
     assert (result.status, result.codes[0], snapshot(tmp_path / "out")) == (status, code, {})
+
+
+def test_a_binary_that_patchelf_could_not_edit_is_refused_for_that(rename, dist, host):
+    native_wheel(dist, without_sections(needing_outer()))
+    before, result = snapshot(dist), rename("dist", "--lib-dir", host)
+    assert (result.status, result.codes, snapshot(dist)) == (1, ["cannot-bundle"], before)
 
 
 def test_the_bytes_are_the_same_on_every_run(rename, dist, host, tmp_path):

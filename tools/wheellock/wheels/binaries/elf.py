@@ -70,6 +70,7 @@ class Elf(msgspec.Struct, frozen=True):
     isa_level: int
     misaligned: bool
     debug_size: int
+    has_sections: bool
 
     @property
     def init_functions(self) -> frozenset[str]:
@@ -228,6 +229,7 @@ class _ElfReader(_ElfHeaders):
             isa_level=self._isa_level(),
             misaligned=any((load.address - load.offset) % max(load.alignment, _PAGE) for load in self.loads),
             debug_size=self._debug_size(),
+            has_sections=bool(self.sections),
         )
 
     def _arch(self) -> str | None:

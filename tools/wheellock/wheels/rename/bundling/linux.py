@@ -14,7 +14,7 @@ from wheellock.system.process import run
 from wheellock.wheels.binaries.elf import Elf
 from wheellock.wheels.model.places import expanded, is_installed, location, way_to
 from wheellock.wheels.model.problem import WheelProblem
-from wheellock.wheels.rename.bundling.backend import Dependencies, library_sha256, within_reach
+from wheellock.wheels.rename.bundling.backend import CannotBundleError, Dependencies, library_sha256, within_reach
 
 
 class LinuxBackend:
@@ -37,6 +37,11 @@ class LinuxBackend:
 
     def edit(self, file: str, original: Path, result: Path) -> list[WheelProblem]:
         arguments = list(self._patchelf_arguments(file))
+        elf = self._members.get(file) or self.dependencies.libraries[file]
+        if arguments and isinstance(elf, Elf) and not elf.has_sections:
+            message = f"{file} must be edited, and patchelf cannot do that without its section headers"
+            fix = "Build it without sstrip or --strip-section-headers; a plain `strip` does no harm."
+            raise CannotBundleError("cannot-bundle", message, fix)
         # Stripping after patchelf misaligns segments.
         if self._strip:
             stripped = result.with_name(f"{result.name}.stripped") if arguments else result
@@ -103,5 +108,5 @@ def _run_on(file: str, command: Sequence[str | Path], folder: Path) -> None:
     if not (done := run(command, temporary_in=folder)).ok:
         program = posixpath.basename(command[0])
         message = f"{program} failed on {file}: {done.output or f'status {done.status}'}"
-        fix = "Check the free space beside the new wheel, and that the program handles this architecture."
+        fix = f"Check the free space beside the new wheel. Else the file is damaged, or {program} cannot handle it."
         raise CannotRunError("cannot-edit", message, fix=fix)
