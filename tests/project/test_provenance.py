@@ -66,7 +66,7 @@ def test_the_fix_for_a_lock_with_no_input_adopts_it(repo, source):
 
 @pytest.mark.parametrize("command", ["make upgrade", "pip-compile"])
 @pytest.mark.parametrize(
-    "sed", ["sed -i.tmp '/^leaf==/d' requirements.txt", 'sed "/^[lL]eaf==/d" ./requirements.txt >x']
+    "sed", ["sed -i.tmp '/^leaf==/d' requirements.txt", 'sed "/^[l|L]eaf==/d" ./requirements.txt >x']
 )
 def test_a_pin_that_the_makefile_deletes_stays_out(repo, command, sed):
     lock = pip_compile(command, "checker==1.0\n    # via -r requirements.in\n    # via checker\n")
@@ -77,6 +77,28 @@ def test_a_pin_that_the_makefile_deletes_stays_out(repo, command, sed):
     assert "leaf" not in repo.read()
     repo.write({"Makefile": f"upgrade:\n\t{sed.replace('requirements', 'other')}\n"})
     repo.run("lock --check", status=1)
+
+
+def test_a_deleted_pin_keeps_the_version_of_the_other_locks(repo, index):
+    index.wheel("checker", "2.0", requires=["newcomer"])
+    base = pip_compile("pip-compile", f"checker==1.0\n{LEAF}")
+    repo.write({"requirements.in": "checker\n", "requirements.txt": base, "test.in": "-r requirements.in\n"})
+    repo.write({"test.txt": pip_compile("pip-compile test.in"), "Makefile": "a:\n\tsed -i '/^checker==/d' test.txt\n"})
+    repo.run("lock --check")
+
+
+def test_a_lock_whose_line_for_the_project_was_deleted_stays_so(repo):
+    lock = pip_compile("pip-compile", f"{LEAF}    # via shop\n")
+    repo.write({"requirements.in": "-e .\n", "pyproject.toml": PYPROJECT, "requirements.txt": lock})
+    repo.run("lock --check")
+    repo.run("lock -U")
+    assert repo.read() == lock.replace("leaf==1.0", "leaf==1.1")
+
+
+def test_locks_on_another_python_are_pointed_out(repo):
+    repo.write({"requirements.txt": pip_compile("pip-compile")})
+    assert "other-python" in repo.run("init --python 3.12 --format=json").codes
+    assert "locks-unchanged" in repo.run("python add 3.13 --format=json").codes
 
 
 def test_requirements_that_a_bazel_rule_lists_are_its_input(repo):

@@ -53,7 +53,7 @@ def plan_init(project: Project, given: Sequence[Python], progress: Progress) -> 
     }
     settings = {key: value for key, value in settings.items() if value}
     report = Report(f"Next: `wheellock {_next_command(locks, families)}`.", data={"settings": settings})
-    report.findings += [*project.locks_left_alone, *_guessed_successors(nightlies)]
+    report.findings += [*project.locks_left_alone, *_unsupported(locks, pythons), *_guessed_successors(nightlies)]
     if pythons:
         report.lines.append(f"Pythons: {listing(pythons)}")
     report.lines += [f"Locks: {_described(table)}" for table in tables]
@@ -65,6 +65,16 @@ def _next_command(locks: Sequence[LockFile], families: Sequence[LockFamily]) -> 
     if locks:
         return "lock --check"
     return "lock" if families else "python check"
+
+
+def _unsupported(locks: Sequence[LockFile], pythons: Sequence[Python]) -> Iterator[Finding]:
+    """A bot or a developer may have run the lock's tool under some other Python."""
+    for lock in locks:
+        stated = lock.provenance.pythons
+        if stated and not is_per_python(lock.family) and set(stated).isdisjoint(pythons):
+            message = f"it was made for Python {listing(stated)}, which is not one of the project's"
+            fix = "If that is a mistake, correct `pythons` in its [[lock]] table, and run `wheellock lock`."
+            yield note("other-python", message, lock.path, fix=fix)
 
 
 def _guessed_successors(nightlies: Mapping[str, str]) -> Iterator[Finding]:

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from packaging.version import Version
 
 from wheellock.commands.new_inputs import copy_inputs
-from wheellock.core.findings import Finding, error
+from wheellock.core.findings import Finding, error, note
 from wheellock.core.plan import Plan
 from wheellock.core.python import Python
 from wheellock.core.report import Report
 from wheellock.core.target import Target
+from wheellock.core.wording import listing
 from wheellock.index.session import IndexSession
 from wheellock.locks.files import LockFile, is_per_python
 from wheellock.locks.inputs.model import Entry
@@ -40,7 +41,7 @@ class NewLock:
 
     def plan(self, *, split_pins: bool, allow_sdist: bool) -> tuple[Report, Plan]:
         if not self._files:
-            return Report(), Plan()
+            return Report(findings=list(self._unchecked())), Plan()
         assessments = list(self._assessments())
         moves, blocked = _moves(assessments, split_pins=split_pins, allow_sdist=allow_sdist)
         if any(each.verdicts for each in blocked):
@@ -58,6 +59,12 @@ class NewLock:
                 if found := list(self._new_source_builds(each.survey, outcomes)):
                     report.judge("ready", str(each.survey.target), found)
         return report, plan
+
+    def _unchecked(self) -> Iterator[Finding]:
+        """Where no lock gains the Python, nothing has tried the pins on it."""
+        if self._edits and (pythons := sorted({lock.target.python for lock in self._all})):
+            message = f"the locks stay on Python {listing(pythons)}, so their pins were not tried on {self._python}"
+            yield note("locks-unchanged", message, fix=f"To try them, run `wheellock python ready {self._python}`.")
 
     def _counterpart(self, path: Path) -> Path:
         return self.counterparts.get(path, path)

@@ -88,18 +88,28 @@ class LockJob:
         """That of the lock or, for a new one, of its sibling, as the settings and flags change it."""
         style, family = self.recorded_style, self.family
         tool = None if family.header == "none" else family.header or style.tool
-        omitted = style.omitted
+        deleted, omitted = style.deleted | self._unlisted_project, style.omitted
         if "omit" in self.file.flagged:
             # The flag replaces what the lock remembers, but not what pip-compile leaves out unasked.
             omitted = omitted & UNSAFE_PACKAGES if style.tool != "uv" else frozenset()
-            omitted |= style.deleted
         return replace(
             style,
             tool=tool,
             hashes=is_pylock(self.path) or (style.hashes if family.hashes is None else family.hashes),
             extras=style.extras if family.strip_extras is None else not family.strip_extras,
-            omitted=omitted | frozenset(map(canonicalize_name, family.omit)),
+            omitted=omitted | deleted | frozenset(map(canonicalize_name, family.omit)),
+            deleted=deleted,
         )
+
+    @property
+    def _unlisted_project(self) -> set[str]:
+        """pip-compile writes `-e .` with a path of its own machine, so many delete that line. Its credits stay."""
+        entries = self.complete_inputs.entries
+        itself = {each.name for each in entries if each.tree and each.tree.folder == self.config.root}
+        if not itself or self.header.tool != "pip-compile":
+            return set()
+        credited = {name for pin in self.old.pins for name in pin.via}
+        return (itself & credited) - self.old.names - self.old.omitted - {pin.name for pin in self.included_pins}
 
     @cached_property
     def addresses(self) -> LockAddresses:

@@ -1,12 +1,14 @@
 """What the resolver is asked, for one lock."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Mapping
 
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
-from wheellock.core.errors import UsageError
+from wheellock.core.errors import InputError, UsageError
 from wheellock.core.requirements import parse_requirement
 from wheellock.core.target import Target
 from wheellock.locks.context import LockContext
@@ -26,6 +28,7 @@ def request_for(context: LockContext, job: LockJob, target: Target) -> Request:
     own = _old_pins(job, target)
     is_locked = job.text is not None and _was_made_for(job, target)
     seed = {} if is_locked else own or _seed(context, job, target)
+    upgrade = _upgrade(job, target, own or seed, included)
     hashes = HashRules(
         refresh=options.refresh_hashes,
         accept=frozenset(map(canonicalize_name, options.accept_hashes)),
@@ -40,7 +43,7 @@ def request_for(context: LockContext, job: LockJob, target: Target) -> Request:
         locked=included | own if is_locked else None,
         seed=seed,
         omitted=job.style.omitted,
-        prefer=options.prefer.get(target.python, {}),
+        prefer={**_deleted_versions(context, job, target, upgrade), **options.prefer.get(target.python, {})},
         rules=Rules(
             resolver=options.resolver or settings.resolver,
             resolution=job.family.resolution,
@@ -48,7 +51,7 @@ def request_for(context: LockContext, job: LockJob, target: Target) -> Request:
             declared=settings.dependencies,
             may_build=options.may_build,
         ),
-        upgrade=_upgrade(job, target, own or seed, included),
+        upgrade=upgrade,
         hashes=hashes if job.style.hashes and not options.versions_only else None,
     )
 
@@ -69,6 +72,19 @@ def _old_pins(job: LockJob, target: Target) -> dict[str, Pin]:
     lines = Counter(pin.name for pin in job.old.pins)
     sole = {pin.name: pin for pin in job.old.pins if is_for_one_target and lines[pin.name] == 1}
     return {name: pin for name, pin in (sole | job.old.pins_for(target)).items() if name}
+
+
+def _deleted_versions(context: LockContext, job: LockJob, target: Target, upgrade: Upgrade) -> dict[str, Version]:
+    """A pin that a script deletes is taken from the other locks. Its newest version might need other packages."""
+    names = job.style.deleted - upgrade.names
+    if not names or upgrade.everything:
+        return {}
+    versions: dict[str, Version] = {}
+    for lock in context.existing_locks():
+        with contextlib.suppress(InputError):  # That lock's own job reports it.
+            pins = read_lock(lock.path).pins_for(target).values()
+            versions = {pin.name: pin.version for pin in pins if pin.name in names and pin.version} | versions
+    return versions
 
 
 def _was_made_for(job: LockJob, target: Target) -> bool:

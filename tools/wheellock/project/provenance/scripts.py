@@ -15,7 +15,7 @@ from wheellock.locks.formats.command import DELETED, Option, program_of
 from wheellock.locks.formats.header import Header
 
 _SED_DELETION = r"""(?x)
-    / \^ (?P<name> (?: [\w.-] | \[[A-Za-z]{2}\] ){1,200} )  # as in /^[dD]jango==/d
+    / \^ (?P<name> (?: [\w.-] | \[[A-Za-z][|,]?[A-Za-z]\] ){1,200} )  # as in /^[dD]jango==/d
     ==? /d
 """
 
@@ -51,4 +51,4 @@ def _deleted_by_sed(code: str, lock: Path) -> Iterator[str]:
         files = (posixpath.normpath(word.strip("'\";")) for word in line.split())
         if "sed " in line and any(lock.as_posix().endswith(f"/{name}") for name in files):
             for deletion in re.finditer(_SED_DELETION, line):
-                yield re.sub(r"\[(.).\]", r"\1", deletion["name"])
+                yield re.sub(r"\[(.).+?\]", r"\1", deletion["name"])
