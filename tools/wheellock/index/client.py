@@ -37,6 +37,7 @@ class IndexClient:
         self._cached: Once[Listing] = Once()
         self._by_pages: dict[tuple[object, ...], Listing] = {}
         self._prefetched: set[str] = set()
+        self._in_cache: dict[str, bool] = {}
 
     @property
     def gateway(self) -> "Gateway":
@@ -99,8 +100,9 @@ class IndexClient:
             # Here it takes a few milliseconds. In a worker that waits for the GIL at each step, it takes forty.
             import ssl  # noqa: F401
 
-    def is_prefetched(self, name: str) -> bool:
-        return name in self._prefetched
+    def is_being_revalidated(self, name: str) -> bool:
+        """Whether its page has been prefetched, and is in the cache, so that it will likely cost no time to read."""
+        return name in self._prefetched and self._is_cached(name)
 
     def has_metadata_at_hand(self, file: File) -> bool:
         """Whether ``metadata`` would need no request."""
@@ -110,12 +112,17 @@ class IndexClient:
         """Whether ``project`` would need no request, but for a page of links."""
         if self._revalidate:
             return name in self._current.done
-        sources = self.policy.of(name)
-        return name in self._cached.done or all(self._run.pages.is_at_hand(self.http, each, name) for each in sources)
+        return name in self._cached.done or self._is_cached(name)
 
     def ahead(self, work: Callable[[], object]) -> None:
         """Start work that will probably be needed. If it fails, whoever does need it will get the error."""
         self._run.background.submit(work)
+
+    def _is_cached(self, name: str) -> bool:
+        if name not in self._in_cache:
+            sources = self.policy.of(name)
+            self._in_cache[name] = all(self._run.pages.is_at_hand(self.http, each, name) for each in sources)
+        return self._in_cache[name]
 
     def _stored_for_release(self, file: File) -> Metadata | None:
         """The file's own, or else another wheel's: a lock for many targets has read only one wheel of each version."""

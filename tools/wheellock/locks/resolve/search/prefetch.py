@@ -99,7 +99,7 @@ class PrefetchQueue:
     @contextlib.contextmanager
     def served_here(self) -> Iterator[None]:
         """
-        What the block adds is seen to at its end, in this thread, if its page is on its way and its metadata is cached.
+        What the block adds is seen to at its end, in this thread, if its page and its metadata are in the cache.
         Spread over many threads, that work would take half as long again in handing the GIL around.
         """
         self._servers.add(threading.get_ident())
@@ -116,7 +116,7 @@ class PrefetchQueue:
         self._servers.remove(threading.get_ident())
 
     def add(self, prefetcher: Prefetcher, name: str) -> None:
-        if threading.get_ident() in self._servers and prefetcher.candidates.index.is_prefetched(name):
+        if threading.get_ident() in self._servers and prefetcher.candidates.index.is_being_revalidated(name):
             self._on_their_way.put((name, id(prefetcher), prefetcher))
         else:
             self._add_to_background(prefetcher, name)
