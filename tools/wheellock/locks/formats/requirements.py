@@ -37,6 +37,7 @@ _EDITABLE = re.compile(r"(?:-e|--editable)[= ]*")
 _INCLUDE = re.compile(r"(?:-r|--requirement)[= ]*+(\S+)")
 # uv and pip-compile write a folder, a local file or a repository as a bare path or address.
 _BARE_LOCATION = re.compile(r"[./~$]|[\w+]+:|[\w.-]+[/\\]")
+_USUAL_HASH_LINE = " \\\n    --hash=sha256:"
 _SHA256 = re.compile(r"--hash[= ]+sha256:([0-9a-z]+)")
 # The closing block of pins that pip-compile sets apart, or of the names that it or uv left out.
 FOOTER_TITLE = re.compile(
@@ -147,7 +148,11 @@ def _one_line(code: str) -> str:
 # Sibling locks repeat nearly all their statements.
 @lru_cache(maxsize=1 << 14)
 def _pin(code: str, comments: str) -> Pin | None:
-    text = _one_line(code).replace("\u200b", "").replace("\ufeff", "")
+    # Hashes in the usual layout are most of a lock. To split them off costs far less than to read them as options.
+    start, *digests = code.split(_USUAL_HASH_LINE)
+    if not "".join(digests).encode().isalnum():
+        start, digests = code, []
+    text = _one_line(start).replace("\u200b", "").replace("\ufeff", "")
     editable = _EDITABLE.match(text)
     if text.startswith("-") and not editable:
         return None
@@ -155,7 +160,7 @@ def _pin(code: str, comments: str) -> Pin | None:
     pin = _requirement(requirement, bare=bool(editable))
     return pin and replace(
         pin,
-        hashes=frozenset(_SHA256.findall(f"--{options.lower()}")),
+        hashes=frozenset([*_SHA256.findall(f"--{options.lower()}"), *map(str.lower, digests)]),
         via=split_comments(comments)[0],
         editable=bool(editable),
         spelling=f"-e {pin.spelling or pin}" if editable else pin.spelling,
