@@ -78,4 +78,9 @@ def resolving(index, tmp_path, monkeypatch):
 @pytest.fixture
 def no_shortcut(monkeypatch):
     """Call it to have every search go to the resolver."""
-    return lambda patch=monkeypatch: patch.setattr("wheellock.locks.resolve.search.shortcut.MOST_REJECTIONS", 0)
+
+    def no_shortcut(patch=monkeypatch):
+        patch.setattr("wheellock.locks.resolve.search.shortcut.MOST_REJECTIONS", 0)
+        patch.setattr("wheellock.locks.resolve.search.solver.Solver._evident", lambda *_: None)
+
+    return no_shortcut

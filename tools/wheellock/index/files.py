@@ -77,7 +77,8 @@ class File(msgspec.Struct, rename="kebab", gc=False):
     @property
     def metadata_sha256(self) -> str | None:
         stated = self.core_metadata or self.dist_info_metadata
-        return stated.get("sha256", "").lower() or None if isinstance(stated, dict) else None
+        digests = stated if isinstance(stated, dict) else {}
+        return digests.get("sha256", "").lower() or None
 
     @property
     def build_tag(self) -> tuple[int, str]:
@@ -132,7 +133,9 @@ class Listing(msgspec.Struct, frozen=True):
         files = [each for each in self.releases.get(version, ()) if allows(each.requires_python, target.python)]
         if (file := best_file(files, target)) is None:
             return Support.NONE
-        return Support.PURE if file.filename.endswith("-any.whl") else Support.WHEEL if file.is_wheel else Support.SDIST
+        if not file.is_wheel:
+            return Support.SDIST
+        return Support.PURE if file.filename.endswith("-any.whl") else Support.WHEEL
 
 
 def file_at(url: str) -> File:

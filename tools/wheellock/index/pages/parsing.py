@@ -57,24 +57,34 @@ class Outline(msgspec.Struct, frozen=True):
 
 
 class _Meta(msgspec.Struct, rename="kebab"):
+    """A JSON page's ``meta``."""
+
     api_version: str = "1.0"
 
 
 class _ProjectStatus(msgspec.Struct):
+    """A JSON page's ``project-status``, of PEP 792."""
+
     status: str = "active"
     reason: str | None = None
 
 
 class _RawEntries(msgspec.Struct):
+    """A JSON page with its entries still encoded."""
+
     files: list[msgspec.Raw] = []
     meta: _Meta = msgspec.field(default_factory=_Meta)
 
 
 class _Named(msgspec.Struct, gc=False):
+    """An entry, of which only the name is decoded."""
+
     filename: str
 
 
 class _NamedEntries(msgspec.Struct, rename="kebab"):
+    """A JSON page with only the names of its files."""
+
     files: list[_Named]
     project_status: _ProjectStatus | None = None
 

@@ -7,6 +7,7 @@ each that was found sound is kept in the cache.
 
 import contextlib
 import hashlib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from wheellock.system.digests import file_sha256
 
 # Raise it when the same inputs would give another lock, so that old digests stop matching.
 _DIGEST_VERSION = 1
+_INCLUDE = re.compile(r"\n-(?:r|-requirement)")
 # A warning in a receipt: its code, message and fix.
 _Warning = tuple[str, str, str | None]
 
@@ -81,8 +83,7 @@ def digest(job: LockJob, body: str) -> str:
 def _shape(job: LockJob) -> list[tuple[str, object]]:
     """Only what is not the default is listed, so that a choice added later leaves earlier digests as they are."""
     style, family = job.style, job.family
-    body = job.header.body
-    has_includes = any(body.startswith(flag) or f"\n{flag}" in body for flag in ("-r", "--requirement"))
+    has_includes = job.header.body.startswith(("-r", "--requirement")) or bool(_INCLUDE.search(job.header.body))
     choices = {
         "more targets": [] if family.universal else list(map(str, job.file.targets[1:])),
         "local files": fingerprint(job.inputs),

@@ -106,7 +106,8 @@ def _comparisons(update: LockUpdate) -> Iterator[tuple[list[LockTarget], dict[st
         yield [place], update.old.pins_for(place.target), update.new.pins_for(place.target)
 
     def elsewhere(lock: Lock) -> dict[str, Pin]:
-        return {pin.name: pin for pin in lock.pins if not any(marker_holds(pin.marker, at.target) for at in places)}
+        marked = (pin for pin in lock.pins if pin.marker)
+        return {pin.name: pin for pin in marked if not any(marker_holds(pin.marker, at.target) for at in places)}
 
     yield places, elsewhere(update.old), elsewhere(update.new)
 

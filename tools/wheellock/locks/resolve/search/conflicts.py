@@ -30,10 +30,15 @@ def _hopeless_lines(preference: Preference) -> list[Finding]:
             if is_in_force and (reason := _why_none(preference, root.name, entry.requirement)):
                 elsewhere = _on_later_index(preference, root.name, entry.requirement)
                 message = f"cannot lock for {releases.request.target}: {reason}"
-                loosen = "Correct or loosen this line, or limit it with a marker."
-                fix = TIE_FIX if elsewhere else loosen if entry.path else "Ask for a version that exists and fits."
+                fix = TIE_FIX if elsewhere else _loosen(entry)
                 findings.append(error("no-version", message, entry.path, entry.line, fix))
     return list(dict.fromkeys(findings))
+
+
+def _loosen(entry: Entry) -> str:
+    if entry.path:
+        return "Correct or loosen this line, or limit it with a marker."
+    return "Ask for a version that exists and fits."
 
 
 def explain(conflict: Conflict, preference: Preference) -> list[Finding]:

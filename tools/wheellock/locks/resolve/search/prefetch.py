@@ -52,6 +52,10 @@ class Prefetcher:
                 self._requirements.setdefault(name, []).append(requirement)
                 self._enqueue(name)
 
+    def likeliest(self, name: str) -> Release | None:
+        """None until it has been fetched."""
+        return self._likeliest.get(name)
+
     def likeliest_file(self, name: str) -> File | None:
         """By the page alone."""
         version = self._preference.likeliest(name, self._asked_of(name))
@@ -63,6 +67,7 @@ class Prefetcher:
             return  # It stays busy: more requirements cannot help.
         if release is self._preference.pinned(name) and self.candidates.is_locked(name, release.version):
             self._followed.add((name, release.version, BASE))  # What it needs is pinned too.
+            self._releases.needs(release)  # Parsed now, while other pages are on their way.
         self._likeliest[name] = release
         self._busy.discard(name)
         asked = self._requirements.get(name, ())

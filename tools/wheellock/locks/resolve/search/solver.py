@@ -9,7 +9,7 @@ from wheellock.locks.resolve.candidates.needs import BASE
 from wheellock.locks.resolve.candidates.preference import Preference
 from wheellock.locks.resolve.candidates.releases import Release
 from wheellock.locks.resolve.candidates.wanted import is_exact, satisfies
-from wheellock.locks.resolve.search.graph import Conflict, Graph, GraphNode, Lookup
+from wheellock.locks.resolve.search.graph import Conflict, Graph, GraphNode, Lookup, walk
 from wheellock.locks.resolve.search.prefetch import Prefetcher
 from wheellock.locks.resolve.search.shortcut import NoGraph, Shortcut
 
@@ -144,6 +144,9 @@ class Solver:
         def held(name: str) -> Release | None:
             return fixed.get(name) or (self._preference.pinned(name) if name in held_pins else None)
 
+        holds_every_pin = len(held_pins) == len(self._preference.pins) > 0
+        if holds_every_pin and (evident := self._evident(held)):
+            return evident
         found = Shortcut(self._preference, held, self._prefetcher).search()
         if isinstance(found, Graph) and (self._request.rules.resolver == "uv" or self._is_undisputed(found, held)):
             return found
@@ -159,13 +162,20 @@ class Solver:
         # No resolver takes a yanked version or a pre-release in every case where the rule of preference does.
         return found if isinstance(found, Graph) and isinstance(outcome, Conflict) else outcome
 
+    def _evident(self, held: Lookup) -> Graph | None:
+        """After a small change, the pins and what has been prefetched are usually the one answer, with no search."""
+        graph = walk(self._preference.releases, lambda name: held(name) or self._prefetcher.likeliest(name))
+        return graph if graph.is_sound and self._is_undisputed(graph, held) else None
+
     def _is_undisputed(self, graph: Graph, held: Lookup) -> bool:
         """Whether each demand alone leads to the chosen release, so that no order of search could choose another."""
         for name, node in graph.nodes.items():
+            if held(name):
+                continue
             limits = self._wanted.limits(name)
             alone = [[*limits, each.requirement] for each in node.required_by]
             if name in self._wanted.direct_names:
                 alone.append(limits)
-            if not held(name) and any(self._preference.best(name, each) is not node.release for each in alone):
+            if any(self._preference.best(name, each) is not node.release for each in alone):
                 return False
         return True

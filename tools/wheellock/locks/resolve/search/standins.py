@@ -89,6 +89,7 @@ class StandIns:
         """A resolver that backtracks asks for one version after another: the longer it goes on, the more so."""
         asked, shown = self._asked.setdefault(name, set()), self._shown[name]
         asked.add(version)
-        following = (each for each in shown[shown.index(version) + 1 :] if each.is_prerelease <= version.is_prerelease)
+        older = shown[shown.index(version) + 1 :]
+        following = (each for each in older if version.is_prerelease or not each.is_prerelease)
         for each in islice(following, min(2 * (len(asked) - 1), _FURTHEST_AHEAD)):
             self._releases.prefetch(name, each)
