@@ -24,7 +24,9 @@ IMPORTS = Side([[sys.executable, "-c", "import click, msgspec, packaging.require
 ONE_INDEX = {"PIP_CONFIG_FILE": os.devnull, "PIP_FIND_LINKS": "", "PIP_EXTRA_INDEX_URL": ""}
 NEW_LINE = "humanfriendly\n"
 # For each input, a pin to upgrade. The ML input has no solution for Python 3.13.
-UPGRADED = {"web": "pillow", "data": "requests", "airflow": "requests", "ml": "grpcio"}
+UPGRADED = {
+    "ml": "grpcio", "web": "pillow", "api": "asyncpg", "science": "requests", "airflow": "requests", "data": "requests",
+}  # fmt: skip
 LAYERS = (
     "pytest pytest-cov", "mypy types-requests", "ruff black", "sphinx furo", "mkdocs-material", "ipython",
     "pre-commit", "tox", "twine build", "factory-boy freezegun", "pandas openpyxl", "boto3", "locust", "bandit",
@@ -101,7 +103,8 @@ def cases() -> Iterator[Case]:
                 yield from universal("data", index)
                 yield from layered(index)
                 yield against_pip_compile("web", index)
-                yield from (readiness(name, index) for name in ("web", "data"))
+            for name in ("web", "api", "science", "data"):
+                yield from readiness(name, index, "TLS" if tls else "HTTP")
     with closing(generated_index(2000)) as index:
         yield from at_scale(index)
 
@@ -160,15 +163,18 @@ def layered(index: ReplayedIndex) -> Iterator[Case]:
     yield from against_uv(f"{len(stems)} layers", ours, Bench("layered-uv", text, loop, index, files), UPGRADED["web"])
 
 
-def readiness(name: str, index: ReplayedIndex) -> Case:
-    """From a lock for the Python before, with no cache."""
+def readiness(name: str, index: ReplayedIndex, transport: str) -> Iterator[Case]:
+    """From a lock for the Python before."""
     text = read_input(name)
     ours = Bench(f"ready-{name}", text, [[WHEELLOCK, "lock", "--python=3.12"]], index)
     ready = ours.warm(commands=[[WHEELLOCK, "python", "ready", "3.13"]])
     with_lock, ready.statuses = ready.prepare, (0, 1)
     ready.prepare = lambda: (with_lock(), shutil.rmtree(ours.folder / "cache", ignore_errors=True))
     peer = Bench(f"ready-{name}-uv", text, [[*UV, "requirements.in", "--python-version", "3.13"]], index)
-    return Case(f"python ready {name}: cold", ready, peer.cold(), "one uv compile", "2x")
+    yield Case(f"python ready {name} over {transport}: cold", ready, peer.cold(), "one uv compile", "2x")
+    next_day = ours.next_day(commands=ready.commands)
+    next_day.statuses = ready.statuses
+    yield Case(f"python ready {name} over {transport}: next day", next_day, peer.next_day(), "one uv compile", "2x")
 
 
 def against_pip_compile(name: str, index: ReplayedIndex) -> Case:

@@ -14,6 +14,7 @@ from benchmarks.replay import ReplayedIndex, replayed_index
 from tests.support.advisories import affected, record, zipped
 from tests.support.index import File, Index
 
+START_UP = Side([[WHEELLOCK, "python", "add", "--help"]])
 PINS, RECORDS = 2_000, 20_000
 # Of the pins, this many have records, and of those one in ten is affected.
 PINS_WITH_RECORDS = 200
@@ -21,14 +22,10 @@ PINS_WITH_RECORDS = 200
 
 def cases() -> Iterator[Case]:
     with replayed_index(tls=True) as index:
-        for name, package in (("web", "urllib3"), ("data", "packaging")):
+        for name, package in (("web", "urllib3"), ("science", "packaging"), ("data", "packaging")):
             yield from on_real_packages(name, package, index)
     with closing(Index(max_age=3600)) as server:
         yield from audits(server)
-
-
-def start_up(command: str) -> Side:
-    return Side([[WHEELLOCK, command, "--help"]])
 
 
 def on_real_packages(name: str, package: str, index: ReplayedIndex) -> Iterator[Case]:
@@ -45,8 +42,8 @@ def on_real_packages(name: str, package: str, index: ReplayedIndex) -> Iterator[
     )
     yield Case(f"outdated {name}: no cache", *sides, "uv -U loop", "2x")
     why = [[WHEELLOCK, "why", package]]
-    yield Case(f"why {name}: first after lock", ours.next_day(commands=why), start_up("python"), "start-up", "0.5x", 9)
-    yield Case(f"why {name}: again", ours.warm(commands=why), start_up("python"), "start-up", "0.5x", 9)
+    yield Case(f"why {name}: first after lock", ours.next_day(commands=why), START_UP, "start-up", "0.5x", 9)
+    yield Case(f"why {name}: again", ours.warm(commands=why), START_UP, "start-up", "0.5x", 9)
 
 
 def without_cache(side: Side) -> Side:
@@ -68,7 +65,7 @@ def audits(server: Index) -> Iterator[Case]:
         yield Case(f"audit, {label}: first run", first, runs=1)
         cached = Side(audit, folder, env, statuses=(1,))
         measure(cached)
-        yield Case(f"audit, {label}: cached", cached, start_up("python"), "start-up", "0.33x", 9)
+        yield Case(f"audit, {label}: cached", cached, START_UP, "start-up", "0.33x", 9)
 
 
 def large_project() -> Path:

@@ -144,3 +144,21 @@ def test_a_lock_of_another_tool_changes_by_one_line(project, index):
     write_database(project, fixed_in("leaf", "1.2"))
     fix(project)
     assert path.read_bytes().decode() == text.replace("leaf==1.0", "leaf==1.2")
+
+
+def test_a_file_with_no_input_is_left_to_its_own_tool(locked):
+    frozen = locked.write("leaf==1.0\n", "frozen.txt")
+    for flags in ([], ["--fix"]):
+        assert "fix: Upgrade it with the tool that made this file" in audit(locked, frozen, *flags, status=1).stdout
+
+
+def test_a_line_that_is_only_a_path_is_no_change(project, index):
+    index.wheel("leaf")
+    project.write('[project]\nname = "mine"\nversion = "1"\ndependencies = ["leaf"]\n', "pyproject.toml")
+    project.write("-e .\n")
+    project.lock("--no-hashes")
+    index.wheel("leaf", "1.2")
+    write_database(project, fixed_in("leaf", "1.2"))
+    report = audit(project, "--fix", status=0).stdout
+    assert "1.0 -> 1.2" in report
+    assert "by URL" not in report

@@ -63,7 +63,7 @@ def fix_advisories(
     updates = {file.path: LockUpdate(file, lock, lock) for file, lock in locks}
     for start, end in zip(unmoved, fixer.outcomes, strict=True):
         job, is_changed = end.job, plan.get(end.job.path)
-        new = parse_lock(plan.read(job.path)) if is_changed else job.old
+        new = job.with_names(parse_lock(plan.read(job.path))) if is_changed else job.old
         updates[job.path] = LockUpdate(job.file, job.old, new, end.resolutions, end.metadata)
         findings += _side_effects(start, end) if is_changed else ()
     return Fix(

@@ -26,6 +26,7 @@ _DAY = 24 * 60 * 60
 _OLD_AFTER_DAYS = 30
 _UNCONFIRMED_DAYS = 7
 _ADVISORIES_SHOWN = 5
+_WITH_OWN_TOOL = "Upgrade it with the tool that made this file"
 _ACCEPT = "accept the advisories, with a reason, under [audit.ignore] in the settings"
 # For each kind of hold, the most decisive first.
 _REMEDIES = {
@@ -98,9 +99,15 @@ def fix_report(fix: Fix, database: Database, ignores: Mapping[str, str], *, dry_
 
 
 def _vulnerable(pin: VulnerablePin, names: LockNames) -> Finding:
-    if any(advisory.fixed_after(pin.version) for advisory in pin.advisories):
-        return _finding(pin, names, [], "Run `wheellock audit` with --fix, for the smallest moves that clear these.")
-    return _finding(pin, names, [], f"Drop the package, or {_ACCEPT}.")
+    if not any(advisory.fixed_after(pin.version) for advisory in pin.advisories):
+        return _finding(pin, names, [], f"Drop the package, or {_ACCEPT}.")
+    if not _can_be_relocked(pin):
+        return _finding(pin, names, [], f"{_WITH_OWN_TOOL}.")
+    return _finding(pin, names, [], "Run `wheellock audit` with --fix, for the smallest moves that clear these.")
+
+
+def _can_be_relocked(pin: VulnerablePin) -> bool:
+    return any(file.family.sources for file, _ in pin.lines)
 
 
 def _unfixed(pin: VulnerablePin, fix: Fix, names: LockNames) -> Finding:
@@ -118,7 +125,8 @@ def _unfixed(pin: VulnerablePin, fix: Fix, names: LockNames) -> Finding:
         f"It cannot move{f' {names.in_words(places)}' if len(reasons) > 1 else ''}: {reason}."
         for reason, places in reasons.items()
     ]
-    remedy = next((text for kind, text in _REMEDIES.items() if kind in kinds), "Drop the package")
+    last_resort = "Drop the package" if _can_be_relocked(pin) else _WITH_OWN_TOOL
+    remedy = next((text for kind, text in _REMEDIES.items() if kind in kinds), last_resort)
     return _finding(pin, names, lines, f"{remedy}, or {_ACCEPT}.")
 
 

@@ -70,6 +70,10 @@ class LockJob:
     def old(self) -> Lock:
         """What the file itself holds."""
         lock = parse_lock(self.text) if self.text and is_pylock(self.path) else self.document.lock
+        return self.with_names(lock)
+
+    def with_names(self, lock: Lock) -> Lock:
+        """A line that is only a path or an address takes its package's name from the inputs."""
         return replace(lock, pins=tuple(named(pin, self.complete_inputs) for pin in lock.pins))
 
     @cached_property

@@ -67,7 +67,7 @@ class Hashing:
             message = f"no file of {choice} for {self._request.target} has a hash that the input allows"
             yield error("hash-mismatch", message, limiting.path, limiting.line, "Correct the --hash, or find out why.")
         elif len(self.files) < len(self._eligible):
-            message = f"{choice} has {count(len(late), 'file')} with no hash in the lock: {few(late)}"
+            message = f"{choice} has {count(len(late), 'file')} with no hash in the lock: {few(late, 2)}"
             fix = "Add all such files with `wheellock lock --refresh-hashes`."
             yield Finding("late-files", Severity.WARNING, message, path, self._line, fix, cause="late files")
 
