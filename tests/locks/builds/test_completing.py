@@ -220,3 +220,12 @@ def test_a_repository_of_poetrys_does_not_lose_the_address_of_a_dependency(compl
     commit(tmp_path / "lib", {"pyproject.toml": text})
     with pytest.raises(CannotRunError, match="only a build can tell"):
         complete({"r.in": f"lib @ git+{(tmp_path / 'lib').as_uri()}"}, may_build=False)
+
+
+@pytest.mark.parametrize("name", ['f"deps/{part}.txt"', 'os.path.join("deps", part + ".txt")', '"deps/%s.txt" % part'])
+def test_a_list_whose_name_the_build_computes_is_watched(complete, root, name):
+    files = built("shop", f"open({name}).read().split()", "import os\npart = 'main'\n")
+    assert complete(files | {"deps/main.txt": "a"}, source="pyproject.toml")[0].keys() == {"a"}
+    before = read_inputs(root, LockFamily("pyproject.toml")).pending
+    assert complete({"deps/main.txt": "other"}, source="pyproject.toml")[0].keys() == {"other"}
+    assert read_inputs(root, LockFamily("pyproject.toml")).pending != before

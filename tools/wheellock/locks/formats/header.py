@@ -63,7 +63,7 @@ class Header(msgspec.Struct, frozen=True):
 
 
 def read_header(text: str) -> Header:
-    text = text.replace("\r\n", "\n") if "\r" in text else text
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     preamble, comment = _start(_PREAMBLE, text), _start(_FIRST_COMMENT, text)
     if not (generator := _GENERATOR.search(preamble)):
         noted = _OPTIONS_LINE.match(text)

@@ -7,6 +7,7 @@ from packaging.markers import Marker
 
 from wheellock.core.errors import InputError
 from wheellock.core.python import Python
+from wheellock.core.wording import listing
 from wheellock.index.session import IndexSession
 from wheellock.locks.context import LockContext
 from wheellock.locks.formats.model import Pin
@@ -20,7 +21,19 @@ from wheellock.locks.universal.rules import UniversalRules
 def resolve_job(context: LockContext, job: LockJob, session: IndexSession) -> UniversalResolution:
     request = request_for(context, job, job.file.target)
     old = job.old.pins if request.locked is not None else _from_python(job.old.pins, job.file.target.python)
-    return resolve_universal(request, old, session, _rules(job))
+    resolution = resolve_universal(request, old, session, _rules(job))
+    _refuse_to_move_split_packages(job, resolution.pins or ())
+    return resolution
+
+
+def _refuse_to_move_split_packages(job: LockJob, pins: Sequence[Pin]) -> None:
+    """The search takes a package from one index everywhere, so it must not choose one that has an index by marker."""
+    split = {tie.name for tie in job.inputs.ties if tie.marker}
+    locked = {(pin.name, pin.version) for pin in job.old.pins}
+    if moving := sorted({pin.name for pin in pins if pin.name in split and (pin.name, pin.version) not in locked}):
+        message = f"the index of {listing(moving)} depends on a marker, which a universal lock cannot follow"
+        fix = "List the platforms instead, with `--no-universal --platform A --platform B`, or move this pin with uv."
+        raise InputError("uv-source", message, job.path, fix=fix)
 
 
 def _from_python(pins: Sequence[Pin], oldest: Python) -> list[Pin]:

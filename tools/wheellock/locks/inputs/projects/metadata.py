@@ -1,6 +1,7 @@
 """Turns a project's declarations into core metadata and back, and fingerprints what its metadata comes from."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -22,6 +23,11 @@ _MOST_FILES = 500
 _USUAL_LISTS = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "requirements/*.in")
 _WORD = re.compile(r"[\w./-]{1,200}")
 _LIST_SUFFIXES = (".txt", ".in", ".list", ".pip", ".py", ".cfg", ".toml", ".json", ".yaml", ".yml")
+_END_OF_A_COMPUTED_NAME = r"""(?x)
+    (?: ["'}*] | %s )       # The start of the string, or a gap that is filled in,
+    (?: [-_]\w{1,50} )?     # perhaps a last word,
+    ( \.(?:txt|in|list|pip) ) ["']
+"""
 # As backends write it: the test of the extra comes last.
 _EXTRA_TEST = re.compile(r'(?: ?; | and )extra == "[^"]+"$')
 
@@ -94,12 +100,23 @@ def _metadata_files(files: ProjectFiles) -> Iterator[TextFile]:
             yield file
             if file.path.suffix != ".py" or file.path.parent == files.folder:
                 queue += [start / name for name in _names_in(file) for start in (files.folder, file.path.parent)]
+            if file.path.suffix == ".py":
+                queue += _lists_with_computed_names(file, files.folder)
 
 
 def _names_in(file: TextFile) -> list[str]:
     modules = re.findall(r"(?m)^[ \t]*(?:from|import) +([\w.]+)", file.text) if file.path.suffix == ".py" else []
     names = {word for word in _WORD.findall(file.text) if word.endswith(_LIST_SUFFIXES) and not word.startswith("/")}
     return sorted(names | {f"{module.replace('.', '/').lstrip('/')}.py" for module in modules})
+
+
+def _lists_with_computed_names(script: TextFile, project: Path) -> list[Path]:
+    """Those that f"deps/{name}.txt" or join("deps", name + ".txt") may stand for, in the folders that it names."""
+    if not (suffixes := set(re.findall(_END_OF_A_COMPUTED_NAME, script.text))):
+        return []
+    words = {word.rpartition("/")[0] or word for word in re.findall(r"""["']([\w-][\w./-]{0,200})""", script.text)}
+    folders = [project, *(project / word for word in words if ".." not in word and os.path.isdir(project / word))]
+    return sorted(path for folder in folders for path in folder.iterdir() if path.suffix in suffixes)
 
 
 def _text_at(files: ProjectFiles, path: Path) -> TextFile | None:
