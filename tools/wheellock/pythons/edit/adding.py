@@ -121,6 +121,9 @@ class Addition:
         series = use.series or (self._list_of_one(revision, use) if use.python == self.neighbour else None)
         if not series or self.python in series.members or use.python != self._nearest_member(series):
             return None
+        # A line that its file repeats further down is copied once.
+        if use.item and use.item is not series.members[use.python]:
+            return None
         if use.python.free_threaded != self.python.free_threaded:
             # Projects seldom run tox's whole list on a second build. They name that environment in CI.
             takes_first = self.python.free_threaded and first_threaded and not use.site.environments

@@ -26,11 +26,12 @@ from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
-from wheellock.pythons.sites.spellings import masked, respelt
-from wheellock.pythons.syntax.tree import Kind, Node, fields
+from wheellock.pythons.sites.spellings import respelt
+from wheellock.pythons.syntax.tree import Kind, Node, fields, line_end, line_start
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.SUBSET, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
 _PINS = (Role.LIST, Role.CHOICE, Role.SUBSET)
+_STAYING = (Role.LOOK, Role.SUSPECT, Role.CASE)
 _NEWEST_PYPY = Python(3, 11)
 
 
@@ -173,6 +174,10 @@ class Removal:
             use for use in filter(revision.is_open, uses) if use.site.role < Role.SKIP or not revision.hold_back(use)
         ]
         obstacles = {use: why for use in pending if use.site.role in _PINS and (why := self._obstacle(revision, use))}
+        staying = {use.place.word() for use in pending if use.site.role in _STAYING and not use.series}
+        for use in (use for use in pending if use.site.role in _PINS and "_" in use.place.word()):
+            if use.place.word() in staying and use.mention.named:
+                obstacles[use] = f"another line, which is left alone, uses the name {use.place.word()} too"
         stuck = {scope(use) for use in pending if (use in obstacles or use.site.provides) and use.mention.cpython}
         for use in pending:
             if use in obstacles:
@@ -240,9 +245,9 @@ class Removal:
             return f"this image is tied to a release of its system, which may have no Python {self.successor}"
         if not use.mention.stem and (key := _key_of_minor(use)):
             return f"{key} gives the minor version on its own, so move both to {self.successor}"
-        if glued := re.search(rf"\b(?!(?:pypy|pp|cp|py)3)[a-z]+3{self.python.minor}\b", _without_mentions(use)):
-            return f"{glued[0]} in the same line may stand for {self.python} too, so move both to {self.successor}"
-        if self._would_repeat(use):
+        if glued := _other_spelling(use):
+            return f"{glued} in the same line may stand for {self.python} too, so move both to {self.successor}"
+        if self._would_repeat(use) or self._would_repeat_item(use):
             return f"{old} cannot become {new}, which is here already"
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
             return f"this names {old}, and there is no {new}"
@@ -256,6 +261,16 @@ class Removal:
         words = re.split(r"[^\w.-]", source.value(use.series.parent if use.series and is_bracketed else leaf))
         is_whole_word = not use.mention.stem and not use.site.environments
         return use.site.role in _PINS and is_whole_word and use.place.word(self.successor) in words
+
+    def _would_repeat_item(self, use: Use) -> bool:
+        """Whether it starts an item in YAML that is held as text, as a sibling does for the successor."""
+        source, nodes = use.place.source, use.place.nodes
+        line = source.value(nodes[-1])
+        block = next((node for node in reversed(nodes) if node.kind is Kind.BLOCK), None)
+        if not block or not re.match(r"- \w+: ", line):
+            return False
+        first_lines = (source.value(item.children[0] if item.children else item) for item in block.children)
+        return respelt(line, self.python, self.successor) in first_lines
 
     def _is_file(self, base_name: str) -> bool:
         return any(name.rpartition("/")[2] == base_name for name in self._files if name.endswith(base_name))
@@ -314,9 +329,17 @@ def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> boo
     return bool(is_version and re.search(rf"[=~]=[\s${{(]*(?:matrix\.)?{re.escape(key)}\b", source.text))
 
 
-def _without_mentions(use: Use) -> str:
-    source, leaf = use.place.source, use.place.nodes[-1]
-    return masked(source.text, leaf.start, leaf.end, source.index_for(use.mention).within(leaf))
+def _other_spelling(use: Use) -> str | None:
+    """A name in the same line that ends in the Python's digits and is never edited, such as data39 or PY39."""
+    source = use.place.source
+    start, end = line_start(source.text, use.mention.start), line_end(source.text, use.mention.start)
+    code = source.text[start:end].partition(" #")[0]
+    for name in re.finditer(rf"\b[A-Za-z]+(3{use.python.minor})\b", code):
+        position = start + name.start(1)
+        is_mention = any(mention.start == position for mention in source.mentions)
+        if not (is_mention and source.root.trail(position)[-1].is_leaf):
+            return name[0]
+    return None
 
 
 def _key_of_minor(use: Use) -> str | None:

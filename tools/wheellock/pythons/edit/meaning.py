@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -18,6 +18,8 @@ from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.tree import Node, entries, fields
 
 _ON_TRIAL = re.compile(r"experimental|fail|error|pre.?release|optional")
+# Not macOS, whose older runners have another architecture.
+_RUNNER_RELEASE = re.compile(r"(?:(?<=^ubuntu)|(?<=^windows))-(?:latest|[\d.]+)$", re.IGNORECASE)
 
 
 class Remedy(Enum):
@@ -106,11 +108,9 @@ def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iter
     moved = [job for job in dropped if job.standalone and job.origin and revision.has_moved(job.origin)]
     yield from lost_kinds(jobs, python)
     for job in moved:
-        twin = {(key, respelt(value, python, removal.successor)) for key, value in job.settings}
-        if any(
-            twin <= set(other.settings) and (not other.standalone or other in jobs.doubled)
-            for other in jobs.before.jobs
-        ):
+        twin = _on_any_runner((key, respelt(value, python, removal.successor)) for key, value in job.settings)
+        rivals = (other for other in jobs.before.jobs if not other.standalone or other in jobs.doubled)
+        if any(twin <= _on_any_runner(other.settings) for other in rivals):
             yield Harm(f"the {noun} ({job}) would repeat another", job.origin, Remedy.REMOVE)
             return
     yield from _clashes(jobs, removal, revision)
@@ -126,6 +126,11 @@ def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iter
     for job in jobs.gained:
         if job.standalone and job.pythons == {python}:
             yield Harm(f"the record ({job}) would become a {noun} of its own")
+
+
+def _on_any_runner(settings: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
+    """An old Python often has a record only because it needs an old runner, as in ubuntu-22.04."""
+    return {(key, _RUNNER_RELEASE.sub("", value)) for key, value in settings}
 
 
 def _clashes(jobs: JobChange, removal: Removal, revision: Revision) -> Iterator[Harm]:

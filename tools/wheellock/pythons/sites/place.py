@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.evidence import REACH, Evidence
@@ -13,7 +14,7 @@ from wheellock.pythons.sites.source import Source, searcher
 from wheellock.pythons.sites.specifiers import Specifier, specifier_at
 from wheellock.pythons.sites.spellings import Mention
 from wheellock.pythons.syntax.lines import command_before
-from wheellock.pythons.syntax.tree import Node
+from wheellock.pythons.syntax.tree import Kind, Node
 
 _NOT_IN_NAMES = re.compile(r"[^\w.-]")
 
@@ -51,6 +52,12 @@ class Place:
     @property
     def key(self) -> str:
         return self.keys[-1] if self.keys else ""
+
+    @cached_property
+    def field(self) -> str:
+        """The key whose value holds the mention. Within a text of several lines, ``key`` may be a line above."""
+        keys = [inner.name for outer, inner in pairwise(self.nodes) if outer.kind is Kind.RECORD and inner.name]
+        return keys[-1] if keys else ""
 
     @cached_property
     def command(self) -> str:

@@ -164,7 +164,8 @@ def _plain(text: str, match: re.Match[str]) -> Mention | None:
 def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:
     if "," in match["joint"]:
         return before.endswith(("(", "[")) and after in (")", "]", ",")
-    if before[-1:].isalpha() or after.isalpha() or re.search(r"\d[._]$", before):
+    follows_word = before[-1:].isalpha() and not before.endswith("Dockerfile")
+    if follows_word or after.isalpha() or re.search(r"\d[._]$", before):
         return False
     return bool(match["joint"]) or (int(match["minor"]) in _COMPACT_MINORS and not match["patch"])
 

@@ -33,7 +33,7 @@ _TOOLING = r"(?:\.?ci|\.github|\.circleci|\.kokoro|_?build\w*|tools?|scripts?|de
 
 # requirements_lock_3_12.txt, pylock.toml, uv.lock
 LOCK = FileKind("a lock", r"(?:[/._-]|/py)lock(?:[._-][^/]*)?\.(?:txt|toml|json|ya?ml)$|\.lock$")
-GENERATED = FileKind("generated", r"\.egg-info/")
+GENERATED = FileKind("generated", r"\.egg-info/|/_*generated[^/]*/")
 # CHANGES, docs/whatsnew.rst, changelog.d/123.md
 HISTORY = FileKind("history", rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$")
 SOURCE = FileKind("source", "")
@@ -47,7 +47,7 @@ PROSE = FileKind(
 SCRIPT = FileKind(
     "script",
     r"\.(?:sh|bash|zsh|bat|cmd|ps1|mk|cmake|env|bazelrc|tool-versions)$|/\.python-versions?[^/]*$"
-    r"|/(?:make|just|jenkins)file[^/]*$|/(?:cmakelists|runtime)\.txt$|/meson\.build$"
+    r"|/(?:make|just|jenkins)file[^/]*$|/(?:cmakelists|runtime)\.txt$|/meson\.build$|/(?:metadata|pkg-info)\.in$"
     rf"|/(?:pyrightconfig|devcontainer|asv\.conf)\.json$|/{_TOOLING}/(?:.*/)?[^./]+$|/meta\.yaml$"
     rf"|\.(?:toml|ya?ml|sh){_TEMPLATE}$",
     parse_script,

@@ -13,7 +13,7 @@ _BARE = r"""
     (?: [\w*?+/@-] | \{[\w.,\- ]*\}
       | (?<=\d)\[\d+\]                          # A set of digits, as in cp3[89].
       | \.(?=[\w*{])(?!(?:py|pp|cp)3\d)    # A dot that ends a sentence, or parts two tags, is no part of it.
-      | \$\{\{\ *[\w.-]+\ *\}\} | \$            # A variable is.
+      | \$\{\{\ *[\w.\[\]-]+\ *\}\} | \$        # A variable is.
     )*+
 """
 _QUOTE = r"""(``|[`"']|\*\*)"""

@@ -23,6 +23,7 @@ GIT_REF = Site("a branch or a tag", Role.KEEP)
 JOB_NAME = Site("job", Role.CHOICE)
 JOB_OF_MATRIX = Site("a job of a matrix that another job waits for", Role.LOOK)
 
+_CONDITION_KEYS = ("if", "when", "condition", "only_if")
 _GIT_REFS = r"(^|\.)branches(-ignore|\.\w+)?$|^on\.\w+\.tags|^(trigger|pr)$|\.with\.ref$"
 _DEPENDENCY = r"(^|\.)(needs|requires|dependencies|depends_?on)(\.job|\.step)?$"
 _COMPARISON = r"""(?x) \$\{\{ (?!.*\}\}) .*
@@ -40,7 +41,7 @@ class Pipeline(Recognizer):
     exclusion_paths: ClassVar[str] = r"\bmatrix\.(exclude|allow_failures)\."
 
     def site(self, place: Place) -> Site | None:
-        if place.under(r"(^|\.)(if|when|condition|only_if)$") or place.follows(_COMPARISON):
+        if place.field in _CONDITION_KEYS or place.follows(_COMPARISON):
             if self._is_job(place):
                 return REFERENCE
             return CONDITION if place.is_python else None

@@ -6,6 +6,7 @@ from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
 
 PACKAGE = Site("a package's version", Role.KEEP)
+EXAMPLE = Site("an example in a description", Role.KEEP)
 LINK = Site("a link", Role.KEEP)
 DOWNLOAD = Site("a web address", Role.LOOK, provides=True)
 
@@ -24,6 +25,8 @@ class Lookalikes(Recognizer):
         if "pypy" in place.before.lower() and place.follows(_AFTER_PYPY):
             # PyPy has the project's floor, as it obeys requires-python too.
             return None if place.precedes(OR_LATER) else OTHER_INTERPRETER
+        if self.source.kind.name in BUILD_FORMATS and place.follows(r"\b(e\.g\.|eg |for example)"):
+            return EXAMPLE
         if place.key in ("rev", "uses") and place.follows(r"(@|rev: *)\W?v?$"):
             return PACKAGE
         if not place.mention.named and self._is_of_package(place):

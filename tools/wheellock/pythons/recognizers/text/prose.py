@@ -41,7 +41,7 @@ _FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|i
     | \( (?:on|for) \ c?python \ (?:3\.\d+,?\ (?:and\ )?)+ $   # A later item of such a list.
     | for\ python\ versions"""
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
-_TO = r"[`*]*(\s?[-–‒]\s?|\.\.|--|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
+_TO = r"[`*]*(\s?[-–‒]\s?|\.\.| ?-- ?|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
 _NEEDS = r"(requires?|supports?|needs?|targets?|supported versions|(works|runs) (on|with))"
 _REQUIRES = r"\b(requires?|needs?) ([^.]{0,30} and )?[`*]*c?python [`*]*$"
 _TESTED = r"\b(continuous integration|is tested|compatible) (for|on|with|against) c?python( \w+){0,2} $"

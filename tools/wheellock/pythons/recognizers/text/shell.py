@@ -16,9 +16,11 @@ DISTRIBUTION = Site("a package that the distribution may lack for the next Pytho
 PATH = Site("path", Role.LABEL)
 
 _SCRIPT_KEYS = r"(^|[._])(run|script|commands?|bash|pwsh|powershell|sh|ps|cmd|install)$"
-_TEST_OR_ARM = r"""(?x) ^\s* (?: (?:el)?if(?:n?eq)?\b | \[\[?\    # A test.
+# A test that compares nothing, such as `if [ -x python3.9 ]`, only uses a Python as any other command does.
+_COMPARES = r"(?=.*(?:=|\s-(?:eq|ne|[lg][te]|like|match)\b|\b(?:grep|in|matches|strequal|version_\w+)\b))"
+_TEST_OR_ARM = rf"""(?x) ^\s* (?: (?:\{{%-?\s*)? (?:(?:el)?if\b | \[\[?\ ) {_COMPARES} | ifn?eq\b   # A test.
     | [^\s(]+ (?:\s*\|\s*[^\s(]+)* \) (?:\s|$) )                   # An arm of a case."""
-_UNDER_TEST_OR_ARM = r"""(^|\.)(el)?if .*3[._, ]*\d|3[._]?\d+["'*]*\)(\.|$)"""
+_UNDER_TEST_OR_ARM = rf"""(^|\.)(el)?if {_COMPARES}.*3[._, ]*\d|3[._]?\d+["'*]*\)(\.|$)"""
 _SETS_VARIABLE = r"""(?x) ^\W* (?:(?:export|local|readonly|set|ARG|ENV)\s+)? [\w:$]+ \s* [:?+]?= """
 _INSTALLS_PACKAGE = r"\b(apt(-get)?|yum|(micro)?dnf|zypper)\s[^;&|]*\binstall\s[^;&|]*$"
 _HANDLES_FILES = r"(?<![\w/.-])(mv|cp|ln|ls|cd|cat|chmod|chown|mkdir|touch|tar|find|rsync)\s[^;&|]*$"
@@ -28,7 +30,7 @@ _INSTALLED_FILES = r"(lib(64)?|include)/python$|\.cpython-$"
 
 def is_script(place: Place) -> bool:
     """Whether the place lies in a script, or in a value of YAML that is one."""
-    return place.source.kind.name == "script" or place.under(_SCRIPT_KEYS)
+    return place.source.kind.name == "script" or bool(searcher(_SCRIPT_KEYS)(place.field))
 
 
 class Shell(Recognizer):
@@ -63,7 +65,9 @@ class Shell(Recognizer):
 
     def _is_package_of_distribution(self, place: Place) -> bool:
         """A distribution carries few Pythons. Fedora, and the deadsnakes archive for Ubuntu, have them all."""
-        if "install" not in place.command or place.run > 1:
+        series, minor = place.membership[1], place.mention.python.minor
+        has_neighbour = series and any(abs(python.minor - minor) == 1 for python in series.members)
+        if "install" not in place.command or has_neighbour:
             return False
         has_all = "deadsnakes" in self.source.lowered or "fedora" in self.source.lowered
         return not has_all and bool(searcher(_INSTALLS_PACKAGE)(place.command))

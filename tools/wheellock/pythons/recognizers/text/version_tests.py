@@ -34,7 +34,8 @@ class VersionTests(Recognizer):
             or place.follows(rf"(_HEX|_MINOR_VERSION|version_info(\.minor|\[1\])){_COMPARED}$")
             or place.precedes(rf"^[\d, ]*\){_COMPARED}(sys\.)?version_info")
         )
-        if is_test:
+        is_message_of_assert = place.follows(r"\bassert\b.*version_info") and not self.source.is_named(r"setup\.py$")
+        if is_test or (is_message_of_assert and place.is_python):
             return TEST
         is_its_message = place.under(r"^if (.*version_info|\w+ < \(3, )") and place.in_line(
             r"requir|need|must|least|or later|\d\+"
