@@ -44,7 +44,8 @@ def _findings(report: Report, view: View) -> Iterator[str]:
         if each.others:
             yield _fit(f"  {each.others}", view)
         # A run of findings with one fix gives it once, at the end.
-        if finding.fix and not (after and after.fix == finding.fix):
+        next_words = after.fix if after else report.summary.rpartition(". ")[2]
+        if finding.fix and finding.fix != next_words:
             yield _fit(f"  fix: {finding.fix}", view)
 
 

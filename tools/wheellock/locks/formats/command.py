@@ -40,6 +40,8 @@ _TAKES_VALUE = frozenset(
     resolver torch-backend trusted-host upgrade-package uploaded-prior-to
     """.split()  # noqa: SIM905
 )
+# shlex takes quadratic time over a long word, and no real command comes near this length.
+_LONGEST_QUOTED = 1 << 16
 _SHELL_OPERATORS = ("&&", "||", "|", ";", "<", "#")
 # These change what a lock holds, in ways that wheellock cannot repeat.
 _UNSUPPORTED = ("all-build-deps", "build-deps-for", "only-build-deps", "excludes", "torch-backend")
@@ -128,7 +130,7 @@ def _words(text: str) -> list[str]:
     # A backslash in a header is a Windows path, never an escape.
     text = text.replace("\\\n", " ").partition("\n")[0].replace("\\", "/")
     try:
-        words = shlex.split(text)
+        words = shlex.split(text) if len(text) <= _LONGEST_QUOTED else text.split()
     except ValueError:
         words = text.split()
     ends = (at for at, word in enumerate(words) if word in _SHELL_OPERATORS or word.startswith(">"))

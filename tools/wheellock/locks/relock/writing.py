@@ -1,6 +1,7 @@
 """The new text of a lock, once its pins are chosen."""
 
 import contextlib
+import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from wheellock.core.errors import InputError
 from wheellock.core.findings import Finding, minor_note, note
+from wheellock.core.wording import shown
 from wheellock.locks.formats.model import Lock
 from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.formats.splicing import splice
@@ -113,7 +115,8 @@ def _remarks(job: LockJob) -> Iterator[Finding]:
             yield minor_note("target-guessed", message, job.path)
         else:
             # Such a lock cannot be told from one that has lost a pin.
-            fix = f"If it is meant for {likeliest}, where it lacks pins, run `wheellock lock --platform {likeliest}`."
+            command = f"wheellock lock -o {shlex.quote(shown(job.path))} --platform {likeliest}"
+            fix = f"If it is meant for {likeliest}, where it lacks pins, run `{command}`."
             yield note("target-guessed", message, job.path, fix=fix)
     if job.old.pins and not job.style.hashes and job.family.hashes is None and not job.is_own:
         message = "it has no hashes, and stays so; `wheellock lock --hashes` would have installers check each file"
