@@ -123,6 +123,31 @@ def test_declared_nightlies_are_swapped_and_nothing_else(tmp_path, index, wheell
     assert (tmp_path / path).read_bytes().decode() == after
 
 
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("pyproject.toml", '[tool.poetry.dependencies]\n{} = "^3.0.0{}"\n'),
+        ("pyproject.toml", '[tool.poetry.dependencies]\n{} = {{ version = ">=3.0.0{}", optional = true }}\n'),
+        ("setup.py", 'NEEDS = """\n{}>=3.0.0{}\nlib\n""".split()\n'),
+        ("setup.py", 'NEEDS = [f"{}>={{SERIES}}.0{}"]\n'),
+        ("setup.py.in", 'NEEDS = ["{}>=@SERIES@{}"]\n'),
+        ("setup.py", 'EXTRAS = {{"a": ("{}",)}}\n'),
+    ],
+)
+def test_other_ways_to_declare_a_nightly(tmp_path, index, wheellock, path, template):
+    index.wheel("layers", "3.0.0")
+    write_tree(tmp_path, {"wheellock.toml": SETTINGS, path: template.format("layers-nightly", ".dev0")})
+    assert wheellock("release", "pin", "--format=json").codes == []
+    assert (tmp_path / path).read_text() == template.format("layers", "")
+
+
+@pytest.mark.parametrize("line", ['NEEDS = ["layers-nightly" + BOUND]', 'NEEDS = ["layers-nightly @ file:///a.whl"]'])
+def test_a_nightly_that_cannot_be_edited_is_reported(tmp_path, wheellock, line):
+    write_tree(tmp_path, {"wheellock.toml": SETTINGS, "setup.py": line})
+    assert wheellock("release", "pin", "--format=json").codes == ["declared-nightly"]
+    assert (tmp_path / "setup.py").read_text() == line
+
+
 def test_a_pyproject_that_is_also_the_input_is_edited_once(tmp_path, index, wheellock):
     index.wheel("layers-nightly", "3.0.0.dev7")
     index.wheel("layers", "3.0.0")

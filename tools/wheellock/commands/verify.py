@@ -65,6 +65,6 @@ def _check_live_code(code: str) -> None:
 
     codes = [row.code for row in all_rules()]
     if code not in codes:
-        elsewhere = "docs/checks.md lists the codes. Those of the gate go under `release.ignore`."
+        elsewhere = "docs/checks.md lists the codes. Give a code of the gate to `release check` or `release.ignore`."
         message = f"verify has no check with the code {code!r} to ignore"
-        raise UsageError("settings", message, fix=did_you_mean(code, codes) or elsewhere)
+        raise UsageError("settings", message, fix=" ".join(filter(None, (did_you_mean(code, codes), elsewhere))))

@@ -6,12 +6,20 @@ from collections.abc import Mapping
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-_CLAUSE = re.compile(r"(?P<operator>===|[=~<>!]=|[<>])(?P<space>\s*)(?P<version>[^\s,;)]+)")
+_CLAUSE = re.compile(
+    r"""
+    (?P<operator> === | [=~<>!]= | [<>^~] )    # The last two are Poetry's.
+    (?P<space> \s* )
+    (?P<version> [^\s,;)"']+ )
+    """,
+    re.VERBOSE,
+)
+_PRERELEASE_AFTER_PLACEHOLDER = re.compile(r"(?<=[\d}@])\.?(?:dev|a|b|rc)\d*$")
 _REQUIREMENT = re.compile(
     r"""
     (?P<name> [A-Za-z0-9][\w.-]* )
-    (?P<versions> [^;@]* )          # With any extras before them.
-    (?P<marker> ;.* )?              # An address would follow an @, and such a requirement does not match.
+    (?P<versions> (?: [^;@] | @\w+@ )* )    # With any extras before them, and perhaps a template's @VERSION@.
+    (?P<marker> ;.* )?                      # An address would follow an @, and such a requirement does not match.
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -41,7 +49,7 @@ def _stable_clause(clause: re.Match[str]) -> str:
     try:
         version = Version(clause["version"])
     except InvalidVersion:  # A wildcard, or a template's placeholder.
-        return clause[0]
+        return clause[0] if operator == "!=" else _PRERELEASE_AFTER_PLACEHOLDER.sub("", clause[0])
     if operator == "!=" or not version.is_prerelease:
         return clause[0]
     return f"{'>=' if operator == '>' else operator}{clause['space']}{version.base_version}"

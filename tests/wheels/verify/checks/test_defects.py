@@ -27,7 +27,7 @@ EXPECTED = {
     "zip-truncated": ("zip-damaged", "truncated"),
     "bytecode-included": ("bytecode", "__pycache__"),
     "top-level-tests": ("top-level-stray", "tests"),
-    "subpackage-missing": ("import-failed", "demo_pkg.core"),
+    "subpackage-missing": ("module-missing", "demo_pkg.core"),
     "no-code": ("no-code", "empty"),
     "case-collision": ("case-collision", "CLI.py"),
     "desktop-litter": ("litter", ".DS_Store"),

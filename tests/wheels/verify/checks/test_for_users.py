@@ -38,10 +38,26 @@ class TestSyntax:
         expect(with_module(source, f">=3.{first - 1}"), "error syntax-too-new demo_pkg/new.py")
 
     @pytest.mark.parametrize(
-        "importer", ["", "import sys\nif sys.version_info >= (3, 12):\n    from . import new", "def f(): import new"]
+        ("importer", "member", "severity"),
+        [
+            ("import sys\nif sys.version_info >= (3, 12):\n    from . import new", "new.py", "warning"),
+            ("try:\n    from . import new\nexcept SyntaxError:\n    pass", "new.py", "warning"),
+            ("", "_new.py", "warning"),
+            ("", "py312.py", "warning"),
+            ("", "new.py", "error"),
+            ("def f(): from .inner import new", "inner/new.py", "error"),
+        ],
     )
-    def test_a_module_that_is_not_always_imported_is_a_warning(self, expect, importer):
-        expect(with_module("type A = int", ">=3.9", importer), "warning syntax-too-new admits 3.9")
+    def test_a_module_that_is_not_always_imported(self, expect, importer, member, severity):
+        wheel = with_module("", ">=3.9", importer).add(f"demo_pkg/{member}", b"type A = int")
+        expect(wheel, f"{severity} syntax-too-new admits 3.9")
+
+    def test_a_script_is_parsed_too(self, verified):
+        wheel = PURE.add("demo_pkg-1.0.0.data/scripts/run", b"#!python\ntype A = int")
+        assert "syntax-too-new" in [finding.code for finding in verified(wheel).findings]
+
+    def test_python_cannot_read_utf_16(self, expect):
+        expect(PURE.add(INIT, "x = 1".encode("utf-16")), "error syntax-too-new no Python 3 can read")
 
     def test_the_tag_can_raise_the_floor(self, expect):
         expect(with_module("type A = int", ">=3.9").retag("py312-none-any"))
@@ -57,6 +73,13 @@ class TestOwnImports:
     def test_an_inner_module_may_be_the_one_that_imports_it(self, expect):
         wheel = with_module("from .gone.deep import a\nimport demo_pkg.gone", ">=3.9", "")
         expect(wheel, "warning module-missing new.py imports demo_pkg.gone,")
+
+    @pytest.mark.parametrize(("dependency", "severity"), [("lib", "error"), ("demo-core", "warning")])
+    def test_it_is_an_error_where_the_import_must_fail(self, expect, dependency, severity):
+        wheel = with_module("import demo_pkg.gone", ">=3.9").edit(
+            METADATA, "Summary", f"Requires-Dist: {dependency}\nSummary"
+        )
+        expect(wheel, f"{severity} module-missing demo_pkg.gone")
 
     def test_a_finder_of_the_top_package_may_supply_those_of_a_subpackage(self, expect):
         wheel = PURE.add(INIT, b"import sys\nsys.meta_path.append(1)\nimport demo_pkg.audio.frame")

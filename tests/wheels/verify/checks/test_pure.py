@@ -61,7 +61,7 @@ FAULTY = [
     (entry("demo = demo_pkg.cli"), "error entry-points-invalid demo"),
     (entry("no equals sign"), "error entry-points-invalid no equals sign"),
     (entry("my demo = demo_pkg.cli:main"), "error script-name my demo"),
-    (PURE.drop("demo_pkg/core/"), "warning module-missing demo_pkg.core"),
+    (PURE.drop("demo_pkg/core/"), "error module-missing demo_pkg.core"),
     (PURE.add("demo_pkg-1.0.0.data/etc/a.conf", b""), "error data-folder a.conf"),
     (PURE.add("demo_pkg-1.0.0.data/purelib/demo_pkg/cli.py", b"main = 1"), "error path-collision cli.py"),
     (PURE.add("demo_pkg/core", b""), "error path-collision demo_pkg/core"),

@@ -2,6 +2,7 @@
 
 import gzip
 import tarfile
+import zipfile
 
 import pytest
 from hypothesis import given
@@ -131,3 +132,40 @@ def test_a_second_package_that_the_wheel_imports_must_be_packed(tmp_path, requir
 def test_the_warnings_of_twine_are_notes(wheellock, tmp_path, headers, words):
     result = wheellock("verify", "--static", "--strict", build_wheel(tmp_path, headers=headers))
     assert (result.status, words in result.stdout) == (0, True)
+
+
+def test_a_file_of_passwords_is_reported_only_at_the_top(tmp_path):
+    found = findings(build_sdist(tmp_path, {".pypirc": "", "tests/.env": ""}))
+    assert found == ["sdist-private .pypirc is packed, and would be public"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "code"),
+    [
+        (["Requires-Python: UNKNOWN"], "metadata-unrecognised"),
+        (["Description-Content-Type: "], "metadata-unrecognised"),
+        (["", " "], "description-unrenderable"),
+        (["", "word " * 500_000], "description-unrenderable"),
+        ([f"Requires-Dist: lib>={'9' * 5000}"], "too-large"),
+    ],
+    ids=["unknown", "blank", "white space", "long description", "long number"],
+)
+def test_odd_metadata_is_refused(tmp_path, headers, code):
+    assert code in [each.split()[0] for each in findings(build_sdist(tmp_path, headers=headers))]
+
+
+@pytest.mark.parametrize(("kind", "size"), [(tarfile.GNUTYPE_LONGNAME, 1 << 40), (tarfile.REGTYPE, -512)])
+def test_a_header_with_an_absurd_size_is_refused_at_once(tmp_path, kind, size):
+    entry, path = tarfile.TarInfo("demo-1.0/a"), tmp_path / "demo-1.0.tar.gz"
+    entry.type, entry.size = kind, size
+    path.write_bytes(gzip.compress(entry.tobuf(tarfile.GNU_FORMAT) + bytes(2048)))
+    assert findings(path)[0].startswith("bad-sdist")
+
+
+@pytest.mark.parametrize(("name", "method"), [("demo-1.0/PKG-INFO", zipfile.ZIP_LZMA), ("", zipfile.ZIP_STORED)])
+def test_an_odd_zip_is_refused(tmp_path, name, method):
+    entry, path = zipfile.ZipInfo(name), tmp_path / "demo-1.0.zip"
+    entry.compress_type = method
+    with zipfile.ZipFile(path, "w") as archive, archive.open(entry, "w") as member:
+        member.write(b"Name: demo")
+    assert findings(path)[0].startswith("bad-sdist")

@@ -174,3 +174,16 @@ def test_a_django_app_is_imported_inside_a_project(verify, index, rest, expected
     code = f"from django.conf import settings\nsettings.SECRET_KEY\n{rest}"
     result = verify(code=code, requires=["django"], requires_python=ONE_PYTHON)
     assert (result.status, *result.live) == expected
+
+
+@pytest.mark.parametrize(("code", "expected"), [("import demo.gone", "module-missing"), ("print 1", "syntax-too-new")])
+def test_an_import_that_fails_as_the_static_checks_said_is_reported_once(verify, code, expected):
+    result = verify(code=code, requires_python=f">={OWN}")
+    assert (result.codes, result.live) == ([expected], ["failed"])
+
+
+@pytest.mark.parametrize(("module", "fails"), [("demo", False), ("undeclared", True)])
+def test_the_imports_of_a_script_file_are_tried_and_it_is_not_run(verify, module, fails):
+    script = {"demo-1.0.data/scripts/run": f"#!python\nimport {module}\nraise SystemExit(1)"}
+    result = verify("--ignore=not-executable", files=script, requires_python=ONE_PYTHON)
+    assert ("script-failed" in result.codes) == fails

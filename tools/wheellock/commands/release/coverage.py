@@ -41,8 +41,13 @@ def grid(release: ProjectRelease) -> Table | None:
 
 
 def _missing(release: ProjectRelease, place: Place, pythons: Sequence[Python]) -> Finding:
-    message = f"{release.name} has no wheel for Python {listing(pythons)} on {place}"
-    fix = "Build the missing wheels. If you ship none for this Python and platform, list it in `release.absent`."
+    message = f"{release.name} has no wheel for Python {listing(pythons)}"
+    if isinstance(place, Platform):
+        fix = "Build the missing wheels. If you ship none for this Python and platform, list it in `release.absent`."
+    else:
+        fix = "Build the missing wheels. If you ship none, pass --ignore wheel-missing."
+    if place != ANY:
+        message += f" on {place}"
     return error("wheel-missing", message, release.files[0].path.parent, fix=fix)
 
 

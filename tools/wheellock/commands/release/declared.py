@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
@@ -15,9 +15,14 @@ from wheellock.locks.upgrade.nightlies import is_nightly, may_be_prerelease
 from wheellock.project.project import Project
 
 _PACKAGE_METADATA = re.compile(
-    r"(?:^|/)(?:pyproject\.toml|setup\.cfg|\w*setup\w*\.py)(?:\.(?:tpl|in|tmpl|template|j2))?$"
+    r"""
+    (?: ^ | / ) (?: pyproject\.toml | setup\.cfg | \w* setup \w* \.py )
+    (?: \. (?: tpl | in | tmpl | template | j2 ) )? $
+    """,
+    re.VERBOSE,
 )
 _NOT_DEPENDENCIES = ("[tool.wheellock", "[dependency-groups")
+_POETRY_DEPENDENCIES = "[tool.poetry.dependencies]"
 _QUOTED = re.compile(
     r"""
     (?P<quote> ["'] )
@@ -37,10 +42,18 @@ _IN_SETUP_CFG = re.compile(
     """,
     re.VERBOSE,
 )
+_IN_POETRY_TABLE = re.compile(r"^ \s* (?P<requirement> (?P<name> [A-Za-z][\w.-]* ) (?P<rest> \s* = .* ) )", re.VERBOSE)
+# As in a string of several lines.
+_ALONE_ON_ITS_LINE = re.compile(
+    r"""^ \s* (?P<requirement> (?P<name> [A-Za-z][\w.-]* ) (?P<rest> \s* (?: [<>] | [<>~!=]= ) \s* \d [^"']* ) ) $""",
+    re.VERBOSE,
+)
+# A string that starts with a name, and is no key of a dictionary.
+_MENTION = re.compile(r"""["'] (?P<name> [A-Za-z][\w.-]*+ ) (?! ["'] \s* : )""", re.VERBOSE)
 _OWN_NAME = re.compile(r"name\s*=", re.IGNORECASE)
-_STARTS_ITEM = re.compile(r"(?:^|[\[,]|append\(|=\s*\()\s*$")
-_ENDS_ITEM = re.compile(r"\s*(?:[,\])]|$)")
-_COMPARISON = re.compile(r"\bin\s*[\[(][^\])]*$")
+_STARTS_ITEM = re.compile(r"(?: ^ | [\[,] | append\( | [=:] \s* \( ) \s* $", re.VERBOSE)
+_ENDS_ITEM = re.compile(r"\s* (?: [,\])] | $ )", re.VERBOSE)
+_COMPARISON = re.compile(r"\b in \s* [\[(] [^\])]* $", re.VERBOSE)
 _CONDITION = re.compile(r"\b(?:el)?if\b(?P<test>.*)")
 # As standard_or_nightly("keras", "keras-nightly") does.
 _CHOOSES_BY_CALL = re.compile(r"nightly\w*\(", re.IGNORECASE)
@@ -57,13 +70,32 @@ class Declaration(NamedTuple):
     requirement: str
 
 
+class _Line(NamedTuple):
+    """A line without its comment. ``start`` is its offset in the file, and ``table`` the heading above it."""
+
+    number: int
+    start: int
+    code: str
+    table: str
+
+
 def declared_nightlies(project: Project, edits: Plan) -> Iterator[Declaration]:
     """In the files as they will be once ``edits`` are applied."""
-    for name in filter(_PACKAGE_METADATA.search, project.files):
-        with contextlib.suppress(InputError):
-            for each in _requirements(edits.read(project.root / name)):
-                if is_nightly(each.name, project.settings) and not may_be_prerelease(each.name, project.settings):
-                    yield each
+    for file in _metadata_files(project, edits):
+        for each in _requirements(file):
+            if is_nightly(each.name, project.settings) and not may_be_prerelease(each.name, project.settings):
+                yield each
+
+
+def other_mentions(project: Project, edits: Plan, names: Collection[str]) -> Iterator[Declaration]:
+    """Strings that start with one of ``names``, in a form that is too unusual to edit, such as a sum of strings."""
+    for file in _metadata_files(project, edits):
+        for line in _release_lines(file):
+            if _OWN_NAME.search(line.code) or _CONDITION.search(line.code):
+                continue
+            for match in _MENTION.finditer(line.code):
+                if (name := canonicalize_name(match["name"])) in names:
+                    yield Declaration(file, line.number, line.start + match.start("name"), name, match["name"])
 
 
 def swap_declared(declarations: Sequence[Declaration], successors: Mapping[str, str], edits: Plan) -> None:
@@ -76,26 +108,44 @@ def swap_declared(declarations: Sequence[Declaration], successors: Mapping[str, 
         edits.edit(file, text)
 
 
-def _requirements(file: TextFile) -> Iterator[Declaration]:
-    is_cfg, is_python = ".cfg" in file.path.suffixes, ".py" in file.path.suffixes
-    pattern = _IN_SETUP_CFG if is_cfg else _QUOTED
+def _metadata_files(project: Project, edits: Plan) -> Iterator[TextFile]:
+    for name in filter(_PACKAGE_METADATA.search, project.files):
+        with contextlib.suppress(InputError):
+            yield edits.read(project.root / name)
+
+
+def _release_lines(file: TextFile) -> Iterator[_Line]:
+    """The lines that can declare a dependency of a release."""
+    is_python = ".py" in file.path.suffixes
     table, offset = "", 0
     # The indentation of an `if` that is taken only by nightly builds. What stands under it is right as it is.
     nightly_branch: int | None = None
-    for number, line in enumerate(file.text.split("\n"), 1):
-        start, offset = offset, offset + len(line) + 1
-        code, indent = line.partition("#")[0].rstrip(), len(line) - len(line.lstrip())
-        table = line if line.startswith("[") else table
-        if not code or table.startswith(_NOT_DEPENDENCIES) or (nightly_branch is not None and indent > nightly_branch):
+    for number, text in enumerate(file.text.split("\n"), 1):
+        start, offset = offset, offset + len(text) + 1
+        code, indent = text.partition("#")[0].rstrip(), len(text) - len(text.lstrip())
+        table = text if text.startswith("[") else table
+        is_in_nightly_branch = nightly_branch is not None and indent > nightly_branch
+        if not code or table.startswith(_NOT_DEPENDENCIES) or is_in_nightly_branch:
             continue
         nightly_branch = indent if is_python and _tests_for_nightly(code) else None
-        if nightly_branch is not None or _CHOOSES_BY_CALL.search(code):
-            continue
-        for match in pattern.finditer(code):
-            is_requirement = not _OWN_NAME.match(code) if is_cfg else match["rest"] or _is_list_item(match)
-            if is_requirement:
-                name = canonicalize_name(match["name"])
-                yield Declaration(file, number, start + match.start("requirement"), name, match["requirement"])
+        if nightly_branch is None and not _CHOOSES_BY_CALL.search(code):
+            yield _Line(number, start, code, table)
+
+
+def _requirements(file: TextFile) -> Iterator[Declaration]:
+    for line in _release_lines(file):
+        for match in _requirements_in(line, file.path.suffixes):
+            name = canonicalize_name(match["name"])
+            yield Declaration(file, line.number, line.start + match.start("requirement"), name, match["requirement"])
+
+
+def _requirements_in(line: _Line, suffixes: Sequence[str]) -> Iterable[re.Match[str]]:
+    if ".cfg" in suffixes:
+        return () if _OWN_NAME.match(line.code) else _IN_SETUP_CFG.finditer(line.code)
+    if line.table.startswith(_POETRY_DEPENDENCIES):
+        return _IN_POETRY_TABLE.finditer(line.code)
+    quoted = [match for match in _QUOTED.finditer(line.code) if match["rest"] or _is_list_item(match)]
+    return quoted or _ALONE_ON_ITS_LINE.finditer(line.code)
 
 
 def _tests_for_nightly(code: str) -> bool:

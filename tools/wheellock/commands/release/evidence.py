@@ -7,10 +7,11 @@ from pathlib import Path
 import msgspec
 
 from wheellock.core.errors import UsageError
-from wheellock.core.findings import error, note, warning
+from wheellock.core.findings import Finding, error, note, warning
 from wheellock.core.report import SCHEMA, Report
 from wheellock.core.text import read_text
 from wheellock.core.wording import shown
+from wheellock.wheels.model.pythons import tagged_pythons
 from wheellock.wheels.verify.results import VerifiedFile
 
 
@@ -66,10 +67,17 @@ class LiveEvidence:
             elif static:
                 report.skip("live checks", name, "--static was given", minor=True)
             elif result.live == "skipped":
-                fix = "Run `wheellock verify --report FILE.json` on a machine that can load it, then pass --evidence."
-                untried = warning("not-imported", "this file has not been imported on any machine", path, fix=fix)
-                report.judge("evidence", name, [untried])
+                report.judge("evidence", name, [_not_imported(result)])
         return report
+
+
+def _not_imported(result: VerifiedFile) -> Finding:
+    if result.wheel and not tagged_pythons(result.wheel.name):
+        waiver = f"not-imported:*-{result.wheel.name.pythons[0]}*"
+        fix = f"wheellock imports only under CPython 3. Test it yourself, and pass --ignore '{waiver}'."
+    else:
+        fix = "Run `wheellock verify --report FILE.json` on a machine that can load it, then pass --evidence FILE.json."
+    return warning("not-imported", "this file has not been imported on any machine", result.path, fix=fix)
 
 
 def _reports_at(path: Path) -> list[Path]:

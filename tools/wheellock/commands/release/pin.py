@@ -6,7 +6,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheellock.commands.release.declared import Declaration, declared_nightlies, swap_declared
+from wheellock.commands.release.declared import Declaration, declared_nightlies, other_mentions, swap_declared
 from wheellock.core.config import Settings
 from wheellock.core.errors import InputError
 from wheellock.core.findings import Finding, error, warning
@@ -57,7 +57,8 @@ def plan_pin(project: Project, progress: Progress) -> tuple[Report, Plan]:
     findings, checks = list(locking.findings), [*report.checks, *locking.checks]
     if not locking.ok:
         return Report(_NOTHING_CHANGED, findings, checks), Plan()
-    left = list(map(_left_declared, declared_nightlies(project, edits)))
+    leftovers = [*declared_nightlies(project, edits), *other_mentions(project, edits, stable)]
+    left = list(dict.fromkeys(_left_declared(each, stable) for each in leftovers))
     summary = "Change the dependencies above before you build." if left else ""
     if not edits:
         summary = f"No input has a nightly to replace or freeze. {summary}".strip()
@@ -131,7 +132,12 @@ def _is_exact(entry: Entry) -> bool:
     return any(each.operator in ("==", "===") and "*" not in each.version for each in entry.requirement.specifier)
 
 
-def _left_declared(declared: Declaration) -> Finding:
-    message = f"the project's own dependencies name {declared.name}, which the gate will refuse"
-    fix = f'Add {declared.name} = "{likely_successor(declared.name)}" under [nightlies], if that is its successor.'
+def _left_declared(declared: Declaration, stable: Mapping[str, str]) -> Finding:
+    name = declared.name
+    if name in stable:
+        message = f"{name} is named here in a form that wheellock does not edit"
+        fix = f"If this is a dependency, change it to a release of {stable[name]} by hand."
+    else:
+        message = f"the package depends on {name}, which `release check` will refuse"
+        fix = f'Add {name} = "{likely_successor(name)}" under [nightlies], if that is its successor.'
     return warning("declared-nightly", message, declared.file.path, declared.line, fix)

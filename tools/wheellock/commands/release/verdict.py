@@ -53,7 +53,10 @@ class GateResult(msgspec.Struct, frozen=True):
         ]
         accepted = {each.finding for each in waived}
         findings = [*verification.findings, *(finding for finding in found if finding not in accepted)]
-        checks = [*verification.checks, *(_without(check, accepted, strict=verification.strict) for check in checks)]
+        checks = [
+            *map(_quiet_if_untried, verification.checks),
+            *(_without(check, accepted, strict=verification.strict) for check in checks),
+        ]
         waived = [*verification.waived, *waived_by_rules, *waived]
         if not any(check.status is Status.UNABLE for check in checks):
             findings += _idle_waivers(verification, waived, findings)
@@ -106,6 +109,11 @@ class GateResult(msgspec.Struct, frozen=True):
             return f"Do not release {subject}: fix the {count(problems, 'problem')} above."
         warnings = count_causes([finding for finding in self.findings if finding.severity is Severity.WARNING])
         return f"Ready to release {subject}" + (f", with {count(warnings, 'warning')} above." if warnings else ".")
+
+
+def _quiet_if_untried(check: Check) -> Check:
+    """The gate has its own finding, `not-imported`, for a wheel that cannot be tried here."""
+    return replace(check, minor=True) if check.name == "live checks" and check.status is Status.SKIPPED else check
 
 
 def _without(check: Check, accepted: set[Finding], *, strict: bool) -> Check:

@@ -1,6 +1,7 @@
 """What wheels and sdists have in common: a name, a version and core metadata."""
 
 import contextlib
+import re
 from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +11,17 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheellock.core.config.wheels import WheelSettings
+from wheellock.core.errors import InputError
 
 # These take longer to import than a small wheel takes to rename, which does without them.
 if TYPE_CHECKING:
     from packaging.metadata import RawMetadata
     from packaging.requirements import Requirement
     from packaging.specifiers import SpecifierSet
+
+_FIELDS_WITH_VERSIONS = ("version", "requires_python", "requires_dist", "provides_dist", "obsoletes_dist")
+# Python refuses to convert a number that is far longer.
+_OVERLONG_NUMBER = re.compile(r"\d{101}")
 
 
 class Distribution(ABC):
@@ -47,7 +53,12 @@ class Distribution(ABC):
     @cached_property
     def metadata(self) -> "RawMetadata":
         """As at an upload, an empty field is no field, and nor is the UNKNOWN that distutils wrote for one."""
-        return cast("RawMetadata", {key: text for key, text in self._fields[0].items() if text not in ("", "UNKNOWN")})
+        stated = {key: text for key, text in self.raw_metadata.items() if text not in ("", "UNKNOWN")}
+        return cast("RawMetadata", stated)
+
+    @property
+    def raw_metadata(self) -> "RawMetadata":
+        return self._fields[0]
 
     @property
     def unparsed_metadata(self) -> dict[str, list[str]]:
@@ -57,7 +68,11 @@ class Distribution(ABC):
     def _fields(self) -> "tuple[RawMetadata, dict[str, list[str]]]":
         from packaging.metadata import parse_email
 
-        return parse_email(self.read_metadata())
+        fields, unparsed = parse_email(self.read_metadata())
+        if _OVERLONG_NUMBER.search(str([fields.get(name) for name in _FIELDS_WITH_VERSIONS])):
+            message = f"{self.metadata_file} has a version with a number of over 100 digits"
+            raise InputError("too-large", message, self.path, fix="Check how the build wrote it.")
+        return fields, unparsed
 
     @cached_property
     def extras(self) -> frozenset[str]:

@@ -12,6 +12,7 @@ _STRAY_NAMES = frozenset(
     """__init__ benchmark benchmarks build ci conftest dist doc docs example examples noxfile samples scripts setup src
     test testing tests tools venv""".split()  # noqa: SIM905
 )
+_ASKS_FOR_VERSION = re.compile(rb"version_info|python_version|hexversion|SyntaxError|PY_?3")
 _FOR_DEVELOPERS = re.compile(
     r"""
     (?: ^ | [/.] ) _*
@@ -42,7 +43,21 @@ def own_packages(wheel: Wheel) -> list[str]:
 
 def always_imported(wheel: Wheel) -> set[str]:
     """The modules that are loaded, whatever the Python, by importing a top-level package or starting a script."""
-    pending = [*own_packages(wheel), *(each.module for each in wheel.entry_points if each.is_script and each.module)]
+    scripts = (each.module for each in wheel.entry_points if each.is_script and each.module)
+    return _loaded_with(wheel, [*own_packages(wheel), *scripts])
+
+
+def chosen_by_version(wheel: Wheel) -> set[str]:
+    """The modules that code which asks for Python's version may load. It may well load them on new Pythons only."""
+    askers = {module: source for module, source in wheel.sources() if _ASKS_FOR_VERSION.search(source)}
+    names = {name for source in askers.values() for name, _ in imported_names(source)}
+    subpackages = tuple(f"{module}." for module in askers if "." in module)
+    roots = [module for module in wheel.modules if module.rpartition(".")[2] in names or module.startswith(subpackages)]
+    return _loaded_with(wheel, roots)
+
+
+def _loaded_with(wheel: Wheel, modules: Collection[str]) -> set[str]:
+    pending = list(modules)
     reached: set[str] = set()
     while pending:
         module = pending.pop()

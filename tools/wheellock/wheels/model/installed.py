@@ -6,6 +6,7 @@ from functools import cached_property
 from wheellock.wheels.archive.reader import chunks
 from wheellock.wheels.binaries.roles import is_extension
 from wheellock.wheels.model.distinfo import dist_info, installed_path
+from wheellock.wheels.model.places import is_on_path
 from wheellock.wheels.model.scan import Scan, open_wheel
 
 _LARGEST_SOURCE = 4 << 20
@@ -101,6 +102,13 @@ class Installation:
     def _searchable_modules(self) -> dict[str, str]:
         readable = ((module, member) for module, member in self.modules.items() if self._is_readable(member))
         return {module: member for module, member in readable if module.replace(".", "_").isidentifier()}
+
+    @cached_property
+    def python_scripts(self) -> dict[str, bytes]:
+        """The source of each Python file that is installed on PATH as it is, unlike the script of an entry point."""
+        small = (name for name in sorted(self.scan.shebangs) if self.scan.members[name].size <= _LARGEST_SOURCE)
+        sources = {name: self.scan.read(name) for name in small if is_on_path(name)}
+        return {name: source for name, source in sources.items() if b"python" in source.partition(b"\n")[0]}
 
     def _is_readable(self, member: str) -> bool:
         return member.endswith(".py") and self.scan.members[member].size <= _LARGEST_SOURCE

@@ -21,6 +21,10 @@ def location(member: str) -> str:
     return _normal(f"{SITE_PACKAGES}/{member}")
 
 
+def is_on_path(member: str) -> bool:
+    return ".data/" in member and posixpath.dirname(location(member)) == SCRIPTS
+
+
 def expanded(entries: Iterable[str], file: str) -> list[str]:
     """The places that a file's search path names. A relative entry follows the working folder, so it names none."""
     origin = posixpath.dirname(file)

@@ -83,13 +83,24 @@ def _bounded(stream: IO[bytes], member: SdistMember, path: Path) -> bytes:
     if member.size > LARGEST_READ:
         message = f"{member.name} is over the limit of {human_size(LARGEST_READ)} for a metadata file"
         raise InputError("too-large", message, path, fix="Check how the build wrote it.")
-    return stream.read()
+    return stream.read(member.size)
+
+
+class _BoundedGzipFile(igzip.IGzipFile):
+    """A gzip stream that refuses a huge read. tarfile reads a long name or an extended header whole, at any size."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or not 0 <= size <= LARGEST_READ:
+            raise ValueError(f"a header is over the limit of {human_size(LARGEST_READ)}")
+        return super().read(size)
 
 
 def _tar_entries(file: IO[bytes]) -> Iterator[_Entry]:
-    inflated = igzip.IGzipFile(fileobj=file)  # type: ignore[no-untyped-call]
+    inflated = _BoundedGzipFile(fileobj=file)  # type: ignore[no-untyped-call]
     with inflated, tarfile.open(fileobj=inflated, mode="r:") as archive:
         for entry in archive:
+            if entry.size < 0:
+                raise ValueError(f"{entry.name} has a negative size")
             yield _tar_member(entry), partial(archive.extractfile, entry)
         # tarfile stops at its own end mark, and gzip's checksum comes after that.
         if len(inflated.read(LARGEST_READ)) == LARGEST_READ:
@@ -106,7 +117,9 @@ def _tar_member(entry: tarfile.TarInfo) -> SdistMember:
 def _zip_entries(file: IO[bytes]) -> Iterator[_Entry]:
     with zipfile.ZipFile(file) as archive:
         for entry in archive.infolist():
-            member = SdistMember(entry.filename, "folder" if entry.is_dir() else "file", entry.file_size)
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError(f"{entry.filename} is neither stored nor deflated")
+            member = SdistMember(entry.filename, "folder" if entry.filename.endswith("/") else "file", entry.file_size)
             yield member, partial(archive.open, entry)
 
 

@@ -28,6 +28,9 @@ def verify_statically(
         with progress.task(f"checking {path.name}"):
             if isinstance(source, Path) and SDIST_SUFFIX.search(path.name):
                 contents = _check_sdist(Sdist(path, settings), recorder)
+            elif isinstance(source, Path) and path.suffix != ".whl":
+                message = "the file is neither a wheel (.whl) nor an sdist (.tar.gz)"
+                raise InputError("file-name", message, path, fix="Build it with `python -m build`.")
             else:
                 scan = scan_wheel(source, keep_sources=True) if isinstance(source, Path) else source
                 sha256 = scan.sha256

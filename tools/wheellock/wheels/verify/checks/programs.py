@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from wheellock.wheels.binaries.names import is_library_name
 from wheellock.wheels.binaries.pe import Pe
 from wheellock.wheels.model.imports import is_for_developers
-from wheellock.wheels.model.places import SCRIPTS, location
+from wheellock.wheels.model.places import is_on_path
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.verify.checks.rule import ERROR, defect, rule
 
 _INTERPRETER = re.compile(rb"#![ \t]*(?P<path>\S*)(?P<rest>[^\n]*)")
+_PROGRAM_FOLDERS = ("/bin", "/libexec", "scripts")
 _ON_EVERY_MACHINE = (b"/bin/", b"/usr/bin/", b"/usr/local/bin/")
 
 
@@ -31,7 +32,7 @@ def execute_bits(wheel: AuditedWheel) -> Iterator[WheelProblem]:
         if member.has_execute_bit:
             continue
         reason = "its mode does not mark it as a regular file" if member.mode & 0o111 else "it has no execute bit"
-        if _is_on_path(name):
+        if is_on_path(name):
             yield defect(f"the script {name} cannot be run once pip installs it: {reason}", name)
         elif _is_meant_to_run(name, is_native=name in native):
             yield defect(f"the program {name} cannot be run as pip installs it: {reason}", name, tolerable=True)
@@ -46,7 +47,7 @@ def execute_bits(wheel: AuditedWheel) -> Iterator[WheelProblem]:
 def interpreters(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     if _is_for_windows(wheel):
         return
-    for name in filter(_is_on_path, sorted(wheel.scan.shebangs)):
+    for name in filter(is_on_path, sorted(wheel.scan.shebangs)):
         line = _INTERPRETER.match(next(filter(None, wheel.scan.stream(name))))
         if not line or line[0].startswith(b"#!python"):
             continue
@@ -60,13 +61,9 @@ def _is_for_windows(wheel: AuditedWheel) -> bool:
     return all(tag.startswith("win") for tag in wheel.name.platforms)
 
 
-def _is_on_path(member: str) -> bool:
-    return ".data/" in member and posixpath.dirname(location(member)) == SCRIPTS
-
-
 def _is_meant_to_run(member: str, *, is_native: bool) -> bool:
     """Libraries can look like programs, and a module or a shell's source file can start with #!."""
     if is_library_name(member) or is_for_developers(member.partition("/")[2]):
         return False
     folder, name = posixpath.split(member)
-    return is_native or (posixpath.basename(folder) == "bin" and not name.endswith(".py"))
+    return is_native or (folder.endswith(_PROGRAM_FOLDERS) and not name.endswith(".py"))

@@ -19,20 +19,21 @@ from wheellock.wheels.verify.checks.metadata import ESSENTIAL_FIELDS, field_erro
 from wheellock.wheels.verify.checks.rule import ERROR, NOTE, WARNING, Rule, as_problem, defect, rule
 
 _LINUX_ARCHITECTURES = "x86_64|i686|aarch64|armv7l|ppc64le|s390x"
-_ACCEPTED_PLATFORMS = re.compile(
-    "|".join(
-        (
-            "any|win32|win_(?:amd64|arm64|ia64)|linux_armv[67]l",
-            f"manylinux(?:1|2010)_(?:x86_64|i686)|manylinux2014_(?:{_LINUX_ARCHITECTURES}|ppc64)",
-            rf"(?:many|musl)linux_\d+_\d+_(?:{_LINUX_ARCHITECTURES}|riscv64)|manylinux_\d+_\d+_ppc64",
-            # macOS went from 15 to 26.
-            rf"macosx_(?:10_\d+|(?:1[1-5]|2[6-9]|[3-9]\d)_0)_(?:{'|'.join(ARCHITECTURES)})",
-            r"ios_\d+_\d+_(?:arm64|x86_64)_iphone(?:os|simulator)",
-            r"android_\d+_(?:armeabi_v7a|arm64_v8a|x86|x86_64)|pyemscripten_\d+_\d+_wasm32",
-        )
-    )
+_ACCEPTED_PLATFORM = re.compile(
+    rf"""
+      any | win32 | win_ (?: amd64 | arm64 | ia64 ) | linux_armv[67]l
+    | manylinux (?: 1 | 2010 ) _ (?: x86_64 | i686 )
+    | manylinux (?: 2014 | _\d+_\d+ ) _ (?: {_LINUX_ARCHITECTURES} | ppc64 )
+    | (?: many | musl ) linux_\d+_\d+_ (?: {_LINUX_ARCHITECTURES} | riscv64 )
+    | macosx_ (?: 10_\d+ | (?: 1[1-5] | 2[6-9] | [3-9]\d ) _0 ) _ (?: {"|".join(ARCHITECTURES)} )    # 15 led to 26.
+    | ios_\d+_\d+_ (?: arm64 | x86_64 ) _iphone (?: os | simulator )
+    | android_\d+_ (?: armeabi_v7a | arm64_v8a | x86 | x86_64 )
+    | pyemscripten_\d+_\d+_wasm32
+    """,
+    re.VERBOSE,
 )
 _BOMB_SIZE, _BOMB_RATIO = 64 << 20, 50
+_LONGEST_RST = 2 << 20
 _LONGEST_SUMMARY, _LONGEST_LABEL = 512, 32
 _EMAIL = re.compile(r"[^@\s]+@(?:[\w-]+\.)+(?!(?:invalid|local|localhost|test)$)[\w-]+")
 _URL = re.compile(r"https?://[^/\s]+(?:[/?#].*)?", re.IGNORECASE)
@@ -99,7 +100,7 @@ def local_version(file: Distribution) -> Iterator[WheelProblem]:
 )
 def platforms(wheel: Wheel) -> Iterator[WheelProblem]:
     for tag in wheel.name.platforms:
-        if not _ACCEPTED_PLATFORMS.fullmatch(tag):
+        if not _ACCEPTED_PLATFORM.fullmatch(tag):
             yield defect(f"PyPI refuses the platform tag {tag}")
 
 
@@ -153,14 +154,14 @@ def refused_fields(file: Distribution) -> Iterator[WheelProblem]:
 @rule(
     "metadata-unrecognised",
     ERROR,
-    "A field is unknown, repeated, or newer than Metadata-Version, so twine refuses to upload the file.",
+    "A field is unknown, repeated, blank or newer than Metadata-Version, so twine refuses to upload the file.",
     "Build with a recent version of the backend.",
 )
 def unrecognised_fields(file: Distribution) -> Iterator[WheelProblem]:
     for field in file.unparsed_metadata:
         if field.replace("-", "_") not in ESSENTIAL_FIELDS:
             yield defect(f"{file.metadata_file}: the field {field!r} is unknown, repeated or malformed")
-    yield from (defect(f"{file.metadata_file}: {text}") for text in _fields_too_new(file))
+    yield from (defect(f"{file.metadata_file}: {text}") for text in _refused_by_twine(file))
 
 
 @rule(
@@ -185,7 +186,10 @@ def license_files(file: Distribution) -> Iterator[WheelProblem]:
 )
 def description(file: Distribution) -> Iterator[WheelProblem]:
     text, kind = file.metadata.get("description", ""), file.metadata.get("description_content_type", "text/x-rst")
-    if not (text.strip() and kind.lower().startswith("text/x-rst")):
+    if not (text and kind.lower().startswith("text/x-rst")):
+        return
+    if len(text) > _LONGEST_RST:
+        yield defect(f"the description (README) is over the limit of {human_size(_LONGEST_RST)} for reStructuredText")
         return
     from readme_renderer.rst import render
 
@@ -259,15 +263,20 @@ def _url_errors(file: Distribution) -> Iterator[str]:
             yield f"{file.metadata_file}: {field} {address!r} is not a valid http or https URL"
 
 
-def _fields_too_new(file: Distribution) -> list[str]:
-    from packaging.metadata import Metadata
+def _refused_by_twine(file: Distribution) -> list[str]:
+    """Its objections to fields that are too new, empty or UNKNOWN. The other rules have made the rest."""
+    from packaging.metadata import InvalidMetadata, Metadata
 
     # setuptools wrote License-File for years before it was a standard, and upload tools allow for that.
-    fields = {key: value for key, value in file.metadata.items() if key != "license_files"}
-    # Only the presence of a field matters here, and the requirements are slow to parse again.
-    fields |= {"requires_dist": []} if "requires_dist" in fields else {}
+    fields = {key: value for key, value in file.raw_metadata.items() if key != "license_files"}
+    if "requires_dist" in fields:
+        fields["requires_dist"] = []  # They are slow to parse again, and only their presence matters.
+    blank = {key.replace("_", "-") for key in fields if key not in file.metadata}
     try:
         Metadata.from_raw(cast(Any, fields))
     except ExceptionGroup as group:
-        return sorted(text for text in map(str, group.exceptions) if "introduced" in text)
+        objections = (each for each in group.exceptions if isinstance(each, InvalidMetadata))
+        return sorted(str(each) for each in objections if each.field in blank or "introduced" in str(each))
+    except RecursionError:
+        pass
     return []

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from msgspec.structs import replace
+from packaging.utils import canonicalize_name
 
 from wheellock.core.wording import count
 from wheellock.wheels.model.entry_points import EntryPoint
-from wheellock.wheels.model.imports import is_for_developers, own_packages, package_of
+from wheellock.wheels.model.imports import always_imported, is_for_developers, own_packages, package_of
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.sources import defined_names, likely_imports, unconditional_imports, undefined_in_main
 from wheellock.wheels.model.wheel import Wheel
@@ -67,14 +68,15 @@ def entry_point_targets(wheel: Wheel) -> Iterator[WheelProblem]:
 
 @rule(
     "module-missing",
-    WARNING,
-    "A module always imports another of the package's own that is not in the wheel. Tests and examples do not count.",
+    ERROR,
+    "A module imports another of the package's own that is not in the wheel. A warning unless importing the package "
+    "must fail. Tests and examples do not count.",
     "Correct the backend's package discovery, so that it finds every subpackage.",
 )
 def own_imports(wheel: Wheel) -> Iterator[WheelProblem]:
     @cache
     def is_missing(module: str) -> bool:
-        return not wheel.supplies(module) and _should_hold(wheel, module)
+        return not wheel.supplies(module.removesuffix(".__init__")) and _should_hold(wheel, module)
 
     importers: dict[str, list[str]] = {}
     for module, source in wheel.sources():
@@ -83,10 +85,14 @@ def own_imports(wheel: Wheel) -> Iterator[WheelProblem]:
             for target in dict.fromkeys(target for target, _ in unconditional_imports(package, source)):
                 if is_missing(target):
                     importers.setdefault(_outermost_missing(wheel, target), []).append(wheel.modules[module])
+    # An extension can make submodules as it loads, and a sister project can install into the package.
+    is_certain = importers and not (wheel.extensions or _has_sister_dependency(wheel))
+    needed = {wheel.modules.get(module) for module in always_imported(wheel)} if is_certain else set()
     for missing, members in importers.items():
         first, *others = sorted(set(members), key=lambda member: (member.count("/"), member))
         also = f", as {'does' if len(others) == 1 else 'do'} {count(len(others), 'other module')}" if others else ""
-        yield defect(f"{first} imports {missing}, which is not in the wheel{also}", first)
+        message = f"{first} imports {missing}, which is not in the wheel{also}"
+        yield replace(defect(message, first, tolerable=needed.isdisjoint(members)), cause=missing)
 
 
 @rule(
@@ -109,6 +115,12 @@ def main_blocks(wheel: Wheel) -> Iterator[WheelProblem]:
 def _outermost_missing(wheel: Wheel, module: str) -> str:
     parent = module.rpartition(".")[0]
     return module if wheel.supplies(parent) else _outermost_missing(wheel, parent)
+
+
+def _has_sister_dependency(wheel: Wheel) -> bool:
+    """Whether a dependency shares a word of its name with the project or its packages, as a-core does with a."""
+    words = {word for name in (wheel.project, *own_packages(wheel)) for word in canonicalize_name(name).split("-")}
+    return any(not words.isdisjoint(canonicalize_name(each.name).split("-")) for each in wheel.requirements)
 
 
 def _reaches_further(wheel: Wheel) -> bool:

@@ -13,6 +13,7 @@ from wheellock.wheels.model.sdist import Sdist
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, WARNING, Rule, defect, rule
 
+_PRIVATE_NAMES = frozenset((".env", ".git", ".netrc", ".pypirc", ".ssh"))
 _GENERATED = re.compile(r"^_|version|_pb2|generated")
 
 UNREADABLE = Rule(
@@ -88,6 +89,17 @@ def file_name(sdist: Sdist) -> Iterator[WheelProblem]:
 def build_files(sdist: Sdist) -> Iterator[WheelProblem]:
     if sdist.files.isdisjoint(("pyproject.toml", "setup.py")):
         yield defect("the sdist has neither pyproject.toml nor setup.py")
+
+
+@rule(
+    "sdist-private",
+    WARNING,
+    "The top of the sdist has a file or folder that often holds passwords, such as `.pypirc`, `.env` or `.git`.",
+    "Leave it out of the sdist. If it was ever uploaded, change the passwords in it.",
+)
+def private_files(sdist: Sdist) -> Iterator[WheelProblem]:
+    for name in sorted(_PRIVATE_NAMES.intersection(file.partition("/")[0] for file in sdist.files)):
+        yield defect(f"{name} is packed, and would be public", name)
 
 
 def compare(sdist: Sdist, wheels: Sequence[Wheel]) -> Iterator[WheelProblem]:

@@ -39,7 +39,7 @@ STATIC = {
 }
 # An sdist has a few rules of its own, and shares those that judge only metadata.
 FOR_SDISTS: dict[str, list[StaticRule[Sdist]]] = {
-    "archive": [sdist.unsafe_members, sdist.build_files],
+    "archive": [sdist.unsafe_members, sdist.build_files, sdist.private_files],
     "metadata": [metadata.essential_fields, metadata.names, metadata.versions, metadata.undeclared_extras],
     "size": [size.own_limit, size.pypi_limit],
     "pypi": [

@@ -25,7 +25,15 @@ BUILD_FAILED = Rule(
 )
 
 _UNPACKED_IN = re.compile(r"[^\s'\"]*[/\\]\.tmp\w+[/\\][^/\\]+[/\\]")
-_LAST_WORD = re.compile(r"(?m)^\s*([\w.]+(?:Error|Exception)\b.*|(?:\S+: )?(?:fatal )?error: (?!Failed to build).*)")
+_ERROR_LINE = re.compile(
+    r"""
+    ^ \s* (
+        [\w.]+ (?: Error | Exception ) \b .*                                 # Python's.
+      | (?: \S+:\  )? (?: fatal\  )? error:\  (?! Failed\ to\ build ) .*     # A compiler's or a backend's, not uv's.
+    )
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 def build_wheel(
@@ -48,5 +56,8 @@ def _cause(done: Completed, timeout: float) -> str:
     if done.timed_out:
         return f"the build timed out at the time limit of {timeout:g} s"
     raise_for_machine_fault(done, "the build")
-    said = _LAST_WORD.findall(redact(done.stderr))
+    said = _ERROR_LINE.findall(redact(done.stderr))
+    # Where the backend raised nothing by name, its last line comes just before uv's own words.
+    if not said and "backend returned an error" in done.stderr:
+        said = redact(done.stderr).partition("\nerror: Failed to build")[0].splitlines()[1:]
     return said[-1].strip() if said else cause_of(done)

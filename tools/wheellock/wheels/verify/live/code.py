@@ -1,7 +1,9 @@
 """Imports the installed wheel, loads its scripts and runs the user's snippets, each in a process of its own."""
 
+import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
@@ -9,7 +11,7 @@ from packaging.utils import canonicalize_name
 from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.model.distribution import is_optional
 from wheellock.wheels.model.imports import own_packages
-from wheellock.wheels.model.sources import imported_names
+from wheellock.wheels.model.sources import imported_names, unconditional_imports
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, Rule
 from wheellock.wheels.verify.live.probe import Ending, Probe
@@ -60,7 +62,15 @@ class CodeChecks:
                 yield Step(name, skip_reason=f"it needs the extra {min(lacking)}")
             else:
                 step = self._load(SCRIPT_FAILED, name, [entry.module, *entry.attribute.split(".")], secondary=True)
-                yield replace(step, static_cause=entry.value)
+                yield replace(step, static_causes=[*step.static_causes, entry.value])
+
+    def load_script_files(self) -> Iterator[Step]:
+        """A script that is a file does its work as it is read, so only its imports are tried."""
+        for member, source in self._wheel.python_scripts.items():
+            modules = [module for module, _ in unconditional_imports("", source) if module]
+            if modules and b"sys.path" not in source:
+                name = f"script {posixpath.basename(member)}"
+                yield self._judge(SCRIPT_FAILED, name, partial(self._probe.load_each, modules), member, secondary=True)
 
     def run_snippets(self) -> Iterator[Step]:
         for number, snippet in enumerate(self._wheel.settings.snippets, 1):
@@ -69,9 +79,14 @@ class CodeChecks:
             yield Step(f"snippet {number}", problems, ending.done.seconds, ending.output)
 
     def _load(self, rule: Rule, name: str, target: list[str], *, secondary: bool) -> Step:
+        load = partial(self._probe.load, *target)
+        return self._judge(rule, name, load, self._wheel.modules.get(target[0]), secondary=secondary)
+
+    def _judge(self, rule: Rule, name: str, load: Callable[[], Ending], member: str | None, *, secondary: bool) -> Step:
+        """A ``secondary`` module or script may need an extra. ``member`` is the file that is loaded."""
         if self._hung:
             return Step(name, skip_reason="an earlier import hung")
-        ending = self._probe.load(*target)
+        ending = load()
         self._hung = ending.done.timed_out
         if ending.loaded:
             return Step(name, (), ending.done.seconds, ending.output)
@@ -83,21 +98,21 @@ class CodeChecks:
                 return Step(name, skip_reason=reason)
         if rule is SCRIPT_FAILED and str(ending) in self._failed_imports:
             return Step("scripts", skip_reason="the package does not import")
-        tolerable = secondary and self._lacks_extra(target[0], ending)
+        tolerable = secondary and self._lacks_extra(member, ending)
         if rule is IMPORT_FAILED and not tolerable:
             self._failed_imports.add(str(ending))
-        problem = rule.problem(f"{name} {ending}", self._wheel.modules.get(target[0]), tolerable=tolerable)
-        return Step(name, [problem], ending.done.seconds, ending.output)
+        problem = rule.problem(f"{name} {ending}", member, tolerable=tolerable)
+        return Step(name, [problem], ending.done.seconds, ending.output, static_causes=ending.static_causes)
 
-    def _lacks_extra(self, module: str, ending: Ending) -> bool:
+    def _lacks_extra(self, member: str | None, ending: Ending) -> bool:
         """Whether it failed for want of an optional dependency: on the import, or with a message of its own."""
         if ending.done.status <= 0:
             return False
         if any(f"[{extra}]" in ending.output for extra in self._wheel.extras):
             return True
         wanted = ending.missing_modules
-        if "Traceback" not in ending.done.stderr:
-            wanted += [name for name, guarded in imported_names(self._wheel.source(module) or b"") if guarded]
+        if member and member.endswith(".py") and "Traceback" not in ending.done.stderr:
+            wanted += [name for name, guarded in imported_names(self._wheel.scan.read(member)) if guarded]
         optional = {_bare_name(each.name) for each in self._wheel.requirements if is_optional(each)}
         # An extra is often named for the module that it brings, as grpc is for grpcio.
         optional = (optional - {_bare_name(self._wheel.project)}) | set(map(_bare_name, self._wheel.extras))

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from collections.abc import Sequence
 from pathlib import Path
 
 from wheellock.core.secrets import redact
@@ -24,9 +25,17 @@ if attributes and not callable(target):
     sys.exit("TypeError: %s is not callable" % ".".join(attributes))
 os.write(1, b"{_LOADED}")
 """
+_LOAD_EACH = f"""
+import os, sys
+modules = sys.argv[1:]
+del sys.argv[1:]
+for module in modules:
+    __import__(module)
+os.write(1, b"{_LOADED}")
+"""
 # A Django app may read the settings, or define models, as it is imported. Its users always have a project around it.
 _DJANGO_PROJECT = """
-import sys, django.conf
+import django.conf
 django.conf.settings.configure(
     SECRET_KEY="wheellock",
     INSTALLED_APPS=["django.contrib.auth", "django.contrib.contenttypes"],
@@ -36,7 +45,8 @@ django.setup()
 _WANTS_DJANGO_PROJECT = re.compile(
     r"django\.core\.exceptions\.(?:ImproperlyConfigured|AppRegistryNotReady)|INSTALLED_APPS"
 )
-_MISSING_MODULE = re.compile(r"No module named '(\w+)")
+_MISSING_MODULE = re.compile(r"No module named '([\w.]+)")
+_OWN_FRAME = re.compile(r'(?m)^  File "<string>", line \d+, in <module>\n(?:    .*\n)*')
 _MISSING_LIBRARY = re.compile(
     r"""
       (\S+) :\ cannot\ open\ shared\ object    # glibc
@@ -62,7 +72,7 @@ class Ending:
         self.done, self._timeout = done, timeout
         roots = "|".join(map(re.escape, {str(environment.root), os.path.realpath(environment.root)}))
         self._site_packages = re.compile(rf"(?:{roots})[/\\]\S*?site-packages[/\\]")
-        self.output = self._tidy(done.output.replace(_LOADED, ""))
+        self.output = self._tidy(_OWN_FRAME.sub("", done.output.replace(_LOADED, "")))
 
     @property
     def loaded(self) -> bool:
@@ -70,7 +80,13 @@ class Ending:
 
     @property
     def missing_modules(self) -> list[str]:
-        return _MISSING_MODULE.findall(self.output)
+        """By their top-level names."""
+        return [name.partition(".")[0] for name in _MISSING_MODULE.findall(self.output)]
+
+    @property
+    def static_causes(self) -> list[str]:
+        """How the static checks name this failure, if they have found it."""
+        return ["syntax-too-new"] if "SyntaxError" in str(self) else _MISSING_MODULE.findall(str(self))
 
     @property
     def missing_libraries(self) -> list[str]:
@@ -114,8 +130,14 @@ class Probe:
 
     def load(self, module: str, *attributes: str) -> Ending:
         """Import a module, and reach a function in it without calling it."""
-        ending = self.run(_LOAD, module, *attributes)
-        return self.run(_DJANGO_PROJECT + _LOAD, module, *attributes) if ending.wants_django_project else ending
+        return self._load(_LOAD, module, *attributes)
+
+    def load_each(self, modules: Sequence[str]) -> Ending:
+        return self._load(_LOAD_EACH, *modules)
+
+    def _load(self, code: str, *arguments: str) -> Ending:
+        ending = self.run(code, *arguments)
+        return self.run(_DJANGO_PROJECT + code, *arguments) if ending.wants_django_project else ending
 
 
 def _signal_name(number: int) -> str:

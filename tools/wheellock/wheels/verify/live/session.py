@@ -34,6 +34,7 @@ from wheellock.wheels.verify.live.trial import Trial
 from wheellock.wheels.verify.recorder import Recorder
 from wheellock.wheels.verify.results import LiveStatus, VerifiedFile, worst_status
 
+_AS_BUILT = "as built from the sdist"
 _PLAIN_FIX = "Users do not get the lock. Bound the dependency in the package's own requirements, or declare it there."
 
 
@@ -60,8 +61,9 @@ class _LiveChecks:
         self._file, self._context, self._scratch = file, context, scratch
         self._recorder = Recorder(file.path, file.settings.waivers, strict=context.strict)
         self._said: set[tuple[str, str]] = set()
-        # The causes of the errors that the static checks found.
-        self._foretold: set[str | None] = set()
+        # The codes and causes of the static errors. A step that fails for one of them is not reported again.
+        self._static_errors: set[str | None] = set()
+        self._failed_as_foretold = False
         self._imported_under: list[Python] = []
         self._brought: InstalledDependencies | None = None
 
@@ -69,14 +71,14 @@ class _LiveChecks:
         if reason := _why_not_here(self._file):
             self._recorder.skip("live checks", reason)
             return replace(self._recorder.added_to(file), live="skipped")
-        self._foretold = {each.cause for each in file.findings if each.severity is Severity.ERROR}
+        self._note_static_errors(file.findings)
         try:
             interpreter = main_interpreter(self._file, self._context.project)
             source = self._context.project.source_for(self._file, interpreter.python)
             if file.wheel:
                 self._try_wheel(file.wheel, interpreter, source)
                 # Where it is known to fail already, other Pythons would only say so again.
-                if self._status() != "failed" and not any(map(_is_syntax_error, file.findings)):
+                if self._status() != "failed" and new_syntax.code not in self._static_errors:
                     self._try_other_pythons(file.wheel, interpreter.python, source)
             elif file.sdist:
                 self._try_sdist(file.sdist, interpreter, source)
@@ -142,12 +144,13 @@ class _LiveChecks:
             # Dependencies lag behind new Pythons, and drop old ones. That is a fault only on a Python that is named.
             if interpreter.python not in named:
                 steps = list(map(_tolerated, steps))
-            return steps + self._exercise(trial, interpreter, with_settings=False)
+            fix = f"Make it work under Python {interpreter.python}, or exclude that version in requires-python."
+            return steps + [_with_fix(step, fix) for step in self._exercise(trial, interpreter, with_settings=False)]
 
         for interpreter, steps in zip(others.ends, map_parallel(try_under, others.ends), strict=True):
             self._record(steps, f"under Python {interpreter.python}")
         if others.untried:
-            reason = "only the oldest and newest installed Pythons are tried, besides the main one"
+            reason = "not tried; only the oldest and newest installed Pythons are"
             self._recorder.skip(f"Python {listing(others.untried)}", reason)
 
     def _try_sdist(self, sdist: Sdist, interpreter: Interpreter, source: DependencySource) -> None:
@@ -170,9 +173,11 @@ class _LiveChecks:
         elif native := list(filter(runs_here, released)):
             self._record([Step("modules of the built wheel", list(compare_built(sdist, wheel, native)))])
         trial = self._trial(wheel, interpreter, source, "plain")
-        steps = [Step("contents", [problem for rule in FOR_BUILT_WHEELS for problem in rule.problems(wheel)])]
-        steps += trial.install() + self._exercise(trial, interpreter, with_settings=False)
-        self._record(steps, "as built from the sdist")
+        contents = [problem for rule in FOR_BUILT_WHEELS for problem in rule.problems(wheel)]
+        self._record([Step("contents", contents)], _AS_BUILT)
+        self._note_static_errors(self._recorder.checks[-1].findings)
+        steps = trial.install() + self._exercise(trial, interpreter, with_settings=False)
+        self._record(steps, _AS_BUILT)
 
     def _trial(
         self,
@@ -201,15 +206,19 @@ class _LiveChecks:
                     self._recorder.skip(name, step.skip_reason)
                 self._said.add((step.name, step.skip_reason))
                 continue
-            if step.problems and step.static_cause and step.static_cause in self._foretold:
+            if step.problems and not self._static_errors.isdisjoint(step.static_causes):
+                self._failed_as_foretold = True
                 continue
-            self._foretold.update(each.cause for each in step.problems if not each.tolerable)
             new = [each for each in step.problems if _identity(each) not in self._said]
             self._said.update(map(_identity, new))
             if setting:
                 new = [replace(each, message=f"{setting}, {each.message}{detail}") for each in new]
             if new or not step.problems:
                 self._recorder.judge(name, new, seconds=step.seconds, output=step.output)
+
+    def _note_static_errors(self, findings: Iterable[Finding]) -> None:
+        errors = (each for each in findings if each.severity is Severity.ERROR)
+        self._static_errors.update(name for each in errors for name in (each.code, each.cause))
 
     def _with_libraries_settled(self, file: VerifiedFile) -> VerifiedFile:
         """The static check could only guess which libraries the dependencies bring. Now they have been installed."""
@@ -226,6 +235,8 @@ class _LiveChecks:
                 return "unable"
             case Status.FAILED:
                 return "failed"
+        if self._failed_as_foretold:
+            return "failed"
         return "passed" if self._imported_under else "skipped"
 
 
@@ -238,16 +249,16 @@ def _why_not_here(file: Distribution) -> str | None:
     return None if any(admitted_pythons(file)) else "no Python 3 suits both the tags and Requires-Python"
 
 
-def _is_syntax_error(finding: Finding) -> bool:
-    return finding.code == new_syntax.code and finding.severity is Severity.ERROR
-
-
 def _identity(problem: WheelProblem) -> tuple[str, str]:
     return problem.code, problem.message
 
 
 def _tolerated(step: Step) -> Step:
     return replace(step, problems=[replace(each, tolerable=True) for each in step.problems])
+
+
+def _with_fix(step: Step, fix: str) -> Step:
+    return replace(step, problems=[replace(each, fix=fix) for each in step.problems])
 
 
 def _explained(step: Step, shared: set[tuple[str, str]], differences: str) -> Step:

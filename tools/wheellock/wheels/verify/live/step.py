@@ -15,5 +15,5 @@ class Step(msgspec.Struct, frozen=True):
     seconds: float | None = None
     output: str | None = None
     skip_reason: str | None = None
-    # The cause that a static finding has if it foretells this step's failure.
-    static_cause: str | None = None
+    # A static error with one of these as its cause or code has reported this step's failure already.
+    static_causes: Sequence[str] = ()

@@ -78,6 +78,7 @@ class Trial:
         elif self._wheel.extensions and not self.is_partial:
             steps += load_extensions(self._wheel, self._probe, self._absent_libraries())
         steps += self._code.load_scripts(extras)
+        steps += self._code.load_script_files()
         if with_settings:
             steps += self._code.run_snippets()
         return steps
