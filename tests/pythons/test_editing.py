@@ -224,3 +224,11 @@ def test_a_large_project_in_a_folder_of_a_git_repository(tmp_path, wheellock):
     result = wheellock("python", "drop", "3.11", "--no-lock", "--format", "json", cwd=root)
     assert {os.path.basename(file["path"]) for file in result.json["files"]} == {*PROJECT, *tracked, "untracked.yml"}
     assert "dead-branch" in result.codes
+
+
+def test_a_lone_classifier_for_the_oldest_python_is_not_the_whole_list():
+    def project(*versions):
+        metadata = f'[project]\nclassifiers = ["Programming Language :: Python :: {versions[0]}"]\n'
+        return {"pyproject.toml": metadata, ".github/workflows/ci.yml": f"matrix:\n  python: {list(versions)}\n"}
+
+    assert edit(project("3.9", "3.10", "3.11", "3.12"), "drop 3.9")[0] == project("3.10", "3.11", "3.12")

@@ -64,7 +64,8 @@ class _Planner:
 
     def __init__(self, repository: Repository, change: Addition | Removal, only_tested: set[Python]) -> None:
         self._repository, self._change = repository, change
-        self._closing_check = ClosingCheck(change.after, [one for one in change.after if one not in only_tested])
+        shipped = [python for python in change.after if python not in only_tested]
+        self._closing_check = ClosingCheck(change.after, shipped or change.after[:1])
         self._version_files = VersionFiles(repository)
         self._editable = [name for name in repository.editable_names if name not in self._version_files.names]
         self._file_names = {name for name in self._version_files.names if self._version_files.document(name)}

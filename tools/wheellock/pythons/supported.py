@@ -28,7 +28,15 @@ def stated_pythons(config: Config, files: Sequence[str] | None = None) -> list[P
 
 def supported_pythons(config: Config, files: Sequence[str] | None = None) -> list[Python]:
     """Those that the project states, else those that its floor and its lists show."""
-    return stated_pythons(config, files) or sorted(_listed(Repository(config, files)))
+    stated = stated_pythons(config, files)
+    if config.settings.pythons or len(stated) > 1:
+        return stated
+    repository = Repository(config, files)
+    uses = [use for use in _uses(repository, repository.editable_names) if not use.mention.preview]
+    listed = sorted(_listed(uses))
+    # Some projects give only their oldest Python a classifier, and test a whole list from there.
+    is_tested_further = any(use.site.axis and use.series and use.series.longest_run > 2 for use in uses)
+    return listed if not stated or (is_tested_further and listed[:1] == stated) else stated
 
 
 def shipped_pythons(config: Config, supported: Sequence[Python], files: Sequence[str] | None = None) -> list[Python]:
@@ -88,8 +96,7 @@ def _classified(uses: list[Use]) -> set[Python]:
     return {use.python for use in uses if use.site is CLASSIFIERS and not (floor and use.python < floor)}
 
 
-def _listed(repository: Repository) -> set[Python]:
-    uses = [use for use in _uses(repository, repository.editable_names) if not use.mention.preview]
+def _listed(uses: list[Use]) -> set[Python]:
     floor = _floor(sorted(uses, key=lambda use: use.place.source.name.count("/")))
     best = _best_evidence(uses)
     named = {Python(3, use.python.minor - 1) if use.is_exclusive else use.python for use in best}

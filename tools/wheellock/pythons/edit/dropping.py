@@ -66,6 +66,7 @@ class Removal:
         free = [use for use in own if use.site.role < Role.SKIP or not revision.hold_back(use)]
         redundancy = Redundancy(revision.document.source)
         selectors = [use for use in free if self._is_moot_selector(use)]
+        self._hold_broken_recipes(revision, free)
         for use in filter(revision.is_open, (use for use in free if use not in selectors)):
             self._shorten(revision, use, redundancy)
         remove_selectors(revision, [use for use in free if revision.is_open(use) and is_covered(use, self.successor)])
@@ -107,8 +108,6 @@ class Removal:
                 revision.remove(*covered)
         elif self._is_among_older(use, series):
             revision.say(use, LOOK, f"{use.site.name}: names {self.python} among still older Pythons")
-        elif self._is_part_of_a_longer_recipe(revision, use, series):
-            revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so remove {self.python}")
         elif reason := read_by_position(use, series, shifts_start=self.python != max(series.members)):
             revision.say(use, LOOK, f"left alone, as {reason}", "Make this change by hand.")
         elif not self._has_twin(use, series):
@@ -123,6 +122,23 @@ class Removal:
             revision.remove(series.parent, item)
         elif series.keyed and item.name and self.successor in series.members:
             corrections.hold[item] = f"{item.name} does something that no other Python does"
+
+    def _hold_broken_recipes(self, revision: Revision, uses: Sequence[Use]) -> None:
+        """The commands for one Python go together or not at all."""
+        commands = [use for use in uses if use.site.role in _LISTS and is_script(use.place)]
+        stuck = {
+            use.series.parent
+            for use in commands
+            if use.series
+            and use.series.parent.kind is Kind.BLOCK
+            and (self._is_among_older(use, use.series) or self._is_part_of_a_longer_recipe(revision, use, use.series))
+        }
+        for use in commands:
+            if use.series and use.series.parent in stuck:
+                message = (
+                    f"{use.site.name}: each Python has commands of its own here, so remove those for {self.python}"
+                )
+                revision.say(use, LOOK, message)
 
     def _keep_anchor(self, revision: Revision, series: Series, item: Node) -> None:
         """Aliases need the item, so it moves, and takes the place of a successor that is just like it."""
@@ -140,12 +156,17 @@ class Removal:
         return is_vague and self.raises_floor and min(series.members).version < self.python.version
 
     def _is_part_of_a_longer_recipe(self, revision: Revision, use: Use, series: Series) -> bool:
-        """Whether the commands between this line and the successor's name the version in a way that stays."""
+        """Whether commands that would stay stand between this line and the successor's, as part of its recipe."""
         following = series.members.get(self.successor)
         if series.parent.kind is not Kind.BLOCK or not following or not use.item or not is_script(use.place):
             return False
         unknown = (one for one in revision.document.uses(self.python) if one.site in (NOT_A_PYTHON, UNSURE))
-        return any(use.item.end <= one.mention.start < following.start for one in unknown)
+        if any(use.item.end <= one.mention.start < following.start for one in unknown):
+            return True
+        source = revision.document.source
+        between = [one for one in series.parent.children if use.item.end <= one.start < following.start]
+        unversioned = {source.value(one) for one in between if not source.index.within(one)}
+        return any(source.value(one) in unversioned for one in series.parent.children if one.start > following.start)
 
     def _has_twin(self, use: Use, series: Series) -> bool:
         """Without one, the item is the only one of its kind, and moves."""
@@ -245,8 +266,8 @@ class Removal:
             return f"this image is tied to a release of its system, which may have no Python {self.successor}"
         if not use.mention.stem and (key := _key_of_minor(use)):
             return f"{key} gives the minor version on its own, so move both to {self.successor}"
-        if glued := _other_spelling(use):
-            return f"{glued} in the same line may stand for {self.python} too, so move both to {self.successor}"
+        if glued := _other_spelling(use) or _unrecognized_heading(revision, use):
+            return f"{glued} may stand for {self.python} too, so move both to {self.successor}"
         if self._would_repeat(use) or self._would_repeat_item(use):
             return f"{old} cannot become {new}, which is here already"
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
@@ -339,6 +360,19 @@ def _other_spelling(use: Use) -> str | None:
         is_mention = any(mention.start == position for mention in source.mentions)
         if not (is_mention and source.root.trail(position)[-1].is_leaf):
             return name[0]
+    return None
+
+
+def _unrecognized_heading(revision: Revision, use: Use) -> str | None:
+    """The target of a makefile that the mention lies under, if it is named after the Python and is never edited."""
+    if use.place.source.kind.name != "script":
+        return None
+    edited = (one for one in revision.document.uses(use.python) if one.site not in (NOT_A_PYTHON, UNSURE))
+    positions = [one.mention.start for one in edited]
+    for node in (node for node in use.place.nodes if node.name):
+        named = re.match(rf"[\w.-]*3[-._]?{use.python.minor}\b[\w-]*(?=:)", node.name)
+        if named and not any(map(node.children[0].holds, positions)):
+            return named[0]
     return None
 
 

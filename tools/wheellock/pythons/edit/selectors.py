@@ -13,7 +13,7 @@ from wheellock.pythons.edit.verdicts import EDITED, LOOK
 from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD, SKIP
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
-from wheellock.pythons.sites.spellings import respelt
+from wheellock.pythons.sites.spellings import find_mentions, respelt
 from wheellock.pythons.syntax.tree import Kind, Node, innermost_record, items
 
 _SELECTOR = r"(?:[\w*?.:!\[\]-]|\{[\w.,]*\})+"
@@ -29,7 +29,7 @@ def covers_whole_python(use: Use) -> bool:
 
 def is_covered(use: Use, successor: Python) -> bool:
     """Whether a build selector, once moved, would add nothing to a wider one beside it: cp39-* cp31?-*."""
-    if use.site is not BUILD or use.mention.stem or not use.mention.cpython:
+    if use.site is not BUILD or use.mention.braced or not use.mention.cpython:
         return False
     moved = successor.abi + _platforms(use)
     entry = entry_of(use.place.nodes) if use.place.keys else use.place.nodes[-1]
@@ -39,7 +39,7 @@ def is_covered(use: Use, successor: Python) -> bool:
 
 def _platforms(use: Use) -> str:
     """The rest of the selector: -win* in cp39-win* and in cp3{9,10}-win*."""
-    rest = re.split(r"[]}]", use.place.after, maxsplit=1)[-1] if use.mention.stem else use.place.after
+    rest = re.split(r"[]}]", use.place.after, maxsplit=1)[-1] if use.mention.braced else use.place.after
     return re.split(r"[\s\"',]", rest)[0]
 
 
@@ -96,7 +96,7 @@ def _is_one(use: Use, item: Node) -> bool:
 def remove_selectors(revision: Revision, uses: Sequence[Use]) -> None:
     by_leaf: dict[Node, list[Use]] = {}
     for use in uses:
-        if use.mention.stem and use.series and use.item:
+        if use.mention.braced and use.series and use.item:
             revision.remove(use.series.parent, use.item)
         else:
             by_leaf.setdefault(use.place.nodes[-1], []).append(use)
@@ -105,36 +105,56 @@ def remove_selectors(revision: Revision, uses: Sequence[Use]) -> None:
 
 
 def _shorten(revision: Revision, leaf: Node, uses: Sequence[Use]) -> None:
-    text, first = revision.document.text, uses[0]
+    """Takes out of one string the selectors that hold the mentions."""
     if _remove_alternatives(revision, leaf, uses):
         return
+    text, first = revision.document.text, uses[0]
     runs = _SELECTORS.finditer(text, leaf.start, leaf.end)
-    run = next(run for run in runs if run.start() <= first.mention.start < run.end())
-    if text.count("{", leaf.start, run.start()) > text.count("}", leaf.start, run.start()):
-        for each in uses:
-            revision.say(each, LOOK, f"{each.site.name}: remove {each.python} from within these braces")
-        return
-    words = list(re.compile(_SELECTOR).finditer(text, *run.span()))
+    run = next((run for run in runs if run.start() <= first.mention.start < run.end()), None)
+    words = list(re.compile(_SELECTOR).finditer(text, *run.span())) if run else []
     owners = [next((use for use in uses if word.start() <= use.mention.start < word.end()), None) for word in words]
-    if not all(owners) or run[0] != revision.document.source.value(leaf):
-        for index, use in enumerate(owners):
-            # A word takes the space before it along, unless no word is left there.
-            if use and not all(owners[:index]):
-                revision.rewrite(use, Edit(words[index - 1].end(), words[index].end()), f"removed {use.python}")
-            elif use:
-                end = words[index + 1].start() if words[index + 1 :] else run.end()
-                revision.rewrite(use, Edit(words[index].start(), end), f"removed {use.python}")
-        return
-    nodes = first.place.nodes
+    is_shared = any(use and _names_others(word[0], use) for word, use in zip(words, owners, strict=True))
+    if not run or is_shared or text.count("{", leaf.start, run.start()) > text.count("}", leaf.start, run.start()):
+        for use in uses:
+            revision.say(use, LOOK, f"{use.site.name}: remove {use.python} from this selector by hand")
+    elif all(owners) and run[0] == revision.document.source.value(leaf):
+        _remove_value(revision, uses)
+    else:
+        _remove_words(revision, leaf, words, owners)
+
+
+def _names_others(selector: str, use: Use) -> bool:
+    return any(mention.python.version != use.python.version for mention in find_mentions(selector))
+
+
+def _remove_words(revision: Revision, leaf: Node, words: Sequence[re.Match[str]], owners: Sequence[Use | None]) -> None:
+    """Each word that has an owner goes, with the space before it, or with that after it if no word is left before."""
+    for index, use in enumerate(owners):
+        if not use:
+            continue
+        if not all(owners[:index]):
+            edit = Edit(words[index - 1].end(), words[index].end())
+        else:
+            edit = Edit(words[index].start(), words[index + 1].start() if words[index + 1 :] else words[index].end())
+        revision.rewrite(use, edit, f"removed {use.python}")
+    kept = [word for word, use in zip(words, owners, strict=True) if not use]
+    # Without quotes, YAML would read a value that now starts with a star as an alias.
+    if owners[0] and kept and leaf.kind is Kind.NUMBER and words[0].start() == leaf.start and kept[0][0][0] in "*?{[!":
+        for position in (kept[0].start(), leaf.end):
+            revision.rewrite(owners[0], Edit(position, position, '"'), f"removed {owners[0].python}")
+
+
+def _remove_value(revision: Revision, uses: Sequence[Use]) -> None:
+    """Removes a string in which no selector is left, and each key or table that is left empty by that."""
+    first, nodes = uses[0], uses[0].place.nodes
     if _hides_a_wider_setting(first):
         message = "without this the wider setting of its name would apply, so decide what it should be"
         for use in uses:
             revision.say(use, LOOK, f"{use.site.name}: {message}")
         return
-    is_all = all(
-        len(node.children) == 1 for node in nodes if node.kind is Kind.LIST and node.start > entry_of(nodes).start
-    )
-    if first.place.key == "select" and is_all and (table := innermost_record(nodes)):
+    lists = (node for node in nodes if node.kind is Kind.LIST and node.start > entry_of(nodes).start)
+    is_last = all(len(node.children) == 1 for node in lists)
+    if first.place.key == "select" and is_last and (table := innermost_record(nodes)):
         # An override that selects nothing goes as a whole.
         nodes = nodes[: nodes.index(table) + 1]
     revision.prune(nodes)

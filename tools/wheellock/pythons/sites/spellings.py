@@ -48,7 +48,7 @@ class Mention:
     The digits of a version in a text, and their suffixes.
 
     ``named`` means that an interpreter's name leads them, as in py312.
-    ``stem`` is the part that stands outside braces: 3 in py3{11,12}.
+    One that is ``braced`` may have a ``stem``, which is the part that stands outside the braces: 3 in py3{11,12}.
     ``leads_abi`` is true of the first half of cp313-cp313t, which has the Python of the second and never a suffix.
     """
 
@@ -63,6 +63,7 @@ class Mention:
     preview: str = ""
     threading: str = ""
     leads_abi: bool = False
+    braced: bool = False
 
     @property
     def first_release(self) -> str:
@@ -188,4 +189,4 @@ def braced_mentions(text: str) -> Iterator[Mention]:
                 # In py{312,py310}, the second is PyPy.
                 cpython = not (item["pypy"] or (prefix and prefix["other"]))
                 span, threading = (item.start("digits"), item.end()), item["threading"] or ""
-                yield Mention(*span, python, whole[1], True, cpython, stem["digits"], threading=threading)
+                yield Mention(*span, python, whole[1], True, cpython, stem["digits"], threading=threading, braced=True)

@@ -22,7 +22,11 @@ _WORD = re.compile(rf"{_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _DIGITS = re.compile(r"(?<=\d\[)\d+(?=\])")
 # The versions in the address of a badge: badge/python-3.9%20%7C%203.10-blue.
-_BADGE = re.compile(r"(?<=/badge/[Pp]ython-)3\.\d+(?:(?:%20|%7[Cc]|%2[Cc]|[ |_,])+3\.\d+)+(?=-)")
+_BADGE = re.compile(
+    r"""(?: (?<=/badge/[Pp]ython-) | (?<=/badge/[Pp]ython-%20) )
+    3\.\d+ (?: (?:%20|%7[Cc]|%2[Cc]|[ |_,])+ 3\.\d+ )+ (?=-|%20-)""",
+    re.VERBOSE,
+)
 _IN_BADGE = re.compile(r"3\.\d+")
 _SEPARATOR = re.compile(r"\.|\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}

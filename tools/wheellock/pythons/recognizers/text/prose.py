@@ -39,7 +39,7 @@ _DENIAL = r"\b(not (yet )?(support|work|available|tested)|unsupported|except|bro
 _CONDITIONAL = r"\b(if|when|unless|only)\b|(^|[.(] ?)(on|in|with|for|under) c?python[\s\d.-]*$"
 _FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|in|with|for|under|using) \ c?python\s*$
     | \( (?:on|for) \ c?python \ (?:3\.\d+,?\ (?:and\ )?)+ $   # A later item of such a list.
-    | for\ python\ versions"""
+    | for\ python\ versions (?!\ >=)"""
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
 _TO = r"[`*]*(\s?[-–‒]\s?|\.\.| ?-- ?|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
 _NEEDS = r"(requires?|supports?|needs?|targets?|supported versions|(works|runs) (on|with))"
