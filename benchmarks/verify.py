@@ -32,6 +32,7 @@ MID_SIZED = (
 
 def cases() -> Iterator[Case]:
     yield beside_show("20 KB wheel", [generated("small", members=8)], "", runs=5)
+    yield beside_show("200 KB wheel", [generated("medium", members=80)], "", runs=5)
     yield beside_show("15 mid-sized wheels", mid_sized(), "10x", runs=1)
     yield beside_show("tensorflow 2.16.1", [published("tensorflow", "2.16.1")], "10x", runs=3)
     yield beside_release_script()
@@ -41,10 +42,12 @@ def cases() -> Iterator[Case]:
         wheel = generated(f"members{members}", members)
         yield alone(f"static, a wheel of {members:,} members", wheel, "--static", runs=runs)
     for number in (10, 100):
-        [folder] = {generated(f"project{index}", 200, f"folder{number}").parent for index in range(number)}
-        yield alone(f"static, a folder of {number} wheels", folder, "--static")
+        wheels = [generated(f"project{index}", 200, f"folder{number}") for index in range(number)]
+        yield beside_show(f"{number} wheels of 450 KB", wheels, "", runs=1)
     for name in ("json", "junit", "github"):
-        yield alone(f"static, a folder of 100 wheels, as {name}", folder, "--static", f"--format={name}", runs=1)
+        yield alone(
+            f"static, a folder of 100 wheels, as {name}", wheels[0].parent, "--static", f"--format={name}", runs=1
+        )
 
 
 def beside_show(name: str, wheels: list[Path], target: str, runs: int) -> Case:

@@ -154,7 +154,9 @@ def test_odd_metadata_is_refused(tmp_path, headers, code):
     assert code in [each.split()[0] for each in findings(build_sdist(tmp_path, headers=headers))]
 
 
-@pytest.mark.parametrize(("kind", "size"), [(tarfile.GNUTYPE_LONGNAME, 1 << 40), (tarfile.REGTYPE, -512)])
+@pytest.mark.parametrize(
+    ("kind", "size"), [(tarfile.GNUTYPE_LONGNAME, 1 << 40), (tarfile.REGTYPE, -512), (tarfile.GNUTYPE_SPARSE, -512)]
+)
 def test_a_header_with_an_absurd_size_is_refused_at_once(tmp_path, kind, size):
     entry, path = tarfile.TarInfo("demo-1.0/a"), tmp_path / "demo-1.0.tar.gz"
     entry.type, entry.size = kind, size
@@ -169,3 +171,11 @@ def test_an_odd_zip_is_refused(tmp_path, name, method):
     with zipfile.ZipFile(path, "w") as archive, archive.open(entry, "w") as member:
         member.write(b"Name: demo")
     assert findings(path)[0].startswith("bad-sdist")
+
+
+@pytest.mark.parametrize(("code", "status"), [("__version__ = '1.0'", 1), ("def run(): ...", 0)])
+def test_missing_modules_are_an_error_where_no_code_is_left(wheellock, tmp_path, code, status):
+    files = {"demo/__init__.py": code}
+    build_wheel(tmp_path / "dist", files=files)
+    build_sdist(tmp_path / "dist", files | {"demo/models/__init__.py": ""})
+    assert wheellock("verify", "dist", "--static").status == status

@@ -53,8 +53,10 @@ def _missing(release: ProjectRelease, place: Place, pythons: Sequence[Python]) -
 
 def _places(release: ProjectRelease) -> list[Place]:
     settings = release.settings
+    if named := settings.release.platforms or settings.platforms:
+        return list(named)
     present = {place for file in release.wheels for place in file.places} - {ANY}
-    return [*(settings.release.platforms or settings.platforms or sorted(present, key=str) or [ANY])]
+    return sorted(present, key=str) or [ANY]
 
 
 def _is_expected(release: ProjectRelease, python: Python, place: Place) -> bool:
@@ -69,4 +71,6 @@ def _abi(release: ProjectRelease, python: Python, place: Place) -> str | None:
     """What kind of wheel serves the cell: cp312, abi3 or pure."""
     wheels = [file.wheel for file in release.wheels if file.wheel and file.serves(python, place)]
     best = min(wheels, key=lambda wheel: wheel.name.abis == ("none",), default=None)
-    return None if best is None else "pure" if ANY in best.name.platforms else ".".join(best.name.abis)
+    if best is None:
+        return None
+    return "pure" if ANY in best.name.platforms else ".".join(best.name.abis)

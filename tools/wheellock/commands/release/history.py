@@ -137,7 +137,8 @@ def _lost_pythons(
         return []
     oldest, newest = min(named), max(named)
     admitted = {python for pythons in before for python in pythons}
-    had = {each for each in admitted if each in named or (oldest < each < newest and not each.free_threaded)}
+    between = {each for each in admitted if oldest < each < newest and not each.free_threaded}
+    had = between | (admitted & named)
     return sorted(had - now)
 
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection
 
-from wheellock.wheels.model.sources import imported_names, unconditional_imports
+from wheellock.wheels.model.sources import imported_names, only_describes_itself, unconditional_imports
 from wheellock.wheels.model.wheel import Wheel
 
 # Folders and modules of a source tree that many projects have, so that in site-packages they overwrite each other.
@@ -39,6 +39,14 @@ def own_packages(wheel: Wheel) -> list[str]:
     """Without stray tests and examples, and without loose scripts in a folder where the wheel has real packages."""
     names = [name for name in wheel.top_level if not is_stray(wheel, name.split(".")[0]) and not name.endswith("__")]
     return [name for name in names if "." not in name or "/__init__." in wheel.modules[name]] or names
+
+
+def is_hollow(wheel: Wheel) -> bool:
+    """Whether it has a version and no code, as when the backend finds the top package and none below."""
+    if not all(name.endswith("/__init__.py") for name in wheel.files):
+        return False
+    sources = [source for _, source in wheel.sources()]
+    return len(sources) == len(wheel.files) and any(sources) and all(map(only_describes_itself, sources))
 
 
 def always_imported(wheel: Wheel) -> set[str]:

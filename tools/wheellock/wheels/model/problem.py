@@ -24,5 +24,5 @@ class WheelProblem(msgspec.Struct, frozen=True):
     is_remark: bool = False
 
     def finding(self, wheel: Path) -> Finding:
-        severity = Severity.NOTE if self.is_remark else Severity.WARNING if self.tolerable else Severity.ERROR
-        return Finding(self.code, severity, self.message, wheel, fix=self.fix)
+        severity = Severity.WARNING if self.tolerable else Severity.ERROR
+        return Finding(self.code, Severity.NOTE if self.is_remark else severity, self.message, wheel, fix=self.fix)

@@ -99,7 +99,8 @@ def _tar_entries(file: IO[bytes]) -> Iterator[_Entry]:
     inflated = _BoundedGzipFile(fileobj=file)  # type: ignore[no-untyped-call]
     with inflated, tarfile.open(fileobj=inflated, mode="r:") as archive:
         for entry in archive:
-            if entry.size < 0:
+            # tarfile would step back, and read the same members for ever.
+            if entry.size < 0 or archive.offset <= entry.offset:
                 raise ValueError(f"{entry.name} has a negative size")
             yield _tar_member(entry), partial(archive.extractfile, entry)
         # tarfile stops at its own end mark, and gzip's checksum comes after that.

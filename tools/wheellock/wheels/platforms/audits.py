@@ -17,6 +17,7 @@ Code = Elf | MachO | Pe
 
 AUDITS: dict[System, type[Audit]] = {"Linux": LinuxAudit, "macOS": MacosAudit, "Windows": WindowsAudit}
 FORMATS: dict[System, str] = {"Linux": "ELF", "macOS": "Mach-O", "Windows": "PE"}
+_LOADED_BY: dict[type[Code], System] = {Elf: "Linux", MachO: "macOS", Pe: "Windows"}
 _TAG_PREFIXES: dict[System, tuple[str, ...]] = {
     "Linux": ("linux_", "manylinux", "musllinux"),
     "macOS": ("macosx_",),
@@ -30,7 +31,7 @@ def system_of(tag: str) -> System | None:
 
 
 def system_that_loads(facts: Code) -> System:
-    return "Linux" if isinstance(facts, Elf) else "macOS" if isinstance(facts, MachO) else "Windows"
+    return _LOADED_BY[type(facts)]
 
 
 def loadable(scan: Scan) -> dict[str, Code]:

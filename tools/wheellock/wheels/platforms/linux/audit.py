@@ -58,7 +58,9 @@ class LinuxAudit:
 
     @property
     def earned_tag(self) -> str:
-        return "any" if not self.binaries else self.earned.tag if self.earned else f"linux_{self.arch}"
+        if not self.binaries:
+            return "any"
+        return self.earned.tag if self.earned else f"linux_{self.arch}"
 
     @cached_property
     def earned(self) -> Policy | None:

@@ -64,7 +64,9 @@ def linux_platform(tag: str) -> Platform | None:
 
 
 def libc_of(platform: Platform) -> Libc | None:
-    return None if not platform.level else "musl" if platform.system == "musllinux" else "glibc"
+    if not platform.level:
+        return None
+    return "musl" if platform.system == "musllinux" else "glibc"
 
 
 @cache

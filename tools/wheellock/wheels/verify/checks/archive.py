@@ -17,12 +17,17 @@ _BUILD = "Build the wheel again."
 
 # With any of these no other check can run, so ignoring them has no effect.
 UNREADABLE = (
-    Rule("file-name", ERROR, "The file name is not a wheel's.", "Name it PROJECT-VERSION-PYTHON-ABI-PLATFORM.whl."),
+    Rule(
+        "file-name",
+        ERROR,
+        "The file name is not a wheel's or an sdist's.",
+        "Name it PROJECT-VERSION-PYTHON-ABI-PLATFORM.whl.",
+    ),
     Rule("unreadable", ERROR, "The file cannot be opened.", "Check the path and its permissions."),
     Rule("zip-damaged", ERROR, "The archive is truncated, or a member fails its CRC.", "Copy or build it again."),
     Rule("zip-method", ERROR, "A member is encrypted, or neither stored nor deflated.", "Pack it with plain deflate."),
     Rule("unsafe-path", ERROR, "A member's path is absolute or climbs out with `..`.", _BUILD),
-    Rule("too-large", ERROR, "The archive is past wheellock's limits on size or count.", "Split the project."),
+    Rule("too-large", ERROR, "The archive or its metadata is past wheellock's limits.", "Split the project."),
     Rule("dist-info", ERROR, "There is not exactly one dist-info folder with METADATA, WHEEL and RECORD.", _BUILD),
 )
 RELAYED = (

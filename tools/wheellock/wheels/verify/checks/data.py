@@ -10,8 +10,8 @@ from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import WARNING, defect, rule
 
-# A module that finds a file of its package has one of these in it.
-_CLUES = (b"__file__", b"importlib", b"pkgutil", b"pkg_resources")
+# A module that finds a file of its package has one of these in it. The last is for pkgutil and pkg_resources.
+_CLUES = (b"__file__", b"importlib", b"pkg")
 # Any other name with no suffix is likely a program or a folder that is made later.
 _DATA_NAMES = ("VERSION", "assets", "data", "locale", "migrations", "resources", "schemas", "static", "templates")
 _FILE_NAME_IN_PATH = re.compile(
@@ -23,8 +23,15 @@ _FILE_NAME_IN_PATH = re.compile(
     % "|".join(_DATA_NAMES).encode(),
     re.VERBOSE | re.MULTILINE,
 )
-# Code is the concern of other checks, and a binary may be for another platform. Programs write the last three.
-_NOT_DATA = re.compile(r"\.(?:pyi?|pyd|pyc|so[.\d]*|dylib|dll|exe|lib|a|libs|env|log|pid|lock)$")
+_NOT_DATA = re.compile(
+    r"""
+    \. (?: py[icd]?                                          # Other checks judge modules.
+         | so[.\d]* | dylib | dll | exe | lib | libs | a     # A binary may be for another platform.
+         | env | log | pid | lock                            # Users or the program itself write these.
+       ) $
+    """,
+    re.VERBOSE,
+)
 _TEMPLATE_NAME = re.compile(
     rb"""
     (?: template\w* \s* [=(] | render\w* \( (?: \s* request, )? ) \s*
@@ -43,7 +50,6 @@ _TEMPLATE_NAME = re.compile(
 def data_files(wheel: Wheel) -> Iterator[WheelProblem]:
     file_names = {posixpath.basename(path).encode() for path in (*wheel.installed, *wheel.folders)}
     has_html = any(name.endswith(b".html") for name in file_names)
-    packages = tuple(f"{name.replace('.', '/')}/" for name in own_packages(wheel))
     readers: dict[str, str] = {}
     for module, source in wheel.sources():
         names_template = not has_html and b".html" in source
@@ -52,7 +58,7 @@ def data_files(wheel: Wheel) -> Iterator[WheelProblem]:
             continue
         absent = list(_own_templates(module, source)) if names_template else []
         if builds_path:
-            absent += (path for path in _absent_paths(wheel, module, source) if path.startswith(packages))
+            absent += _absent_paths(wheel, module, source)
         for path in absent:
             readers.setdefault(path, wheel.modules[module])
     for path, member in sorted(readers.items()):
@@ -79,9 +85,10 @@ def _may_read_absent_file(source: bytes, file_names: set[bytes]) -> bool:
 def _absent_paths(wheel: Wheel, module: str, source: bytes) -> Iterator[str]:
     from wheellock.wheels.model.resources import needed_paths
 
+    packages = tuple(f"{name.replace('.', '/')}/" for name in own_packages(wheel))
     for path in needed_paths(installed_path(wheel.modules[module]), source):
         is_data_file = posixpath.splitext(path)[1] and not _NOT_DATA.search(path)
         is_data = is_data_file or path.endswith("/") or posixpath.basename(path) in _DATA_NAMES
         is_present = path in wheel.installed or path.rstrip("/") in wheel.folders
-        if is_data and not (is_present or is_for_developers(path.partition("/")[2])):
+        if is_data and path.startswith(packages) and not (is_present or is_for_developers(path.partition("/")[2])):
             yield path

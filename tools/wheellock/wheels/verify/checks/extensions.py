@@ -43,10 +43,11 @@ def suffixes(wheel: AuditedWheel) -> Iterator[WheelProblem]:
     for members in variants.values():
         unserved = next((target for target in targets if not any(_is_found(m, *target) for m in members)), None)
         used = [member for member in members if any(_is_found(member, *target) for target in targets)]
-        # A wheel for many Pythons may hold a build for each that exists so far.
         python, tag = unserved or targets[0]
-        chosen_by_package = len(members) > 1 and all(_is_found(_without_infix(m), python, tag) for m in members)
-        tolerable = not unserved or len(used) > 1 or chosen_by_package or wheel.has_fallback(members[0])
+        is_chosen_by_package = len(members) > 1 and all(_is_found(_without_infix(m), python, tag) for m in members)
+        # A wheel for many Pythons may hold a build for each that exists so far.
+        has_other_builds = not unserved or len(used) > 1
+        tolerable = has_other_builds or is_chosen_by_package or wheel.has_fallback(members[0])
         unfound = members if unserved else [member for member in members if member not in used]
         for member in unfound:
             yield defect(f"{member} has a suffix that Python {python} on {tag} does not look for", member, tolerable)

@@ -8,9 +8,8 @@ from wheellock.core.sizes import human_size
 from wheellock.core.wording import few
 from wheellock.wheels.binaries.names import is_library_name
 from wheellock.wheels.model.distinfo import installed_path
-from wheellock.wheels.model.imports import is_stray
+from wheellock.wheels.model.imports import is_hollow, is_stray
 from wheellock.wheels.model.problem import WheelProblem
-from wheellock.wheels.model.sources import only_describes_itself
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, WARNING, defect, rule
 
@@ -21,7 +20,13 @@ _LITTER_NAMES = frozenset(
     .ruff_cache .ipynb_checkpoints .coverage .env .pypirc .netrc nohup.out""".split()  # noqa: SIM905
 )
 _LITTER_STARTS, _LITTER_ENDS = ("._", ".#", ".nfs0"), ("~", "#", ".swp", ".swo", ".orig", ".rej", ".bak")
-_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(?:con|prn|aux|nul|com[1-9]|lpt[1-9])(?:\.|$)', re.IGNORECASE)
+_NOT_ON_WINDOWS = re.compile(
+    r"""
+      [<>:"|?*] | [.\ ] $
+    | ^ (?: con | prn | aux | nul | com[1-9] | lpt[1-9] ) (?: \. | $ )    # The names of devices.
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 # Windows allows 260 characters, and the way to site-packages takes some.
 _LONGEST_PATH = 200
 _WORTH_SHARING = 1 << 20
@@ -40,16 +45,8 @@ def no_code(wheel: Wheel) -> Iterator[WheelProblem]:
         yield defect(f"the wheel is empty: it has no code, no module or package, only {wheel.dist_info}")
     elif not (wheel.scan.binaries or wheel.extensions or has_sources):
         yield defect(f"the wheel has no code, no module or package, only {few(wheel.files)}")
-    elif _is_hollow(wheel):
+    elif is_hollow(wheel):
         yield defect(f"the wheel has no code but a version or a docstring, in {few(wheel.files)}")
-
-
-def _is_hollow(wheel: Wheel) -> bool:
-    """So it is when the backend finds the top package and none below. A package of dependencies is meant to be."""
-    if wheel.has_dependencies or not all(name.endswith("/__init__.py") for name in wheel.files):
-        return False
-    sources = [source for _, source in wheel.sources()]
-    return len(sources) == len(wheel.files) and any(sources) and all(map(only_describes_itself, sources))
 
 
 @rule(
@@ -135,10 +132,9 @@ def litter(wheel: Wheel) -> Iterator[WheelProblem]:
     for name in wheel.scan.members:
         parts = name.lower().split("/")
         file = parts[-1]
-        if file and (
-            not _LITTER_NAMES.isdisjoint(parts) or file.startswith(_LITTER_STARTS) or file.endswith(_LITTER_ENDS)
-        ):
-            yield defect(f"{name} is litter from the machine that built the wheel", name)
+        is_temporary = file.startswith(_LITTER_STARTS) or file.endswith(_LITTER_ENDS)
+        if file and (is_temporary or not _LITTER_NAMES.isdisjoint(parts)):
+            yield defect(f"{name} is a leftover of an editor or tool on the machine that built the wheel", name)
 
 
 @rule(

@@ -79,7 +79,8 @@ def wrong_system(wheel: AuditedWheel) -> Iterator[WheelProblem]:
             if lone_extension or nothing_native:
                 needed = lone_extension and wheel.system is not None and not wheel.has_fallback(name)
                 message = f"{name} is a binary for {other} ({FORMATS[other]}), and the platform tag is {tag}"
-                yield defect(message, name, tolerable=not (needed or (nothing_native and tag != "any")))
+                is_unusable = needed or (nothing_native and tag != "any")
+                yield defect(message, name, tolerable=not is_unusable)
 
 
 @rule(

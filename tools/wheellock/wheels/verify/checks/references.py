@@ -103,8 +103,8 @@ def own_imports(wheel: Wheel) -> Iterator[WheelProblem]:
 )
 def main_blocks(wheel: Wheel) -> Iterator[WheelProblem]:
     scripts = (entry.module for entry in wheel.entry_points if entry.is_script and entry.module)
-    runnable = {*scripts, *(module for module in wheel.modules if module.endswith(".__main__")), *own_packages(wheel)}
-    for module in sorted(runnable):
+    runnable = (module for module in wheel.modules if "." not in module or module.endswith(".__main__"))
+    for module in sorted({*scripts, *runnable}):
         source = wheel.source(module) or b""
         if b"__main__" in source and not _DYNAMIC_NAMES.search(source):
             member, command = wheel.modules[module], f"python -m {module.removesuffix('.__main__')}"

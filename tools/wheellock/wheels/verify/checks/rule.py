@@ -1,4 +1,4 @@
-"""What a rule is: one row of the table of checks."""
+"""A rule: one kind of problem that `verify` reports, with its code, meaning and fix."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from packaging.version import Version
 
 from wheellock.wheels.binaries.names import is_library_name
-from wheellock.wheels.model.imports import is_for_developers
+from wheellock.wheels.model.imports import is_for_developers, is_hollow
 from wheellock.wheels.model.omissions import Omissions, common_omissions, paths_once_installed
 from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.sdist import Sdist
@@ -24,8 +24,9 @@ UNREADABLE = Rule(
 )
 MODULE_NOT_PACKED = Rule(
     "module-not-packed",
-    WARNING,
-    "A module of the package is in the sdist (or, for the gate, the project) and in no wheel. Tests do not count.",
+    ERROR,
+    "A module of the package is in the sdist (or, for `release check`, the project) and in no wheel. Tests do not "
+    "count. A warning unless that leaves the wheel with no code.",
     "Correct the backend's package discovery, so that it finds every subpackage.",
 )
 MODULE_NOT_IN_SDIST = Rule(
@@ -43,8 +44,8 @@ DATA_NOT_IN_SDIST = Rule(
 DATA_NOT_PACKED = Rule(
     "data-not-packed",
     WARNING,
-    "The sdist (or, for the gate, the project) has `py.typed`, `templates/`, `static/`, `locale/`, or a file that the "
-    "package's code names, and no wheel does.",
+    "The sdist (or, for `release check`, the project) has `py.typed`, `templates/`, `static/`, `locale/`, or a file "
+    "that the package's code names, and no wheel does.",
     "List it in the backend's package data.",
 )
 
@@ -106,8 +107,9 @@ def compare(sdist: Sdist, wheels: Sequence[Wheel]) -> Iterator[WheelProblem]:
     """What the wheels of a release lack of their sdist, and the reverse."""
     paths = [paths_once_installed(sdist.files, wheel) for wheel in wheels]
     modules, data_files = common_omissions(wheels, paths)
+    has_code = not all(map(is_hollow, wheels))
     for module in modules:
-        yield MODULE_NOT_PACKED.problem(f"{module} is in the sdist, and not in the wheel", module)
+        yield MODULE_NOT_PACKED.problem(f"{module} is in the sdist, and not in the wheel", module, tolerable=has_code)
     for path in data_files:
         yield DATA_NOT_PACKED.problem(f"{path} is in the sdist, and not in the wheel", path)
     for module in _only_in_wheel(wheels[0], paths[0], sdist):

@@ -27,9 +27,14 @@ SUITE_EMPTY = Rule("bats-empty", ERROR, "A bats suite has no tests.", "Add a @te
 # TAP and not JUnit: it keeps the tests that ended before a hang, and any bytes that a test printed.
 _PLAN = re.compile(r"(?m)^1\.\.(\d+)$")
 _RESULT = re.compile(
-    r"(?P<failed>not )?ok \d+ (?P<name>.*?)(?: in (?P<milliseconds>\d+)ms)?"
-    r"(?: # (?:(?P<skip>skip)(?: (?P<reason>.*))?|timeout after \d+ ?s))?"
+    r"""
+    (?P<failed> not\  )? ok\ \d+\  (?P<name> .*? )
+    (?: \ in\  (?P<milliseconds> \d+ ) ms )?
+    (?: \ \#\  (?: (?P<skip> skip ) (?: \  (?P<reason> .* ) )? | timeout\ after\ \d+\ ?s ) )?
+    """,
+    re.VERBOSE,
 )
+_RUNS_AUDITWHEEL = re.compile(rb"(?m)^[^#\n]*-m\s+auditwheel")
 
 
 class BatsTest(msgspec.Struct):
@@ -56,9 +61,7 @@ def find_bats(settings: WheelSettings) -> str:
 def tools_for(suites: Iterable[Path]) -> list[str]:
     """Suites written for TensorFlow's script expect auditwheel in the first Python on PATH."""
     files = (file for suite in suites for file in (suite.glob("*.bats") if suite.is_dir() else [suite]))
-    return (
-        ["auditwheel"] if any(re.search(rb"(?m)^[^#\n]*-m\s+auditwheel", file.read_bytes()) for file in files) else []
-    )
+    return ["auditwheel"] if any(_RUNS_AUDITWHEEL.search(file.read_bytes()) for file in files) else []
 
 
 def run_suite(program: str, suite: Path, variables: dict[str, str], folder: Path, timeout: float) -> Iterator[Step]:
@@ -88,7 +91,8 @@ def parse_tap(text: str) -> list[BatsTest]:
             tests.append(BatsTest(match["name"], bool(match["failed"]), skip_reason, seconds, early))
             early = []
         elif line and not _PLAN.fullmatch(line):
-            (tests[-1].output if tests and tests[-1].failed else early).append(line.removeprefix("#").removeprefix(" "))
+            output = tests[-1].output if tests and tests[-1].failed else early
+            output.append(line.removeprefix("#").removeprefix(" "))
     return tests
 
 

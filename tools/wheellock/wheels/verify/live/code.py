@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 from wheellock.wheels.binaries.names import is_excluded
 from wheellock.wheels.model.distribution import is_optional
 from wheellock.wheels.model.imports import own_packages
+from wheellock.wheels.model.places import is_on_path
 from wheellock.wheels.model.sources import imported_names, unconditional_imports
 from wheellock.wheels.model.wheel import Wheel
 from wheellock.wheels.verify.checks.rule import ERROR, Rule
@@ -66,8 +67,11 @@ class CodeChecks:
 
     def load_script_files(self) -> Iterator[Step]:
         """A script that is a file does its work as it is read, so only its imports are tried."""
+        # A script finds the modules that lie beside it, and the probe does not.
+        beside = {posixpath.basename(name).removesuffix(".py") for name in self._wheel.files if is_on_path(name)}
         for member, source in self._wheel.python_scripts.items():
-            modules = [module for module, _ in unconditional_imports("", source) if module]
+            imported = (module for module, _ in unconditional_imports("", source))
+            modules = [module for module in imported if module and module not in beside]
             if modules and b"sys.path" not in source:
                 name = f"script {posixpath.basename(member)}"
                 yield self._judge(SCRIPT_FAILED, name, partial(self._probe.load_each, modules), member, secondary=True)

@@ -42,11 +42,17 @@ INCONSISTENT = Rule(
 
 # An index that fails raises in the gateway. These are what is left: the disk, and addresses that uv asks by itself.
 _MACHINE_FAULT = re.compile(
-    r"error sending request|No space left|quota exceeded|File too large|Read-only file system|Too many open files"
-    r"|Permission denied \(os error"
+    r"""
+      error\ sending\ request
+    | No\ space\ left | quota\ exceeded | File\ too\ large | Read-only\ file\ system
+    | Too\ many\ open\ files | Permission\ denied\ \(os\ error
+    """,
+    re.VERBOSE,
 )
 _BUNDLED_PIP = "import ensurepip, pathlib; print(*pathlib.Path(*ensurepip.__path__).glob('_bundled/pip-*.whl'))"
 _PROGRESS = re.compile(r"(?m)^ *(?:Using Python|Resolved|Download(?:ing|ed)|Building|Built|Prepared) .*\n")
+# What uv puts before each link of a chain of causes: a word, or the branch of a tree.
+_LINE_LABEL = re.compile(r"(?m)^\s*(?:error:|[Cc]aused by:|cause:|[^\w\s`]+ )")
 _YANKED = re.compile(r"`(\S+)` is yanked")
 _LONGEST_CAUSE = 2000
 
@@ -110,7 +116,7 @@ class WheelInstaller:
     def _prefetch_pages(self) -> None:
         """Unpacking a large wheel takes seconds, in which the index can answer for its dependencies."""
         for requirement in self._wheel.requirements:
-            if not (requirement.marker or requirement.url or self._siblings):
+            if not (requirement.marker or requirement.url):
                 self._index.ahead(partial(self._index.project, canonicalize_name(requirement.name)))
 
     def _requirement(self, extra: str = "") -> str:
@@ -156,5 +162,5 @@ def raise_for_machine_fault(done: Completed, work: str) -> None:
 def cause_of(done: Completed) -> str:
     """uv's chain of causes on one line."""
     said = _PROGRESS.sub("", redact(done.stderr))
-    text = re.sub(r"(?m)^\s*(?:error:|[^\w\s`]+ |[Cc]aused by:|cause:)", " ", said)
+    text = _LINE_LABEL.sub(" ", said)
     return " ".join(text.split())[:_LONGEST_CAUSE] or f"uv ended with status {done.status}"

@@ -1,21 +1,18 @@
 """The entry point of this package: the trials of each file, in environments that last no longer than they do."""
 
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from wheellock.core.errors import CannotRunError, InputError
-from wheellock.core.findings import Finding, Severity
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
-from wheellock.core.report import Status
 from wheellock.core.wording import listing, shown
 from wheellock.system.interpreters import Interpreter
 from wheellock.system.parallel import map_parallel
 from wheellock.wheels.model.distribution import Distribution
-from wheellock.wheels.model.problem import WheelProblem
 from wheellock.wheels.model.pythons import admitted_pythons, classified_pythons, promised_pythons, tagged_pythons
 from wheellock.wheels.model.scan import scan_wheel
 from wheellock.wheels.model.sdist import Sdist
@@ -29,10 +26,10 @@ from wheellock.wheels.verify.checks.table import FOR_BUILT_WHEELS, platform_prob
 from wheellock.wheels.verify.live.building import BUILD_FAILED, build_wheel
 from wheellock.wheels.verify.live.context import DependencySource, LiveContext, LockPins
 from wheellock.wheels.verify.live.interpreter import main_interpreter, other_pythons, runs_here
-from wheellock.wheels.verify.live.step import Step
+from wheellock.wheels.verify.live.step import Step, StepRecorder, identity
 from wheellock.wheels.verify.live.trial import Trial
 from wheellock.wheels.verify.recorder import Recorder
-from wheellock.wheels.verify.results import LiveStatus, VerifiedFile, worst_status
+from wheellock.wheels.verify.results import LiveStatus, VerifiedFile
 
 _AS_BUILT = "as built from the sdist"
 _PLAIN_FIX = "Users do not get the lock. Bound the dependency in the package's own requirements, or declare it there."
@@ -59,11 +56,7 @@ class _LiveChecks:
 
     def __init__(self, file: Distribution, context: LiveContext, scratch: Path) -> None:
         self._file, self._context, self._scratch = file, context, scratch
-        self._recorder = Recorder(file.path, file.settings.waivers, strict=context.strict)
-        self._said: set[tuple[str, str]] = set()
-        # The codes and causes of the static errors. A step that fails for one of them is not reported again.
-        self._static_errors: set[str | None] = set()
-        self._failed_as_foretold = False
+        self._recorder = StepRecorder(file.path, file.settings.waivers, strict=context.strict)
         self._imported_under: list[Python] = []
         self._brought: InstalledDependencies | None = None
 
@@ -71,14 +64,14 @@ class _LiveChecks:
         if reason := _why_not_here(self._file):
             self._recorder.skip("live checks", reason)
             return replace(self._recorder.added_to(file), live="skipped")
-        self._note_static_errors(file.findings)
+        self._recorder.note_static(file.findings)
         try:
             interpreter = main_interpreter(self._file, self._context.project)
             source = self._context.project.source_for(self._file, interpreter.python)
             if file.wheel:
                 self._try_wheel(file.wheel, interpreter, source)
                 # Where it is known to fail already, other Pythons would only say so again.
-                if self._status() != "failed" and new_syntax.code not in self._static_errors:
+                if self._status() != "failed" and not self._recorder.has_static_error(new_syntax.code):
                     self._try_other_pythons(file.wheel, interpreter.python, source)
             elif file.sdist:
                 self._try_sdist(file.sdist, interpreter, source)
@@ -99,11 +92,11 @@ class _LiveChecks:
         if source.lock and wheel.requirements:
             self._compare_with_lock(wheel, interpreter, source, source.lock, steps, versions)
         else:
-            self._record(steps)
+            self._recorder.record(steps)
         if plain.is_installed:
             if lacks_libraries(wheel):
                 self._brought = plain.installed_dependencies()
-            self._record(plain.run_suites())
+            self._recorder.record(plain.run_suites())
         else:
             self._recorder.skip("imports, scripts and suites", "the wheel did not install")
 
@@ -124,10 +117,10 @@ class _LiveChecks:
             steps += self._exercise(pinned, interpreter, with_settings=True)
         listed = "\n".join([f"; a plain install and {name} differ in:", *differences]) if differences else ""
         if differences and plain_versions:
-            shared = {_identity(problem) for step in steps for problem in step.problems}
+            shared = {identity(problem) for step in steps for problem in step.problems}
             plain_steps = [_explained(step, shared, listed) for step in plain_steps]
-        self._record(plain_steps)
-        self._record(steps, f"with the pins of {name}", listed if plain_versions else "")
+        self._recorder.record(plain_steps)
+        self._recorder.record(steps, f"with the pins of {name}", listed if plain_versions else "")
 
     def _try_other_pythons(self, wheel: AuditedWheel, main: Python, source: DependencySource) -> None:
         preferred = self._context.project.pythons
@@ -148,7 +141,7 @@ class _LiveChecks:
             return steps + [_with_fix(step, fix) for step in self._exercise(trial, interpreter, with_settings=False)]
 
         for interpreter, steps in zip(others.ends, map_parallel(try_under, others.ends), strict=True):
-            self._record(steps, f"under Python {interpreter.python}")
+            self._recorder.record(steps, f"under Python {interpreter.python}")
         if others.untried:
             reason = "not tried; only the oldest and newest installed Pythons are"
             self._recorder.skip(f"Python {listing(others.untried)}", reason)
@@ -156,28 +149,30 @@ class _LiveChecks:
     def _try_sdist(self, sdist: Sdist, interpreter: Interpreter, source: DependencySource) -> None:
         siblings = self._context.sibling_folders(sdist)
         step, built = build_wheel(sdist, interpreter, source.index, siblings, self._scratch / "built")
-        self._record([step])
+        self._recorder.record([step])
         if built is None:
             return
         try:
             wheel = AuditedWheel(scan_wheel(built, hash_file=False), sdist.settings)
         except InputError as problem:
-            self._record([Step("built wheel", [BUILD_FAILED.problem(f"its wheel is unusable: {problem}")])])
+            self._recorder.record([Step("built wheel", [BUILD_FAILED.problem(f"its wheel is unusable: {problem}")])])
             return
         if not sdist.is_same_release(wheel):
-            self._record([Step("built wheel", [BUILD_FAILED.problem(f"it builds {built.name}, another release")])])
+            self._recorder.record(
+                [Step("built wheel", [BUILD_FAILED.problem(f"it builds {built.name}, another release")])]
+            )
             return
         released = [each for each in self._context.release if isinstance(each, Wheel) and sdist.is_same_release(each)]
         if not released:
-            self._record([Step("modules", list(compare(sdist, [wheel])))])
+            self._recorder.record([Step("modules", list(compare(sdist, [wheel])))])
         elif native := list(filter(runs_here, released)):
-            self._record([Step("modules of the built wheel", list(compare_built(sdist, wheel, native)))])
+            self._recorder.record([Step("modules of the built wheel", list(compare_built(sdist, wheel, native)))])
         trial = self._trial(wheel, interpreter, source, "plain")
         contents = [problem for rule in FOR_BUILT_WHEELS for problem in rule.problems(wheel)]
-        self._record([Step("contents", contents)], _AS_BUILT)
-        self._note_static_errors(self._recorder.checks[-1].findings)
+        self._recorder.record([Step("contents", contents)], _AS_BUILT)
+        self._recorder.note_static(self._recorder.checks[-1].findings)
         steps = trial.install() + self._exercise(trial, interpreter, with_settings=False)
-        self._record(steps, _AS_BUILT)
+        self._recorder.record(steps, _AS_BUILT)
 
     def _trial(
         self,
@@ -197,29 +192,6 @@ class _LiveChecks:
             self._imported_under.append(interpreter.python)
         return steps
 
-    def _record(self, steps: Iterable[Step], setting: str = "", detail: str = "") -> None:
-        """``setting`` tells a further trial from the first. What an earlier trial has shown is not said again."""
-        for step in steps:
-            name = f"{step.name} {setting}".strip()
-            if step.skip_reason:
-                if (step.name, step.skip_reason) not in self._said:
-                    self._recorder.skip(name, step.skip_reason)
-                self._said.add((step.name, step.skip_reason))
-                continue
-            if step.problems and not self._static_errors.isdisjoint(step.static_causes):
-                self._failed_as_foretold = True
-                continue
-            new = [each for each in step.problems if _identity(each) not in self._said]
-            self._said.update(map(_identity, new))
-            if setting:
-                new = [replace(each, message=f"{setting}, {each.message}{detail}") for each in new]
-            if new or not step.problems:
-                self._recorder.judge(name, new, seconds=step.seconds, output=step.output)
-
-    def _note_static_errors(self, findings: Iterable[Finding]) -> None:
-        errors = (each for each in findings if each.severity is Severity.ERROR)
-        self._static_errors.update(name for each in errors for name in (each.code, each.cause))
-
     def _with_libraries_settled(self, file: VerifiedFile) -> VerifiedFile:
         """The static check could only guess which libraries the dependencies bring. Now they have been installed."""
         if not (file.wheel and self._brought):
@@ -230,12 +202,9 @@ class _LiveChecks:
         return replace(file, checks=checks)
 
     def _status(self) -> LiveStatus:
-        match worst_status(self._recorder.checks):
-            case Status.UNABLE:
-                return "unable"
-            case Status.FAILED:
-                return "failed"
-        if self._failed_as_foretold:
+        if self._recorder.is_unable:
+            return "unable"
+        if self._recorder.has_failed:
             return "failed"
         return "passed" if self._imported_under else "skipped"
 
@@ -249,10 +218,6 @@ def _why_not_here(file: Distribution) -> str | None:
     return None if any(admitted_pythons(file)) else "no Python 3 suits both the tags and Requires-Python"
 
 
-def _identity(problem: WheelProblem) -> tuple[str, str]:
-    return problem.code, problem.message
-
-
 def _tolerated(step: Step) -> Step:
     return replace(step, problems=[replace(each, tolerable=True) for each in step.problems])
 
@@ -264,7 +229,7 @@ def _with_fix(step: Step, fix: str) -> Step:
 def _explained(step: Step, shared: set[tuple[str, str]], differences: str) -> Step:
     """A step of the plain install, with the differences added to each problem that the lock's pins hide."""
     problems = [
-        each if _identity(each) in shared else replace(each, message=each.message + differences, fix=_PLAIN_FIX)
+        each if identity(each) in shared else replace(each, message=each.message + differences, fix=_PLAIN_FIX)
         for each in step.problems
     ]
     return replace(step, problems=problems)
