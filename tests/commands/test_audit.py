@@ -182,3 +182,14 @@ def test_locks_with_no_input_and_the_files_that_they_include_are_audited_too(pro
     assert [each[1] for each in standing(project)] == ["leaf", "pypy-shim", "webapp"]
     assert [each[1] for each in standing(project, "shared/pins.txt")] == ["leaf"]
     assert "cannot be made again" in audit(project, "--fix", status=1).stdout
+
+
+def test_a_local_build_is_not_blamed_but_its_releases_advisories_are_named(project, index, make_index):
+    index.wheel("leaf"), (builds := make_index()).wheel("leaf", "1.0+cpu")
+    project.write(f"--extra-index-url {builds.url}\nleaf\n")
+    project.write("leaf==1.0+cpu\n", project.path().name)
+    write_database(project, fixed_in("leaf", "2"))
+    assert "the public leaf 1.0 has DEMO-1 [local-build]" in audit(project, status=0).stdout
+    ignoring = audit(project, "--ignore", "DEMO-1", status=0).stdout
+    assert "local-build" not in ignoring
+    assert "unused-ignore" not in ignoring

@@ -286,8 +286,8 @@ def test_the_fix_for_a_blocker_in_locks_with_fixed_names_works(repo, index):
     index.wheel("engine", "2.0")
     repo.write({"requirements.in": "engine\n", "dev.in": "-r requirements.txt\n"})
     repo.write({f"{name}.txt": pip_compile(f"pip-compile {name}.in", ENGINE) for name in ("requirements", "dev")})
-    assert repo.run("python ready 3.13", status=1).output.count("Run `wheellock lock -P 'engine>=2.0'`") == 1
-    repo.run("lock -P engine>=2.0")
+    assert repo.run("python ready 3.13", status=1).output.count("Run `wheellock lock -P engine`") == 1
+    repo.run("lock -P engine")
     repo.run("python ready 3.13")
 
 

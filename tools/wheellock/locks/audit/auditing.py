@@ -59,6 +59,8 @@ class Audit(msgspec.Struct):
     undecided: set[tuple[str, str]] = set()
     # For each reason, the pins that were not matched.
     skipped: dict[str, set[str]] = {}
+    # Skipped pins such as 2.1+cpu, with the advisories against the public version that each says it is built from.
+    local_builds: dict[tuple[str, Version], list[Advisory]] = {}
     # Why the origin of some pin could not be learnt. Such a pin counts as public.
     doubts: set[str] = set()
 
@@ -113,18 +115,28 @@ class Auditor(contextlib.ExitStack):
             reason = f"from {origin or _BY_ADDRESS}"
             reason += ", with no identical file on the main index" if matching else ""
             audit.skipped.setdefault(reason, set()).add(_label(pin, version))
+            if version and version.local:
+                self._note_local_build(audit, pin.name, version)
             return
         audit.checked.add((pin.name, version))
         for advisory in self._advisories(pin.name):
             if not advisory.decidable and advisory not in matching and not self._ignored_as(advisory):
                 audit.undecided.add((pin.name, advisory.id))
-        for advisory in matching:
-            audit.ignored.update({(pin.name, each): advisory for each in self._ignored_as(advisory)})
+        self._note_ignored(audit, pin.name, version)
         if standing := self.standing(pin.name, version):
             if (pin.name, version) not in audit.vulnerable:
                 cleared_by = self._first_clear_fix(pin.name, version)
                 audit.vulnerable[pin.name, version] = VulnerablePin(pin.name, version, standing, cleared_by=cleared_by)
             audit.vulnerable[pin.name, version].lines.append((file, pin))
+
+    def _note_local_build(self, audit: Audit, name: str, version: Version) -> None:
+        self._note_ignored(audit, name, version)
+        if standing := self.standing(name, version):
+            audit.local_builds[name, version] = standing
+
+    def _note_ignored(self, audit: Audit, name: str, version: Version) -> None:
+        for advisory in self._matching(name, version):
+            audit.ignored.update({(name, each): advisory for each in self._ignored_as(advisory)})
 
     def _match(self, name: str, version: Version) -> list[Advisory]:
         return [advisory for advisory in self._advisories(name) if advisory.affects(version)]

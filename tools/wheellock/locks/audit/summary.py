@@ -194,6 +194,11 @@ def _remarks(audit: Audit, ignores: Mapping[str, str]) -> Iterator[Finding]:
     for name, key in sorted(audit.undecided):
         message = f"{key} is about {name}, but does not tell its versions in a way that can be compared"
         yield warning("undecided-advisory", message, fix="Read it. If it does not apply, ignore it by its ID.")
+    for (name, version), advisories in sorted(audit.local_builds.items()):
+        against = few([advisory.id for advisory in advisories])
+        message = f"{name} {version} is not the public file, but the public {name} {version.public} has {against}"
+        fix = "If it is a build of that release, upgrade it. If it is patched or unrelated, ignore these by their IDs."
+        yield warning("local-build", message, fix=fix)
     for doubt in sorted(audit.doubts):
         yield warning("unknown-origin", f"pins that may be private were taken for public ones, since {doubt}")
     if unused := sorted(ignores.keys() - {key for _, key in audit.ignored}):

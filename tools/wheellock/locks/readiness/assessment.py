@@ -151,8 +151,13 @@ def _way_past(assessment: Assessment, verdict: Verdict) -> str:
 
 
 def _upgrade_command(survey: Survey, verdicts: Iterable[Verdict]) -> str:
-    operator = "<=" if survey.target.python.version < survey.start.python.version else ">="
-    flags = (f"-P '{each.pin.name}{operator}{each.nearest.public}'" for each in verdicts if each.nearest)
+    """A lower bound is left out: it would fail on any other lock whose Python cannot have that version."""
+    goes_back = survey.target.python.version < survey.start.python.version
+    flags = (
+        f"-P '{each.pin.name}<={each.nearest.public}'" if goes_back else f"-P {each.pin.name}"
+        for each in verdicts
+        if each.nearest
+    )
     return f"`wheellock lock {' '.join(flags)}`"
 
 
