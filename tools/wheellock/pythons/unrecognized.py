@@ -20,8 +20,11 @@ CONSTANT = Site("a constant in source code", Role.SUSPECT)
 COMPARISON = Site("a comparison of versions", Role.KEEP)
 CODE = Site("source code", Role.KEEP)
 
-# python3.9, python:3.9-slim, py39, cp39-cp39 or cp39-*, and nothing more.
-_INTERPRETER = re.compile(r"(?:[\w.-]+/)*(?:python[:@-]?|py|cp)3[\w.*-]*", re.IGNORECASE)
+_INTERPRETER = re.compile(
+    r"""(?:[\w.-]+/)* (?:python[:@-]?|py|cp) 3[\w.*-]*   # python3.9, python:3.9-slim, py39, cp39-cp39 or cp39-*.
+    | [\w./-]+/bin/python[\d.]*                         # /opt/python/3.9/bin/python3.""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _PYTHON_CONSTANT = re.compile(r"^\W*(?:\w+ )*\w*(?:PYTHON|PY_|_PY)\w*[^=\n]*= *[^=\n]*(?:\n[^=\n]*)*\Z", re.MULTILINE)
 _CONSTANT_REACH = 200
 

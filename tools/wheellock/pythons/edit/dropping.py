@@ -218,6 +218,8 @@ class Removal:
         role, name, line = use.site.role, use.site.name, Python(*self.successor.version)
         if role is Role.SPECIFIER:
             self._narrow(revision, use)
+        elif role is Role.FLOOR and not use.mention.cpython and not _has_pypy(use, self.successor):
+            revision.say(use, LOOK, f"{name}: {use.place.word()} is too old for the project now")
         elif role is Role.FLOOR and self.raises_floor and self.successor > self.python:
             revision.move(use, line, use.mention.first_release)
         elif role is Role.CEILING and self.successor < self.python and not use.is_exclusive:

@@ -1,6 +1,7 @@
 """Creates and deletes the files that exist once for each Python."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from wheellock.pythons.edit.splicing import Edit, apply_edits
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK, verdict
 from wheellock.pythons.reading.document import Document
 from wheellock.pythons.reading.version_files import VersionFiles, is_about, own_mentions
-from wheellock.pythons.sites.spellings import find_mentions
+from wheellock.pythons.sites.spellings import find_mentions, masked
 from wheellock.pythons.syntax.file_kinds import SOURCE
 from wheellock.system.git import uncommitted
+
+_OTHER_VERSION = re.compile(r"""^[^#\n]*(?:=|- )["']?\d+\.\d""", re.MULTILINE)
 
 
 def copy_files(root: Path, files: VersionFiles, addition: Addition, plan: Plan) -> Iterator[Finding]:
@@ -69,6 +72,9 @@ def _copy(root: Path, model: Document, old: Python, new: Python, plan: Plan) -> 
         return verdict(LOOK, f"the file for {new} exists, but is ignored or excluded", path)
     content = model.file.encode(_swapped(model.text, old, new))
     plan.add(Change(path, None, content, os.access(model.file.path, os.X_OK)))
+    if _OTHER_VERSION.search(masked(model.text, 0, len(model.text), own_mentions(model.text, old))):
+        message = f"created from {model.name}, whose other versions may be too old for {new}"
+        return verdict(LOOK, message, path, 1, "Raise what does not install.")
     return verdict(EDITED, f"created from {model.name}", path, 1)
 
 

@@ -18,6 +18,7 @@ from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.tree import Node, entries, fields
 
 _ON_TRIAL = re.compile(r"experimental|fail|error|pre.?release|optional")
+_MAY_FAIL = re.compile(r"allow\w*[-_]fail|continue.on.error")
 # Not macOS, whose older runners have another architecture.
 _RUNNER_RELEASE = re.compile(r"(?:(?<=^ubuntu)|(?<=^windows))-(?:latest|[\d.]+)$", re.IGNORECASE)
 
@@ -98,7 +99,9 @@ def harms_of_add(jobs: JobChange, addition: Addition) -> Iterator[Harm]:
 def lost_kinds(jobs: JobChange, python: Python) -> Iterator[Harm]:
     kinds = {job.kind for job in jobs.after.jobs}
     for job in jobs.lost:
-        if python in job.pythons and not _is_among(job, kinds):
+        # Being allowed to fail is no work that another job has to take over.
+        work = frozenset(trait for trait in job.kind if not _MAY_FAIL.search(trait[0]))
+        if python in job.pythons and not any(work <= kind for kind in kinds):
             yield Harm(f"no other Python has a {jobs.before.noun} like ({job})", job.origin, Remedy.MOVE)
 
 
@@ -110,7 +113,9 @@ def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iter
     for job in moved:
         twin = _on_any_runner((key, respelt(value, python, removal.successor)) for key, value in job.settings)
         rivals = (other for other in jobs.before.jobs if not other.standalone or other in jobs.doubled)
-        if any(twin <= _on_any_runner(other.settings) for other in rivals):
+        settled = {(key, value) for key, value in twin if not _MAY_FAIL.search(key)}
+        repeats_record = any(settled == _on_any_runner(other.settings) != twin for other in jobs.before.jobs)
+        if repeats_record or any(twin <= _on_any_runner(other.settings) for other in rivals):
             yield Harm(f"the {noun} ({job}) would repeat another", job.origin, Remedy.REMOVE)
             return
     yield from _clashes(jobs, removal, revision)

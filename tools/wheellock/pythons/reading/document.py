@@ -100,7 +100,10 @@ class Document:
         if self.kind.parse and not place.nodes[-1].is_leaf:
             return Use(place, COMMENT if place.is_python else NOT_A_PYTHON)
         site = self._site(place)
-        if not mention.cpython and (self.kind in (SOURCE, PROSE) or site.role in (Role.FLOOR, Role.CEILING)):
+        is_bound = site.role in (Role.FLOOR, Role.CEILING)
+        # "PyPy3.9+" follows the floor, as PyPy obeys requires-python too.
+        is_documented_floor = self.kind is PROSE and site.role is Role.FLOOR and place.after.startswith("+")
+        if not mention.cpython and (self.kind in (SOURCE, PROSE) or is_bound) and not is_documented_floor:
             return Use(place, OTHER_INTERPRETER)
         # A label that does not say whose version it gives follows its pin, and is no list.
         if site.role in (Role.KEEP, Role.GATE) or (site.role is Role.LABEL and not place.is_python):

@@ -38,6 +38,7 @@ _OTHERS_LIST = re.compile(
 )
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _INSTALLS_PYTHON = re.compile(r"\b(?:uv python|pyenv) install\b[^;&|]*$|TOX_GH_MAJOR_MINOR\W*$")
+_BEFORE_INTERPRETER = re.compile(r"\}?/bin/python")
 _RANGE_START = re.compile(r"python\W+3\.\d+\s+(?:to|through)\s+\Z")
 _VARIABLES_OF_A_JOB = frozenset({"strategy", "parallel", "env", "environment", "variables", "parameters"})
 # Keys that hold the value of the variable named above them.
@@ -208,7 +209,8 @@ def _follow(source: Source, position: int, nodes: Sequence[Node], steps: int) ->
         line = source.text[max(use.start() - REACH, 0) : use.start()].rpartition("\n")[2]
         lead = _EARLIER_VARIABLE.sub("", line).rstrip("\"'")
         # A digit stands in for the value, so that cp${{ matrix.tag }} reads as cp3.
-        subject = Subject.PYTHON if _INSTALLS_PYTHON.search(lead) else subject_of([f"{lead}3"])
+        is_interpreter = _INSTALLS_PYTHON.search(lead) or _BEFORE_INTERPRETER.match(source.text, use.end())
+        subject = Subject.PYTHON if is_interpreter else subject_of([f"{lead}3"])
         if subject is not Subject.PYTHON and not _EARLIER_VARIABLE.match(line):
             subject = _subject_at(source, use.start(), trail)
         if lead.endswith("==") and re.search(r"python-[a-z]+==$|-python==$", lead):

@@ -77,7 +77,8 @@ def traits(key: str, value: str) -> frozenset[Trait]:
     # Numbers count only where they name an architecture.
     words = set(re.findall(r"x86_64|x86|x64|i686|win32|[a-z]+", _VERSION_WORD.sub("0", value.lower()))) - _VINTAGE
     is_version = not words and any(map(str.isdigit, value))
-    return frozenset((key, word) for word in ({A_VERSION} if is_version else words))
+    # A list of versions within one record is the same in kind, however long it is.
+    return frozenset({(re.sub(r"\[\d+\]$", "", key), A_VERSION)} if is_version else ((key, word) for word in words))
 
 
 def combinations(axes: Mapping[str, Sequence[Settings]]) -> list[dict[str, str]]:

@@ -37,6 +37,7 @@ _MINOR_TESTS = (
 )
 # A 3 that starts a number, as it also does after the %20 of a web address.
 _THREE = r"3(?:(?<!\d3)|(?<=%\w\w3))"
+_SETS_PYTHON = re.compile(r"""\bpython(?:-release|[-_]version|[-_]tag)?: ['"]?v\Z""")
 _REST_OF_HASH = re.compile(r"[0-9a-f]{5,}(?![a-z])")
 # Without a dot or a prefix, any number could be a version: 30 and 365 are not taken for one.
 _COMPACT_MINORS = range(6, 30)
@@ -142,6 +143,8 @@ def _plain(text: str, match: re.Match[str]) -> Mention | None:
     before, after = text[max(match.start() - 12, 0) : match.start()], text[match.end() : match.end() + 1]
     if before[-3:-2] == "%" and match["joint"] == ".":
         before = before[:-3] + " "
+    if before.endswith("v") and _SETS_PYTHON.search(text, max(match.start() - 40, 0), match.start()):
+        before = before[:-1]
     # In cp31* and cp31{0,1} the digits are only the start of a version.
     if before[-1:].isdigit() or (match["minor"] in ("1", "2") and after in ("*", "?", "[", "{")):
         return None

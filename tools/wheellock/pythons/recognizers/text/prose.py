@@ -44,7 +44,9 @@ _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)
 _TO = r"[`*]*(\s?[-–‒]\s?|\.\.| ?-- ?|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
 _NEEDS = r"(requires?|supports?|needs?|targets?|supported versions|(works|runs) (on|with))"
 _REQUIRES = r"\b(requires?|needs?) ([^.]{0,30} and )?[`*]*c?python [`*]*$"
-_TESTED = r"\b(continuous integration|is tested|compatible) (for|on|with|against) c?python( \w+){0,2} $"
+_TESTED = (
+    r"\b(continuous integration|is tested|compatible|is supported( only)?) (for|on|with|against) c?python( \w+){0,2} $"
+)
 _CALLED_OLDEST = r"^\W+(the )?(lowest|oldest|minimum)( supported)?( python)? version"
 _TOOL_TARGET = r"""`(target-version = "py|--py)$"""
 # In Markdown and in reStructuredText.
@@ -66,7 +68,8 @@ class Prose(Recognizer):
             return self._cell(place)
         if not place.is_python:
             return self._unnamed(place)
-        if place.in_line(_PAST) or self._is_in_changelog(place):
+        is_supported = place.follows(r"\bsupported (only )?(on|by) c?python $") and place.precedes(OR_LATER)
+        if (place.in_line(_PAST) and not is_supported) or self._is_in_changelog(place):
             return HISTORY
         if place.follows(_OF_ONE_RELEASE) or searcher(_PRODUCT_NEEDS)(place.before):
             return RELEASE
