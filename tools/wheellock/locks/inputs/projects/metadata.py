@@ -11,13 +11,13 @@ from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import InputError
 from wheellock.core.paths import relative
-from wheellock.core.requirements import only_where, parse_version
+from wheellock.core.requirements import parse_version
 from wheellock.core.text import TextFile
 from wheellock.locks.inputs.entries import PROJECT_FILES
 from wheellock.locks.inputs.lines import requirement_at
 from wheellock.locks.inputs.model import StatedMetadata
 from wheellock.locks.inputs.projects.model import Declarations, DeclaredDependency, ProjectFiles, table
-from wheellock.locks.inputs.projects.selection import marker_at
+from wheellock.locks.inputs.projects.selection import marker_at, restricted
 
 _MOST_FILES = 500
 _USUAL_LISTS = ("*requirements*.txt", "*requirements*.in", "requirements/*.txt", "requirements/*.in")
@@ -45,8 +45,9 @@ def stated_metadata(declared: Declarations) -> StatedMetadata:
 
 def _requires_dist(dependency: DeclaredDependency, extra: str | None) -> str:
     requirement = requirement_at(dependency.text, dependency.path, dependency.line)
-    requirement = only_where(requirement, marker_at(dependency.condition, dependency.path))
-    return str(only_where(requirement, marker_at(extra and f'extra == "{extra}"', dependency.path)))
+    for condition in (dependency.condition, extra and f'extra == "{extra}"'):
+        requirement = restricted(requirement, marker_at(condition, dependency.path), dependency.path)
+    return str(requirement)
 
 
 def built_declarations(name: str, requires: Iterable[str], extras: Iterable[str], path: Path) -> Declarations:

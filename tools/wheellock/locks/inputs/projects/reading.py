@@ -11,14 +11,21 @@ from packaging.utils import canonicalize_name
 from wheellock.core.errors import InputError
 from wheellock.core.paths import relative
 from wheellock.core.plan import Plan
-from wheellock.core.requirements import only_where
 from wheellock.locks.inputs.entries import UNNAMED, make_entry, named
 from wheellock.locks.inputs.model import DynamicProject, Entry, Inputs, Tie, UnnamedEntry
 from wheellock.locks.inputs.projects import poetry, uv
 from wheellock.locks.inputs.projects.declarations import read_declarations
 from wheellock.locks.inputs.projects.metadata import stated_metadata, tree_fingerprint
 from wheellock.locks.inputs.projects.model import Declarations, PackageSource, ProjectFiles, ToolSettings, table
-from wheellock.locks.inputs.projects.selection import NeedsBuildError, Selected, Selection, entry_of, located, marker_at
+from wheellock.locks.inputs.projects.selection import (
+    NeedsBuildError,
+    Selected,
+    Selection,
+    entry_of,
+    located,
+    marker_at,
+    restricted,
+)
 
 
 class ProjectReader:
@@ -169,7 +176,7 @@ class ProjectReader:
                 replaced = True
                 yield found
             else:
-                requirement = only_where(found.requirement, marker)
+                requirement = restricted(found.requirement, marker, entry.path)
                 yield replace(found, requirement=requirement, via=None, constraint=True, override=False)
         if not replaced:
             yield entry

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 from packaging.markers import InvalidMarker, Marker
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from wheellock.core.errors import InputError, UsageError
@@ -94,7 +95,7 @@ class Selection:
             own = list(self.dependencies(())) if group else []
             own += [each for extra in sorted(entry.requirement.extras) for each in self._extra(extra, extras)]
             for each in own:
-                requirement = only_where(each.entry.requirement, entry.requirement.marker)
+                requirement = restricted(each.entry.requirement, entry.requirement.marker, entry.path)
                 yield replace(each, entry=replace(each.entry, requirement=requirement))
 
     def _count_expansion(self, above: tuple[str, ...]) -> None:
@@ -113,7 +114,7 @@ class Selection:
 
 def entry_of(dependency: DeclaredDependency, folder: Path) -> Entry:
     entry = make_entry(dependency.text, folder, dependency.path, dependency.line)
-    requirement = only_where(entry.requirement, marker_at(dependency.condition, dependency.path))
+    requirement = restricted(entry.requirement, marker_at(dependency.condition, dependency.path), dependency.path)
     return replace(entry, requirement=requirement, span=dependency.span, text=dependency.text)
 
 
@@ -121,8 +122,17 @@ def located(entry: Entry, location: str, folder: Path, *, editable: bool = False
     """The same package, extras and marker, at a path or an address in place of its versions."""
     extras = f"[{','.join(sorted(entry.requirement.extras))}]" if entry.requirement.extras else ""
     found = make_entry(f"{entry.name}{extras} @ {location}", folder, entry.path, entry.line, editable=editable)
-    requirement = only_where(found.requirement, entry.requirement.marker)
+    requirement = restricted(found.requirement, entry.requirement.marker, entry.path)
     return replace(found, requirement=requirement, via=entry.via, override=entry.override)
+
+
+def restricted(requirement: Requirement, marker: Marker | None, path: Path | None) -> Requirement:
+    """The requirement under one more marker, which may make it too long."""
+    try:
+        return only_where(requirement, marker)
+    except ValueError as problem:
+        message = f"the marker of {requirement.name} cannot be used: {problem}"
+        raise InputError("invalid-marker", message, path, fix="Simplify it.") from None
 
 
 def marker_at(text: str | None, path: Path | None) -> Marker | None:
