@@ -173,8 +173,9 @@ def _requirement(text: str, *, bare: bool) -> Pin | None:
     has_address = bare or _BARE_LOCATION.match(text) or "@" in text.partition(";")[0]
     spelled, *markers = re.split(r"\s;|;\s" if has_address else ";", text, maxsplit=1)
     marker = markers[0].strip() if markers else None
+    if marker and has_address:
+        parse_requirement(f"name ; {marker}")  # Only to check it: packaging may take it for a part of the address.
     if _BARE_LOCATION.match(text) or (bare and " @ " not in text):
-        parse_requirement(f"name ; {marker}" if marker else "name")
         return Pin(_name_in(spelled), None, url=spelled.strip(), marker=marker, spelling=spelled.strip())
     requirement = parse_requirement(text)
     exact = re.fullmatch(r"===?([^,]+)", str(requirement.specifier))

@@ -19,6 +19,7 @@ from wheellock.project.discovery.sources import closest
 from wheellock.project.families import default_source
 
 _SIDE_FOLDER = re.compile(r"(?:^|/)(?:docs?|examples?|third[_-]party)/")
+_WITH_UV = "Or ask uv: `uv tree --invert --package NAME` says why, and `uv lock -U --dry-run` what is outdated."
 
 
 def family_to_start(root: Path, names: Sequence[str]) -> LockFamily | None:
@@ -45,7 +46,10 @@ def no_family_error(root: Path, files: Sequence[str], left_alone: Sequence[Findi
     )
     if native := native_lock(root):
         message = f"{NATIVE_LOCKS[native.name]} manages this lock, and the project has none in the requirements format"
-        return UsageError("missing-input", message, native, fix=f"To make some from the same pins, {start}.")
+        fix = f"To make some from the same pins, {start}."
+        return UsageError(
+            "missing-input", message, native, fix=f"{fix} {_WITH_UV}" if native.name == "uv.lock" else fix
+        )
     message = f"the project has no locks, and no {default_source()}"
     return UsageError("missing-input", message, fix=f"To lock its dependencies, {start}.")
 
