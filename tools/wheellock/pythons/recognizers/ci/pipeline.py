@@ -81,7 +81,7 @@ class Pipeline(Recognizer):
         for path, entry in self.source.find(self.matrix_paths):
             name = re.sub(r"^jobs\.|\.?(strategy\.|parallel\.)?matrix$", "", path) or "matrix"
             nodes = [entry, *(leaf.target for _, leaf in entry.leaves() if leaf.target)]
-            if any(map(self.source.index.within, nodes)):
+            if any(self.source.index.within(node) or self.source.index_of_others.within(node) for node in nodes):
                 jobs = list(self.expand(resolved(entry.children[-1])))
                 yield JobGroup(name, nodes, jobs, self.references(entry, jobs))
         if named := self._named_jobs:
