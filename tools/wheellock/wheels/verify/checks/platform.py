@@ -142,8 +142,8 @@ def alignment(wheel: AuditedWheel) -> Iterator[WheelProblem]:
 @rule(
     "debug-sections",
     WARNING,
-    "An ELF file still has its debug sections, which every user must download. This is common, since Python's own "
-    "compiler flags have -g.",
+    "An ELF file still has its debug sections, which every user must download. This is common, because Python's own "
+    "compiler flags include -g.",
     "Build without -g, or run `wheellock rename --strip -w DIR`.",
 )
 def debug_sections(wheel: AuditedWheel) -> Iterator[WheelProblem]:

@@ -53,6 +53,7 @@ _BUNDLED_PIP = "import ensurepip, pathlib; print(*pathlib.Path(*ensurepip.__path
 _PROGRESS = re.compile(r"(?m)^ *(?:Using Python|Resolved|Download(?:ing|ed)|Building|Built|Prepared) .*\n")
 # What uv puts before each link of a chain of causes: a word, or the branch of a tree.
 _LINE_LABEL = re.compile(r"(?m)^\s*(?:error:|[Cc]aused by:|cause:|[^\w\s`]+ )")
+_BUILD_LOG = re.compile(r" \[std(?:out|err)\] ")
 _YANKED = re.compile(r"`(\S+)` is yanked")
 _LONGEST_CAUSE = 2000
 
@@ -139,8 +140,10 @@ class WheelInstaller:
         name, last, seconds = f"install {extra}".strip(), runs[-1], sum(each.seconds for each in runs)
         if not last.ok:
             raise_for_machine_fault(last, "the installation")
-            problem = INSTALL_FAILED.problem(f"{self._wheel.project}{extra} does not install: {cause_of(last)}")
-            yield Step(name, [problem], seconds)
+            # uv goes on with the whole log of a dependency's build, which belongs in the step's output.
+            cause, *build_log = _BUILD_LOG.split(cause_of(last), maxsplit=1)
+            problem = INSTALL_FAILED.problem(f"{self._wheel.project}{extra} does not install: {cause}")
+            yield Step(name, [problem], seconds, redact(last.stderr) if build_log else None)
             return
         yield Step(name, (), seconds)
         done = self._environment.check()
