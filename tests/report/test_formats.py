@@ -136,3 +136,13 @@ def test_a_terminal_breaks_no_command_and_no_part_of_a_wheels_name():
         "    manylinux_2_24_x86_64.manylinux_2_28_x86_64.whl: one [a]",
     ]
     assert lines[-2:] == [f"    {command}.", "error: same file: two [b]"]
+
+
+def test_one_long_cell_does_not_split_a_table():
+    rows = [
+        ["a" * 18, "1" * 16, "2" * 16, "3" * 16, "3.12 on arm"],
+        *([f"p{n}", "1", "2", "3", "all"] for n in range(9)),
+    ]
+    lines = on_a_terminal(tables=[Table("Outdated", ["package", "locked", "fits", "newest", "locks"], rows)])
+    assert lines[1] == "package  locked  fits  newest  locks"
+    assert (max(map(len, lines)) <= 80, "" in lines) == (True, False)

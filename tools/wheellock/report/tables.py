@@ -1,6 +1,6 @@
 """Tables as text. No cell is ever cut or broken, so that any name or version can be copied."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
@@ -23,6 +23,12 @@ class _Column(msgspec.Struct, frozen=True):
     def width(self) -> int:
         return max(map(len, (self.heading, *self.cells)))
 
+    @property
+    def usual_width(self) -> int:
+        """Enough for nine cells in ten."""
+        lengths = sorted(map(len, self.cells))
+        return max([len(self.heading), *lengths[: len(lengths) - len(lengths) // 10]])
+
 
 def for_pipe(table: Table) -> str:
     """With bars, so that it reads as well when it is pasted into a pull request."""
@@ -36,13 +42,13 @@ def for_terminal(table: Table, width: int, wrap: Callable[[str], str]) -> str:
     """
     A table that is too wide gives up columns until it fits.
 
-    First go those with one value, into the title. Then the widest, each onto a line under its row. What still does not
-    fit continues in a second table.
+    First go those with one value, into the title. Then the widest, each onto a line under its row. Then a few long
+    cells may stick out of their columns. What still does not fit continues in a second table.
     """
     first, *others = _columns(table)
     title, moved = table.title, []
     for column in sorted(others, key=lambda each: (not _has_one_value(each), -each.width)):
-        if _total_width([first, *others]) <= width:
+        if _total(each.width for each in (first, *others)) <= width:
             break
         if _has_one_value(column):
             title += f"; {column.heading}: {column.cells[0]}"
@@ -55,7 +61,10 @@ def for_terminal(table: Table, width: int, wrap: Callable[[str], str]) -> str:
         for row in range(len(first.cells))
     ]
     parts = _split(first, others, width)
-    drawn = [_drawn(parts[0], notes), *(_drawn(part, [[]] * len(notes)) for part in parts[1:])]
+    drawn = [
+        _drawn(parts[0], notes, width, wrap),
+        *(_drawn(part, [[]] * len(notes), width, wrap) for part in parts[1:]),
+    ]
     return f"{wrap(title)}\n" + "\n\n".join(drawn)
 
 
@@ -74,25 +83,29 @@ def _has_one_value(column: _Column) -> bool:
     return len(column.cells) >= _FEWEST_REPEATS and len(set(column.cells)) == 1 and not is_word_of_a_grid
 
 
-def _total_width(columns: Sequence[_Column]) -> int:
-    return sum(column.width for column in columns) + len(_GAP) * (len(columns) - 1)
+def _total(widths: Iterable[int]) -> int:
+    return sum(each + len(_GAP) for each in widths) - len(_GAP)
 
 
 def _split(first: _Column, others: Sequence[_Column], width: int) -> list[list[_Column]]:
     """Tables that fit, each of which repeats the first column. If that one is too wide itself, splitting is no help."""
     parts = [[first]]
     for column in others:
-        if _total_width([*parts[-1], column]) > width >= _total_width([first, column]):
+        is_full = _total(each.usual_width for each in (*parts[-1], column)) > width
+        if is_full and _total([first.width, column.width]) <= width:
             parts.append([first])
         parts[-1].append(column)
     return parts
 
 
-def _drawn(columns: Sequence[_Column], notes: Sequence[Sequence[str]]) -> str:
+def _drawn(columns: Sequence[_Column], notes: Sequence[Sequence[str]], width: int, wrap: Callable[[str], str]) -> str:
     widths = [column.width for column in columns]
+    if _total(widths) > width:
+        widths = [column.usual_width for column in columns]
 
     def line(cells: Sequence[str]) -> str:
-        return _GAP.join(map(str.ljust, cells, widths)).rstrip()
+        aligned = _GAP.join(map(str.ljust, cells, widths)).rstrip()
+        return aligned if len(aligned) <= width else wrap(_GAP.join(cells))
 
     lines = [line([column.heading for column in columns]), line(["\u2500" * width for width in widths])]
     for cells, its_notes in zip(_rows(columns), notes, strict=True):
