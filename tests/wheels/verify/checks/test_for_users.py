@@ -142,11 +142,16 @@ class TestWindows:
             ("os.environ['PATH'] += 'lib'", ["error library-unreachable codec.dll"]),
             ("os.add_dll_directory(here / 'other')", ["warning library-unreachable does not name"]),
             ("os.add_dll_directory(here / 'lib')", []),
+            ("    # os.add_dll_directory(here / 'lib')", ["error library-unreachable codec.dll"]),
             ("ctypes.WinDLL(find('Codec.dll'))", []),
         ],
     )
     def test_a_dll_in_another_folder_needs_code_that_leads_there(self, expect, source, expected):
         expect(self.APART.add(INIT, source.encode()), *expected)
+
+    def test_a_virtual_environment_does_not_search_its_own_root(self, expect):
+        wheel = windows(pe(needs=["codec.dll"])).add("demo_pkg-1.0.0.data/data/codec.dll", pe())
+        expect(wheel, "warning library-unreachable virtual environment")
 
     def test_what_a_dll_needs_is_looked_for_beside_the_extension(self, expect):
         wheel = windows(pe(needs=["first.dll"])).add("demo_pkg/first.dll", pe(needs=["codec.dll"]))

@@ -15,6 +15,7 @@ from wheellock.wheels.platforms.windows.dlls import is_redistributable, is_suppl
 
 # Python has ignored PATH since 3.8, so changing that does not count.
 _WIDENS_SEARCH = re.compile(rb"add_dll_directory|DllDirectory|LoadLibrary|load_library|WinDLL|CDLL|windll|cdll")
+_COMMENT_LINE = re.compile(rb"(?m)^[ \t]*#.*")
 _FIX = "Put it beside the extension, or pass its folder to os.add_dll_directory in the package's __init__.py."
 
 
@@ -50,6 +51,8 @@ class DllSearch:
             return "it loads only once another extension has loaded that DLL"
         if is_redistributable(dll):
             return "it loads only where the Visual C++ runtime is installed"
+        if not all(_folder(member).startswith(SITE_PACKAGES.lower()) for member in self._by_file_name[dll]):
+            return "some installations of Python search that folder, and a virtual environment does not"
         if self._widening_sources:
             return "the package loads DLLs or adds folders for them, but does not name this one"
         return None
@@ -70,8 +73,6 @@ class DllSearch:
     def _is_added(self, member: str) -> bool:
         """Whether code that loads DLLs, or adds folders for them, lies beside this one or names it or its folder."""
         folder, stem = _folder(member), posixpath.basename(member).rpartition(".")[0]
-        if not folder.startswith(SITE_PACKAGES.lower()):
-            return True  # The environment's own folders are searched under some Pythons and not others.
         names = "|".join(map(re.escape, (posixpath.basename(folder), stem)))
         named = re.compile(rf"""["'/\\](?:{names})["'/\\.]""".encode(), re.IGNORECASE)
         return any(_folder(name) == folder or named.search(text) for name, text in self._widening_sources.items())
@@ -81,7 +82,10 @@ class DllSearch:
         installation = Installation(self._scan)
         sources = {installation.modules[module]: source for module, source in installation.sources()}
         sources |= {name: self._scan.read(name) for name in installation.files if name.endswith(".pth")}
-        return {member: source for member, source in sources.items() if _WIDENS_SEARCH.search(source)}
+        code = {
+            name: _COMMENT_LINE.sub(b"", source) for name, source in sources.items() if _WIDENS_SEARCH.search(source)
+        }
+        return {name: source for name, source in code.items() if _WIDENS_SEARCH.search(source)}
 
 
 def _folder(member: str) -> str:
