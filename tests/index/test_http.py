@@ -14,6 +14,7 @@ import time
 import pytest
 import trustme
 
+from tests.support.programs import needs_certificate_store
 from wheellock.core.errors import CannotRunError
 from wheellock.index.http import client, tls
 from wheellock.system.parallel import map_parallel
@@ -188,6 +189,7 @@ def test_a_password_goes_only_to_its_own_host_and_netrc_serves_the_next(new_run,
 
 
 @pytest.mark.parametrize("variable", ["PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"])
+@needs_certificate_store
 def test_a_named_authority_adds_to_the_systems(new_run, serve, certified, variable, monkeypatch, tmp_path):
     (public, system), (private, _), (unknown, _) = map(certified, ["system.pem", "own.pem", "unknown.pem"])
     monkeypatch.setenv("HOME", str(tmp_path)), monkeypatch.setenv("USERPROFILE", str(tmp_path))
@@ -209,6 +211,7 @@ def test_an_authority_that_only_the_system_knows_is_trusted(new_run, serve, cert
     assert server.connections == 4
 
 
+@needs_certificate_store
 def test_a_certificate_for_another_host_is_refused(new_run, serve, certified, monkeypatch):
     context, authority = certified("own.pem")
     monkeypatch.setenv("PIP_CERT", authority)

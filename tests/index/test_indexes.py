@@ -9,6 +9,7 @@ import trustme
 from tests.support.command import WHEELLOCK, environment
 from tests.support.dists import build_wheel
 from tests.support.locking import said
+from tests.support.programs import needs_certificate_store
 
 PASSWORD = "hunter2-hunter2"
 
@@ -149,6 +150,7 @@ def test_a_machines_local_copies_hide_nothing_but_its_own_packages_come_first(pr
     assert project.pins() == {"copied": "2.0", "own": "1.0"}
 
 
+@needs_certificate_store
 def test_certificates(project, make_index):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)

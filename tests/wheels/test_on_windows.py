@@ -38,11 +38,11 @@ def test_a_linux_wheel_is_tagged_and_one_that_must_be_edited_is_kept(wheellock, 
 
 def test_an_extension_that_needs_an_excluded_dll_does_not_fail_the_live_checks(wheellock, tmp_path):
     """Windows' own message names no library."""
-    extension = Path(select.__file__).read_bytes().replace(b"WS2_32.dll", b"driver.dll")
+    extension = Path(select.__file__).read_bytes().replace(b"WS2_32.dll", b"DRIVER.dll")
     files = {"demo/__init__.py": "from . import select", "demo/select.pyd": extension}
     build_wheel(tmp_path / "dist", tag=f"{CPYTHON}-{CPYTHON}-win_amd64", files=files)
     result = wheellock("verify", "dist", "--exclude=driver.dll")
-    assert (result.status, "driver.dll" in result.stdout) == (0, True), result.output
+    assert (result.status, "DRIVER.dll" in result.stdout) == (0, True), result.output
 
 
 def test_a_crash_on_import_is_named(wheellock, tmp_path):

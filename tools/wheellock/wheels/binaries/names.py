@@ -13,5 +13,7 @@ def is_library_name(path: str) -> bool:
 
 
 def is_excluded(path: str, exclude: Sequence[str]) -> bool:
-    """A pattern may match the whole path or the file's name."""
+    """A pattern may match the whole path or the file's name. Windows ignores the case of a DLL's."""
+    if path.lower().endswith(".dll"):
+        path, exclude = path.lower(), [pattern.lower() for pattern in exclude]
     return any(fnmatchcase(name, pattern) for pattern in exclude for name in (path, posixpath.basename(path)))

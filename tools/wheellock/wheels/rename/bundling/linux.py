@@ -37,18 +37,19 @@ class LinuxBackend:
 
     def edit(self, file: str, original: Path, result: Path) -> list[WheelProblem]:
         arguments = list(self._patchelf_arguments(file))
+        patchelf = _patchelf() if arguments else None
         elf = self._members.get(file) or self.dependencies.libraries[file]
-        if arguments and isinstance(elf, Elf) and not elf.has_sections:
+        if patchelf and isinstance(elf, Elf) and not elf.has_sections:
             message = f"{file} must be edited, and patchelf cannot do that without its section headers"
             fix = "Build it without sstrip or --strip-section-headers; a plain `strip` does no harm."
             raise CannotBundleError("cannot-bundle", message, fix)
         # Stripping after patchelf misaligns segments.
         if self._strip:
-            stripped = result.with_name(f"{result.name}.stripped") if arguments else result
+            stripped = result.with_name(f"{result.name}.stripped") if patchelf else result
             _run_on(file, ["strip", "-s", "-o", stripped, original], result.parent)
             original = stripped
-        if arguments:
-            _run_on(file, [_patchelf(), *arguments, "--output", result, original], result.parent)
+        if patchelf:
+            _run_on(file, [patchelf, *arguments, "--output", result, original], result.parent)
         return []
 
     @property

@@ -110,7 +110,7 @@ class CodeChecks:
 
     def _lacks_extra(self, member: str | None, ending: Ending) -> bool:
         """Whether it failed for want of an optional dependency: on the import, or with a message of its own."""
-        if ending.done.status <= 0:
+        if ending.done.ok or ending.done.ending:
             return False
         if any(f"[{extra}]" in ending.output for extra in self._wheel.extras):
             return True

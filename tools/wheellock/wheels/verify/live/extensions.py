@@ -147,7 +147,7 @@ def _problem(wheel: Wheel, modules: Sequence[str], ending: Ending) -> WheelProbl
         guarded = guards.get(wheel.modules[module])
         return "._" not in f".{module}" if guarded is None else not guarded
 
-    is_native_fault = ending.done.status < 0 or _REFUSED_BY_LOADER.search(str(ending)) is not None
+    is_native_fault = bool(ending.done.ending) or _REFUSED_BY_LOADER.search(str(ending)) is not None
     also = f" (as for {count(len(modules) - 1, 'other extension')})" if len(modules) > 1 else ""
     tolerable = not (is_native_fault and any(map(is_needed, modules)))
     return EXTENSION_FAILED.problem(

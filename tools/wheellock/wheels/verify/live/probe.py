@@ -11,6 +11,7 @@ from wheellock.system.environments import Environment
 from wheellock.system.process import Completed, run
 from wheellock.system.uv import clean_environment
 from wheellock.wheels.model.wheel import Wheel
+from wheellock.wheels.verify.live.dlls import absent_dlls
 
 # The last line tells a finished import from a module that called exit(0) half way.
 _LOADED = "wheellock: loaded"
@@ -68,8 +69,8 @@ _LONGEST_LINE = 500
 class Ending:
     """How one process ended. Its output names files from site-packages on, so it reads alike in every environment."""
 
-    def __init__(self, done: Completed, environment: Environment, timeout: float) -> None:
-        self.done, self._timeout = done, timeout
+    def __init__(self, done: Completed, environment: Environment, wheel: Wheel) -> None:
+        self.done, self._wheel = done, wheel
         roots = "|".join(map(re.escape, {str(environment.root), os.path.realpath(environment.root)}))
         self._site_packages = re.compile(rf"(?:{roots})[/\\]\S*?site-packages[/\\]")
         self.output = self._tidy(_OWN_FRAME.sub("", done.output.replace(_LOADED, "")))
@@ -90,7 +91,8 @@ class Ending:
 
     @property
     def missing_libraries(self) -> list[str]:
-        return ["".join(groups).rpartition("/")[2] for groups in _MISSING_LIBRARY.findall(self.output)]
+        named = ["".join(groups).rpartition("/")[2] for groups in _MISSING_LIBRARY.findall(self.output)]
+        return named or absent_dlls(self._wheel.scan, self.output)
 
     @property
     def wants_django_project(self) -> bool:
@@ -98,9 +100,11 @@ class Ending:
 
     def __str__(self) -> str:
         if self.done.timed_out:
-            return f"hung: it timed out at the time limit of {self._timeout:g} s"
+            return f"hung: it timed out at the time limit of {self._wheel.settings.timeout:g} s"
         if self.done.status < 0:
             return f"crashed with {_signal_name(-self.done.status)}"
+        if self.done.ending:
+            return f"crashed with {self.done.ending}"
         errors = self._tidy(self.done.stderr)
         if exceptions := _EXCEPTION.findall(errors):
             return f"failed: {exceptions[-1][:_LONGEST_LINE]}"
@@ -115,7 +119,7 @@ class Probe:
     """The environment's Python, started in an empty folder so that nothing is imported from a source tree."""
 
     def __init__(self, wheel: Wheel, environment: Environment, folder: Path) -> None:
-        self._environment, self._timeout, self.folder = environment, wheel.settings.timeout, folder
+        self._wheel, self._environment, self.folder = wheel, environment, folder
         self.variables = clean_environment() | {
             "PATH": os.pathsep.join([str(environment.scripts), *os.get_exec_path()]),
             "VIRTUAL_ENV": str(environment.root),
@@ -125,8 +129,8 @@ class Probe:
 
     def run(self, code: str, *arguments: str) -> Ending:
         command = [str(self._environment.python), "-I", "-X", "faulthandler", "-X", "utf8", "-c", code, *arguments]
-        done = run(command, cwd=self.folder, env=self.variables, timeout=self._timeout)
-        return Ending(done, self._environment, self._timeout)
+        done = run(command, cwd=self.folder, env=self.variables, timeout=self._wheel.settings.timeout)
+        return Ending(done, self._environment, self._wheel)
 
     def load(self, module: str, *attributes: str) -> Ending:
         """Import a module, and reach a function in it without calling it."""
