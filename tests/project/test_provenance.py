@@ -140,6 +140,15 @@ def test_a_remembered_index_has_no_password(repo, make_index):
     assert "hunter22" not in repo.read()
 
 
+def test_a_secret_that_the_shell_filled_in_is_remembered_as_its_variable(repo, make_index, monkeypatch):
+    private = make_index(login=("ci", "open-sesame"))
+    private.wheel("leaf", "0.5")
+    monkeypatch.setenv("CORP_TOKEN", "open-sesame")
+    repo.run(f"lock --python 3.11 -o requirements.txt --extra-index-url {private.url_with('ci:open-sesame')}")
+    assert private.url_with("ci:${CORP_TOKEN}") in repo.read()
+    assert "Nothing to write" in repo.run("lock -U").stdout
+
+
 def test_links_in_the_project_are_remembered(repo):
     (repo.root / "dist").mkdir()
     build_wheel(repo.root / "dist", "mine", "1.0")

@@ -9,6 +9,8 @@ from wheellock.core.report import Table
 _GAP = "  "
 # A column that is wider than this holds prose or paths, and may move under its row.
 _WIDEST_VALUE = 20
+# A cell up to this wide, such as "yes", is a mark in a grid, which makes sense only in its place.
+_WIDEST_MARK = 8
 # With fewer rows, a value that all share is no sign that it goes without saying.
 _FEWEST_REPEATS = 3
 
@@ -79,8 +81,8 @@ def _rows(columns: Sequence[_Column]) -> list[tuple[str, ...]]:
 
 
 def _has_one_value(column: _Column) -> bool:
-    is_word_of_a_grid = len(column.cells[0]) <= len("MISSING")
-    return len(column.cells) >= _FEWEST_REPEATS and len(set(column.cells)) == 1 and not is_word_of_a_grid
+    is_repeated = len(column.cells) >= _FEWEST_REPEATS and len(set(column.cells)) == 1
+    return is_repeated and len(column.cells[0]) > _WIDEST_MARK
 
 
 def _total(widths: Iterable[int]) -> int:

@@ -19,7 +19,6 @@ from wheellock.project.discovery.sources import closest
 from wheellock.project.families import default_source
 
 _SIDE_FOLDER = re.compile(r"(?:^|/)(?:docs?|examples?|third[_-]party)/")
-_WITH_UV = "Or ask uv: `uv tree --invert --package NAME` says why, and `uv lock -U --dry-run` what is outdated."
 
 
 def family_to_start(root: Path, names: Sequence[str]) -> LockFamily | None:
@@ -38,18 +37,15 @@ def no_family_error(root: Path, files: Sequence[str], left_alone: Sequence[Findi
     if left_alone:
         first = left_alone[0]
         return UsageError(first.code, first.message, first.path, fix=first.fix)
-    source = _likely_source(root, files)
-    start = (
-        f"run `wheellock lock {shlex.quote(source)}`"
-        if source
-        else "list them in requirements.in, and run `wheellock lock`"
-    )
+    start = "list them in requirements.in, and run `wheellock lock`"
+    if source := _likely_source(root, files):
+        start = f"run `wheellock lock {shlex.quote(source)}`"
     if native := native_lock(root):
         message = f"{NATIVE_LOCKS[native.name]} manages this lock, and the project has none in the requirements format"
         fix = f"To make some from the same pins, {start}."
-        return UsageError(
-            "missing-input", message, native, fix=f"{fix} {_WITH_UV}" if native.name == "uv.lock" else fix
-        )
+        if native.name == "uv.lock":
+            fix += " Or ask uv: `uv tree --invert --package NAME`, or `uv lock -U --dry-run` for what is outdated."
+        return UsageError("missing-input", message, native, fix=fix)
     message = f"the project has no locks, and no {default_source()}"
     return UsageError("missing-input", message, fix=f"To lock its dependencies, {start}.")
 

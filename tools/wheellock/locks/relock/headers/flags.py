@@ -10,6 +10,8 @@ from wheellock.core.paths import normal, relative
 from wheellock.locks.files import fill
 from wheellock.locks.relock.job import LockJob
 
+_SECRET_VARIABLES = ("TOKEN", "SECRET", "PASSWORD", "_PASS", "_KEY", "_PAT")
+_SHORTEST_SECRET = 6
 # Each key of a family that decides what is in a lock, and its flag.
 FLAGS = {
     "constraints": "constraint",
@@ -56,10 +58,19 @@ def index_flags(job: LockJob, body: str) -> list[str]:
             continue
         for place in filter(None, places):
             if not is_local(place):
-                flags.append(f"--{option}={job.addresses.index(place)}")
+                flags.append(f"--{option}={job.addresses.index(_with_variables(place))}")
             elif (path := normal(local_path(place).absolute())).is_relative_to(root):
                 flags.append(f"--{option}={relative(path, root)}")
     return flags
+
+
+def _with_variables(address: str) -> str:
+    """The shell has filled in any $TOKEN of a flag. Putting it back hides even a token that looks like a word."""
+    for name, value in os.environ.items():
+        if len(value) >= _SHORTEST_SECRET and name.upper().endswith(_SECRET_VARIABLES):
+            whole_part = rf"(?<=[/:=]){re.escape(value)}(?=[/:@&]|$)"
+            address = re.sub(whole_part, f"${{{name.upper()}}}", address)
+    return address
 
 
 def table_of(job: LockJob) -> LockFamily | None:
