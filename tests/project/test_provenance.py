@@ -225,3 +225,13 @@ def test_a_universal_lock_never_takes_a_package_from_another_platforms_index(rep
 def test_a_header_with_bare_carriage_returns_is_read(repo):
     repo.write({"requirements.txt": pip_compile("pip-compile --no-emit-index-url", python="3.9").replace("\n", "\r")})
     assert repo.run("lock --check --format=json").json["locks"][0]["python"] == "3.9"
+
+
+@pytest.mark.parametrize("system", ["linux", "darwin", "win32"])
+def test_a_universal_lock_for_other_systems_than_this_one_is_sound(repo, index, system):
+    settings = f"[tool.uv]\nenvironments = [\"sys_platform == '{system}'\"]"
+    repo.write({"requirements.in": "terminal\n", "pyproject.toml": settings})
+    run_peer(repo.root, index, f"uv {UV} --universal --python-version 3.11")
+    repo.run("lock --check")
+    repo.write({"requirements.in": "terminal\nleaf\n"})
+    repo.run("lock --check", status=1)

@@ -1,6 +1,7 @@
 """Says why a lock is stale: from the files alone, or from a resolve."""
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -33,8 +34,18 @@ def evident_faults(job: LockJob) -> Iterator[Finding]:
     # Other tools are often told to leave these lines out.
     if job.header.digest and job.old.options != job.index_lines and not is_pylock(job.path):
         yield _stale(job, "its index and format options are not those of the input")
-    faults = (fault for target in job.file.targets for fault in (*_doubled(job, target), *_unmet(job, target)))
+    faults = (fault for target in _covered(job) for fault in (*_doubled(job, target), *_unmet(job, target)))
     yield from dict.fromkeys(faults)
+
+
+def _covered(job: LockJob) -> Sequence[Target]:
+    """The target of a universal lock has this machine's platform, which uv's `environments` may rule out."""
+    environments = job.file.provenance.command.values("environments")
+    if not (job.family.universal and environments):
+        return job.file.targets
+    with contextlib.suppress(ValueError, RecursionError):  # The resolve reports a broken marker.
+        return [target for target in job.file.targets if any(marker_holds(each, target) for each in environments)]
+    return ()
 
 
 def orphans(job: LockJob) -> Iterator[Finding]:
