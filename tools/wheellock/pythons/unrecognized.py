@@ -7,7 +7,7 @@ from wheellock.pythons.sites.model import BRANCH, LABEL, NOT_A_PYTHON, PIN, SKIP
 from wheellock.pythons.sites.naming import NEGATIVE, OR_LATER, Subject
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.syntax.file_kinds import SOURCE
-from wheellock.pythons.syntax.tree import Kind
+from wheellock.pythons.syntax.tree import Kind, innermost_record
 
 LIST = Site("list", Role.CHOICE)
 SETTING = Site("pin", Role.CHOICE)
@@ -32,9 +32,20 @@ _CONSTANT_REACH = 200
 def scan(place: Place) -> Site:
     if place.source.kind is SOURCE:
         return _in_source_code(place)
+    if not place.is_python and _labels_its_record(place):
+        return LABEL
     if not place.is_python:
         return UNSURE if place.source.kind.name != "prose" and place.evidence.leaves_doubt else NOT_A_PYTHON
     return _as_exception(place) or _as_bound(place) or _as_choice(place)
+
+
+def _labels_its_record(place: Place) -> bool:
+    """As `name: mypy 3.9` does in a hook that has --python-version=3.9."""
+    record = innermost_record(place.nodes)
+    if place.source.kind.name != "yaml" or not record or not LABEL_KEY.fullmatch(place.key):
+        return False
+    alike = place.source.index.within(record, place.mention.python)
+    return any(Place(place.source, mention).is_python for mention in alike)
 
 
 def _in_source_code(place: Place) -> Site:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from wheellock.core.python import Python
-from wheellock.pythons.edit.followers import scope
+from wheellock.pythons.edit.followers import exclusion, scope
 from wheellock.pythons.edit.positions import read_by_position
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.selectors import covers_whole_python, remove_selectors
@@ -114,6 +114,10 @@ class Addition:
         return other.free_threaded == self.python.free_threaded, other
 
     def _series_to_extend(self, revision: Revision, use: Use, first_threaded: bool) -> Series | None:
+        is_twin_of_first = first_threaded and self.python.free_threaded and use.python.version == self.python.version
+        if is_twin_of_first and (trail := exclusion(use)) and trail[-2].kind is Kind.LIST:
+            # What cannot run on 3.14 cannot run on 3.14t either.
+            return Series(trail[-2], {use.python: trail[-1]})
         if use.site.role not in _LISTS:
             return use.series if self._is_run_of_exceptions(use) else None
         if self._is_only_free_threaded(use) and (series := _plain_item(use)):
@@ -171,7 +175,9 @@ class Addition:
                 found = parent.kind is Kind.LIST or revision.document.kind.name == "ini"
             else:
                 rest = (revision.document.text[one.start : one.end] for one in parent.children if one is not item)
-                is_plain = parent.kind is Kind.LIST and (alone or len(parent.children) > 1)
+                # maturin needs one CPython for an abi3 wheel, and a second would build the same file again.
+                builds_wheel = "maturin" in revision.document.text[scope(use).start : scope(use).end]
+                is_plain = parent.kind is Kind.LIST and (alone or (len(parent.children) > 1 and not builds_wheel))
                 found = is_plain and all(map(_OTHER_INTERPRETER.search, rest))
             if found:
                 return Series(parent, {use.python: item})

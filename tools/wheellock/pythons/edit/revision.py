@@ -89,7 +89,9 @@ class Revision:
             self._respell(one, python, use.site.threading, self._suffix(one, series, python)) for one in mentions
         )
         edits = [edit for edit in respelt if edit]
-        if len(edits) < len(mentions) or any(one.is_later_release for one in mentions):
+        # In [3.12, 3.13.5] the patch release is a workaround, which the next Python can do without.
+        is_bare = len(mentions) == 1 and not self._has_patches(series, model) and len(series.members) > 1
+        if len(edits) < len(mentions) or (any(one.is_later_release for one in mentions) and not is_bare):
             self.say(use, LOOK, f"{use.site.name}: the entry for {python} cannot be derived from that for {model}")
             return
         for anchor in series.anchors(model, text):
@@ -104,12 +106,15 @@ class Revision:
 
     def _suffix(self, mention: Mention, series: Series, python: Python) -> str:
         """What follows the version in a copy: the .0 or the -dev that all its siblings have."""
-        others = (one for one in self.document.source.index.within(series.parent) if one.python != mention.python)
         # A lone 3.10.0 is only there to keep YAML from reading 3.1.
-        if mention.first_release and (len(series.members) == 1 or any(one.patch for one in others)):
+        if mention.first_release and (len(series.members) == 1 or self._has_patches(series, mention.python)):
             return mention.first_release
         # A list of nightly builds gets another. Elsewhere a preview was a stop on the way to the release.
         return "-dev" if self.is_all_previews(series) and not python.free_threaded else ""
+
+    def _has_patches(self, series: Series, besides: Python) -> bool:
+        """Whether the list gives a patch level for any other Python."""
+        return any(one.patch for one in self.document.source.index.within(series.parent) if one.python != besides)
 
     def is_all_previews(self, series: Series) -> bool:
         within = self.document.source.index.within

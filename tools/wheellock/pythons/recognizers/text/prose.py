@@ -35,13 +35,15 @@ _PAST = r"""(?x) \b (?: since | as\ of | new\ in | added | dropped | drops? | re
 _OF_ONE_RELEASE = r"(?<!python )\b(version |release |v)[`*]*(?!3\.)\d+\.[\dx]+([^.;]|\.[\dx])*$"
 # Tornado 6.2 requires Python
 _PRODUCT_NEEDS = r"^[^.]*[a-z] (?!3\.)\d+\.\d+(\.\d+)? (requires|supports|needs) c?python $"
+# Python 3.9+ for lxml 6.0
+_FOR_RELEASE = r"^[^.,;]{0,12} for (?!c?python)[\w-]+ v?\d+\.\d"
 _DENIAL = r"\b(not (yet )?(support|work|available|tested)|unsupported|except|broken)"
 _CONDITIONAL = r"\b(if|when|unless|only)\b|(^|[.(] ?)(on|in|with|for|under) c?python[\s\d.-]*$"
 _FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|in|with|for|under|using) \ c?python\s*$
     | \( (?:on|for) \ c?python \ (?:3\.\d+,?\ (?:and\ )?)+ $   # A later item of such a list.
     | for\ python\ versions (?!\ >=)"""
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
-_TO = r"[`*]*(\s?[-–‒]\s?|\.\.| ?-- ?|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
+_TO = r"[`*]*( ?[-–‒]\s?|\.\.| ?-- ?|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
 _NEEDS = r"(requires?|supports?|needs?|targets?|supported versions|(works|runs) (on|with))"
 _REQUIRES = r"\b(requires?|needs?) ([^.]{0,30} and )?[`*]*c?python [`*]*$"
 _TESTED = (
@@ -71,7 +73,7 @@ class Prose(Recognizer):
         is_supported = place.follows(r"\bsupported (only )?(on|by) c?python $") and place.precedes(OR_LATER)
         if (place.in_line(_PAST) and not is_supported) or self._is_in_changelog(place):
             return HISTORY
-        if place.follows(_OF_ONE_RELEASE) or searcher(_PRODUCT_NEEDS)(place.before):
+        if place.follows(_OF_ONE_RELEASE) or place.follows(_PRODUCT_NEEDS) or place.precedes(_FOR_RELEASE):
             return RELEASE
         if (end := self._end_of_range(place)) and not place.follows(_CONDITIONAL):
             return end
