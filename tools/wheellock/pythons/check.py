@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from wheellock.core.findings import Finding, Severity, error, minor_note, warning
 from wheellock.core.python import Python
@@ -27,8 +28,7 @@ _DECLARES = ("requires-python", "requires_python", "python_requires", "python-re
 _SIDE_PROJECT = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|benchmarks?|tests?)/")
 
 
-@dataclass(frozen=True)
-class _Row:
+class _Row(Struct, frozen=True):
     """One list, pin or bound. ``elsewhere`` is what the rest of its file names. A ``loose`` one cannot fail."""
 
     site: Site

@@ -1,7 +1,8 @@
 """Edits one file, again and again, until what the edit means is sound."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from wheellock.core.findings import Finding
 from wheellock.pythons.edit.adding import Addition
@@ -26,8 +27,7 @@ from wheellock.pythons.syntax.tree import FormatError
 _ATTEMPTS = 5
 
 
-@dataclass(frozen=True)
-class EditedFile:
+class EditedFile(Struct, frozen=True):
     """A file before and after, with what was said of it. ``after`` is ``before`` if nothing changed."""
 
     before: Document

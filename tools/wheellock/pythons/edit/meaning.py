@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+
+from msgspec import Struct
 
 from wheellock.core.python import Python
 from wheellock.pythons.edit.adding import Addition
@@ -31,8 +32,7 @@ class Remedy(Enum):
     HOLD = auto()
 
 
-@dataclass(frozen=True)
-class Harm:
+class Harm(Struct, frozen=True):
     """Something that an edit would do to a group of jobs. Without a ``record`` the whole group is at fault."""
 
     reason: str
@@ -40,8 +40,7 @@ class Harm:
     remedy: Remedy = Remedy.HOLD
 
 
-@dataclass(frozen=True)
-class JobChange:
+class JobChange(Struct, frozen=True, dict=True):
     """One group of jobs, before and after an edit."""
 
     before: JobGroup

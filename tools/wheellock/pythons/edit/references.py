@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from wheellock.pythons.edit.adding import Addition
 from wheellock.pythons.edit.attempts import EditedFile
@@ -19,8 +20,7 @@ from wheellock.pythons.syntax.tree import Node, fields
 _NO_REFERENCES = (Role.KEEP, Role.GATE, Role.FLOOR, Role.CEILING, Role.SPECIFIER)
 
 
-@dataclass(frozen=True)
-class Breach:
+class Breach(Struct, frozen=True):
     """A part of a file that must stay as it was. Without a ``node`` it is the file, which must not be deleted."""
 
     file: str

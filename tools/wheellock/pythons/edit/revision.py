@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+
+from msgspec import Struct
 
 from wheellock.core.findings import Finding
 from wheellock.core.python import Python
@@ -28,13 +29,12 @@ from wheellock.pythons.syntax.lines import split_lines
 from wheellock.pythons.syntax.tree import FormatError, Kind, Node
 
 
-@dataclass
-class Corrections:
+class Corrections(Struct):
     """What earlier attempts at a file showed: items to move or to remove after all, and nodes to leave, with why."""
 
-    move: set[Node] = field(default_factory=set)
-    remove: set[Node] = field(default_factory=set)
-    hold: dict[Node, str] = field(default_factory=dict)
+    move: set[Node] = set()
+    remove: set[Node] = set()
+    hold: dict[Node, str] = {}
 
 
 class Revision:

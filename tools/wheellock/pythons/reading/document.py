@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from wheellock.core.python import Python
 from wheellock.core.text import TextFile
@@ -20,8 +22,7 @@ from wheellock.pythons.syntax.tree import Node
 from wheellock.pythons.unrecognized import scan
 
 
-@dataclass(frozen=True)
-class Knowledge:
+class Knowledge(Struct, frozen=True):
     """What a file is read with: the recognizers, and what the rest of the project says."""
 
     recognizers: Sequence[type[Recognizer]]

@@ -5,10 +5,11 @@ import os
 import re
 import stat
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
 from pathlib import Path
+
+from msgspec import Struct
 
 from wheellock.core.config import Config
 from wheellock.core.errors import InputError
@@ -32,14 +33,13 @@ _SNIFFED = 8000
 _ROLES = {"list": Role.LIST, "pin": Role.CHOICE, "floor": Role.FLOOR}
 _UNDECLARED_CODE = Site("source code", Role.LOOK)
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-# Git cannot search UTF-16, which its zero bytes give away.
-_ZERO_BYTE = r"\x00"
+# UTF-16, which git cannot search; and a shell script without a suffix, which is edited after all.
+_UNSEARCHABLE = (r"^(?:\xff\xfe|\xfe\xff|#!.{0,40}sh\b)",)
 # So few are read sooner than git starts.
 _FEW_FILES = 200
 
 
-@dataclass(frozen=True)
-class SharedName:
+class SharedName(Struct, frozen=True):
     """A name that one file defines and others may use. Such a file says ``command`` somewhere."""
 
     name: str
@@ -85,10 +85,10 @@ class Repository:
         return [name for name in candidates if kind_by_name(name).parse or self._is_claimed(name)]
 
     def search(self, pythons: Sequence[Python]) -> Sequence[str]:
-        """The files that may mention one of the Pythons. Git rules most out far faster than we can read them."""
+        """Of the files that are never edited, those that may mention one of the Pythons. Git rules most out fast."""
         if len(self.names) <= _FEW_FILES:
             return self.names
-        ruled_out = tracked_without(self.root, [*needles(pythons, self._numeric_tests), _ZERO_BYTE])
+        ruled_out = tracked_without(self.root, [*needles(pythons, self._numeric_tests, plain=True), *_UNSEARCHABLE])
         return list(filterfalse(ruled_out.__contains__, self.names))
 
     def documents(self, names: Iterable[str], pythons: Sequence[Python] = ()) -> Iterator[Document]:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from wheellock.pythons.sites.jobs import LABEL_KEY
 from wheellock.pythons.sites.naming import Subject, may_name_package, subject_of
@@ -53,8 +54,7 @@ def has_cue(text: str, kind: FileKind, mention: Mention) -> bool:
     return any(word in nearby for word in _CUES)
 
 
-@dataclass
-class Evidence:
+class Evidence(Struct, dict=True):
     """What speaks for one mention being a Python's."""
 
     source: Source

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import product
 
+from msgspec import Struct
+
 from wheellock.core.python import Python
 from wheellock.pythons.sites.spellings import find_mentions
 from wheellock.pythons.syntax.tree import FormatError, Node
@@ -53,8 +55,7 @@ class Job:
         return frozenset(trait for key, value in self.settings for trait in traits(key, value))
 
 
-@dataclass(frozen=True)
-class JobGroup:
+class JobGroup(Struct, frozen=True):
     """
     The jobs that some ``nodes`` of a file give. ``name`` finds the same group after an edit.
 

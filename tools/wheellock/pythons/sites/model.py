@@ -1,7 +1,8 @@
 """The types of site: what a version does in the place where it stands."""
 
-from dataclasses import dataclass
 from enum import IntEnum, auto
+
+from msgspec import Struct
 
 
 class Role(IntEnum):
@@ -24,8 +25,7 @@ class Role(IntEnum):
     LIST = auto()  # Names every Python.
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(Struct, frozen=True):
     """A type of place that names a Python. ``name`` starts each finding about it."""
 
     name: str

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+
+from msgspec import Struct
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.evidence import REACH, Evidence
@@ -100,8 +101,7 @@ class Place:
         return f"{lead}{digits}{rest}"
 
 
-@dataclass(eq=False, frozen=True)
-class Use:
+class Use(Struct, eq=False, frozen=True):
     """A mention with its site. ``item`` is the node of its trail that is a member of ``series``."""
 
     place: Place

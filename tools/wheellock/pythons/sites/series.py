@@ -4,7 +4,8 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.spellings import Mention, find_mentions, masked
@@ -21,16 +22,15 @@ _WORD = re.compile(r"[\w.\0-]+")
 _MOST_TRIED = 20
 
 
-@dataclass(eq=False)
-class Series:
+class Series(Struct, eq=False):
     """
     One item for each of several Pythons, all children of ``parent``. In a ``keyed`` series each is named after its own.
     ``irregular`` members have details of their own, such as a side job, and make a poor model for a new one.
     """
 
     parent: Node
-    members: dict[Python, Node] = field(default_factory=dict)
-    irregular: set[Python] = field(default_factory=set)
+    members: dict[Python, Node] = {}
+    irregular: set[Python] = set()
     keyed: bool = False
 
     @property

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cache, cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.spellings import Mention
@@ -19,8 +21,7 @@ _LONGEST = 300
 _LINES = [Python(3, minor) for minor in range(40)]
 
 
-@dataclass(frozen=True)
-class _Clause:
+class _Clause(Struct, frozen=True):
     """One comparison. ``gap`` is what parts it from the one before."""
 
     gap: str
@@ -54,8 +55,7 @@ class _Clause:
         return replace(self, major="3", minor=str(minor), tail=kept if tail is None else tail)
 
 
-@dataclass(frozen=True)
-class Specifier:
+class Specifier(Struct, frozen=True, dict=True):
     """The clauses at one span of a file."""
 
     start: int

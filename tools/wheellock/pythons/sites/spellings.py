@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from wheellock.core.python import Python
 
@@ -43,8 +44,7 @@ _REST_OF_HASH = re.compile(r"[0-9a-f]{5,}(?![a-z])")
 _COMPACT_MINORS = range(6, 30)
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
+class Mention(Struct, frozen=True):
     """
     The digits of a version in a text, and their suffixes.
 
@@ -93,7 +93,7 @@ def find_mentions(text: str) -> list[Mention]:
 
 def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
     """Those of some release lines, or of any, at far less cost than finding all: no braces, and no bare 312."""
-    for hit in re.finditer(rf"{_THREE}(?:[._]|, ?|(?<=[ypnYPN]3)){_minors(pythons)}", text):
+    for hit in re.finditer(_plain_needle(pythons), text):
         if (match := _VERSION.match(text, hit.start())) and (mention := _plain(text, match)):
             yield mention
 
@@ -111,10 +111,18 @@ def numeric_tests(text: str) -> Iterator[Mention]:
         )
 
 
-def needles(pythons: Iterable[Python], numeric: bool) -> list[str]:
-    """Quick patterns, of which any text that mentions one of the Pythons holds one. Each starts with a literal."""
-    spelt = rf"{_THREE}(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?(?:[{{$]|\[\d))"
-    return [spelt, "PY_(?:VERSION_HEX|MINOR_VERSION)", "version_info"] if numeric else [spelt]
+def needles(pythons: Iterable[Python], numeric: bool, plain: bool = False) -> list[str]:
+    """
+    Quick patterns, of which any text that mentions one of the Pythons holds one. Each starts with a literal.
+
+    With ``plain``, only for the mentions that ``search_mentions`` finds.
+    """
+    spelt = _plain_needle(pythons) if plain else rf"{_THREE}(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?(?:[{{$]|\[\d))"
+    return [spelt, "PY_(?:VERSION_HEX|MINOR_VERSION)", r"version_info(?:\.minor|\[1\])"] if numeric else [spelt]
+
+
+def _plain_needle(pythons: Iterable[Python]) -> str:
+    return rf"{_THREE}(?:[._]|, ?|(?<=[ypnYPN]3)){_minors(pythons)}"
 
 
 def _minors(pythons: Iterable[Python]) -> str:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from wheellock.pythons.syntax.lines import parse_ini, parse_prose, parse_script
 from wheellock.pythons.syntax.python import parse_python, parse_python_template
@@ -12,8 +13,7 @@ from wheellock.pythons.syntax.tree import Node
 from wheellock.pythons.syntax.yaml import parse_yaml
 
 
-@dataclass(frozen=True)
-class FileKind:
+class FileKind(Struct, frozen=True):
     """A sort of file. ``path`` is sought in the path with a slash before it. With no ``parse`` it is only reported."""
 
     name: str

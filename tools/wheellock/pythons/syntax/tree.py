@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from enum import Enum, auto
+
+from msgspec import Struct
 
 DEEPEST = 100
 
@@ -22,8 +23,7 @@ class Kind(Enum):
 _LEAVES = (Kind.TEXT, Kind.NUMBER)
 
 
-@dataclass(eq=False, slots=True)
-class Node:
+class Node(Struct, eq=False):
     """
     A span of the text. Between its children lie only punctuation and comments. ``name`` is a key or a callee.
 
@@ -33,7 +33,7 @@ class Node:
     kind: Kind
     start: int
     end: int
-    children: list["Node"] = field(default_factory=list)
+    children: list["Node"] = []
     name: str = ""
     separator: str = ", "
     is_tuple: bool = False
