@@ -235,3 +235,10 @@ def test_a_universal_lock_for_other_systems_than_this_one_is_sound(repo, index, 
     repo.run("lock --check")
     repo.write({"requirements.in": "terminal\nleaf\n"})
     repo.run("lock --check", status=1)
+
+
+def test_a_header_with_no_last_newline_keeps_its_command(repo):
+    repo.write({"requirements.in": "terminal\n", "requirements.txt": uv(f"{UV} --universal -p 3.11", "").rstrip()})
+    repo.run("lock")
+    assert "colours==1.1 ; sys_platform == 'win32'" in repo.pins()
+    repo.run("lock --check")

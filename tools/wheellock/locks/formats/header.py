@@ -64,6 +64,8 @@ class Header(msgspec.Struct, frozen=True):
 
 def read_header(text: str) -> Header:
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if text.startswith("#", text.rfind("\n") + 1):
+        text += "\n"  # The last line may be the header's own, in a lock with no pins.
     preamble, comment = _start(_PREAMBLE, text), _start(_FIRST_COMMENT, text)
     if not (generator := _GENERATOR.search(preamble)):
         noted = _OPTIONS_LINE.match(text)
