@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 
 from wheellock.core.python import Python
+from wheellock.core.requirements import parse_requirement
 from wheellock.core.secrets import redact, remember_secret
 from wheellock.core.sizes import Size
 
@@ -57,3 +58,9 @@ def test_credentials_in_urls_are_masked(text, expected):
 def test_a_remembered_secret_is_masked_in_either_spelling():
     remember_secret("open sesame")
     assert redact("open sesame, /open%20sesame/") == "****, /****/"
+
+
+def test_a_backslash_is_refused_in_a_marker_but_not_in_an_address():
+    assert parse_requirement(r"name @ file:dist\name.whl ; os_name == 'nt'").marker
+    with pytest.raises(ValueError, match="backslash"):
+        parse_requirement(r"name ; platform_release >= '2\0.1'")

@@ -18,11 +18,15 @@ def parse_requirement(text: str) -> Requirement:
     if len(text) > LONGEST_REQUIREMENT:
         raise ValueError(f"it is longer than the limit of {LONGEST_REQUIREMENT} characters")
     try:
-        return Requirement(text)
+        requirement = Requirement(text)
     except InvalidRequirement as problem:
         raise ValueError(str(problem).partition("\n")[0]) from None
     except RecursionError:
         raise ValueError("its marker is nested too deeply") from None
+    # packaging reads one as an escape, and may then write a marker that it cannot read back.
+    if requirement.marker and "\\" in text.rpartition(";")[2]:
+        raise ValueError("its marker holds a backslash")
+    return requirement
 
 
 @lru_cache(maxsize=1 << 16)
