@@ -305,7 +305,10 @@ def test_a_new_index_line_leaves_a_command_that_ends_in_an_old_one_alone(repo, i
     assert repo.read() == lock.replace("\n\nleaf", "\n--only-binary leaf\n\ncipher==1.1\nleaf")
 
 
-def test_a_lock_with_markers_behind_a_script_is_not_universal_if_it_lacks_other_systems(repo):
+@pytest.mark.parametrize("likeliest", [None, "windows-amd64", "macos-arm64"])
+def test_a_lock_with_markers_behind_a_script_is_not_universal_if_it_lacks_other_systems(repo, likeliest):
+    if likeliest:
+        repo.write({"wheellock.toml": f'platforms = ["{likeliest}"]\n'})
     lock = uv("", "bus==1.0 ; sys_platform == 'linux'\nterminal==1.0\n").replace("uv \n", "nox -s deps\n")
     repo.write({"requirements.in": "terminal\n", "requirements.txt": lock})
     for each in "lock --check", "lock --check --offline", "init", "lock -P terminal":

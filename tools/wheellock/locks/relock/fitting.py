@@ -17,6 +17,7 @@ from wheellock.core.target import Target
 from wheellock.index.client import IndexClient
 from wheellock.index.files import File, allows, best_file
 from wheellock.index.metadata import Metadata
+from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock, Pin
 from wheellock.locks.relock.job import LockJob
 from wheellock.system.parallel import map_parallel
@@ -92,9 +93,8 @@ class Fitting:
                     pending += [each for each in needs if holds(each.marker, markers, extra)]
         return Fit(len(wrong), len(installed.keys() - {name for name, _ in reached}))
 
-    def lacks_other_systems(self) -> bool:
+    def lacks_other_systems(self, here: Target) -> bool:
         """Whether a pinned package needs, on another system alone, one that the lock lacks. No universal lock does."""
-        here = self._job.file.target
         present = self._lock.names | self._job.style.omitted
         for there in (Target(here.python, platform) for platform in COMMON_PLATFORMS):
             pins = self._lock.pins_for(there)
@@ -150,9 +150,17 @@ def fitted(job: LockJob, index: IndexClient) -> LockJob:
     file = job.file
     if file.candidates:
         file = replace(file, targets=(fitting.best(),))
-    if job.is_universal_by_guess and fitting.lacks_other_systems():
-        file = replace(file, family=replace(file.family, universal=False))
+    if job.is_universal_by_guess and fitting.lacks_other_systems(only := _only_target(file)):
+        file = replace(file, targets=(only,), family=replace(file.family, universal=False))
     return job if file == job.file else job.for_file(file)
+
+
+def _only_target(file: LockFile) -> Target:
+    """Of a lock that may only look universal. All its markers hold on Linux, whichever system this machine has."""
+    is_stated = file.family.platforms or file.provenance.platforms
+    if is_stated or file.target.platform.system == "linux":
+        return file.target
+    return Target(file.target.python, COMMON_PLATFORMS[0])
 
 
 def _is_allowed(pin: Pin, requirement: Requirement) -> bool:
