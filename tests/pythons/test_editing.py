@@ -6,7 +6,7 @@ import pytest
 from tests.pythons.trees import edit, read, settings, write
 from tests.support.bazel_repo import LAYOUTS
 from tests.support.programs import needs
-from wheellock.pythons.reading.repository import LARGEST_FILE
+from wheellock.pythons.reading.repository import LARGEST_FILE, MOST_MENTIONS
 
 PROJECT = settings("3.11", "3.12")
 MATRIX = 'matrix:\n  python: ["3.11", "3.12"]\n'
@@ -129,6 +129,7 @@ def test_an_edit_that_would_break_the_file_is_refused():
         ("ci.yml", MATRIX + "deep: " + "[" * 200 + "]" * 200, "nested more than"),
         ("ci.yml", MATRIX.encode() + b"# caf\xe9", "encoding"),
         ("ci.yml", MATRIX + "#" * LARGEST_FILE, "over the limit"),
+        ("a.sh", "python3.12 -V\n" * (MOST_MENTIONS + 1), "more than 1,000 times"),
         ("tox.ini", "[tox]\renvlist = py311, py312\r", "CR alone"),
         ("tox.toml", 'python = "3.12" oops', "not valid TOML"),
         ("tox.toml", 'python = "3.12"\ndeep = ' + "[" * 100_000, "nested more than"),

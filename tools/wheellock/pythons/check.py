@@ -19,6 +19,7 @@ from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.specifiers import Specifier
 from wheellock.pythons.state import ProjectState
 from wheellock.pythons.syntax.file_kinds import PROSE, kind_by_name
+from wheellock.pythons.syntax.tree import line_end, line_start
 
 _FILES = Site("a file for each Python", Role.CHOICE, binding=True)
 _LISTS = (Role.LIST, Role.CHOICE, Role.SUBSET)
@@ -111,7 +112,8 @@ class ClosingCheck:
             return not (is_pin and named <= self._versions)
         # YAML holds no list that must be whole. One fails for a dropped Python, or for stopping short in all its file.
         names_dropped = any(version < max(self._versions) for version in named - self._versions)
-        may_stop_short = len(named) > 1 and min(self._versions) in named and not named >= self._versions
+        on_python_lines = {one.python.version for one in mentions if "py" in _line_of(lowered, one.start)}
+        may_stop_short = len(named) > 1 and min(self._versions) in named and not on_python_lines >= self._versions
         return names_dropped or may_stop_short
 
     def read(self, document: Document) -> None:
@@ -121,6 +123,10 @@ class ClosingCheck:
         rows = [row for rows in self._rows.values() for row in rows]
         findings = (finding for _, findings in _judged(rows, self._pythons, self._shipped) for finding in findings)
         return [finding for finding in findings if finding.severity is Severity.ERROR]
+
+
+def _line_of(text: str, position: int) -> str:
+    return text[line_start(text, position) : line_end(text, position)]
 
 
 def is_checked_strictly(name: str) -> bool:

@@ -14,13 +14,14 @@ from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
 from wheellock.pythons.check import ClosingCheck, is_checked_strictly
-from wheellock.pythons.edit.adding import Addition
-from wheellock.pythons.edit.attempts import EditedFile, edit_file
-from wheellock.pythons.edit.dropping import Removal
+from wheellock.pythons.edit.attempts import edit_file
+from wheellock.pythons.edit.checks.edited import EditedFile
+from wheellock.pythons.edit.checks.overrides import removes_variable, uncovered_settings
+from wheellock.pythons.edit.checks.references import breaches, is_linked, names_of_files
 from wheellock.pythons.edit.files import copy_files, delete_files
-from wheellock.pythons.edit.overrides import removes_variable, uncovered_settings
-from wheellock.pythons.edit.references import breaches, is_linked, names_of_files
 from wheellock.pythons.edit.revision import Corrections
+from wheellock.pythons.edit.rules.adding import Addition
+from wheellock.pythons.edit.rules.dropping import Removal
 from wheellock.pythons.edit.summary import add_job_summary
 from wheellock.pythons.edit.verdicts import LEFT, LOOK, verdict
 from wheellock.pythons.reading.document import Document

@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
-
 from wheellock.core.findings import Finding
-from wheellock.pythons.edit.adding import Addition
-from wheellock.pythons.edit.dropping import Removal
-from wheellock.pythons.edit.meaning import (
+from wheellock.pythons.edit.checks.edited import EditedFile
+from wheellock.pythons.edit.checks.meaning import (
     Harm,
     JobChange,
     Remedy,
@@ -18,6 +15,8 @@ from wheellock.pythons.edit.meaning import (
     shortfall,
 )
 from wheellock.pythons.edit.revision import Corrections, Revision
+from wheellock.pythons.edit.rules.adding import Addition
+from wheellock.pythons.edit.rules.dropping import Removal
 from wheellock.pythons.edit.verdicts import LOOK, verdict
 from wheellock.pythons.reading.document import Document
 from wheellock.pythons.sites.jobs import JobGroup
@@ -25,15 +24,6 @@ from wheellock.pythons.syntax.tree import FormatError
 
 # Enough to try the other treatment of a record, then to leave the record, and then its whole group.
 _ATTEMPTS = 5
-
-
-class EditedFile(Struct, frozen=True):
-    """A file before and after, with what was said of it. ``after`` is ``before`` if nothing changed."""
-
-    before: Document
-    after: Document
-    findings: Sequence[Finding]
-    jobs: Sequence[JobChange] = ()
 
 
 def edit_file(document: Document, change: Addition | Removal, corrections: Corrections) -> EditedFile:

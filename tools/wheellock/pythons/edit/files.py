@@ -8,7 +8,7 @@ from pathlib import Path
 from wheellock.core.findings import Finding
 from wheellock.core.plan import Change, Plan
 from wheellock.core.python import Python
-from wheellock.pythons.edit.adding import Addition
+from wheellock.pythons.edit.rules.adding import Addition
 from wheellock.pythons.edit.splicing import Edit, apply_edits
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK, verdict
 from wheellock.pythons.reading.document import Document

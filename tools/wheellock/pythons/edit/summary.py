@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from wheellock.core.python import Python
 from wheellock.core.report import Report, Table
 from wheellock.core.wording import count, listing, shown
-from wheellock.pythons.edit.attempts import EditedFile
+from wheellock.pythons.edit.checks.edited import EditedFile
 from wheellock.pythons.sites.jobs import Job, JobGroup
 
 _MOST_ROWS = 12

@@ -64,9 +64,14 @@ class Document:
     def uses(self, *pythons: Python, cpython: bool = True) -> Iterator[Use]:
         """Those of these release lines, or of any. Without ``cpython``, those of PyPy and other interpreters."""
         for mention in (one for one in self.candidates(*pythons) if one.cpython == cpython):
-            use = self._uses.get(mention) or self._uses.setdefault(mention, self._use(mention))
+            use = self.use(mention)
             if use.site is not NOT_A_PYTHON or (mention.joint == "." and self.kind is not SOURCE):
                 yield use
+
+    def use(self, mention: Mention) -> Use:
+        if mention not in self._uses:
+            self._uses[mention] = self._classified(mention)
+        return self._uses[mention]
 
     def jobs(self, pythons: Sequence[Python]) -> list[JobGroup]:
         key = tuple(pythons)
@@ -96,7 +101,7 @@ class Document:
         versions = {python.version for python in pythons}
         return [one for one in found if not versions or one.python.version in versions]
 
-    def _use(self, mention: Mention) -> Use:
+    def _classified(self, mention: Mention) -> Use:
         place = Place(self.source, mention)
         if self.kind.parse and not place.nodes[-1].is_leaf:
             return Use(place, COMMENT if place.is_python else NOT_A_PYTHON)

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import stat
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import filterfalse
@@ -28,6 +29,7 @@ from wheellock.pythons.syntax.tree import FormatError
 from wheellock.system.git import list_files, matcher, tracked_without
 
 LARGEST_FILE = 4 << 20
+MOST_MENTIONS = 1000
 # A file with a zero byte this near its start is binary, by the same rule as git has.
 _SNIFFED = 8000
 _ROLES = {"list": Role.LIST, "pin": Role.CHOICE, "floor": Role.FLOOR}
@@ -158,6 +160,7 @@ class Repository:
 
     def parses(self, document: Document) -> bool:
         try:
+            _check_mentions(document)
             return bool(document.source.root)
         except FormatError as problem:
             self.report(document.name, str(problem), problem.line)
@@ -205,6 +208,15 @@ class Repository:
     def _is_reference(self, place: Place) -> bool:
         word = place.word()
         return any(one.name == word and one.command in place.source.lowered for one in self.shared_names)
+
+
+def _check_mentions(document: Document) -> None:
+    """A file with so many is a table of data, and comparing them with each other would take minutes."""
+    if document.kind.parse and document.text.count("3") > MOST_MENTIONS:
+        counts = Counter(mention.python for mention in document.candidates() if mention.named or mention.joint)
+        for python, number in counts.most_common(1):
+            if number > MOST_MENTIONS:
+                raise FormatError(f"it names {python} more than {MOST_MENTIONS:,} times")
 
 
 def _is_binary(data: bytes) -> bool:

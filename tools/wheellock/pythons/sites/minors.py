@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.spellings import Mention
@@ -26,19 +27,18 @@ _LOOP = r"""(?x) \bfor\ {name}\ in\ (
     | \d+ (?:\ \d+)+ (?=\ *(?:;|\r?\n))              # A shell.
 )"""
 _MINORS = range(6, 30)
+_MOST_USES = 50
 
 
 def bare_minors(text: str) -> Iterator[Mention]:
-    patterns = set()
-    for use in _USE.finditer(text):
-        if _LEAD.search(text, max(use.start() - _LEAD_REACH, 0), use.start()):
-            pattern = _AXIS.format(name=re.escape(use["axis"])) if use["axis"] else _LOOP.format(name=use["variable"])
-            patterns.add((pattern, use.start() if use["variable"] else None))
-    for pattern, position in patterns:
-        found = list(re.finditer(pattern, text))
-        # Another loop may give the same name to something else, so only the nearest counts.
-        if position is not None and found:
-            found = [_loop_of(position, found, text)]
+    uses = (use for use in _USE.finditer(text) if _LEAD.search(text, max(use.start() - _LEAD_REACH, 0), use.start()))
+    for use in islice(uses, _MOST_USES):
+        if use["axis"]:
+            found = list(re.finditer(_AXIS.format(name=re.escape(use["axis"])), text))
+        else:
+            loops = list(re.finditer(_LOOP.format(name=use["variable"]), text))
+            # Another loop may give the same name to something else, so only the nearest counts.
+            found = [_loop_of(use.start(), loops, text)] if loops else []
         for values in found:
             yield from _mentions(text, values)
 

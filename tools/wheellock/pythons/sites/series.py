@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import count
 
 from msgspec import Struct
 
@@ -58,7 +59,7 @@ class Series(Struct, eq=False):
     @property
     def longest_run(self) -> int:
         minors = {python.minor for python in self.members}
-        return max(next(n for n in range(100) if minor + n not in minors) for minor in minors)
+        return max(next(length for length in count() if start + length not in minors) for start in minors)
 
 
 class SeriesIndex:

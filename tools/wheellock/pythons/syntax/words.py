@@ -34,10 +34,15 @@ _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
 
 def split_words(text: str, start: int, end: int, is_item: Callable[[Node], bool]) -> Node:
     """Words are in one list if a comma parts them, or if any separator does and both are items."""
-    if badge := _BADGE.search(text, start, end):
+    parts, position = [], start
+    for badge in _BADGE.finditer(text, start, end):
         versions = [Node(Kind.FIXED, *version.span()) for version in _IN_BADGE.finditer(text, *badge.span())]
-        around = split_words(text, start, badge.start(), is_item), split_words(text, badge.end(), end, is_item)
-        return Node(Kind.FIXED, start, end, [*around[0].children, spanning(Kind.LIST, versions), *around[1].children])
+        parts += [*_chains(text, position, badge.start(), is_item), spanning(Kind.LIST, versions)]
+        position = badge.end()
+    return Node(Kind.FIXED, start, end, [*parts, *_chains(text, position, end, is_item)])
+
+
+def _chains(text: str, start: int, end: int, is_item: Callable[[Node], bool]) -> list[Node]:
     chains: list[list[Node]] = []
     for match in _WORD.finditer(text, start, end):
         inner = [split_words(text, *braces.span(1), is_item) for braces in _BRACES.finditer(text, *match.span())]
@@ -47,7 +52,7 @@ def split_words(text: str, start: int, end: int, is_item: Callable[[Node], bool]
             chains[-1].append(word)
         else:
             chains.append([word])
-    return Node(Kind.FIXED, start, end, [_chain(text, words, start) for words in chains])
+    return [_chain(text, words, start) for words in chains]
 
 
 def expand_braces(word: str) -> list[str]:

@@ -41,7 +41,7 @@ class Docker(Recognizer):
         instruction = _INSTRUCTION.match(place.keys[0] if place.keys else place.line)
         if not instruction or not place.is_python:
             return None
-        if self._copies_into_fixed_python(place.mention.python):
+        if any(f"python{place.mention.python.dotted}/" in body for body in self._stages_with_fixed_python):
             return FIXED_STAGE
         if instruction[1] == "FROM":
             return IMAGE
@@ -61,17 +61,16 @@ class Docker(Recognizer):
     def _stages(self) -> list[re.Match[str]]:
         return list(_STAGE.finditer(self.source.text))
 
-    def _copies_into_fixed_python(self, python: Python) -> bool:
-        """Whether a later stage has a Python of its own, as distroless images do, and takes files for this one."""
-        own_stages = {stage["name"] for stage in self._stages}
+    @cached_property
+    def _stages_with_fixed_python(self) -> list[str]:
+        """The text of each later stage that has a Python of its own, as distroless images do."""
+        own_stages, found = {stage["name"] for stage in self._stages}, []
         for stage in self._stages[1:]:
             image = stage["image"]
-            if image in own_stages or "$" in image or any(one.named for one in find_mentions(image)):
-                continue
-            has_own_python = "python" in image or re.search(_INSTALLS_DEFAULT_PYTHON, stage["body"])
-            if has_own_python and f"python{python.dotted}/" in stage["body"]:
-                return True
-        return False
+            is_chosen_here = image in own_stages or "$" in image or any(one.named for one in find_mentions(image))
+            if not is_chosen_here and ("python" in image or re.search(_INSTALLS_DEFAULT_PYTHON, stage["body"])):
+                found.append(stage["body"])
+        return found
 
     def _is_of_base_image(self, place: Place) -> bool:
         """Whether it runs a Python that no line of the file chooses. The images for building wheels have them all."""

@@ -1,6 +1,7 @@
 """The README and other documents."""
 
 import re
+from bisect import bisect_left
 from functools import cached_property
 
 from wheellock.pythons.sites.model import Role, Site
@@ -137,8 +138,8 @@ class Prose(Recognizer):
 
     def _is_in_changelog(self, place: Place) -> bool:
         """Whether the heading above it is that of a release, or of a list of them."""
-        above = [title for start, title in self._headings if start < place.mention.start]
-        return bool(above and searcher(_HEADING_OF_HISTORY)(above[-1]))
+        above = bisect_left(self._headings, (place.mention.start, ""))
+        return bool(above and searcher(_HEADING_OF_HISTORY)(self._headings[above - 1][1]))
 
     @cached_property
     def _headings(self) -> list[tuple[int, str]]:

@@ -36,9 +36,8 @@ class Removals(Recognizer):
     cues = _VERBS
 
     def site(self, place: Place) -> Site | None:
-        command = self._command_before(place).lower()
         removes = (
-            (any(verb in command for verb in _VERBS) and searcher(_REMOVES)(command))
+            _removes(self._command_before(place))
             or place.precedes(_REMOVES_WHAT_IT_FOUND)
             or self._is_wanted_absent(place)
             or self._is_only_for_removal(place)
@@ -70,7 +69,12 @@ class Removals(Recognizer):
         commands = (command_before(self.source.text, use.start()) for use in uses)
         acts = (command for command in commands if not command.lstrip().startswith(("echo ", "if ", "[")))
         first = next(acts, "")
-        return all(map(searcher(_REMOVES), chain([first], acts)))
+        return all(map(_removes, chain([first], acts)))
+
+
+def _removes(command: str) -> bool:
+    lowered = command.lower()
+    return any(verb in lowered for verb in _VERBS) and bool(searcher(_REMOVES)(command))
 
 
 RECOGNIZER = Removals

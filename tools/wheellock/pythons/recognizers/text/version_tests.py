@@ -1,5 +1,7 @@
 """Tests of the running Python: markers, ``sys.version_info`` and ``PY_VERSION_HEX``."""
 
+import re
+
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
@@ -48,6 +50,15 @@ class VersionTests(Recognizer):
         if "version_info" not in place.before and "python" not in place.below[:200].lower():
             return False
         return place.in_line(_GIVES_UP) or bool(searcher(rf"^([ \t].*\n)*?[ \t].*{_GIVES_UP}")(place.below))
+
+
+def comparison_of(place: Place) -> str:
+    """The operator of a test, with the running Python on its left."""
+    if written := re.search(r"(version_info\s*)?([<>]=?|[=!]=)[\s\\\"'(]*$", place.before):
+        # The whole of sys.version_info is longer than (3, 10), and so never equal to it.
+        return {">": ">=", "<=": "<"}.get(written[2], written[2]) if written[1] else written[2]
+    mirrored = re.match(r"\)\s*([<>]=?|[=!]=)", place.after)
+    return mirrored[1].translate(str.maketrans("<>", "><")) if mirrored else ""
 
 
 RECOGNIZER = VersionTests

@@ -9,9 +9,9 @@ from functools import cached_property
 from msgspec import Struct
 
 from wheellock.core.python import Python
-from wheellock.pythons.edit.adding import Addition
-from wheellock.pythons.edit.dropping import Removal
 from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.edit.rules.adding import Addition
+from wheellock.pythons.edit.rules.dropping import Removal
 from wheellock.pythons.reading.document import Document
 from wheellock.pythons.sites.jobs import Job, JobGroup, Trait
 from wheellock.pythons.sites.model import Role

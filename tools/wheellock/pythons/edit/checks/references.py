@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from wheellock.pythons.edit.adding import Addition
-from wheellock.pythons.edit.attempts import EditedFile
-from wheellock.pythons.edit.dropping import Removal
+from wheellock.pythons.edit.checks.edited import EditedFile
+from wheellock.pythons.edit.rules.adding import Addition
+from wheellock.pythons.edit.rules.dropping import Removal
 from wheellock.pythons.reading.document import Document
 from wheellock.pythons.reading.repository import SharedName, shared_names_of
 from wheellock.pythons.sites.model import Role

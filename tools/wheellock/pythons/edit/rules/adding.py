@@ -4,28 +4,25 @@ import re
 from collections.abc import Sequence
 
 from wheellock.core.python import Python
-from wheellock.pythons.edit.followers import exclusion, scope
-from wheellock.pythons.edit.positions import read_by_position
 from wheellock.pythons.edit.revision import Revision
-from wheellock.pythons.edit.selectors import covers_whole_python, remove_selectors
+from wheellock.pythons.edit.rules.followers import exclusion, scope
+from wheellock.pythons.edit.rules.models import has_details, model_for, what_may_not_exist
+from wheellock.pythons.edit.rules.positions import read_by_position
+from wheellock.pythons.edit.rules.selectors import covers_whole_python, remove_selectors
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
-from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
 from wheellock.pythons.recognizers.text.shell import is_script
-from wheellock.pythons.sites.jobs import A_VERSION, RUNNER, traits
+from wheellock.pythons.sites.jobs import A_VERSION, traits
 from wheellock.pythons.sites.model import Role
-from wheellock.pythons.sites.place import Place, Use
+from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
-from wheellock.pythons.sites.spellings import find_mentions, respelt
+from wheellock.pythons.sites.spellings import find_mentions
 from wheellock.pythons.syntax.tree import Kind, Node, entries
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
-# Another version or a checksum, which nothing tells for the new Python.
-_DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
 _PREVIEW_WORDS = frozenset({"alpha", "beta", "rc", "dev", "a", "b"})
 _NEARBY = 200
-_FIRST_WITHOUT_DISTUTILS = (3, 12)
 _OTHER_INTERPRETER = re.compile(r"(pypy|graalpy)-?\d+\.")
 
 
@@ -184,49 +181,15 @@ class Addition:
         return None
 
     def _extend(self, revision: Revision, use: Use, series: Series, anchors: set[Node]) -> None:
-        model = self._model(use, series)
-        changed = _changed_values(use, series, model)
-        raises_pin = any(_DETAIL.search(old) and _DETAIL.search(new) and not RUNNER.search(new) for old, new in changed)
-        if changed and all(RUNNER.search(new) for _, new in changed):
-            # The nearest record has moved on to a newer runner or image.
-            model = use.python
-        elif raises_pin or self._is_special(revision, series, model, use.python):
+        model = model_for(use, series)
+        if not model:
             revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
             return
-        if missing := self._what_may_not_exist(use, series.members[model], model):
+        if missing := what_may_not_exist(use.place.source, series.members[model], model, self.python):
             revision.say(use, LOOK, f"{use.site.name}: {missing} may not exist for {self.python}, so add it by hand")
             return
         before = _is_descending(series, use.python.free_threaded) == self.upwards
         revision.clone(use, series, model, self.python, self._place(use, series, anchors, before), before)
-
-    def _what_may_not_exist(self, use: Use, item: Node, model: Python) -> str | None:
-        """What a copy of the item would ask for: an image on an old system, or a package for distutils."""
-        source = use.place.source
-        for place in (Place(source, mention) for mention in source.index.within(item, model)):
-            is_distutils = place.after.startswith("-distutils") and self.python.version >= _FIRST_WITHOUT_DISTUTILS
-            if is_distutils or is_image_of_old_system(place, self.python):
-                return place.word()
-        return None
-
-    def _is_special(self, revision: Revision, series: Series, model: Python, nearest: Python) -> bool:
-        """Whether a copy of the model would carry over what holds for its Python alone."""
-        if series.is_default(model, revision.document.text):
-            return True
-        if not series.keyed:
-            return model in series.irregular
-        index = revision.document.source.index
-        return any(
-            _DETAIL.search(index.masked(series.members[one], one)) for one in series.irregular & {model, nearest}
-        )
-
-    def _model(self, use: Use, series: Series) -> Python:
-        """The nearest member without a side job; where all differ, the plainer of the nearest two."""
-        if use.python not in series.irregular:
-            return use.python
-        alike = (python for python in series.members if python.free_threaded == use.python.free_threaded)
-        nearest = sorted(alike, key=lambda python: abs(python.minor - use.python.minor))
-        regular = [python for python in nearest if python not in series.irregular]
-        return regular[0] if regular else min(nearest[:2], key=lambda python: series.members[python].length)
 
     def _place(self, use: Use, series: Series, anchors: set[Node], before: bool) -> Node:
         """The sibling that the new item goes next to."""
@@ -331,22 +294,9 @@ def _plain_item(use: Use) -> Series | None:
         if parent.kind in (Kind.LIST, Kind.BLOCK) and len(parent.children) > 1:
             has_later = any(one.python.free_threaded and one.python > use.python for one in source.index.within(parent))
             is_record = bool(entries(item)) and use.place.under(r"\bmatrix\.")
-            is_plain = not _words(source, item) or (is_record and not _has_details(source, item, use.python))
+            is_plain = not _words(source, item) or (is_record and not has_details(source, item, use.python))
             return Series(parent, {use.python: item}) if is_plain and not has_later else None
     return None
-
-
-def _changed_values(use: Use, series: Series, model: Python) -> list[tuple[str, str]]:
-    """The model's value and the nearest record's, wherever they differ, if the two have the same keys."""
-    own, other = (use.place.source.settings(series.members[python]) for python in (use.python, model))
-    if own.keys() != other.keys() or "" in own:
-        return []
-    return [(other[key], value) for key, value in own.items() if value != respelt(other[key], model, use.python)]
-
-
-def _has_details(source: Source, item: Node, python: Python) -> bool:
-    """Whether it pins another version or a checksum. That of a runner, as in ubuntu-24.04, is not one."""
-    return bool(_DETAIL.search(re.sub(r"ubuntu-[\d.]+", "", source.index.masked(item, python))))
 
 
 def _is_part_of_a_longer_recipe(use: Use, series: Series, followed: set[Node]) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 
 from wheellock.core.python import Python
 from wheellock.core.wording import listing
-from wheellock.pythons.edit.followers import FOLLOWERS, Leaders, dead_alternative, exclusion, scope
-from wheellock.pythons.edit.positions import read_by_position
-from wheellock.pythons.edit.redundancy import Redundancy
 from wheellock.pythons.edit.revision import Revision
-from wheellock.pythons.edit.selectors import (
+from wheellock.pythons.edit.rules.followers import FOLLOWERS, Leaders, dead_alternative, exclusion, scope
+from wheellock.pythons.edit.rules.obstacles import PINS, Obstacles, has_pypy
+from wheellock.pythons.edit.rules.positions import read_by_position
+from wheellock.pythons.edit.rules.redundancy import Redundancy
+from wheellock.pythons.edit.rules.selectors import (
     covers_whole_python,
     drop_selectors,
     entry_of,
@@ -19,20 +20,18 @@ from wheellock.pythons.edit.selectors import (
 )
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import DEAD, EDITED, LEFT, LOOK
-from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
 from wheellock.pythons.recognizers.runners.tox import CI_MAP
 from wheellock.pythons.recognizers.text.shell import is_script
+from wheellock.pythons.recognizers.text.version_tests import comparison_of
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
 from wheellock.pythons.sites.spellings import respelt
-from wheellock.pythons.syntax.tree import Kind, Node, fields, line_end, line_start
+from wheellock.pythons.syntax.tree import Kind, Node, fields
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.SUBSET, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
-_PINS = (Role.LIST, Role.CHOICE, Role.SUBSET)
 _STAYING = (Role.LOOK, Role.SUSPECT, Role.CASE)
-_NEWEST_PYPY = Python(3, 11)
 
 
 class Removal:
@@ -41,18 +40,19 @@ class Removal:
     def __init__(self, python: Python, supported: Sequence[Python], files: Collection[str], has_floor: bool) -> None:
         """``has_floor`` means that the project has a requires-python, which cibuildwheel obeys."""
         remaining = sorted(other for other in supported if other != python)
-        self.python = python
-        self._files, self._has_floor = files, has_floor
-        versions = sorted({other.version for other in remaining} - {python.version})
-        later = [version for version in versions if version > python.version]
-        version = later[0] if later else versions[-1] if versions else (python.major, python.minor + 1)
-        self.successor = Python(*version, python.free_threaded)
+        self.python, self.successor = python, _successor(python, remaining)
         self.before, self.after = sorted({*supported, python}), remaining or [self.successor]
         self.gaining_or_losing = [python, self.successor]
-        self._can_move = not python.free_threaded or bool(later) or self.successor in remaining
+        self._has_floor = has_floor
+        has_heir = (
+            not python.free_threaded
+            or self.successor in remaining
+            or any(other.version > python.version for other in remaining)
+        )
+        self._obstacles = Obstacles(python, self.successor, files, has_heir)
         # A release line lives on while its other build, with or without the GIL, is supported.
-        self.line_ends = not any(other.version == python.version for other in remaining)
-        self.line_ends &= not python.free_threaded or python in supported
+        has_other_build = any(other.version == python.version for other in remaining)
+        self.line_ends = not has_other_build and (python in supported or not python.free_threaded)
         self.raises_floor = self.line_ends and not any(other < python for other in remaining)
         # The target of a linter often lags behind the floor by a release or two.
         self.concerns = [python, self.successor, *(Python(python.major, python.minor - lag) for lag in (1, 2))]
@@ -182,7 +182,7 @@ class Removal:
             rivals = (other for other in nodes[-2].children if other.name == name and other is not nodes[-1])
             if any(not revision.removes([nodes[-2], other]) for other in rivals):
                 revision.corrections.hold[nodes[-1]] = f"{key} runs something that {name} does not"
-        if len(nodes) < 3 or not nodes[-2].name or nodes[-2].children[0] is not nodes[-1] or use.site.role not in _PINS:
+        if len(nodes) < 3 or not nodes[-2].name or nodes[-2].children[0] is not nodes[-1] or use.site.role not in PINS:
             return
         name = respelt(nodes[-2].name, self.python, self.successor)
         rivals = (other for other in nodes[-3].children if other.name == name and other is not nodes[-2])
@@ -194,9 +194,11 @@ class Removal:
         pending = [
             use for use in filter(revision.is_open, uses) if use.site.role < Role.SKIP or not revision.hold_back(use)
         ]
-        obstacles = {use: why for use in pending if use.site.role in _PINS and (why := self._obstacle(revision, use))}
+        obstacles = {
+            use: why for use in pending if use.site.role in PINS and (why := self._obstacles.to_moving(revision, use))
+        }
         staying = {use.place.word() for use in pending if use.site.role in _STAYING and not use.series}
-        for use in (use for use in pending if use.site.role in _PINS and "_" in use.place.word()):
+        for use in (use for use in pending if use.site.role in PINS and "_" in use.place.word()):
             if use.place.word() in staying and use.mention.named:
                 obstacles[use] = f"another line, which is left alone, uses the name {use.place.word()} too"
         stuck = {scope(use) for use in pending if (use in obstacles or use.site.provides) and use.mention.cpython}
@@ -218,13 +220,13 @@ class Removal:
         role, name, line = use.site.role, use.site.name, Python(*self.successor.version)
         if role is Role.SPECIFIER:
             self._narrow(revision, use)
-        elif role is Role.FLOOR and not use.mention.cpython and not _has_pypy(use, self.successor):
+        elif role is Role.FLOOR and not use.mention.cpython and not has_pypy(use, self.successor):
             revision.say(use, LOOK, f"{name}: {use.place.word()} is too old for the project now")
         elif role is Role.FLOOR and self.raises_floor and self.successor > self.python:
             revision.move(use, line, use.mention.first_release)
         elif role is Role.CEILING and self.successor < self.python and not use.is_exclusive:
             revision.move(use, line)
-        elif role in _PINS:
+        elif role in PINS:
             revision.move(use, self.successor, use.mention.first_release)
             self._point_out_old_pins(revision, use)
         elif role in (Role.KEEP, Role.GATE, Role.FLOOR, Role.SKIP):
@@ -253,54 +255,9 @@ class Removal:
         else:
             revision.rewrite(use, Edit(old.start, old.end, str(new)), f"no longer admits {self.python.dotted}")
 
-    def _obstacle(self, revision: Revision, use: Use) -> str | None:
-        """Why a pin cannot simply name the successor."""
-        old, new = use.place.word(), use.place.word(self.successor)
-        if not self._can_move:
-            return f"no other free-threaded Python can take over from {self.python}"
-        if not use.mention.cpython and not _has_pypy(use, self.successor):
-            return f"{old} is too old for the project now, and no release for {self.successor} is known"
-        if use.mention.is_later_release:
-            return f"this names a patch release of {self.python}, so choose one of {self.successor} by hand"
-        if re.match(r"[^\s@]*@sha256:", use.place.after):
-            return f"the image for {self.python} is pinned by its digest"
-        if is_image_of_old_system(use.place, self.successor):
-            return f"this image is tied to a release of its system, which may have no Python {self.successor}"
-        if not use.mention.stem and (key := _key_of_minor(use)):
-            return f"{key} gives the minor version on its own, so move both to {self.successor}"
-        if glued := _other_spelling(use) or _unrecognized_heading(revision, use):
-            return f"{glued} may stand for {self.python} too, so move both to {self.successor}"
-        if self._would_repeat(use) or self._would_repeat_item(use):
-            return f"{old} cannot become {new}, which is here already"
-        if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
-            return f"this names {old}, and there is no {new}"
-        return None
-
-    def _would_repeat(self, use: Use) -> bool:
-        """Whether its line or string names the successor in the same words, in a list that was not understood."""
-        source, leaf = use.place.source, use.place.nodes[-1]
-        # A string may hold several lists in brackets, as an expression with fromJSON does.
-        is_bracketed = use.series and leaf.holds(use.series.parent.start) and use.place.follows(r"\[[^\]]*$")
-        words = re.split(r"[^\w.-]", source.value(use.series.parent if use.series and is_bracketed else leaf))
-        is_whole_word = not use.mention.stem and not use.site.environments
-        return use.site.role in _PINS and is_whole_word and use.place.word(self.successor) in words
-
-    def _would_repeat_item(self, use: Use) -> bool:
-        """Whether it starts an item in YAML that is held as text, as a sibling does for the successor."""
-        source, nodes = use.place.source, use.place.nodes
-        line = source.value(nodes[-1])
-        block = next((node for node in reversed(nodes) if node.kind is Kind.BLOCK), None)
-        if not block or not re.match(r"- \w+: ", line):
-            return False
-        first_lines = (source.value(item.children[0] if item.children else item) for item in block.children)
-        return respelt(line, self.python, self.successor) in first_lines
-
-    def _is_file(self, base_name: str) -> bool:
-        return any(name.rpartition("/")[2] == base_name for name in self._files if name.endswith(base_name))
-
     def _settle_follower(self, revision: Revision, use: Use, leaders: Leaders) -> None:
         place, siblings = exclusion(use), use.series.members if use.series else {}
-        obstacle = self._obstacle(revision, use)
+        obstacle = self._obstacles.to_moving(revision, use)
         is_still_run = leaders.is_stuck(use) or (obstacle and not use.mention.cpython)
         successor_is_excluded = place and self.successor in siblings
         if leaders.moves(use) and not successor_is_excluded and not obstacle:
@@ -328,7 +285,7 @@ class Removal:
 
     def _is_decided(self, use: Use) -> bool:
         """Whether a test of the running Python comes out the same on all that remain."""
-        comparison = _comparison(use)
+        comparison = comparison_of(use.place)
         if use.python.version == self.python.version:
             return self.raises_floor or (self.line_ends and comparison in ("==", "!="))
         patched = use.mention.patch not in ("", ".0") or re.match(r", ?[1-9]", use.place.after)
@@ -343,6 +300,14 @@ class Removal:
             revision.say(use, LEFT, f"{use.site.name}: this stays")
 
 
+def _successor(python: Python, remaining: Sequence[Python]) -> Python:
+    """The next release line that is supported, else the newest, else the one after it."""
+    versions = sorted({other.version for other in remaining} - {python.version})
+    later = [version for version in versions if version > python.version]
+    nearest, *_ = [*later, *reversed(versions), (python.major, python.minor + 1)]
+    return Python(*nearest, python.free_threaded)
+
+
 def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> bool:
     """As ``deps: numpy==1.21`` does, and ``numpy: "1.21"`` in a file that installs numpy==${{ matrix.numpy }}."""
     value = source.value(node)
@@ -350,51 +315,3 @@ def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> boo
         return True
     is_version = value != python.dotted and re.fullmatch(r"\d+\.[\d.*]+", value)
     return bool(is_version and re.search(rf"[=~]=[\s${{(]*(?:matrix\.)?{re.escape(key)}\b", source.text))
-
-
-def _other_spelling(use: Use) -> str | None:
-    """A name in the same line that ends in the Python's digits and is never edited, such as data39 or PY39."""
-    source = use.place.source
-    start, end = line_start(source.text, use.mention.start), line_end(source.text, use.mention.start)
-    code = source.text[start:end].partition(" #")[0]
-    for name in re.finditer(rf"\b[A-Za-z]+(3{use.python.minor})\b", code):
-        position = start + name.start(1)
-        is_mention = any(mention.start == position for mention in source.mentions)
-        if not (is_mention and source.root.trail(position)[-1].is_leaf):
-            return name[0]
-    return None
-
-
-def _unrecognized_heading(revision: Revision, use: Use) -> str | None:
-    """The target of a makefile that the mention lies under, if it is named after the Python and is never edited."""
-    if use.place.source.kind.name != "script":
-        return None
-    edited = (one for one in revision.document.uses(use.python) if one.site not in (NOT_A_PYTHON, UNSURE))
-    positions = [one.mention.start for one in edited]
-    for node in (node for node in use.place.nodes if node.name):
-        named = re.match(rf"[\w.-]*3[-._]?{use.python.minor}\b[\w-]*(?=:)", node.name)
-        if named and not any(map(node.children[0].holds, positions)):
-            return named[0]
-    return None
-
-
-def _key_of_minor(use: Use) -> str | None:
-    """As in {python: "3.9", minor: 9}."""
-    record = next(filter(None, map(fields, reversed(use.place.nodes))), {})
-    keys = (key for key, node in record.items() if use.place.source.value(node) == str(use.python.minor))
-    return next((key for key in keys if re.search("minor|py", key, re.IGNORECASE)), None)
-
-
-def _has_pypy(use: Use, python: Python) -> bool:
-    """Whether the mention is of PyPy, and there is a PyPy for this Python."""
-    is_named = any(not one.cpython and one.python == python for one in use.place.source.mentions)
-    return not use.place.follows(r"(graalpy|python)\W?$") and (python.version <= _NEWEST_PYPY.version or is_named)
-
-
-def _comparison(use: Use) -> str:
-    """The operator of a test, with the running Python on its left."""
-    if written := re.search(r"(version_info\s*)?([<>]=?|[=!]=)[\s\\\"'(]*$", use.place.before):
-        # The whole of sys.version_info is longer than (3, 10), and so never equal to it.
-        return {">": ">=", "<=": "<"}.get(written[2], written[2]) if written[1] else written[2]
-    mirrored = re.match(r"\)\s*([<>]=?|[=!]=)", use.place.after)
-    return mirrored[1].translate(str.maketrans("<>", "><")) if mirrored else ""

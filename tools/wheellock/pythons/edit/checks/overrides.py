@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from wheellock.core.errors import InputError
 from wheellock.core.toml import parse_toml
-from wheellock.pythons.edit.attempts import EditedFile
-from wheellock.pythons.edit.references import Breach
+from wheellock.pythons.edit.checks.edited import EditedFile
+from wheellock.pythons.edit.checks.references import Breach
 from wheellock.pythons.reading.document import Document
 from wheellock.pythons.reading.repository import Repository
 

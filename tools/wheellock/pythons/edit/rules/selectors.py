@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from wheellock.core.python import Python
-from wheellock.pythons.edit.followers import scope
 from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.edit.rules.followers import scope
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LOOK
 from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD, SKIP

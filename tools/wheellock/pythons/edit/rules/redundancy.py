@@ -1,7 +1,7 @@
 """Whether the rest of a list says all that one item does, where their shapes alone cannot tell."""
 
 import re
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 from wheellock.core.python import Python
@@ -23,8 +23,11 @@ class Redundancy:
 
     def __init__(self, source: Source) -> None:
         self._source, self._text = source, source.text
-        self._environments = cache(self._expand)
-        self._records_for, self._settings = cache(self._find_records), cache(self._read_settings)
+        self._environments = cache(partial(_expand, source))
+        self._records_for, self._settings = (
+            cache(partial(_find_records, source)),
+            cache(partial(_read_settings, source)),
+        )
 
     def covered_environment(self, use: Use, successor: Python) -> tuple[Node, Node] | None:
         """The list and the item, if moving it would repeat others: py39-django42 beside py310-django{42,50}."""
@@ -67,25 +70,28 @@ class Redundancy:
         text = " ".join(map(self._source.value, leaves))
         return (traits("", text) - {("", A_VERSION)}) | {("pin", pin) for pin in _PIN.findall(text)}
 
-    def _expand(self, parent: Node) -> set[str]:
-        return {name for item in parent.children for name in expand_braces(self._text[item.start : item.end])}
 
-    def _find_records(self, records: Node, python: Python) -> list[Node]:
-        indexes = self._source.index, self._source.index_of_others
-        return [record for record in records.children if any(index.within(record, python) for index in indexes)]
+def _expand(source: Source, parent: Node) -> set[str]:
+    return {name for item in parent.children for name in expand_braces(source.text[item.start : item.end])}
 
-    def _read_settings(self, record: Node, keyed: bool) -> set[Trait]:
-        """Each key with its value, less what only follows from the Python."""
-        settings: set[Trait] = set()
-        for key, node in _record(record).items():
-            value = self._source.value(node)
-            names_python = any(not mention.is_later_release for mention in find_mentions(value))
-            # An old Python often needs an old runner, which is no reason to keep its job.
-            if names_python or RUNNER.search(value):
-                settings |= traits(key, value) - {(key, A_VERSION)}
-            elif not (keyed and LABEL_KEY.fullmatch(key)):
-                settings.add((key, value))
-        return settings
+
+def _find_records(source: Source, records: Node, python: Python) -> list[Node]:
+    indexes = source.index, source.index_of_others
+    return [record for record in records.children if any(index.within(record, python) for index in indexes)]
+
+
+def _read_settings(source: Source, record: Node, keyed: bool) -> set[Trait]:
+    """Each key with its value, less what only follows from the Python."""
+    settings: set[Trait] = set()
+    for key, node in _record(record).items():
+        value = source.value(node)
+        names_python = any(not mention.is_later_release for mention in find_mentions(value))
+        # An old Python often needs an old runner, which is no reason to keep its job.
+        if names_python or RUNNER.search(value):
+            settings |= traits(key, value) - {(key, A_VERSION)}
+        elif not (keyed and LABEL_KEY.fullmatch(key)):
+            settings.add((key, value))
+    return settings
 
 
 def _record(item: Node) -> dict[str, Node]:

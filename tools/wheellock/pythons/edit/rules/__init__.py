@@ -1,0 +1,1 @@
+"""What an add and a drop do to each type of site."""

@@ -1,0 +1,69 @@
+"""Which item of a list is copied for a new Python, if any will do."""
+
+import re
+
+from wheellock.core.python import Python
+from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
+from wheellock.pythons.sites.jobs import RUNNER
+from wheellock.pythons.sites.place import Place, Use
+from wheellock.pythons.sites.series import Series
+from wheellock.pythons.sites.source import Source
+from wheellock.pythons.sites.spellings import respelt
+from wheellock.pythons.syntax.tree import Node
+
+# Another version or a checksum, which nothing tells for the new Python.
+_DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
+_FIRST_WITHOUT_DISTUTILS = (3, 12)
+
+
+def model_for(nearest: Use, series: Series) -> Python | None:
+    """The member to copy. None if any copy would carry over what holds for one Python alone."""
+    model = _plainest(nearest.python, series)
+    changed = _changed_values(nearest, series, model)
+    if changed and all(RUNNER.search(new) for _, new in changed):
+        # The nearest record has moved on to a newer runner or image.
+        return nearest.python
+    raises_pin = any(_DETAIL.search(old) and _DETAIL.search(new) and not RUNNER.search(new) for old, new in changed)
+    return None if raises_pin or _is_special(nearest, series, model) else model
+
+
+def what_may_not_exist(source: Source, item: Node, model: Python, python: Python) -> str | None:
+    """What a copy of the item would ask for: an image on an old system, or a package for distutils."""
+    for place in (Place(source, mention) for mention in source.index.within(item, model)):
+        is_distutils = place.after.startswith("-distutils") and python.version >= _FIRST_WITHOUT_DISTUTILS
+        if is_distutils or is_image_of_old_system(place, python):
+            return place.word()
+    return None
+
+
+def has_details(source: Source, item: Node, python: Python) -> bool:
+    """Whether it pins another version or a checksum. That of a runner, as in ubuntu-24.04, is not one."""
+    return bool(_DETAIL.search(re.sub(r"ubuntu-[\d.]+", "", source.index.masked(item, python))))
+
+
+def _plainest(nearest: Python, series: Series) -> Python:
+    """The nearest member without a side job; where all differ, the shorter of the nearest two."""
+    if nearest not in series.irregular:
+        return nearest
+    alike = (python for python in series.members if python.free_threaded == nearest.free_threaded)
+    by_distance = sorted(alike, key=lambda python: abs(python.minor - nearest.minor))
+    regular = [python for python in by_distance if python not in series.irregular]
+    return regular[0] if regular else min(by_distance[:2], key=lambda python: series.members[python].length)
+
+
+def _changed_values(nearest: Use, series: Series, model: Python) -> list[tuple[str, str]]:
+    """The model's value and the nearest record's, wherever they differ, if the two have the same keys."""
+    own, other = (nearest.place.source.settings(series.members[python]) for python in (nearest.python, model))
+    if own.keys() != other.keys() or "" in own:
+        return []
+    return [(other[key], value) for key, value in own.items() if value != respelt(other[key], model, nearest.python)]
+
+
+def _is_special(nearest: Use, series: Series, model: Python) -> bool:
+    source = nearest.place.source
+    if series.is_default(model, source.text):
+        return True
+    if not series.keyed:
+        return model in series.irregular
+    irregular = series.irregular & {model, nearest.python}
+    return any(_DETAIL.search(source.index.masked(series.members[python], python)) for python in irregular)

@@ -1,0 +1,111 @@
+"""Why a pin cannot simply name the next Python."""
+
+import re
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from wheellock.core.python import Python
+from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
+from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
+from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.spellings import respelt
+from wheellock.pythons.syntax.tree import Kind, Node, fields
+
+PINS = (Role.LIST, Role.CHOICE, Role.SUBSET)
+_NEWEST_PYPY = Python(3, 11)
+
+
+class Obstacles(Struct, frozen=True):
+    """
+    What may keep a mention of ``python`` from becoming one of ``successor``, in a project that has these ``files``.
+
+    A free-threaded Python has no heir if no other is supported.
+    """
+
+    python: Python
+    successor: Python
+    files: Collection[str]
+    has_heir: bool
+
+    def to_moving(self, revision: Revision, use: Use) -> str | None:
+        old, new = use.place.word(), use.place.word(self.successor)
+        if not self.has_heir:
+            return f"no other free-threaded Python can take over from {self.python}"
+        if not use.mention.cpython and not has_pypy(use, self.successor):
+            return f"{old} is too old for the project now, and no release for {self.successor} is known"
+        if use.mention.is_later_release:
+            return f"this names a patch release of {self.python}, so choose one of {self.successor} by hand"
+        if re.match(r"[^\s@]*@sha256:", use.place.after):
+            return f"the image for {self.python} is pinned by its digest"
+        if is_image_of_old_system(use.place, self.successor):
+            return f"this image is tied to a release of its system, which may have no Python {self.successor}"
+        if not use.mention.stem and (key := _key_of_minor(use)):
+            return f"{key} gives the minor version on its own, so move both to {self.successor}"
+        if glued := _other_spelling(use) or _unrecognized_heading(revision, use):
+            return f"{glued} may stand for {self.python} too, so move both to {self.successor}"
+        if self._would_repeat(use) or self._would_repeat_item(use):
+            return f"{old} cannot become {new}, which is here already"
+        if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
+            return f"this names {old}, and there is no {new}"
+        return None
+
+    def _would_repeat(self, use: Use) -> bool:
+        """Whether its line or string names the successor in the same words, in a list that was not understood."""
+        source, leaf = use.place.source, use.place.nodes[-1]
+        # A string may hold several lists in brackets, as an expression with fromJSON does.
+        is_bracketed = use.series and leaf.holds(use.series.parent.start) and use.place.follows(r"\[[^\]]*$")
+        words = re.split(r"[^\w.-]", source.value(use.series.parent if use.series and is_bracketed else leaf))
+        is_whole_word = not use.mention.stem and not use.site.environments
+        return use.site.role in PINS and is_whole_word and use.place.word(self.successor) in words
+
+    def _would_repeat_item(self, use: Use) -> bool:
+        """Whether it starts an item in YAML that is held as text, as a sibling does for the successor."""
+        source, nodes = use.place.source, use.place.nodes
+        line = source.value(nodes[-1])
+        block = next((node for node in reversed(nodes) if node.kind is Kind.BLOCK), None)
+        if not block or not re.match(r"- \w+: ", line):
+            return False
+        first_lines = (source.value(item.children[0] if item.children else item) for item in block.children)
+        return respelt(line, self.python, self.successor) in first_lines
+
+    def _is_file(self, base_name: str) -> bool:
+        return any(name.rpartition("/")[2] == base_name for name in self.files if name.endswith(base_name))
+
+
+def _other_spelling(use: Use) -> str | None:
+    """A name in the same line that ends in the Python's digits and is never edited, such as data39 or PY39."""
+    source = use.place.source
+    start, code = use.mention.start - len(use.place.before), use.place.line.partition(" #")[0]
+    for name in re.finditer(rf"\b[A-Za-z]+(3{use.python.minor})\b", code):
+        digits = Node(Kind.TEXT, start + name.start(1), start + name.end(1))
+        is_mention = source.index.within(digits) or source.index_of_others.within(digits)
+        if not (is_mention and source.root.trail(digits.start)[-1].is_leaf):
+            return name[0]
+    return None
+
+
+def _unrecognized_heading(revision: Revision, use: Use) -> str | None:
+    """The target of a makefile that the mention lies under, if it is named after the Python and is never edited."""
+    if use.place.source.kind.name != "script":
+        return None
+    for node in (node for node in use.place.nodes if node.name):
+        named = re.match(rf"[\w.-]*3[-._]?{use.python.minor}\b[\w-]*(?=:)", node.name)
+        in_name = map(revision.document.use, use.place.source.index.within(node.children[0], use.python))
+        if named and all(one.site in (NOT_A_PYTHON, UNSURE) for one in in_name):
+            return named[0]
+    return None
+
+
+def _key_of_minor(use: Use) -> str | None:
+    """As in {python: "3.9", minor: 9}."""
+    record = next(filter(None, map(fields, reversed(use.place.nodes))), {})
+    keys = (key for key, node in record.items() if use.place.source.value(node) == str(use.python.minor))
+    return next((key for key in keys if re.search("minor|py", key, re.IGNORECASE)), None)
+
+
+def has_pypy(use: Use, python: Python) -> bool:
+    """Whether the mention is of PyPy, and there is a PyPy for this Python."""
+    is_named = any(not one.cpython and one.python == python for one in use.place.source.mentions)
+    return not use.place.follows(r"(graalpy|python)\W?$") and (python.version <= _NEWEST_PYPY.version or is_named)
