@@ -19,7 +19,7 @@ def findings(result):
 
 
 def follow(repo, fix, **names):
-    command = fix.split("`")[1].removeprefix("wheellock ")
+    command = fix.split("`wheellock ")[1].partition("`")[0]
     return repo.run(" ".join(names.get(word, word) for word in command.split()))
 
 

@@ -10,6 +10,10 @@ def locks_to_read(project: Project) -> list[LockFile]:
     """With no lock there is no answer, least of all a clean one."""
     if files := project.existing_locks():
         return files
+    from wheellock.project.discovery.uv_project import uv_lock
+
+    if not project.families and (lock := uv_lock(project.root)):
+        return [lock]
     raise no_locks_error(project)
 
 

@@ -24,10 +24,11 @@ from wheellock.project.project import Project
 
 def list_outdated(project: Project, progress: Progress) -> Report:
     """What fits is what `lock -U` would choose: the same steps are run, short of hashing and writing."""
+    files = locks_to_read(project)
     options = LockOptions(upgrade=True, versions_only=True)
     report, upgrades = Report(findings=list(project.locks_left_alone)), []
     with IndexSession(progress) as session:
-        for outcome in lock_outcomes(project, locks_to_read(project), options, lambda: session):
+        for outcome in lock_outcomes(project, files, options, lambda: session):
             job = outcome.job
             if outcome.obstacle:
                 report.unable("outdated", shown(job.path), outcome.obstacle)
@@ -41,7 +42,11 @@ def list_outdated(project: Project, progress: Progress) -> Report:
         report.tables.append(_table(pins, [upgrade.file for upgrade in upgrades]))
     report.data["pins"] = [_as_json(pin, places) for pin, places in pins.items()]
     packages = {name for upgrade in upgrades for name in upgrade.old.names if name}
-    report.summary = _summary(pins, len(packages)) if upgrades else "No lock could be compared with its index."
+    report.summary = (
+        _summary(pins, len(packages), files[0].lock_command)
+        if upgrades
+        else "No lock could be compared with its index."
+    )
     return report
 
 
@@ -92,11 +97,11 @@ def _as_json(pin: OutdatedPin, places: list[LockTarget]) -> dict[str, object]:
     }
 
 
-def _summary(pins: Mapping[OutdatedPin, list[LockTarget]], total: int) -> str:
+def _summary(pins: Mapping[OutdatedPin, list[LockTarget]], total: int, command: str) -> str:
     movable = {pin.name for pin in pins if pin.allowed != pin.locked and pin.latest != pin.locked}
     held = {pin.name for pin in pins if pin.held_by}
     if not movable and not held:
         return f"{count(total, 'package')}, none with a newer version."
-    can_move = f"{len(movable):,} can move with `wheellock lock -U`" if movable else "none can move"
+    can_move = f"{len(movable):,} can move with `{command} -U`" if movable else "none can move"
     held_back = f", and {len(held):,} cannot reach the newest version" if held else ""
     return f"Of {count(total, 'package')}, {can_move}{held_back}."

@@ -1,6 +1,6 @@
 """``python ready``."""
 
-from wheellock.commands.existing_locks import no_locks_error
+from wheellock.commands.existing_locks import locks_to_read, no_locks_error
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
@@ -30,7 +30,7 @@ def check_readiness(project: Project, python: Python, progress: Progress) -> Rep
 def _families(project: Project, python: Python) -> list[list[LockFile]]:
     """The locks of each family. A series that stopped before the new Python's neighbour will never be used on it."""
     families: dict[object, list[LockFile]] = {}
-    for lock in project.existing_locks():
+    for lock in locks_to_read(project):
         families.setdefault((lock.family.output, lock.family.sources), []).append(lock)
     series = [locks for locks in families.values() if "{python" in locks[0].family.output]
     neighbour = python.nearest(lock.target.python for locks in series for lock in locks)

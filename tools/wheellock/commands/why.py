@@ -52,7 +52,7 @@ def explain_pin(project: Project, name: str, progress: Progress) -> Report:
             except CannotRunError as problem:
                 report.unable("why", shown(job.path), problem.finding)
     if answers:
-        _tell(report, canonical, _through_layers(answers), LockNames(list(files.values())))
+        _tell(report, canonical, _through_layers(answers), LockNames(list(files.values())), jobs[0].file.lock_command)
     elif report.ok:
         report.summary = f"{name} is pinned only under markers that hold on none of the locks' targets."
     report.data = {"name": canonical, "paths": [], "pins": []} | report.data
@@ -91,14 +91,16 @@ def _through_layers(answers: Answers) -> Answers:
     return {place: replace(answer, standing=standing(answer)) for place, answer in answers.items()}
 
 
-def _tell(report: Report, name: str, answers: Answers, names: LockNames) -> None:
+def _tell(report: Report, name: str, answers: Answers, names: LockNames, command: str) -> None:
     def where(places: list[LockTarget]) -> str:
         return "" if len(places) == len(answers) else f" ({names(places)})"
 
     paths = _shared(answers, lambda answer: answer.paths)
     standings = _shared(answers, lambda answer: [answer.standing])
     report.findings += _gaps(name, answers, names)
-    report.lines = [_standing(name, standing, names.in_words(places)) for standing, places in standings.items()]
+    report.lines = [
+        _standing(name, standing, names.in_words(places), command) for standing, places in standings.items()
+    ]
     routes = _routes(paths)
     first, rest = _most_telling(routes)
     if paths:
@@ -163,7 +165,7 @@ def _most_telling(paths: Iterable[DependencyPath]) -> tuple[list[DependencyPath]
     return sorted(ranked[:_PATHS_SHOWN], key=by_line), sorted(ranked[_PATHS_SHOWN:], key=by_line)
 
 
-def _standing(name: str, standing: Standing, where: str) -> str:
+def _standing(name: str, standing: Standing, where: str, command: str) -> str:
     locked, allowed, latest = standing.locked, standing.allowed, standing.latest
     if allowed is None:
         return f"{name}, {where}, is pinned by its address."
@@ -173,7 +175,7 @@ def _standing(name: str, standing: Standing, where: str) -> str:
     if allowed == locked:
         return f"{start} is held back from {latest}: {joined(standing.held_by)}."
     held = f", but not to {latest}: {joined(standing.held_by)}" if standing.held_by else ""
-    return f"{start} is free to move to {allowed} with `wheellock lock -P {name}`{held}."
+    return f"{start} is free to move to {allowed} with `{command} -P {name}`{held}."
 
 
 def _path(path: DependencyPath) -> str:

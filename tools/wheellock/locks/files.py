@@ -16,6 +16,7 @@ from wheellock.core.python import Python
 from wheellock.core.target import Target
 from wheellock.locks.formats.command import Command
 from wheellock.locks.formats.header import Header
+from wheellock.locks.formats.model import Lock
 
 
 class Placeholder(msgspec.Struct, frozen=True):
@@ -25,6 +26,7 @@ class Placeholder(msgspec.Struct, frozen=True):
     spell: Callable[[Target], str]
 
 
+UV_LOCK = "uv.lock"
 PLACEHOLDERS = {
     "{python}": Placeholder(r"3_\d{1,2}(?:_ft)?", lambda target: target.python.slug),
     "{python_dotted}": Placeholder(r"3\.\d{1,2}t?", lambda target: str(target.python)),
@@ -74,6 +76,25 @@ class LockFile(msgspec.Struct, frozen=True):
     def target(self) -> Target:
         """The first, whose Python is the oldest."""
         return self.targets[0]
+
+    @property
+    def is_uvs(self) -> bool:
+        """Whether it is a uv.lock, which is only ever read."""
+        return self.path.name == UV_LOCK
+
+    @property
+    def lock_command(self) -> str:
+        """For advice. Both programs take -U and -P."""
+        return "uv lock" if self.is_uvs else "wheellock lock"
+
+    def read(self) -> Lock:
+        if self.is_uvs:
+            from wheellock.locks.formats.uv_lock import exported_lock
+
+            return exported_lock(self.path)
+        from wheellock.locks.formats.reading import read_lock
+
+        return read_lock(self.path)
 
     @property
     def exists(self) -> bool:

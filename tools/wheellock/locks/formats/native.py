@@ -13,7 +13,7 @@ from wheellock.core.requirements import marker_holds, parse_version
 from wheellock.core.target import Target
 from wheellock.core.text import TextFile, read_text
 from wheellock.core.toml import parse_toml
-from wheellock.index.policy import is_default_index
+from wheellock.index.policy import NamedIndexes, is_default_index
 from wheellock.locks.formats.model import NATIVE_LOCKS, Lock, Pin
 
 # The keys under which these tools give a package's own repository, address or path.
@@ -93,8 +93,25 @@ def parse_native(file: TextFile) -> Lock:
     for entry in entries:
         version = parse_version(entry.version.removeprefix("=="))
         pins.append(Pin(canonicalize_name(entry.name), version, entry.digests, entry.place))
-    indexes = dict.fromkeys(entry.index for entry in entries if is_remote(entry.index))
-    return Lock(tuple(pins), tuple(f"--extra-index-url {url}" for url in indexes if not is_default_index(url)))
+    return Lock(tuple(pins))
+
+
+def native_indexes(path: Path) -> NamedIndexes:
+    """
+    Each package is tied to the index that the lock took it from, so that no other index learns a private name.
+
+    If all come from one index, that is the main one.
+    """
+    entries = [entry for entry in _read_entries(read_text(path)) if not entry.place]
+    public = {entry.name for entry in entries if not entry.index or is_default_index(entry.index)}
+    ties = {
+        canonicalize_name(each.name): each.index
+        for each in entries
+        if each.name not in public and is_remote(each.index)
+    }
+    indexes = set(ties.values())
+    main = indexes.pop() if len(indexes) == 1 and not public else None
+    return NamedIndexes(index_url=main, ties=tuple(ties.items()))
 
 
 def _read_entries(file: TextFile) -> list[_Entry]:

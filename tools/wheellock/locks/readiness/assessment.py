@@ -45,7 +45,7 @@ def assess(
 ) -> list[Assessment]:
     """One for each platform of ``locks``, which are the existing ones of one family."""
     assessments, all_locks = [], context.existing_locks()
-    fixed = frozenset(lock.path for lock in all_locks if not _gains_pythons(lock, context))
+    fixed = frozenset(lock.path for lock in (*all_locks, *locks) if not _gains_pythons(lock, context))
     for platform in dict.fromkeys(target.platform for lock in locks for target in lock.targets):
         target = Target(python, platform)
         lock = nearest_lock(locks, target)
@@ -61,6 +61,8 @@ def assess(
 
 
 def _gains_pythons(lock: LockFile, context: LockContext) -> bool:
+    if lock.is_uvs:
+        return False
     family = lock.family
     is_ours = lock.provenance.is_own or family.header is not None
     follows_project = is_ours and not family.pythons and bool(context.config.settings.pythons)
@@ -158,7 +160,7 @@ def _upgrade_command(survey: Survey, verdicts: Iterable[Verdict]) -> str:
         for each in verdicts
         if each.nearest
     )
-    return f"`wheellock lock {' '.join(flags)}`"
+    return f"`{survey.lock.lock_command} {' '.join(flags)}`"
 
 
 def _holder(demand: Demand) -> str:

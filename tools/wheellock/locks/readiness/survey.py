@@ -15,7 +15,6 @@ from wheellock.index.client import IndexClient
 from wheellock.index.files import File, Listing, Support, best_file
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Pin
-from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.inputs.model import Entry, Inputs
 from wheellock.system.parallel import map_parallel
 
@@ -63,9 +62,7 @@ class Survey:
     def __init__(self, lock: LockFile, start: Target, target: Target, inputs: Inputs, index: IndexClient) -> None:
         self.lock, self.start, self.target, self._index = lock, start, target, index
         self.pins = {
-            name: pin
-            for name, pin in read_lock(lock.path).pins_for(target if lock.serves(target) else start).items()
-            if name
+            name: pin for name, pin in lock.read().pins_for(target if lock.serves(target) else start).items() if name
         }
         self._entries: dict[str, list[Entry]] = {}
         for entry in inputs.entries_for(target):

@@ -18,7 +18,7 @@ from wheellock.locks.files import LockFile
 from wheellock.locks.formats.header import Header, read_header
 from wheellock.locks.formats.line_ends import with_line_ends_of
 from wheellock.locks.formats.model import Lock, Pin, is_pylock
-from wheellock.locks.formats.reading import included_locks, parse_lock, parse_requirements
+from wheellock.locks.formats.reading import included_locks, parse_requirements
 from wheellock.locks.formats.requirements import LockDocument
 from wheellock.locks.formats.style import UNSAFE_PACKAGES, LockStyle, foreign_style, own_style
 from wheellock.locks.inputs.model import Inputs
@@ -64,12 +64,17 @@ class LockJob:
 
     @cached_property
     def document(self) -> LockDocument:
-        return parse_requirements(self.text) if self.text and not is_pylock(self.path) else LockDocument("", (), 0)
+        """Empty for a lock in another format."""
+        return LockDocument("", (), 0) if self._is_toml or not self.text else parse_requirements(self.text)
+
+    @property
+    def _is_toml(self) -> bool:
+        return is_pylock(self.path) or self.file.is_uvs
 
     @cached_property
     def old(self) -> Lock:
         """What the file itself holds."""
-        lock = parse_lock(self.text) if self.text and is_pylock(self.path) else self.document.lock
+        lock = self.file.read() if self.text and self._is_toml else self.document.lock
         return self.with_names(lock)
 
     def with_names(self, lock: Lock) -> Lock:
@@ -157,6 +162,7 @@ class LockJob:
 
     def change(self, text: str) -> Change:
         """``text`` with the encoding and line ends that the lock has now. A new one has its sibling's line ends."""
+        assert not self.file.is_uvs, "only uv writes its lock"
         if self.text is None:
             model = self.file.provenance.model
             return Change(self.path, None, text.replace("\n", read_text(model).newline if model else "\n").encode())

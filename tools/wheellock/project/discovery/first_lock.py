@@ -44,7 +44,7 @@ def no_family_error(root: Path, files: Sequence[str], left_alone: Sequence[Findi
         message = f"{NATIVE_LOCKS[native.name]} manages this lock, and the project has none in the requirements format"
         fix = f"To make some from the same pins, {start}."
         if native.name == "uv.lock":
-            fix += " Or ask uv: `uv tree --invert --package NAME`, or `uv lock -U --dry-run` for what is outdated."
+            fix = f"Update it with `uv lock`. {fix}"
         return UsageError("missing-input", message, native, fix=fix)
     message = f"the project has no locks, and no {default_source()}"
     return UsageError("missing-input", message, fix=f"To lock its dependencies, {start}.")

@@ -16,6 +16,7 @@ from wheellock.core.secrets import MASK
 from wheellock.index.policy import NamedIndexes, identity
 from wheellock.locks.files import LockFile, Provenance
 from wheellock.locks.formats.command import INLINE_RULE, Command, parse_options
+from wheellock.locks.formats.model import NATIVE_LOCKS
 from wheellock.locks.formats.reading import read_lock
 from wheellock.locks.inputs.model import ALL, Inputs
 from wheellock.locks.inputs.reading import read_inputs
@@ -57,6 +58,8 @@ def with_recorded_indexes(named: NamedIndexes | None, lock: LockFile, settings: 
     if named is not None and lock.provenance.is_own:
         return named
     named = named or NamedIndexes()
+    if lock.path.name in NATIVE_LOCKS:
+        return _with_native_indexes(named, lock.path, settings)
     source = lock.path if lock.exists else lock.provenance.model
     lines = Command(options=parse_options(" ".join(read_lock(source).options) if source else ""))
     command = Command() if lock.provenance.is_own else _with_pip_arguments(lock.provenance.command)
@@ -82,6 +85,19 @@ def with_remembered_indexes(named: NamedIndexes, lock: LockFile, config: Config,
     extras = [] if flags.extra_index_urls else _addresses(noted.values("extra-index-url"), config.root)
     links = [] if flags.find_links else _addresses(noted.values("find-links"), config.root)
     return _with_more(named, config.settings.index, extras, links) if extras or links else named
+
+
+def _with_native_indexes(named: NamedIndexes, path: Path, settings: IndexSettings) -> NamedIndexes:
+    """The tool may have had an index from the machine's settings, so only its lock is sure to name it."""
+    from wheellock.locks.formats.native import native_indexes
+
+    locked = native_indexes(path)
+    # The project's own spelling of an index may have its credentials.
+    known = (named.index_url, settings.url, *named.extra_index_urls, *settings.extra_urls)
+    spellings = {identity(url): url for url in known if url}
+    ties = tuple((name, spellings.get(identity(url), url)) for name, url in locked.ties)
+    main = locked.index_url and spellings.get(identity(locked.index_url), locked.index_url)
+    return replace(named, index_url=named.index_url or main, ties=(*ties, *named.ties))
 
 
 def _with_more(named: NamedIndexes, settings: IndexSettings, extras: list[str], links: list[str]) -> NamedIndexes:

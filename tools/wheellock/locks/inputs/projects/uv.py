@@ -195,10 +195,10 @@ def _workspace_root(files: ProjectFiles) -> ProjectFiles | None:
     if above is None or b"workspace" not in (above / "pyproject.toml").read_bytes():
         return None
     top = ProjectFiles(above, files.overlay)
-    return top if files.folder in _members(top) else None
+    return top if files.folder in members(top) else None
 
 
-def _members(top: ProjectFiles) -> list[Path]:
+def members(top: ProjectFiles) -> list[Path]:
     import glob
 
     def matches(patterns: list[str]) -> set[Path]:
@@ -210,7 +210,7 @@ def _members(top: ProjectFiles) -> list[Path]:
 
 
 def _member_named(top: ProjectFiles, name: str) -> Path | None:
-    for folder in _members(top):
+    for folder in members(top):
         if canonicalize_name(table(top.get(folder / "pyproject.toml"), "project.name", str) or "") == name:
             return folder
     return None
