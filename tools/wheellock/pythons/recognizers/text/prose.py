@@ -44,7 +44,7 @@ _FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|i
     | \( (?:on|for) \ c?python \ (?:3\.\d+,?\ (?:and\ )?)+ $   # A later item of such a list.
     | for\ python\ versions (?!\ >=)"""
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
-_TO = r"[`*]*( ?[-–‒]\s?|\.\.| ?-- ?|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|up to)\s+)[`*]*(python )?"  # noqa: RUF001
+_TO = r"[`*]*( ?[-–‒]\s?|\.\.| ?-- ?|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|till|up to)\s+)[`*]*(python )?"  # noqa: RUF001
 _NEEDS = r"(requires?|supports?|needs?|targets?|supported versions|(works|runs) (on|with))"
 _REQUIRES = r"\b(requires?|needs?) ([^.]{0,30} and )?[`*]*c?python [`*]*$"
 _TESTED = (
@@ -161,6 +161,12 @@ class Prose(Recognizer):
         if column == 1 and place.run > 1 and self._is_front_page:
             return LIST
         is_history = column > 1 and _RELEASE.match(place.line)
+        is_in_row_for_python = place.follows(r"^\W*c?python\W*\|[\s`]*((>=|≥) ?)?$")
+        is_floor = is_in_row_for_python and (place.follows("[=≥] ?$") or place.precedes(OR_LATER))
+        # A longer number takes one of the spaces that pad its cell, as a table in reStructuredText must stay aligned.
+        has_room = place.mention.python.minor != 9 or place.precedes(r"^[^|]*  \|") or place.source.name.endswith(".md")
+        if is_floor and has_room and self._is_front_page:
+            return FLOOR
         return HISTORY if is_history or not self._is_front_page else TABLE
 
 

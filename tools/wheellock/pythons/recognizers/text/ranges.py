@@ -23,7 +23,7 @@ class Ranges(Recognizer):
             site = END
         elif place.mention.stem and place.follows(r"\brange\((\d+, *)?$"):
             site = START if place.before.endswith("(") else END
-        elif place.follows(r"\b3\.\d+-$") and place.is_python:
+        elif place.follows(r"\b3\.\d+(-| - )$") and place.is_python:
             return LABEL_END
         else:
             return None

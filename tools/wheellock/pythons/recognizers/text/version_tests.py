@@ -9,11 +9,15 @@ from wheellock.pythons.sites.source import searcher
 
 MARKER = Site("a marker", Role.GATE)
 TEST = Site("a version test", Role.GATE)
+MESSAGE = Site("the message of a version test", Role.KEEP)
 GUARD = Site("version guard", Role.FLOOR)
 
 _COMPARED = r"\s*([<>]=?|[=!~]=)\s*"
-_TOO_OLD = r"""(?x) (?: if \  [\w.]+ (?:\[[\d:]+\])? \s* <
+_TOO_OLD = r"""(?x) (?: (?:if|or) \  [\w.]+ (?:\[[\d:]+\])? \s* <
     | (?:if\ not|assert) \ \(? (?:sys\.)?version_info\S* \s* >= ) \s*\($"""
+_SETUP = r"setup\.py[^/]*$"
+_GUARDED = r"^if (.*version_info|\w+ < \(3, )"
+_DEMANDS = r"requir|need|must|least|or later|\d\+"
 _GIVES_UP = r"\b(raise|exit|assert)\b"
 
 
@@ -39,13 +43,13 @@ class VersionTests(Recognizer):
         is_message_of_assert = place.follows(r"\bassert\b.*version_info") and not self.source.is_named(r"setup\.py$")
         if is_test or (is_message_of_assert and place.is_python):
             return TEST
-        is_its_message = place.under(r"^if (.*version_info|\w+ < \(3, )") and place.in_line(
-            r"requir|need|must|least|or later|\d\+"
-        )
-        return GUARD if is_its_message and place.is_python else None
+        if not place.is_python or not place.under(_GUARDED) or not place.in_line(_DEMANDS):
+            return None
+        # The message of a guard does what the guard does.
+        return GUARD if self.source.is_named(_SETUP) else MESSAGE
 
     def _is_guard(self, place: Place) -> bool:
-        if not self.source.is_named(r"setup\.py[^/]*$") or not place.follows(_TOO_OLD):
+        if not self.source.is_named(_SETUP) or not place.follows(_TOO_OLD):
             return False
         if "version_info" not in place.before and "python" not in place.below[:200].lower():
             return False
