@@ -167,9 +167,3 @@ class TestWindows:
         [finding] = verified(wheel, ignore=("library-missing:*part0*",)).findings
         assert "part1" in finding.message
         assert not verified(wheel, ignore=("library-missing:codec.dll",)).findings
-
-
-def test_of_wheels_for_one_python_each_the_oldest_is_parsed(expect):
-    wheel = with_module("match 1:\n    case 1: pass", ">=3.9")
-    expect(wheel.retag("cp39-cp39-win_amd64"), "error syntax-too-new demo_pkg/new.py")
-    expect(wheel.retag("cp310-cp310-win_amd64"))

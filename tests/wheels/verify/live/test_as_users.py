@@ -187,3 +187,11 @@ def test_the_imports_of_a_script_file_are_tried_and_it_is_not_run(verify, module
     script = {"demo-1.0.data/scripts/run": f"#!python\nimport {module}\nraise SystemExit(1)"}
     result = verify("--ignore=not-executable", files=script, requires_python=ONE_PYTHON)
     assert ("script-failed" in result.codes) == fails
+
+
+@pytest.mark.parametrize(
+    ("python", "expected"), [("cp39", (["syntax-too-new"], ["failed"])), ("cp310", ([], ["skipped"]))]
+)
+def test_of_wheels_for_one_python_each_the_oldest_is_parsed_on_any_machine(verify, python, expected):
+    result = verify(code="match 1:\n    case 1: pass", tag=f"{python}-{python}-win_ia64", requires_python=">=3.9")
+    assert (result.codes, result.live) == expected

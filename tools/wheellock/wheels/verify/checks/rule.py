@@ -25,9 +25,10 @@ class Rule(msgspec.Struct, frozen=True):
     fix: str
 
     def problem(self, message: str, member: str | None = None, *, tolerable: bool = False) -> WheelProblem:
-        return self._own(defect(message, member, tolerable))
+        return self.adopt(defect(message, member, tolerable))
 
-    def _own(self, found: WheelProblem) -> WheelProblem:
+    def adopt(self, found: WheelProblem) -> WheelProblem:
+        """Give a defect this rule's code, fix and severity."""
         tolerable = found.tolerable or self.severity is not ERROR
         return replace(found, code=self.code, fix=self.fix, tolerable=tolerable, is_remark=self.severity is NOTE)
 
@@ -38,7 +39,7 @@ class StaticRule(Rule, Generic[Checked_contra], frozen=True):
     find: Callable[[Checked_contra], Iterable[WheelProblem]]
 
     def problems(self, file: Checked_contra) -> Iterator[WheelProblem]:
-        return map(self._own, self.find(file))
+        return map(self.adopt, self.find(file))
 
     def errors(self, file: Checked_contra) -> list[WheelProblem]:
         """The problems for which `rename` refuses a wheel."""

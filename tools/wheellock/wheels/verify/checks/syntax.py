@@ -28,15 +28,31 @@ sysconfig.get_config_vars()
     "Raise requires-python, or write it so that the older Python can read it.",
 )
 def new_syntax(wheel: Wheel) -> Iterator[WheelProblem]:
-    pythons = sorted({Python(*python.version) for python in promised_pythons(wheel)})
-    if not pythons or pythons[0] > _NEWEST_GRAMMAR:
-        return
-    # Where each Python has its own wheel they share their source, so the one for the oldest speaks for all.
-    if len(pythons) == 1 and Python(3, pythons[0].minor - 1).allowed_by(wheel.requires_python):
+    pythons = _versions(wheel)
+    return _too_new_for(pythons[0], wheel) if len(pythons) > 1 else iter(())
+
+
+def syntax_of_oldest_build(wheel: Wheel) -> list[WheelProblem]:
+    """
+    Where each Python has its own wheel they share their source, so the one for the oldest speaks for all. Such wheels
+    are large, and parsing would double the time of --static, so this runs with the live checks.
+    """
+    pythons = _versions(wheel)
+    if len(pythons) != 1 or Python(3, pythons[0].minor - 1).allowed_by(wheel.requires_python):
+        return []
+    return list(map(new_syntax.adopt, _too_new_for(pythons[0], wheel)))
+
+
+def _versions(wheel: Wheel) -> list[Python]:
+    return sorted({Python(*python.version) for python in promised_pythons(wheel)})
+
+
+def _too_new_for(python: Python, wheel: Wheel) -> Iterator[WheelProblem]:
+    if python > _NEWEST_GRAMMAR:
         return
     from wheellock.wheels.verify.checks.ruff import first_syntax_errors
 
-    oldest = max(pythons[0], _OLDEST_GRAMMAR)
+    oldest = max(python, _OLDEST_GRAMMAR)
     if not (faults := first_syntax_errors(_sources(wheel), oldest)):
         return
     needed = {*map(wheel.modules.get, always_imported(wheel)), *wheel.python_scripts}

@@ -21,7 +21,7 @@ from wheellock.wheels.platforms.audited import AuditedWheel
 from wheellock.wheels.platforms.tolerated_libraries import InstalledDependencies
 from wheellock.wheels.verify.checks.platform import lacks_libraries
 from wheellock.wheels.verify.checks.sdist import compare, compare_built
-from wheellock.wheels.verify.checks.syntax import new_syntax
+from wheellock.wheels.verify.checks.syntax import new_syntax, syntax_of_oldest_build
 from wheellock.wheels.verify.checks.table import FOR_BUILT_WHEELS, platform_problems
 from wheellock.wheels.verify.live.building import BUILD_FAILED, build_wheel
 from wheellock.wheels.verify.live.context import DependencySource, LiveContext, LockPins
@@ -61,11 +61,14 @@ class _LiveChecks:
         self._brought: InstalledDependencies | None = None
 
     def added_to(self, file: VerifiedFile) -> VerifiedFile:
-        if reason := _why_not_here(self._file):
-            self._recorder.skip("live checks", reason)
-            return replace(self._recorder.added_to(file), live="skipped")
         self._recorder.note_static(file.findings)
         try:
+            if file.wheel and (problems := syntax_of_oldest_build(file.wheel)):
+                self._recorder.judge("syntax under its own Python", problems)
+                self._recorder.note_static(self._recorder.checks[-1].findings)
+            if reason := _why_not_here(self._file):
+                self._recorder.skip("live checks", reason)
+                return replace(self._recorder.added_to(file), live=self._status())
             interpreter = main_interpreter(self._file, self._context.project)
             source = self._context.project.source_for(self._file, interpreter.python)
             if file.wheel:
