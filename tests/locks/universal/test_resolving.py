@@ -4,8 +4,10 @@ import pytest
 from packaging.requirements import Requirement
 
 from tests.locks.universal.support import lines, parse
+from wheellock.core.python import Python
 from wheellock.locks.inputs.model import Entry
 from wheellock.locks.resolve.request import Upgrade
+from wheellock.system.interpreters import find_interpreter
 
 SOUND = """\
 app==1.0
@@ -193,6 +195,7 @@ def test_the_smallest_move_is_made_for_each_marker(app, index):
     ]
 
 
+@pytest.mark.skipif(not find_interpreter(Python(3, 10)), reason="needs Python 3.10")
 def test_a_chosen_sdist_is_built_and_no_other(universal, index):
     index.sdist("old", "1.0", dynamic="[\"leaf<2; os_name == 'nt'\"]")
     index.sdist("old", "0.9", dynamic="1 / 0")

@@ -106,6 +106,7 @@ def test_any_changed_byte_in_a_zip_is_refused_or_harmless(mask):
             assert list(reading.records_in_zip(io.BytesIO(damaged))) == expected
 
 
+@pytest.mark.posix
 def test_the_digest_is_kept_until_a_file_changes_even_if_its_size_and_date_do_not(opened, tmp_path, monkeypatch):
     path = write_tree(tmp_path / "osv", {"a.json": json.dumps(RECORD)}) / "a.json"
     opened(path.parent)

@@ -15,8 +15,8 @@ SCRIPTS = "demo-1.0.dist-info/entry_points.txt"
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("import ctypes; ctypes.string_at(0)", "SIGSEGV"),
-        ("import atexit, os; atexit.register(os.abort)", "SIGABRT"),
+        pytest.param("import ctypes; ctypes.string_at(0)", "SIGSEGV", marks=pytest.mark.posix),
+        pytest.param("import atexit, os; atexit.register(os.abort)", "SIGABRT", marks=pytest.mark.posix),
         ("import sys; sys.exit(0)", "ended the process"),
         ("import time; time.sleep(600)", "time limit of 2 s"),
         ("import pip", "No module named 'pip'"),
