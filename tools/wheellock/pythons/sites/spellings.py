@@ -24,7 +24,7 @@ _IN_BRACES = re.compile(rf"(?<![\w.])(?P<pypy>py)?(?P<digits>[\d.]+){_THREADING}
 _IN_BRACKETS = re.compile(r"(?P<pypy>)(?P<digits>\d)(?P<threading>)")
 # What leads the digits in pypy-3.10, python:3.12, py312 and cp312, and not in numpy-3.12 or h5py-3.12.
 _INTERPRETER = re.compile(
-    r"""(?: (?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@]?
+    r"""(?: (?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@:]?
     | python[-_:@/]?
     | \{[cp],[cp]\}p  # CPython and PyPy at once.
     | (?<![a-z\d])(?:py[-_]?|cp|venv[-_]?) )$""",

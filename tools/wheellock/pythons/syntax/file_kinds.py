@@ -48,6 +48,7 @@ SCRIPT = FileKind(
     "script",
     r"\.(?:sh|bash|zsh|bat|cmd|ps1|mk|cmake|env|bazelrc|tool-versions)$|/\.python-versions?[^/]*$"
     r"|/(?:make|just|jenkins)file[^/]*$|/(?:cmakelists|runtime|classifiers)\.txt$|/meson\.build$|/(?:metadata|pkg-info)\.in$"
+    r"|/sonar-project\.properties$"
     rf"|/(?:pyrightconfig|devcontainer|asv\.conf)\.json$|/{_TOOLING}/(?:.*/)?[^./]+$|/meta\.yaml$"
     rf"|\.(?:toml|ya?ml|sh){_TEMPLATE}$",
     parse_script,

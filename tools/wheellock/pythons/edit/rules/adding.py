@@ -88,7 +88,9 @@ class Addition:
             is_regular = use.series and (use.python not in use.series.irregular or use.series.is_irregular)
             if use.site.role in _LISTS and use.series and is_regular:
                 twins = revision.document.source.index.within(use.series.parent, use.python)
-                if all(twin.preview for twin in twins) and not revision.is_all_previews(use.series):
+                # A list of nightly builds stays one, and a list of exact releases needs an exact one.
+                is_exact = all(one.patch for one in revision.document.source.index.within(use.series.parent))
+                if all(twin.preview for twin in twins) and not is_exact and not revision.is_all_previews(use.series):
                     released.add(scope(use))
         for use in previews:
             if scope(use) in released and use.site.role >= Role.EXCLUSION and not revision.is_cloned(use):

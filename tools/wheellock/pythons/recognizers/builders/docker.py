@@ -19,7 +19,7 @@ FIXED_STAGE = Site("the last stage has a Python of its own, which the earlier on
 
 # The newest Python that has an official image on each old release of Debian.
 _LAST_MINORS = {"stretch": 7, "buster": 11, "bullseye": 13}
-_CHOOSES = r"^\s*(FROM|ARG)\s|(\s(install|create|add)|\s--python|https?:)\b[^;&|]*$"
+_CHOOSES = r"^\s*(FROM|ARG)\s|(\s(install|create|add)|\s--python(?![= ]/)|https?:)\b[^;&|]*$"
 _STAGE = re.compile(
     r"""^FROM \s+ (?:--\S+\s+)* (?P<image>\S+) (?:[ ]+AS[ ]+(?P<name>\S+))?
     (?P<body> .* (?:\n(?!FROM\s).*)* )  # Up to the next stage.""",

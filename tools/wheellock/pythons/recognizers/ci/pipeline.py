@@ -26,8 +26,8 @@ JOB_OF_MATRIX = Site("a job of a matrix that another job waits for", Role.LOOK)
 _CONDITION_KEYS = ("if", "when", "condition", "only_if")
 _GIT_REFS = r"(^|\.)branches(-ignore|\.\w+)?$|^on\.\w+\.tags|^(trigger|pr)$|\.with\.ref$"
 _DEPENDENCY = r"(^|\.)(needs|requires|dependencies|depends_?on)(\.job|\.step)?$"
-_COMPARISON = r"""(?x) \$\{\{ (?!.*\}\}) .*
-    (?: [=!]=\s* | (?:with|contains|eq|ne)\(.* ) '[^']*$"""
+_COMPARISON = r"""(?x) \$\{\{ (?!.*\}\}) .* (?: [=!]=\s* | (?:with|contains|eq|ne)\(.* ) '[^']*$
+    | \bmatrix\.[\w.-]+ \s*[=!]=\s* '[^']*$   # In an expression that started some lines above."""
 
 
 class Pipeline(Recognizer):

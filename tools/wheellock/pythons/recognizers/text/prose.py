@@ -33,7 +33,9 @@ _PAST = r"""(?x) \b (?: since | as\ of | new\ in | added | dropped | drops? | re
     | only\ (?:available|on|in) | released ) \b
     | ^\W* \d{1,4} [-/] \d\d? [-/] \d{1,4}  # A dated entry.
 """
-_OF_ONE_RELEASE = r"(?<!python )\b(version |release |v)[`*]*(?!3\.)\d+\.[\dx]+([^.;]|\.[\dx])*$"
+_OF_ONE_RELEASE = (
+    r"^\W*latest release\W+v?\d|(?<!python )\b(version |release |v)[`*]*(?!3\.)\d+\.[\dx]+([^.;]|\.[\dx])*$"
+)
 # Tornado 6.2 requires Python
 _PRODUCT_NEEDS = r"^[^.]*[a-z] (?!3\.)\d+\.\d+(\.\d+)? (requires|supports|needs) c?python $"
 # Python 3.9+ for lxml 6.0
@@ -56,7 +58,7 @@ _TOOL_TARGET = r"""`(target-version = "py|--py)$"""
 _HEADING = re.compile(r"^(?:#{1,6} (.+)|(\S.*?)\r?\n(?:={3,}|-{3,}|~{3,}|\^{3,})\r?$)", re.MULTILINE)
 _HEADING_OF_HISTORY = r"""(?x) ^\W* (?: change\ ?log | changes | (?:release\ |version\ )?history | release\ notes
     | what.s\ new | news | added | changed | fixed | removed ) \W*$
-    | ^\W* (?:(?!python)[\w-]+\ )? v?\d+\.\d+\.\d+ | \b20\d\d-\d\d-\d\d   # A release or its date."""
+    | ^\W* (?:(?!c?python|pypy)[\w-]+\ )? v?\d+\.\d+ (?:\.\d+|\W*$) | \b20\d\d-\d\d-\d\d   # A release or its date."""
 _LONG_RANGE, _PARAGRAPH = 3, 300
 _RELEASE = re.compile(r"\W*v?\d+\.[\dx]")
 
