@@ -7,9 +7,7 @@ import pytest
 from tests.project.test_adopted import UV, repo  # noqa: F401
 from tests.project.test_discovery import LEAF, PYPROJECT, pip_compile, uv
 from tests.support.advisories import fixed_in
-from tests.support.dists import build_wheel
 from tests.support.peers import run_peer
-from tests.support.trees import contents
 
 # ruff: noqa: F811
 
@@ -118,43 +116,12 @@ def test_requirements_that_a_bazel_rule_lists_are_its_input(repo):
 
 
 @pytest.mark.parametrize("header", ["wheellock", "pip-compile"])
-def test_an_extra_index_that_a_flag_gave_is_remembered(repo, make_index, header):
+def test_an_address_that_a_flag_gave_is_never_written(repo, make_index, header):
     private = make_index()
     private.wheel("leaf", "0.5")
-    repo.write({"osv/a.json": json.dumps(fixed_in("leaf", "1.1"))})
     repo.run(f"lock --python 3.11 -o requirements.txt --header {header} --extra-index-url {private.url}")
-    locked = contents(repo.root)
-    repo.run("lock -U")
-    assert contents(repo.root) == locked
-    assert "leaf 0.5" in repo.run("audit --database osv").stdout
-    repo.run("lock -U --extra-index-url=")
-    assert repo.pins() == ["leaf==1.1 \\"]
-    assert private.url not in repo.read()
-
-
-def test_a_remembered_index_has_no_password(repo, make_index):
-    private = make_index()
-    private.wheel("leaf", "0.5")
-    repo.run(f"lock --python 3.11 -o requirements.txt --extra-index-url {private.url_with('ci:hunter22')}")
-    assert private.url in repo.read()
-    assert "hunter22" not in repo.read()
-
-
-def test_a_secret_that_the_shell_filled_in_is_remembered_as_its_variable(repo, make_index, monkeypatch):
-    private = make_index(login=("ci", "open-sesame"))
-    private.wheel("leaf", "0.5")
-    monkeypatch.setenv("CORP_TOKEN", "open-sesame")
-    repo.run(f"lock --python 3.11 -o requirements.txt --extra-index-url {private.url_with('ci:open-sesame')}")
-    assert private.url_with("ci:${CORP_TOKEN}") in repo.read()
-    assert "Nothing to write" in repo.run("lock -U").stdout
-
-
-def test_links_in_the_project_are_remembered(repo):
-    (repo.root / "dist").mkdir()
-    build_wheel(repo.root / "dist", "mine", "1.0")
-    repo.write({"requirements.in": "mine\n"})
-    repo.run("lock --python 3.11 -f dist")
-    assert "Nothing to write" in repo.run("lock -U").stdout
+    assert repo.pins() == ["leaf==0.5 \\"]
+    assert private.base not in repo.read()
 
 
 def test_an_index_that_changes_no_pin_changes_no_lock(repo, make_index):

@@ -87,7 +87,7 @@ class _SectionedCommand(click.Command):
     "extra_index_urls",
     metavar="URL",
     multiple=True,
-    help="An index to ask first. It is remembered.",
+    help="An index to ask first, for this run.",
 )
 @click.option("-f", "--find-links", metavar="PLACE", multiple=True, help="A folder or web page of wheels and sdists.")
 @click.option("--resolver", type=click.Choice(get_args(ResolverName)), help="What solves hard cases. Default: uv.")

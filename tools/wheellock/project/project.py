@@ -203,26 +203,20 @@ class Project:
         """``inputs`` are the lock's, where the caller has read them already."""
         from wheellock.index.policy import NamedIndexes, choose_policy
 
-        flags = flags or NamedIndexes()
-        # An empty value only makes the lock forget.
-        extras, links = (tuple(filter(None, each)) for each in (flags.extra_index_urls, flags.find_links))
-        given = replace(flags, extra_index_urls=extras, find_links=links)
-        return choose_policy(self.config, self._named_by(lock, flags, inputs), given)
+        return choose_policy(self.config, self._named_by(lock, inputs), flags or NamedIndexes())
 
-    def _named_by(self, lock: LockFile, flags: NamedIndexes, inputs: Inputs | None = None) -> NamedIndexes:
-        from wheellock.project.provenance.recorded import with_recorded_indexes, with_remembered_indexes
+    def _named_by(self, lock: LockFile, inputs: Inputs | None = None) -> NamedIndexes:
+        from wheellock.project.provenance.recorded import with_recorded_indexes
 
         if inputs is None and all((self.root / name).exists() for name in lock.filled_family.sources):
             inputs = self.inputs(replace(lock, family=replace(lock.family, constraints=())))
         by_inputs = inputs.named_indexes_for(lock.target) if inputs else None
-        named = with_recorded_indexes(by_inputs, lock, self.settings.index)
-        return with_remembered_indexes(named, lock, self.config, flags)
+        return with_recorded_indexes(by_inputs, lock, self.settings.index)
 
     def _named_by_each_family(self) -> list[NamedIndexes]:
-        from wheellock.index.policy import NamedIndexes
 
         examples = (self._layout.wanted([family], (), ())[:1] for family in self.families)
-        return [self._named_by(lock, NamedIndexes()) for listed in examples for lock in listed]
+        return [self._named_by(lock) for listed in examples for lock in listed]
 
     @cached_property
     def _layout(self) -> Layout:

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from wheellock.core.addresses import is_local, local_path, without_user
-from wheellock.core.config import Config
 from wheellock.core.config.indexes import IndexSettings
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.plan import Plan
@@ -77,14 +76,6 @@ def with_recorded_indexes(named: NamedIndexes | None, lock: LockFile, settings: 
         trusted_hosts=(*named.trusted_hosts, *command.values("trusted-host"), *lines.values("trusted-host")),
         no_index=named.no_index or lines.switch("index") is False,
     )
-
-
-def with_remembered_indexes(named: NamedIndexes, lock: LockFile, config: Config, flags: NamedIndexes) -> NamedIndexes:
-    """With those that earlier runs gave as flags. A flag of this run replaces what the lock remembers for it."""
-    noted = lock.provenance.noted
-    extras = [] if flags.extra_index_urls else _addresses(noted.values("extra-index-url"), config.root)
-    links = [] if flags.find_links else _addresses(noted.values("find-links"), config.root)
-    return _with_more(named, config.settings.index, extras, links) if extras or links else named
 
 
 def _with_native_indexes(named: NamedIndexes, path: Path, settings: IndexSettings) -> NamedIndexes:

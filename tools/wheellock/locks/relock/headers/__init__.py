@@ -11,7 +11,7 @@ from wheellock.core.wording import listing
 from wheellock.locks.formats.command import program_of
 from wheellock.locks.formats.header import own_header, with_comments_of
 from wheellock.locks.relock.freshness import digest
-from wheellock.locks.relock.headers.flags import FLAGS, custom_command, flags_for, index_flags, table_of
+from wheellock.locks.relock.headers.flags import FLAGS, custom_command, flags_for, table_of
 from wheellock.locks.relock.job import LockJob
 
 
@@ -22,7 +22,7 @@ def header_for(job: LockJob, body: str) -> str:
         return ""
     from wheellock.locks.relock.headers.foreign import foreign_header
 
-    return foreign_header(job, body)
+    return foreign_header(job)
 
 
 def with_current_command(job: LockJob) -> str:
@@ -53,7 +53,7 @@ def _own(job: LockJob, body: str) -> str:
     flags, style_flags = flags_for(family, table or LockFamily(), FLAGS), _style_flags(job, table or LockFamily())
     has_custom_command = job.header.tool == "wheellock" and not program_of(job.header.command or "")
     command = custom_command(job) or (job.header.command if has_custom_command else None)
-    options = [*(flags if command else ()), *style_flags, *index_flags(job, body)]
+    options = [*(flags if command else ()), *style_flags]
     targets = job.file.targets[:1] if family.universal else job.file.targets
     return own_header(targets, command or _own_command(family, table, flags), shlex.join(options), digest(job, body))
 

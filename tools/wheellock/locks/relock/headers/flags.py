@@ -4,14 +4,11 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from wheellock.core.addresses import is_local, local_path, without_password
+from wheellock.core.addresses import without_password
 from wheellock.core.config.locks import LockFamily
-from wheellock.core.paths import normal, relative
 from wheellock.locks.files import fill
 from wheellock.locks.relock.job import LockJob
 
-_SECRET_VARIABLES = ("TOKEN", "SECRET", "PASSWORD", "_PASS", "_KEY", "_PAT")
-_SHORTEST_SECRET = 6
 # Each key of a family that decides what is in a lock, and its flag.
 FLAGS = {
     "constraints": "constraint",
@@ -41,36 +38,6 @@ def flags_for(family: LockFamily, base: LockFamily, keys: Iterable[str]) -> list
 
 def listed(value: str | Sequence[str] | None) -> Sequence[str]:
     return [value] if isinstance(value, str) else value or ()
-
-
-def index_flags(job: LockJob, body: str) -> list[str]:
-    """
-    The extra indexes and links that flags gave. Without them a later run would take their packages for public ones.
-
-    The main index is not among them: it may be this machine's mirror.
-    """
-    root, given, flags = job.config.root, job.options.indexes, []
-    for option, places in (("extra-index-url", given.extra_index_urls), ("find-links", given.find_links)):
-        is_forgetting = places == ("",)
-        # A flag that changes no pin is no reason to touch a lock.
-        if not places or (job.text and body == job.header.body and not is_forgetting):
-            flags += [f"--{option}={place}" for place in job.file.provenance.noted.values(option)]
-            continue
-        for place in filter(None, places):
-            if not is_local(place):
-                flags.append(f"--{option}={job.addresses.index(_with_variables(place))}")
-            elif (path := normal(local_path(place).absolute())).is_relative_to(root):
-                flags.append(f"--{option}={relative(path, root)}")
-    return flags
-
-
-def _with_variables(address: str) -> str:
-    """The shell has filled in any $TOKEN of a flag. Putting it back hides even a token that looks like a word."""
-    for name, value in os.environ.items():
-        if len(value) >= _SHORTEST_SECRET and name.upper().endswith(_SECRET_VARIABLES):
-            whole_part = rf"(?<=[/:=]){re.escape(value)}(?=[/:@&]|$)"
-            address = re.sub(whole_part, f"${{{name.upper()}}}", address)
-    return address
 
 
 def table_of(job: LockJob) -> LockFamily | None:

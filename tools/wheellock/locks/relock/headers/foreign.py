@@ -12,7 +12,7 @@ from wheellock.locks.files import is_per_python, with_python
 from wheellock.locks.formats.command import amended, program_of
 from wheellock.locks.formats.header import pip_compile_header, with_options_line
 from wheellock.locks.formats.style import UNSAFE_PACKAGES
-from wheellock.locks.relock.headers.flags import FLAGS, custom_command, flags_for, index_flags, listed, table_of
+from wheellock.locks.relock.headers.flags import FLAGS, custom_command, flags_for, listed, table_of
 from wheellock.locks.relock.job import LockJob
 
 _KNOWN_TO_PIP_COMPILE = ("constraints", "extras", "all_extras")
@@ -24,8 +24,8 @@ _UV_SYSTEMS = {
 }
 
 
-def foreign_header(job: LockJob, body: str) -> str:
-    noted = [*_flags_to_note(job), *_targets_to_note(job), *index_flags(job, body)]
+def foreign_header(job: LockJob) -> str:
+    noted = [*_flags_to_note(job), *_targets_to_note(job)]
     return with_options_line(_comment(job), shlex.join(noted))
 
 
