@@ -10,6 +10,7 @@ from wheellock.core.errors import InputError
 from wheellock.core.sizes import human_size
 
 LARGEST_TEXT_FILE = 64 << 20
+_ODD_SPACES = str.maketrans(dict.fromkeys("\t\u00a0\u2007\u202f\u3000\u200b\ufeff", " "))
 
 
 class TextFile(msgspec.Struct, frozen=True):
@@ -40,6 +41,11 @@ def decode(path: Path, data: bytes) -> TextFile:
     except UnicodeDecodeError as problem:
         message = f"the file's encoding is not {problem.encoding.upper()}: byte 0x{problem.object[problem.start]:02x}"
         raise InputError("encoding", message, path, data.count(b"\n", 0, problem.start) + 1, fix) from None
+
+
+def with_plain_spaces(text: str) -> str:
+    """Of the same length, with a space for each tab, and for each odd space that a web page or an editor put in."""
+    return text if text.isascii() and "\t" not in text else text.translate(_ODD_SPACES)
 
 
 def read_text(path: Path) -> TextFile:

@@ -10,6 +10,7 @@ import msgspec
 from wheellock.core.platform import Platform
 from wheellock.core.python import Python
 from wheellock.core.target import Target
+from wheellock.core.text import with_plain_spaces
 
 Tool = Literal["wheellock", "pip-compile", "uv"]
 
@@ -67,20 +68,21 @@ def read_header(text: str) -> Header:
     if text.startswith("#", text.rfind("\n") + 1):
         text += "\n"  # The last line may be the header's own, in a lock with no pins.
     preamble, comment = _start(_PREAMBLE, text), _start(_FIRST_COMMENT, text)
-    if not (generator := _GENERATOR.search(preamble)):
+    if not (generator := _GENERATOR.search(with_plain_spaces(preamble))):
         noted = _OPTIONS_LINE.match(text)
         return Header(noted[0], text[noted.end() :], options=noted[1]) if noted else Header(body=text)
     if generator.start() >= len(comment):
         comment = text[: generator.start()] + text[generator.start() :].partition("\n")[0] + "\n"
         comment += _start(_FIRST_COMMENT, text[len(comment) :])
-    command = _COMMAND.search(comment)
-    options = _OPTIONS_LINE.search(comment) or re.search(r"# options: (.*)", comment)
-    digest = re.search(r"# digest: (\w+)", comment)
+    words = with_plain_spaces(comment)
+    command = _COMMAND.search(words)
+    options = _OPTIONS_LINE.search(words) or re.search(r"# options: (.*)", words)
+    digest = re.search(r"# digest: (\w+)", words)
     return Header(
         comment,
         text[len(comment) :],
         generator["name"].lower(),
-        *_targets(comment),
+        *_targets(words),
         "\n".join(line.lstrip("#").strip() for line in command["lines"].splitlines()) if command else None,
         options[1] if options else "",
         digest[1] if digest else None,

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from wheellock.core.errors import InputError
 from wheellock.core.requirements import parse_requirement
 from wheellock.core.secrets import redact
-from wheellock.core.text import TextFile
+from wheellock.core.text import TextFile, with_plain_spaces
 
 _PHYSICAL_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _COMMENT = re.compile(r"(?:^|(?<=\s))#")
@@ -18,7 +18,6 @@ _OPTION = re.compile(r"(?<=\s)--(?=[a-z])")
 _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _LONGEST_QUOTATION = 200
 SYNTAX_FIX = "Write it as pip reads it, such as `name >= 1.0, < 2`."
-_ODD_SPACES = str.maketrans(dict.fromkeys("\t\u00a0\u2007\u202f\u3000\u200b\ufeff", " "))
 
 
 class Line(msgspec.Struct):
@@ -48,7 +47,7 @@ class Line(msgspec.Struct):
 
 def logical_lines(file: TextFile) -> list[Line]:
     lines: list[Line] = []
-    text = file.text if file.text.isascii() and "\t" not in file.text else file.text.translate(_ODD_SPACES)
+    text = with_plain_spaces(file.text)
     for number, pieces, comment in _joined(text):
         if content := "".join(text[start : start + size] for start, size in pieces).rstrip():
             lines.append(Line(number, content, [], pieces))
