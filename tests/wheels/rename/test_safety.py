@@ -1,4 +1,6 @@
 import contextlib
+import hashlib
+import json
 import random
 import shutil
 import signal
@@ -85,6 +87,14 @@ def test_record_quotes_the_names_that_need_it(rename, dist):
     native_wheel(dist, files=dict.fromkeys(names, ""))
     assert rename("dist").codes == []
     assert set(names) < set(contents(only_wheel(dist)))
+
+
+@pytest.mark.parametrize("build", [native_wheel, build_wheel])
+def test_a_report_file_has_the_hash_that_the_text_does_not_show(wheellock, dist, tmp_path, build):
+    build(dist)
+    assert wheellock("rename", "dist", "--report=r.JSON").status == 0
+    [entry] = json.loads((tmp_path / "r.JSON").read_text())["wheels"]
+    assert entry["sha256"] == hashlib.sha256(only_wheel(dist).read_bytes()).hexdigest()
 
 
 def test_one_input_named_twice_is_one_input(rename, dist):

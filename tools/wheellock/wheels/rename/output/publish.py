@@ -23,7 +23,7 @@ class Draft:
     """
     A new wheel while it is written: a hidden file beside the destination, whose name no glob or upload will take for a
     wheel. It is locked for as long as its run lives, which tells it from one that a killed run has left.
-    ``cleanup`` discards it, even if the run is interrupted while the draft is made.
+    ``cleanup`` closes it, even if the run is interrupted while the draft is made.
     """
 
     def __init__(
