@@ -13,7 +13,7 @@ from wheellock.system.background import Background
 if TYPE_CHECKING:
     from wheellock.index.gateway import Gateway
 
-_REQUESTS_AT_ONCE = 64
+_REQUESTS_AT_ONCE = 72
 # A page may inflate to tens of MiB. While one thread cuts a page up, the other inflates or saves one, without the GIL.
 # They are always the same two, as malloc keeps what a thread has freed for that thread alone.
 _UNPACKED_AT_ONCE = 2

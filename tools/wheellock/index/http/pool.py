@@ -2,8 +2,9 @@
 
 import contextlib
 import socket
+import sys
 import threading
-import time
+from collections.abc import Iterator
 from functools import partial
 from typing import IO, TYPE_CHECKING, cast
 from urllib.parse import SplitResult, unquote
@@ -27,48 +28,50 @@ if TYPE_CHECKING:
     import ssl
 
 _DIALED_AT_ONCE = 32
-_HANDSHAKES_AT_ONCE = 20
-_SECONDS_PER_HANDSHAKE = 0.015
+# A TLS handshake costs as much CPU time as ten requests or more. So with this many connections in use, a request waits
+# for one of them, unless the queue is full or slow.
+_ENOUGH_TLS_CONNECTIONS = 20
+_LONGEST_QUEUE = 26
+_LONGEST_WAIT = 0.15
 
 
 class UntrustedError(HopelessError):
     """The server's certificate does not verify."""
 
 
-class _IdleConnections:
-    """
-    The open connections of one route that nobody is using.
-
-    A TLS handshake costs as much CPU time as ten requests or more. So past the first few, a request waits a little for
-    a connection to come free before it may open another. The further away the server, the more are opened meanwhile.
-    """
+class _RouteConnections:
+    """The idle connections of one route, and the requests that wait for one."""
 
     def __init__(self, route: Route) -> None:
-        self._connections: list[Connection] = []
+        self._idle: list[Connection] = []
         self._freed = threading.Condition(threading.Lock())
-        self._pace = _SECONDS_PER_HANDSHAKE if route.scheme == "https" else 0
-        self._next_turn = 0.0
+        self._enough = _ENOUGH_TLS_CONNECTIONS if route.scheme == "https" else sys.maxsize
+        self._in_use = self._waiting = 0
 
-    def take(self) -> Connection | None:
-        """None if it is the caller's turn to open one."""
+    @contextlib.contextmanager
+    def turn(self) -> Iterator[Connection | None]:
+        """Gives an idle connection, or None if the caller is to open one."""
         with self._freed:
-            if not self._connections:
-                now = time.monotonic()
-                self._next_turn = max(self._next_turn, now - _HANDSHAKES_AT_ONCE * self._pace) + self._pace
-                if not self._freed.wait_for(lambda: self._connections, self._next_turn - now):
-                    return None
-                self._next_turn -= self._pace
-            return self._connections.pop()
+            if self._waiting < _LONGEST_QUEUE:
+                self._waiting += 1
+                self._freed.wait_for(lambda: self._idle or self._in_use < self._enough, _LONGEST_WAIT)
+                self._waiting -= 1
+            self._in_use += 1
+            connection = self._idle.pop() if self._idle else None
+        try:
+            yield connection
+        finally:
+            with self._freed:
+                self._in_use -= 1
+                self._freed.notify()
 
     def put(self, connection: Connection) -> None:
-        with self._freed:
-            self._connections.append(connection)
-            self._freed.notify()
+        self._idle.append(connection)
 
     def close(self) -> None:
         with self._freed:
-            while self._connections:
-                self._connections.pop().close()
+            while self._idle:
+                self._idle.pop().close()
 
 
 class ConnectionPool:
@@ -76,7 +79,7 @@ class ConnectionPool:
 
     def __init__(self) -> None:
         self.run_over = threading.Event()
-        self._idle: dict[Route, _IdleConnections] = {}
+        self._by_route: dict[Route, _RouteConnections] = {}
         self._busy: set[Connection] = set()
         # Those whose certificates the usual authorities do not vouch for.
         self._asking_system: set[Route] = set()
@@ -86,18 +89,19 @@ class ConnectionPool:
     def exchange(
         self, route: Route, request: bytes, deadline: Deadline, largest: int, into: IO[bytes] | None
     ) -> IncomingReply:
-        if connection := self._idle.setdefault(route, _IdleConnections(route)).take():
-            with contextlib.suppress(HungUpError):  # The server had closed it.
-                return self._use(connection, route, request, deadline, largest, into)
-        return self._use(self._open(route, deadline), route, request, deadline, largest, into)
+        with self._by_route.setdefault(route, _RouteConnections(route)).turn() as idle:
+            if idle:
+                with contextlib.suppress(HungUpError):  # The server had closed it.
+                    return self._use(idle, route, request, deadline, largest, into)
+            return self._use(self._open(route, deadline), route, request, deadline, largest, into)
 
     def close(self) -> None:
         self.run_over.set()
         self._dialers.close()
         for connection in self._busy.copy():
             connection.interrupt()
-        for idle in self._idle.copy().values():
-            idle.close()
+        for connections in self._by_route.copy().values():
+            connections.close()
 
     def _use(
         self,
@@ -117,7 +121,7 @@ class ConnectionPool:
         finally:
             self._busy.discard(connection)
             if reusable:
-                self._idle[route].put(connection)
+                self._by_route[route].put(connection)
             if not reusable or self.run_over.is_set():
                 connection.close()
 

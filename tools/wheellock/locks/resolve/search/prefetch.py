@@ -5,10 +5,10 @@ It only warms caches, so a race between its threads can cost a request but never
 """
 
 import contextlib
-import queue
 import threading
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -23,12 +23,14 @@ from wheellock.locks.resolve.candidates.wanted import satisfies
 from wheellock.locks.resolve.request import Dependency
 from wheellock.locks.resolve.search.graph import is_by_unknown_url
 
+_PAGES_WATCHED = 128
+
 
 class Prefetcher:
     """The look-ahead of one target."""
 
-    def __init__(self, preference: Preference, shared: "PrefetchQueue") -> None:
-        self._preference, self._releases, self._queue = preference, preference.releases, shared
+    def __init__(self, preference: Preference, queue: "PrefetchQueue") -> None:
+        self._preference, self._releases, self._queue = preference, preference.releases, queue
         self.candidates = preference.releases.candidates
         self._requirements: dict[str, list[Requirement]] = {}
         self._likeliest: dict[str, Release] = {}
@@ -96,8 +98,8 @@ class PrefetchQueue:
     def __init__(self) -> None:
         self._waiting: dict[tuple[IndexClient, str], list[Prefetcher]] = {}
         self._lock = threading.Lock()
-        # By name, which is a lock's order and so the one in which their pages were asked for.
-        self._on_their_way: queue.PriorityQueue[tuple[str, int, Prefetcher]] = queue.PriorityQueue()
+        # In the order in which their pages were asked for.
+        self._on_their_way: dict[tuple[IndexClient, str], list[Prefetcher]] = {}
         self._servers: set[int] = set()
         self._turn = threading.Lock()
 
@@ -110,19 +112,31 @@ class PrefetchQueue:
         self._servers.add(threading.get_ident())
         yield
         with self._turn:
-            while not self._on_their_way.empty():
-                name, _, prefetcher = self._on_their_way.get()
-                with contextlib.suppress(WheellockError):
-                    file = prefetcher.likeliest_file(name)
-                    if file and prefetcher.candidates.index.has_metadata_at_hand(file):
-                        prefetcher.fetch(name)
-                    else:
-                        self._add_to_background(prefetcher, name)
+            while self._on_their_way:
+                for prefetcher, name in self._take_arrived():
+                    with contextlib.suppress(WheellockError):
+                        self._fetch_if_cached(prefetcher, name)
         self._servers.remove(threading.get_ident())
 
     def add(self, prefetcher: Prefetcher, name: str) -> None:
-        if threading.get_ident() in self._servers and prefetcher.candidates.index.is_being_revalidated(name):
-            self._on_their_way.put((name, id(prefetcher), prefetcher))
+        index = prefetcher.candidates.index
+        if threading.get_ident() in self._servers and index.is_being_revalidated(name):
+            with self._lock:
+                self._on_their_way.setdefault((index, name), []).append(prefetcher)
+        else:
+            self._add_to_background(prefetcher, name)
+
+    def _take_arrived(self) -> list[tuple[Prefetcher, str]]:
+        """Those whose pages are here, or else the one that has been on its way the longest."""
+        with self._lock:
+            oldest = list(islice(self._on_their_way, _PAGES_WATCHED))
+            arrived = [(index, name) for index, name in oldest if index.has_page_at_hand(name)] or oldest[:1]
+            return [(each, name) for index, name in arrived for each in self._on_their_way.pop((index, name))]
+
+    def _fetch_if_cached(self, prefetcher: Prefetcher, name: str) -> None:
+        file = prefetcher.likeliest_file(name)
+        if file and prefetcher.candidates.index.has_metadata_at_hand(file):
+            prefetcher.fetch(name)
         else:
             self._add_to_background(prefetcher, name)
 
