@@ -96,6 +96,28 @@ main()
     assert (done.returncode, done.stderr.strip()) == (130, "Interrupted.")
 
 
+@pytest.mark.parametrize("method", ["__del__", "__set_name__"])
+def test_an_interrupt_that_python_would_drop_or_wrap_still_stops_the_run(tmp_path, method):
+    script = f"""
+import time
+import wheellock.cli.lock
+class Interrupted:
+    def {method}(self, *_):
+        raise KeyboardInterrupt
+def job(*_):
+    Interrupted()
+    class Owner:
+        attribute = Interrupted() if {method == "__set_name__"} else None
+    for _ in range(1000):
+        time.sleep(0.01)
+wheellock.cli.lock.plan_lock = job
+from wheellock.cli.main import main
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "lock"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.strip()) == (130, "Interrupted.")
+
+
 def test_bidi_controls_are_spelled_out(tmp_path, wheellock):
     write_tree(tmp_path, {"requirements.in": "-r a\u202etxt.b\n"})
     result = wheellock("lock", "--python", "3.12")

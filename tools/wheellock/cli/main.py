@@ -18,7 +18,10 @@ def main() -> None:
         from wheellock.cli.group import run
 
         run()
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, RuntimeError) as problem:
+        # Python 3.11 wraps an interrupt that comes while a class is being made.
+        if isinstance(problem, RuntimeError) and not isinstance(problem.__cause__, KeyboardInterrupt):
+            raise
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
     except SystemExit as ending:
@@ -36,10 +39,23 @@ def _leave_at_once(status: list[int]) -> None:
         os._exit(status[0])
 
 
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception in a callback, as at the end of each import, and the run would go on."""
+    import _thread
+    import signal
+
+    if lost.exc_type is KeyboardInterrupt:
+        # From another thread, so that it comes once the callback is over.
+        _thread.start_new_thread(_thread.interrupt_main, (signal.SIGTERM,))
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def _stop_as_on_an_interrupt() -> None:
     """However the run is told to stop, its temporary files and child processes go."""
     import signal
 
+    sys.unraisablehook = _repeat_lost_interrupt
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if sys.platform == "win32":
         signal.signal(signal.SIGBREAK, signal.default_int_handler)

@@ -113,7 +113,7 @@ def _outcome(job: Callable[..., Report], view: View, edits_project: bool) -> tup
 
 
 def _explained(problem: Exception) -> tuple[Finding, Exit]:
-    if os.environ.get("WHEELLOCK_DEBUG"):
+    if os.environ.get("WHEELLOCK_DEBUG") or isinstance(problem.__cause__, KeyboardInterrupt):
         raise problem
     match problem:
         case CannotRunError():

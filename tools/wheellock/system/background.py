@@ -28,7 +28,9 @@ class Background:
 
     def __init__(self, size: int) -> None:
         self._jobs: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
-        self._changed = threading.Condition(threading.Lock())
+        # `with` on the condition itself runs Python code, where an interrupt could leave the lock held.
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
         self._size, self._threads, self._unfinished = size, 0, 0
         self._closed = False
 
@@ -66,14 +68,14 @@ class Background:
 
     def close(self) -> None:
         """Drop what has not begun, and give the rest a moment to leave its files tidy."""
-        with self._changed:
+        with self._lock:
             self._closed = True
             self._changed.wait_for(lambda: not self._unfinished, _LONGEST_GOODBYE)
             for _ in range(self._threads):
                 self._jobs.put(None)
 
     def _enqueue(self, job: Callable[[], None]) -> bool:
-        with self._changed:
+        with self._lock:
             if self._closed:
                 return False
             self._unfinished += 1
@@ -90,7 +92,7 @@ class Background:
         while job := self._jobs.get():
             job()
             del job  # It may hold a whole page.
-            with self._changed:
+            with self._lock:
                 self._unfinished -= 1
                 if not self._unfinished:
                     self._changed.notify()

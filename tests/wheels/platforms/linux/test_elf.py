@@ -45,7 +45,7 @@ def test_architectures(machine, arch):
 @pytest.mark.parametrize("style", ["gnu", "sysv"])
 def test_section_headers_are_not_needed(style):
     whole = extension(f"-Wl,--hash-style={style}", "-g", value="reallocarray(NULL, 1, 1)")
-    assert read_elf(without_sections(whole)) == replace(read_elf(whole), debug_size=0)
+    assert read_elf(without_sections(whole)) == replace(read_elf(whole), debug_size=0, has_sections=False)
 
 
 @pytest.mark.parametrize(

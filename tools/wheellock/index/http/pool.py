@@ -44,14 +44,15 @@ class _RouteConnections:
 
     def __init__(self, route: Route) -> None:
         self._idle: list[Connection] = []
-        self._freed = threading.Condition(threading.Lock())
+        self._lock = threading.Lock()
+        self._freed = threading.Condition(self._lock)
         self._enough = _ENOUGH_TLS_CONNECTIONS if route.scheme == "https" else sys.maxsize
         self._in_use = self._waiting = 0
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[Connection | None]:
         """Gives an idle connection, or None if the caller is to open one."""
-        with self._freed:
+        with self._lock:
             if self._waiting < _LONGEST_QUEUE:
                 self._waiting += 1
                 self._freed.wait_for(lambda: self._idle or self._in_use < self._enough, _LONGEST_WAIT)
@@ -61,7 +62,7 @@ class _RouteConnections:
         try:
             yield connection
         finally:
-            with self._freed:
+            with self._lock:
                 self._in_use -= 1
                 self._freed.notify()
 
@@ -69,7 +70,7 @@ class _RouteConnections:
         self._idle.append(connection)
 
     def close(self) -> None:
-        with self._freed:
+        with self._lock:
             while self._idle:
                 self._idle.pop().close()
 
