@@ -30,9 +30,9 @@ if TYPE_CHECKING:
 _DIALED_AT_ONCE = 32
 # A TLS handshake costs as much CPU time as ten requests or more. So with this many connections in use, a request waits
 # for one of them, unless the queue is full or slow.
-_ENOUGH_TLS_CONNECTIONS = 20
-_LONGEST_QUEUE = 26
-_LONGEST_WAIT = 0.15
+_ENOUGH_TLS_CONNECTIONS = 24
+_LONGEST_QUEUE = 36
+_LONGEST_WAIT = 0.5
 
 
 class UntrustedError(HopelessError):
