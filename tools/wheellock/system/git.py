@@ -31,7 +31,7 @@ def uncommitted(root: Path, paths: Iterable[Path]) -> set[Path]:
     Empty outside a git repository. Where there is one and git cannot read it, all of them.
     """
     names = {Path(os.path.relpath(path, root)).as_posix(): path for path in paths}
-    if not names or not _is_under_git(root):
+    if not names or not is_under_git(root):
         return set()
     # Comparing contents, unlike `git status`, sees through assume-unchanged and writes nothing to the index.
     entries = (entry.split(maxsplit=3) for entry in _ask_git(root, "ls-tree", "-z", "HEAD", "--", *names))
@@ -57,12 +57,12 @@ def _is_pattern(line: str) -> bool:
     return line.strip() != "!" and not line.rstrip().endswith("\\")
 
 
-def _is_under_git(root: Path) -> bool:
+def is_under_git(root: Path) -> bool:
     return "GIT_DIR" in os.environ or any((folder / ".git").exists() for folder in (root, *root.parents))
 
 
 def _ask_git(root: Path, *arguments: str, separator: str = "\0") -> list[str]:
-    if not _is_under_git(root):
+    if not is_under_git(root):
         return []
     import shutil
 

@@ -303,9 +303,11 @@ def _exclusive(root: Path) -> Iterator[None]:
     """One writer at a time. The folder itself is locked where that works, so that no home folder is needed."""
     with contextlib.ExitStack() as held:
         if not _lock_folder(root, held):
+            import hashlib
+
             from filelock import FileLock
 
-            name = str(_digest(os.fsencode(_real(root))))[:16]
+            name = hashlib.sha256(os.fsencode(_real(root))).hexdigest()[:16]
             held.enter_context(FileLock(cache_folder("writers") / name))
         yield
 

@@ -90,7 +90,8 @@ class ConnectionPool:
     def exchange(
         self, route: Route, request: bytes, deadline: Deadline, largest: int, into: IO[bytes] | None
     ) -> IncomingReply:
-        with self._by_route.setdefault(route, _RouteConnections(route)).turn() as idle:
+        connections = self._by_route.get(route) or self._by_route.setdefault(route, _RouteConnections(route))
+        with connections.turn() as idle:
             if idle:
                 with contextlib.suppress(HungUpError):  # The server had closed it.
                     return self._use(idle, route, request, deadline, largest, into)

@@ -91,13 +91,12 @@ def _index_lines_of_sibling(job: LockJob) -> tuple[str, ...]:
 
 def _inputs_were_edited(job: LockJob) -> bool:
     """A new line for a package that is locked already changes only comments. They follow an edit in progress."""
-    from wheellock.system.git import uncommitted
+    from wheellock.system.git import is_under_git, uncommitted
 
     # Not pyproject.toml, which `init` and many other things edit.
     files = {entry.path for entry in job.inputs.entries if entry.path and entry.path.suffix != ".toml"}
     newer = [path for path in files if _modified(path) > _modified(job.path)]
-    is_under_git = any((folder / ".git").exists() for folder in job.path.parents)
-    on_disk = uncommitted(job.config.root, newer) if newer and is_under_git else newer
+    on_disk = uncommitted(job.config.root, newer) if newer and is_under_git(job.path.parent) else newer
     return bool(on_disk) or any(map(job.options.overlay.get, files))
 
 
