@@ -29,7 +29,7 @@ _DECLARES = ("requires-python", "requires_python", "python_requires", "python-re
 _SIDE_PROJECT = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|benchmarks?|tests?)/")
 
 
-class _Row(Struct, frozen=True):
+class Row(Struct, frozen=True):
     """One list, pin or bound. ``elsewhere`` is what the rest of its file names. A ``loose`` one cannot fail."""
 
     site: Site
@@ -60,7 +60,7 @@ def check_sites(project: ProjectState) -> Report:
     repository, report = Repository(project.config, project.files, project.locks), Report()
     pythons, shipped = sorted(project.pythons), sorted(project.shipped or project.pythons)
     version_files = VersionFiles(repository)
-    rows: list[_Row] = []
+    rows: list[Row] = []
     for document in repository.documents(name for name in repository.editable_names if name not in version_files.names):
         rows += _rows(document)
         document.release()
@@ -97,14 +97,13 @@ class ClosingCheck:
     def __init__(self, pythons: Sequence[Python], shipped: Sequence[Python]) -> None:
         self._pythons, self._shipped = pythons, shipped
         self._versions = {python.version for python in pythons}
-        self._rows: dict[str, list[_Row]] = {}
 
     def may_fail(self, document: Document) -> bool:
         """False only where the versions that the file names, whatever they are of, could not make it fail."""
         if not document.kind.parse or not is_checked_strictly(document.name) or not document.candidates():
             return False
         mentions, lowered = document.candidates(), document.source.lowered
-        if document.name in self._rows or any(cue in lowered for cue in _DECLARES) or any(one.stem for one in mentions):
+        if any(cue in lowered for cue in _DECLARES) or any(one.stem for one in mentions):
             return True
         named = {mention.python.version for mention in mentions}
         if document.kind.name != "yaml":
@@ -116,11 +115,10 @@ class ClosingCheck:
         may_stop_short = len(named) > 1 and min(self._versions) in named and not on_python_lines >= self._versions
         return names_dropped or may_stop_short
 
-    def read(self, document: Document) -> None:
-        self._rows[document.name] = list(_rows(document))
+    def rows(self, document: Document) -> list[Row]:
+        return list(_rows(document))
 
-    def errors(self) -> list[Finding]:
-        rows = [row for rows in self._rows.values() for row in rows]
+    def errors(self, rows: Sequence[Row]) -> list[Finding]:
         findings = (finding for _, findings in _judged(rows, self._pythons, self._shipped) for finding in findings)
         return [finding for finding in findings if finding.severity is Severity.ERROR]
 
@@ -136,7 +134,7 @@ def is_checked_strictly(name: str) -> bool:
     return kind is not PROSE and not is_other_script and not _SIDE_PROJECT.search(name)
 
 
-def _rows(document: Document) -> Iterator[_Row]:
+def _rows(document: Document) -> Iterator[Row]:
     if not document.kind.parse:
         return
     uses = [use for use in document.uses() if use.site.role is not Role.KEEP]
@@ -149,7 +147,7 @@ def _rows(document: Document) -> Iterator[_Row]:
             named = frozenset(use.series.members if use.series and use.site.role in _LISTS else [use.python])
             specifier = use.place.specifier if use.site.role is Role.SPECIFIER else None
             details = loose, use.is_exclusive, use.mention.is_later_release, specifier
-            yield _Row(use.site, document.file.path, use.line, named, elsewhere, *details)
+            yield Row(use.site, document.file.path, use.line, named, elsewhere, *details)
 
 
 def _identity(use: Use) -> object:
@@ -159,13 +157,13 @@ def _identity(use: Use) -> object:
     return use.series if use.series and use.site.role in _LISTS else (use.line, use.python)
 
 
-def _file_rows(root: Path, files: VersionFiles) -> Iterator[_Row]:
+def _file_rows(root: Path, files: VersionFiles) -> Iterator[Row]:
     for regular, family in files.regular_families():
         newest = regular[max(regular)]
         # A file that newer Pythons have split or renamed is no drift while their folder exists.
         folders = {python for other in files.families for python, name in other.items() if _is_beside(name, newest)}
         loose = bool(_SIDE_PROJECT.search(newest))
-        yield _Row(_FILES, root / newest, 1, frozenset(regular), frozenset({*family, *folders}), loose)
+        yield Row(_FILES, root / newest, 1, frozenset(regular), frozenset({*family, *folders}), loose)
 
 
 def _is_beside(name: str, other: str) -> bool:
@@ -175,8 +173,8 @@ def _is_beside(name: str, other: str) -> bool:
 
 
 def _judged(
-    rows: Sequence[_Row], pythons: Sequence[Python], shipped: Sequence[Python]
-) -> Iterator[tuple[_Row, list[Finding]]]:
+    rows: Sequence[Row], pythons: Sequence[Python], shipped: Sequence[Python]
+) -> Iterator[tuple[Row, list[Finding]]]:
     floors = _later_floors(rows, pythons[0])
     for row in rows:
         floor = floors.get(row.path, pythons[0])
@@ -185,7 +183,7 @@ def _judged(
         yield row, list(_judge(row, allowed, due or allowed))
 
 
-def _later_floors(rows: Sequence[_Row], oldest: Python) -> dict[Path, Python]:
+def _later_floors(rows: Sequence[Row], oldest: Python) -> dict[Path, Python]:
     """Where one package starts at the oldest Python, those in folders below it may start later."""
     floors = {row.path: row.specifier.floor for row in rows if row.specifier and row.site.declares}
     homes = {path.parent for path, floor in floors.items() if floor and floor.version == oldest.version}
@@ -196,7 +194,7 @@ def _later_floors(rows: Sequence[_Row], oldest: Python) -> dict[Path, Python]:
     }
 
 
-def _judge(row: _Row, pythons: Sequence[Python], due: Sequence[Python]) -> Iterator[Finding]:
+def _judge(row: Row, pythons: Sequence[Python], due: Sequence[Python]) -> Iterator[Finding]:
     """A row may name any of the ``pythons``. A list must name all that are ``due``."""
     python, oldest, newest = min(row.named), pythons[0], due[-1]
     if row.specifier:
@@ -214,7 +212,7 @@ def _judge(row: _Row, pythons: Sequence[Python], due: Sequence[Python]) -> Itera
         yield from _judge_gaps(row, due)
 
 
-def _judge_specifier(row: _Row, specifier: Specifier, pythons: Sequence[Python]) -> Iterator[Finding]:
+def _judge_specifier(row: Row, specifier: Specifier, pythons: Sequence[Python]) -> Iterator[Finding]:
     floor, oldest = specifier.floor, pythons[0]
     if floor and floor.version < oldest.version:
         yield row.drift(f"starts at {floor}, but the oldest Python is {oldest.dotted}", _raise_to(oldest))
@@ -225,7 +223,7 @@ def _judge_specifier(row: _Row, specifier: Specifier, pythons: Sequence[Python])
         yield row.drift(message, _advice("add", shut_out)) if is_ceiling else row.remark(message)
 
 
-def _judge_extras(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
+def _judge_extras(row: Row, pythons: Sequence[Python]) -> Iterator[Finding]:
     versions = {python.version for python in pythons}
     extra = sorted(python for python in row.named if python.version not in versions)
     ahead = [python for python in extra if python.version > max(versions)]
@@ -240,7 +238,7 @@ def _judge_extras(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
         yield row.drift(f"names {listing(ahead)}, which the project does not support yet", _advice("add", ahead))
 
 
-def _judge_gaps(row: _Row, pythons: Sequence[Python]) -> Iterator[Finding]:
+def _judge_gaps(row: Row, pythons: Sequence[Python]) -> Iterator[Finding]:
     if not (missing := _missing(row, pythons)):
         return
     message, fix = f"lacks {listing(missing)}", _advice("add", missing)
@@ -264,7 +262,7 @@ def _advice(verb: str, pythons: Sequence[Python]) -> str:
     return f"Run {commands}, or add the file to sites.exclude if this is on purpose."
 
 
-def _missing(row: _Row, pythons: Sequence[Python]) -> list[Python]:
+def _missing(row: Row, pythons: Sequence[Python]) -> list[Python]:
     """The Pythons that a list lacks. Nothing for a pin or a sample."""
     if row.site.role is Role.SUBSET:
         return []
@@ -285,7 +283,7 @@ def _missing(row: _Row, pythons: Sequence[Python]) -> list[Python]:
     return missing if is_list else []
 
 
-def _add_grid(report: Report, rows: Sequence[_Row], pythons: Sequence[Python]) -> None:
+def _add_grid(report: Report, rows: Sequence[Row], pythons: Sequence[Python]) -> None:
     """Pins are many and say little, so the grid leaves them to the findings."""
     grid = [row for row in rows if len(row.named) > 1 or (row.site.binding and row.site.role is not Role.CHOICE)]
     columns = sorted({*pythons, *(python for row in grid if not row.specifier for python in row.named)})
@@ -294,7 +292,7 @@ def _add_grid(report: Report, rows: Sequence[_Row], pythons: Sequence[Python]) -
         report.tables.append(Table("Sites that disagree", ["site", *map(str, columns)], cells))
 
 
-def _cell(row: _Row, python: Python, pythons: Sequence[Python]) -> str:
+def _cell(row: Row, python: Python, pythons: Sequence[Python]) -> str:
     if row.specifier:
         return "yes" if row.specifier.admits(python) else "NO" if python in pythons else "-"
     if python in row.named:

@@ -1,7 +1,9 @@
 """The jobs that an add or a drop gains and loses."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+
+from msgspec import Struct
 
 from wheellock.core.python import Python
 from wheellock.core.report import Report, Table
@@ -12,22 +14,35 @@ from wheellock.pythons.sites.jobs import Job, JobGroup
 _MOST_ROWS = 12
 
 
-def add_job_summary(report: Report, files: Iterable[EditedFile], concerned: Sequence[Python]) -> None:
-    """The table counts them for each file. Each job is named under -v, and in JSON."""
-    rows, data = [], []
-    for file in (file for file in files if file.after is not file.before):
-        path, changes = file.before.file.path, [jobs for jobs in file.jobs if jobs.gained or jobs.lost]
-        for jobs in changes:
-            gained, lost = [*map(str, jobs.gained)], [*map(str, jobs.lost)]
-            data.append({"path": path, "group": jobs.before.name, "gained": gained, "lost": lost})
-            if not jobs.before.estimated:
-                report.details += [f"{shown(path)}: {jobs.before.name} gains ({job})" for job in gained]
-                report.details += [f"{shown(path)}: {jobs.before.name} loses ({job})" for job in lost]
-        if changes:
-            gains = _tally([(jobs.before, job) for jobs in changes for job in jobs.gained], concerned)
-            losses = _tally([(jobs.before, job) for jobs in changes for job in jobs.lost], concerned)
-            rows.append([shown(path), gains, losses])
-    report.data["jobs"] = data
+class JobSummary(Struct, frozen=True):
+    """One file's changes of jobs: a ``row`` of the table, the ``details`` for -v, and the ``groups`` for JSON."""
+
+    row: list[str]
+    details: list[str]
+    groups: list[dict[str, object]]
+
+
+def summarize_jobs(file: EditedFile, concerned: Sequence[Python]) -> JobSummary | None:
+    path, changes = file.before.file.path, [jobs for jobs in file.jobs if jobs.gained or jobs.lost]
+    if not changes:
+        return None
+    name = shown(path)
+    gains = _tally([(jobs.before, job) for jobs in changes for job in jobs.gained], concerned)
+    losses = _tally([(jobs.before, job) for jobs in changes for job in jobs.lost], concerned)
+    summary = JobSummary([name, gains, losses], [], [])
+    for jobs in changes:
+        gained, lost = [*map(str, jobs.gained)], [*map(str, jobs.lost)]
+        summary.groups.append({"path": path, "group": jobs.before.name, "gained": gained, "lost": lost})
+        if not jobs.before.estimated:
+            summary.details.extend(f"{name}: {jobs.before.name} gains ({job})" for job in gained)
+            summary.details.extend(f"{name}: {jobs.before.name} loses ({job})" for job in lost)
+    return summary
+
+
+def add_job_summary(report: Report, files: Sequence[JobSummary]) -> None:
+    report.details += [detail for file in files for detail in file.details]
+    report.data["jobs"] = [group for file in files for group in file.groups]
+    rows = [file.row for file in files]
     if len(rows) > _MOST_ROWS:
         rows[_MOST_ROWS - 1 :] = [[f"and {len(rows) - _MOST_ROWS + 1} more, under -v", "", ""]]
     if rows:

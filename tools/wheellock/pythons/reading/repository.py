@@ -6,7 +6,7 @@ import re
 import stat
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import filterfalse
 from pathlib import Path
 
@@ -93,22 +93,25 @@ class Repository:
         ruled_out = tracked_without(self.root, [*needles(pythons, self._numeric_tests, plain=True), *_UNSEARCHABLE])
         return list(filterfalse(ruled_out.__contains__, self.names))
 
-    def documents(self, names: Iterable[str], pythons: Sequence[Python] = ()) -> Iterator[Document]:
-        """Those of the files that mention one of the Pythons, or any Python, and that are sound."""
-        searches = [re.compile(pattern.encode()).search for pattern in needles(pythons, self._numeric_tests)]
-        for name in names:
-            if name not in self._documents:
-                data = self.read(name)
-                narrow = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
-                if _is_binary(data) or not any(search(narrow) for search in searches):
-                    continue
-                if is_plainly_code(name) and not self._extra and not _speaks_of_versions(narrow):
-                    continue
-                document = self._decode(name, data)
-            else:
-                document = self._documents[name]
-            if document and (document.kind.is_spared or (document.candidates(*pythons) and self.parses(document))):
-                yield document
+    def documents(self, names: Iterable[str]) -> Iterator[Document]:
+        """Those of the files that mention any Python, and that are sound."""
+        return filter(None, map(self.mentioning, names))
+
+    def mentioning(self, name: str, pythons: Sequence[Python] = ()) -> Document | None:
+        """The file, if it is sound and mentions one of the Pythons, or any Python."""
+        if name in self._documents:
+            document = self._documents[name]
+        else:
+            data = self.read(name)
+            narrow = data.replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
+            if _is_binary(data) or not any(search(narrow) for search in _searches(tuple(pythons), self._numeric_tests)):
+                return None
+            if is_plainly_code(name) and not self._extra and not _speaks_of_versions(narrow):
+                return None
+            document = self._decode(name, data)
+        if document and (document.kind.is_spared or (document.candidates(*pythons) and self.parses(document))):
+            return document
+        return None
 
     def document(self, name: str) -> Document | None:
         if name in self._documents:
@@ -208,6 +211,11 @@ class Repository:
     def _is_reference(self, place: Place) -> bool:
         word = place.word()
         return any(one.name == word and one.command in place.source.lowered for one in self.shared_names)
+
+
+@cache
+def _searches(pythons: tuple[Python, ...], numeric_tests: bool) -> list[Callable[[bytes], object]]:
+    return [re.compile(pattern.encode()).search for pattern in needles(pythons, numeric_tests)]
 
 
 def _check_mentions(document: Document) -> None:
