@@ -9,6 +9,7 @@ from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.pythons.check import check_sites
 from wheellock.pythons.editing import plan_add, plan_drop
+from wheellock.pythons.reading.search import Search
 from wheellock.pythons.state import ProjectState
 from wheellock.pythons.supported import supported_pythons
 
@@ -35,7 +36,9 @@ def edit(files, command):
         root = Path(name)
         write(root, files)
         config, planner = load_config(root), {"add": plan_add, "drop": plan_drop}[verb]
-        report, plan = planner(ProjectState(config, supported_pythons(config)), Python.parse(version), Progress())
+        python = Python.parse(version)
+        with Search(root, list(files), python, is_drop=verb == "drop") as search:
+            report, plan = planner(ProjectState(config, supported_pythons(config)), python, search, Progress())
         changed = {change.path.relative_to(root).as_posix(): change.new for change in plan}
     after = {**files, **{name: new if new is None else new.decode() for name, new in changed.items()}}
     return {name: text for name, text in after.items() if text is not None}, report

@@ -30,9 +30,7 @@ def check_pythons(project: Project) -> Report:
 def add_python(
     project: Project, python: Python, progress: Progress, *, lock: bool, split_pins: bool, allow_sdist: bool
 ) -> tuple[Report, Plan]:
-    from wheellock.pythons.editing import plan_add
-
-    report, plan = plan_add(_state(project), python, progress)
+    report, plan = _edits(project, python, progress, is_drop=False)
     if lock and report.ok and project.families:
         from wheellock.commands.new_lock import NewLock
         from wheellock.index.session import IndexSession
@@ -53,9 +51,7 @@ def add_python(
 
 
 def drop_python(project: Project, python: Python, progress: Progress, *, lock: bool) -> tuple[Report, Plan]:
-    from wheellock.pythons.editing import plan_drop
-
-    report, plan = plan_drop(_state(project), python, progress)
+    report, plan = _edits(project, python, progress, is_drop=True)
     serving = [each for each in project.existing_locks() if _is_for(each, python)]
     own = [each for each in serving if "{python" in each.family.output]
     shared = [each for each in serving if each not in own]
@@ -76,6 +72,15 @@ def drop_python(project: Project, python: Python, progress: Progress, *, lock: b
         report.findings += _delete(own, project, plan, lock=lock)
     report.summary = _summary(report) if plan else f"Python {python} is already dropped."
     return report, plan
+
+
+def _edits(project: Project, python: Python, progress: Progress, *, is_drop: bool) -> tuple[Report, Plan]:
+    from wheellock.pythons.reading.search import Search
+
+    with Search(project.root, project.files, python, is_drop=is_drop) as search:
+        from wheellock.pythons.editing import plan_add, plan_drop
+
+        return (plan_drop if is_drop else plan_add)(_state(project), python, search, progress)
 
 
 def _state(project: Project) -> ProjectState:
@@ -102,13 +107,13 @@ def _locks_after_drop(project: Project, python: Python, shared: Sequence[LockFil
 
 def _delete(locks: Sequence[LockFile], project: Project, plan: Plan, *, lock: bool) -> list[Finding]:
     """Adds the deletions to the plan, and gives a warning for each lock that stays."""
-    from wheellock.locks.planning import files_read_for
+    from wheellock.locks.dependence import files_read_for
 
     paths = [each.path for each in locks]
     causes = dict.fromkeys(paths, "--no-lock was given")
     if lock:
         causes = dict.fromkeys(uncommitted(project.root, paths), "it has uncommitted changes")
-    for reader, read in files_read_for(project, project.existing_locks(), plan).items():
+    for reader, read in files_read_for(project.root, project.existing_locks(), plan).items():
         if reader not in paths:
             causes |= dict.fromkeys(read.intersection(paths), f"{shown(reader)} is made from it")
     findings = []

@@ -19,9 +19,9 @@ def _file_diff(change: Change, root: Path) -> str:
     # Less context is better than a masked password, which would stop the diff from applying.
     for context in (3, 1):
         text = "".join(_lines(change, root, context))
-        if redact_logins(text) == text:
+        if (masked := redact_logins(text)) == text:
             break
-    return redact_logins(text)
+    return masked
 
 
 def _lines(change: Change, root: Path, context: int) -> Iterator[str]:

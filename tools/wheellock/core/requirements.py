@@ -44,9 +44,12 @@ def holds(marker: Marker | None, markers: dict[str, str], extra: str = "") -> bo
         return False
 
 
+_parse_marker = lru_cache(maxsize=1 << 12)(Marker)
+
+
 @lru_cache(maxsize=1 << 16)
 def marker_holds(marker: str | None, target: Target) -> bool:
-    return not marker or holds(Marker(marker), target.markers())
+    return not marker or holds(_parse_marker(marker), target.markers())
 
 
 def only_where(requirement: Requirement, marker: Marker | None) -> Requirement:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -18,8 +17,8 @@ from wheellock.core.progress import Progress
 from wheellock.core.report import Report
 from wheellock.core.wording import did_you_mean
 from wheellock.locks.context import LockContext
+from wheellock.locks.dependence import files_read_for
 from wheellock.locks.files import LockFile
-from wheellock.locks.includes import included_files
 from wheellock.locks.options import LockOptions
 from wheellock.locks.relock.freshness import fresh_findings, remember_sound
 from wheellock.locks.relock.headers import with_current_command
@@ -99,26 +98,9 @@ def plan_of(outcomes: Sequence[Outcome]) -> Plan:
     return plan
 
 
-def files_read_for(
-    context: LockContext, files: Sequence[LockFile], overlay: Plan | None = None
-) -> dict[Path, set[Path]]:
-    """For each lock, the files that it or its inputs include. Other locks may be among them."""
-
-    @cache
-    def read_by(names: tuple[str, ...]) -> set[Path]:
-        return included_files((context.config.root / name for name in names), overlay=overlay)
-
-    def reads(file: LockFile) -> set[Path]:
-        family = file.filled_family
-        own = () if file.provenance.is_own else (str(file.path),)
-        return (read_by((*family.sources, *family.constraints, *family.overrides)) | read_by(own)) - {file.path}
-
-    return {file.path: reads(file) if len(files) > 1 else set() for file in files}
-
-
 def _layers(context: LockContext, files: Sequence[LockFile], overlay: Plan) -> Iterator[list[LockFile]]:
     """Each lock comes after those that it, or its inputs, include. In a circle, the first listed goes first."""
-    reads = files_read_for(context, files, overlay)
+    reads = files_read_for(context.config.root, files, overlay)
     waiting = {file.path: (file, reads[file.path]) for file in files}
     while waiting:
         ready = [file for file, needs in waiting.values() if needs.isdisjoint(waiting)]

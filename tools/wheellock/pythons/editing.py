@@ -21,6 +21,7 @@ from wheellock.pythons.edit.rules.dropping import Removal
 from wheellock.pythons.edit.summary import add_job_summary
 from wheellock.pythons.edit.verdicts import LOOK
 from wheellock.pythons.reading.repository import Repository
+from wheellock.pythons.reading.search import Search
 from wheellock.pythons.reading.version_files import VersionFiles
 from wheellock.pythons.sites.folding import folded
 from wheellock.pythons.state import ProjectState
@@ -35,30 +36,32 @@ _TOOLS_WITH_LISTS = {
 _FLOOR = re.compile(rb"""^(?:requires-python|[ \t]*python_requires) *= *["']?>=""", re.MULTILINE)
 
 
-def plan_add(project: ProjectState, python: Python, progress: Progress) -> tuple[Report, Plan]:
+def plan_add(project: ProjectState, python: Python, search: Search, progress: Progress) -> tuple[Report, Plan]:
     with progress.task(f"finding where to add {python}"):
         repository = Repository(project.config, project.files, project.locks)
         lines = {other.version for other in project.pythons if other != python}
         is_second = len(lines) == 1 and bool(project.locks or stated_pythons(project.config, project.files))
         addition = Addition(python, project.pythons, is_second)
-        return _Planner(repository, addition, project.only_tested - {python}).run()
+        return _Planner(repository, search, addition, project.only_tested - {python}).run()
 
 
-def plan_drop(project: ProjectState, python: Python, progress: Progress) -> tuple[Report, Plan]:
+def plan_drop(project: ProjectState, python: Python, search: Search, progress: Progress) -> tuple[Report, Plan]:
     with progress.task(f"finding where to drop {python}"):
         if list(project.pythons) == [python] and stated_pythons(project.config, project.files):
             message = f"{python} is the project's only Python"
             raise UsageError("last-python", message, fix="Add its successor first, with `wheellock python add`.")
         repository = Repository(project.config, project.files, project.locks, numeric_tests=True)
         removal = Removal(python, project.pythons, repository.names, _has_floor(repository))
-        return _Planner(repository, removal, project.only_tested).run()
+        return _Planner(repository, search, removal, project.only_tested).run()
 
 
 class _Planner:
     """One add or drop, over all of a project's files."""
 
-    def __init__(self, repository: Repository, change: Addition | Removal, only_tested: set[Python]) -> None:
-        self._repository, self._change = repository, change
+    def __init__(
+        self, repository: Repository, search: Search, change: Addition | Removal, only_tested: set[Python]
+    ) -> None:
+        self._repository, self._search, self._change = repository, search, change
         shipped = [python for python in change.after if python not in only_tested]
         self._closing_check = ClosingCheck(change.after, shipped or change.after[:1])
         self._version_files = VersionFiles(repository)
@@ -89,15 +92,20 @@ class _Planner:
         return report, plan
 
     def _edit_files(self) -> None:
-        # The search comes first, as it runs git, and the first task is always done in this process.
+        # The search comes first, as it waits for git, and the first task is always done in this process.
         tasks: list[Callable[[], list[Outcome]]] = [self._search_the_rest]
-        tasks += (partial(self._outcomes_of, name) for name in self._editable)
+        tasks += (partial(self._outcomes_of, name) for name in sorted(self._editable, key=self._turn))
         the_rest, *edited = run_from_both_ends(tasks)
-        for outcome in chain(*edited, the_rest):
+        for outcome in *sorted(chain(*edited), key=lambda outcome: outcome.name), *the_rest:
             self._outcomes[outcome.name] = outcome
             # The checks across files need its syntax trees, which do not come back from another process.
             if outcome.linked and outcome.name not in self._editor.linked_files:
                 self._editor.outcome(outcome.name)
+
+    def _turn(self, name: str) -> tuple[int, int]:
+        """Large files go to the two ends, so that no process is left with one. Only one need load YAML's parser."""
+        size = self._repository.size(name)
+        return (0, -size) if name.endswith((".yml", ".yaml")) else (1, size)
 
     def _outcomes_of(self, name: str) -> list[Outcome]:
         return [self._editor.outcome(name)]
@@ -105,7 +113,7 @@ class _Planner:
     def _search_the_rest(self) -> list[Outcome]:
         """Source code, locks and the like. Few of them are edited, but what they mention is reported."""
         seen = {*self._editable, *self._version_files.names}
-        found = self._repository.search(self._change.concerns)
+        found = self._search.among(self._repository.names, self._change.concerns)
         outcomes = (self._editor.outcome(name, is_checked=False) for name in found if name not in seen)
         return [outcome for outcome in outcomes if outcome != Outcome(outcome.name)]
 

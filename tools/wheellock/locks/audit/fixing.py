@@ -13,12 +13,13 @@ from wheellock.core.plan import Plan
 from wheellock.core.target import Target
 from wheellock.locks.audit.auditing import Audit, Auditor
 from wheellock.locks.context import LockContext
+from wheellock.locks.dependence import files_read_for
 from wheellock.locks.files import LockFile
 from wheellock.locks.formats.model import Lock
 from wheellock.locks.formats.reading import parse_lock
 from wheellock.locks.inputs.model import Entry
 from wheellock.locks.options import LockOptions
-from wheellock.locks.planning import files_read_for, lock_outcomes, plan_of
+from wheellock.locks.planning import lock_outcomes, plan_of
 from wheellock.locks.relock.job import Outcome
 from wheellock.locks.relock.views import resolutions_of
 from wheellock.locks.resolve.inspection import Inspection, inspect
@@ -50,7 +51,7 @@ def fix_advisories(
 ) -> Fix:
     """``locks`` are those to clear. Of them only the ``adopted`` can move, and the locks that follow those go along."""
     vulnerable = {file.path for pin in auditor.audit(locks).vulnerable.values() for file, _ in pin.lines}
-    reads = files_read_for(context, adopted)
+    reads = files_read_for(context.config.root, adopted)
     followers = {path: {other for other in reads if path in reads[other]} for path in reads}
     concerned = _reached(vulnerable, followers)
     fixer = _Fixer(context, [file for file in adopted if file.path in concerned], reads, auditor)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -11,6 +11,7 @@ from msgspec import Struct
 from wheellock.core.findings import Finding
 from wheellock.core.python import Python
 from wheellock.pythons.edit.copies import following_mentions
+from wheellock.pythons.edit.reparsing import keeps_the_rest
 from wheellock.pythons.edit.splicing import (
     Edit,
     apply_edits,
@@ -25,7 +26,6 @@ from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.spellings import Mention
 from wheellock.pythons.syntax.file_kinds import PROSE
-from wheellock.pythons.syntax.lines import split_lines
 from wheellock.pythons.syntax.tree import FormatError, Kind, Node
 
 
@@ -158,7 +158,8 @@ class Revision:
         edits += [edit for edit in doubled_blank_lines(text, edits) if edit.start < edit.end]
         if not edits:
             return self.document
-        revised = self.document.with_text(apply_edits(text, edits))
+        new = apply_edits(text, edits)
+        revised = self.document.with_text(new if text.endswith("\n") else new.rstrip("\r\n"))
         return revised if self._only_changes(edits, revised) else None
 
     def _remove_comment_on(self, item: Node) -> list[Edit]:
@@ -188,33 +189,7 @@ class Revision:
         return quotes.count("'") > quotes.count('"')
 
     def _only_changes(self, edits: list[Edit], revised: Document) -> bool:
-        """Every value that no edit touches must still be there, in order and as deep as before, and no key twice."""
         try:
-            leaves = revised.source.root.leaves()
+            return keeps_the_rest(self.document.source, edits, revised.source)
         except FormatError:
             return False
-        if _repeated_keys(revised.source.root) > _repeated_keys(self.document.source.root):
-            return False
-        values = ((depth, value) for depth, leaf in leaves for value in _readings(revised.text, leaf))
-        return all(value in values for value in self._untouched(edits))
-
-    def _untouched(self, edits: list[Edit]) -> Iterator[tuple[int, str]]:
-        pending = sorted(edits, reverse=True)
-        for depth, leaf in self.document.source.root.leaves():
-            while pending and pending[-1].end < leaf.start:
-                pending.pop()
-            if not pending or pending[-1].start > leaf.end:
-                yield depth, self.document.text[leaf.start : leaf.end]
-
-
-def _readings(text: str, leaf: Node) -> Iterator[str]:
-    """A string is split into lines only while it names a version, which an edit may have ended."""
-    yield text[leaf.start : leaf.end]
-    if text.find("\n", leaf.start, leaf.end) >= 0:
-        yield from (text[line.start : line.end] for line in split_lines(text, leaf.start, leaf.end))
-
-
-def _repeated_keys(node: Node) -> int:
-    """Counts those that are named after a version, of which the last would hide the others."""
-    keys = [child.name for child in node.children if "3" in child.name] if node.kind is Kind.RECORD else []
-    return len(keys) - len(set(keys)) + sum(_repeated_keys(child) for child in node.children if child.children)

@@ -26,7 +26,7 @@ from wheellock.pythons.sites.recognizer import Recognizer
 from wheellock.pythons.sites.spellings import needles
 from wheellock.pythons.syntax.file_kinds import LOCK, SCRIPT, SOURCE, FileKind, is_plainly_code, kind_by_name, kind_of
 from wheellock.pythons.syntax.tree import FormatError
-from wheellock.system.git import list_files, matcher, tracked_without
+from wheellock.system.git import list_files, matcher
 
 LARGEST_FILE = 4 << 20
 MOST_MENTIONS = 1000
@@ -35,10 +35,6 @@ _SNIFFED = 8000
 _ROLES = {"list": Role.LIST, "pin": Role.CHOICE, "floor": Role.FLOOR}
 _UNDECLARED_CODE = Site("source code", Role.LOOK)
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-# UTF-16, which git cannot search; and a shell script without a suffix, which is edited after all.
-_UNSEARCHABLE = (r"^(?:\xff\xfe|\xfe\xff|#!.{0,40}sh\b)",)
-# So few are read sooner than git starts.
-_FEW_FILES = 200
 
 
 class SharedName(Struct, frozen=True):
@@ -86,13 +82,6 @@ class Repository:
         candidates = self.names if self._extra else filterfalse(is_plainly_code, self.names)
         return [name for name in candidates if kind_by_name(name).parse or self._is_claimed(name)]
 
-    def search(self, pythons: Sequence[Python]) -> Sequence[str]:
-        """Of the files that are never edited, those that may mention one of the Pythons. Git rules most out fast."""
-        if len(self.names) <= _FEW_FILES:
-            return self.names
-        ruled_out = tracked_without(self.root, [*needles(pythons, self._numeric_tests, plain=True), *_UNSEARCHABLE])
-        return list(filterfalse(ruled_out.__contains__, self.names))
-
     def documents(self, names: Iterable[str]) -> Iterator[Document]:
         """Those of the files that mention any Python, and that are sound."""
         return filter(None, map(self.mentioning, names))
@@ -135,6 +124,12 @@ class Repository:
         except OSError as problem:
             self.report(name, str(problem.strerror))
         return b""
+
+    def size(self, name: str) -> int:
+        try:
+            return os.lstat(f"{self.root}/{name}").st_size
+        except OSError:
+            return 0
 
     def report(self, name: str, cause: str, line: int | None = None) -> None:
         if kind_by_name(name).parse:

@@ -40,7 +40,7 @@ _OTHERS_LIST = re.compile(
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _INSTALLS_PYTHON = re.compile(r"\b(?:uv python|pyenv) install\b[^;&|]*$|TOX_GH_MAJOR_MINOR\W*$")
 _BEFORE_INTERPRETER = re.compile(r"\}?/bin/python")
-_RANGE_START = re.compile(r"python\W+3\.\d+\s+(?:to|through)\s+\Z")
+_RANGE_START = re.compile(r"python\W+3\.\d+\s+(?:to|through|thru|till|up to)\s+\Z")
 _VARIABLES_OF_A_JOB = frozenset({"strategy", "parallel", "env", "environment", "variables", "parameters"})
 # Keys that hold the value of the variable named above them.
 _HOLDERS = frozenset({"default", "value", "values", "options", "enum"})

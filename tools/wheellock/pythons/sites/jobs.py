@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import product
@@ -59,14 +59,14 @@ class JobGroup(Struct, frozen=True):
     """
     The jobs that some ``nodes`` of a file give. ``name`` finds the same group after an edit.
 
-    ``references`` are the names that its jobs build from their settings, such as env-3.12.yml.
+    ``references`` finds the names that its jobs build from their settings, such as env-3.12.yml.
     The jobs of an ``estimated`` group depend on more than the file, so a change in them only warns.
     """
 
     name: str
     nodes: Sequence[Node]
     jobs: Sequence[Job]
-    references: frozenset[str] = frozenset()
+    references: Callable[[], frozenset[str]] = frozenset
     noun: str = "job"
     estimated: bool = False
 

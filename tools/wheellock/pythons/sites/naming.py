@@ -53,7 +53,7 @@ class Subject(Enum):
 def may_name_package(key: str) -> bool:
     """Whether a key is like PYTHON_NLTK, whose second word may be that of a package for Python."""
     second = _PYTHON_AND_MORE.fullmatch(key)
-    return bool(second and not _FILLER.fullmatch(second[1].lower()))
+    return bool(second and not _FILLER.fullmatch(second[1].lower()) and not _PYTHON.search(second[1]))
 
 
 def subject_of(labels: Iterable[str]) -> Subject:

@@ -1,7 +1,6 @@
 """A file's text and structure, as recognizers see it."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 
@@ -73,7 +72,7 @@ class Source:
         return [*nodes, *self.words(nodes[-1]).trail(position)] if nodes[-1].is_leaf else nodes
 
     def line_at(self, position: int) -> int:
-        return bisect_right(self._line_starts, position)
+        return self.text.count("\n", 0, position) + 1
 
     def words(self, leaf: Node) -> Node:
         """The lists within a line or a string."""
@@ -121,10 +120,6 @@ class Source:
         value = self.value(node)
         mentions = self.index.within(node) if value.isdigit() else ()
         return mentions[0].python.dotted if mentions and mentions[0].stem else value
-
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *map(re.Match.end, re.finditer("\n", self.text))]
 
     @cached_property
     def _entries(self) -> list[tuple[str, Node]]:

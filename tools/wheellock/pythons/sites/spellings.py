@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from msgspec import Struct
 
@@ -18,7 +19,8 @@ _VERSION = re.compile(
     re.VERBOSE | re.ASCII,
 )
 # In py3{11,12}, cp31[0-2] and cp3[89]: the braces, the stem py3 before them, and each item within them.
-_BRACES = re.compile(r"\{(?<=[\w.]\{)[\w.,\- ]{1,200}\}|\[\d-\d\]|\[\d{1,10}\]", re.ASCII)
+_BRACES = re.compile(r"\{(?<=[\w.]\{)[\w.,\- ]{1,200}\}", re.ASCII)
+_BRACKETS = re.compile(r"\[(?<=[\d.]\[)(?:\d-\d|\d{1,10})\]", re.ASCII)
 _STEM = re.compile(r"(?<![\w.])(?P<prefix>[A-Za-z]*)(?P<digits>3\.?\d?|)$")
 _IN_BRACES = re.compile(rf"(?<![\w.])(?P<pypy>py)?(?P<digits>[\d.]+){_THREADING}(?!\w)")
 _IN_BRACKETS = re.compile(r"(?P<pypy>)(?P<digits>\d)(?P<threading>)")
@@ -100,8 +102,6 @@ def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
 
 def numeric_tests(text: str) -> Iterator[Mention]:
     """Versions in tests that spell them as one number. These are only ever read."""
-    if "_VERSION" not in text and "version_info" not in text:
-        return
     for test in _HEX_TEST.finditer(text):
         python, patch = Python(3, int(test["minor"], 16)), f".{int(test['patch'], 16)}"
         yield Mention(*test.span(1), python, "", named=True, patch=patch)
@@ -184,7 +184,7 @@ def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:
 
 def braced_mentions(text: str) -> Iterator[Mention]:
     """The factors of tox and the selectors of cibuildwheel: py{39,310}, cp3{9,10}, 3.1{0-4}."""
-    for braces in _BRACES.finditer(text):
+    for braces in chain(_BRACES.finditer(text), _BRACKETS.finditer(text)):
         stem = _STEM.search(text, max(braces.start() - 12, 0), braces.start())
         prefix = stem and _INTERPRETER.match(stem["prefix"])
         if not stem or not (prefix or (not stem["prefix"] and "." in stem["digits"])):

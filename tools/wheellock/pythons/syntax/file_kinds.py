@@ -28,7 +28,10 @@ class FileKind(Struct, frozen=True):
 
 _TEMPLATE = r"\.(?:tpl|tmpl|in|template|j2|jinja2?)"
 _PROSE = r"\.(?:md|mdx|markdown|rst|txt|adoc)"
-_HISTORY = r"(?:change[-_]?(?:s|logs?)|history|news|rel(?:ease)?[-_]?notes?|releases?|what'?s[-_]?new|announce|blog)"
+_HISTORY = (
+    r"(?:change[-_]?(?:s|logs?)|history|news|rel(?:ease)?[-_]?notes?|releases?|what'?s[-_]?new|announce|blog"
+    r"|migrat(?:ion|ing))"
+)
 _TOOLING = r"(?:\.?ci|\.github|\.circleci|\.kokoro|_?build\w*|tools?|scripts?|dev|bin|packaging|release|docker)"
 
 # requirements_lock_3_12.txt, pylock.toml, uv.lock
@@ -93,14 +96,18 @@ _FORBIDS_EDITS = re.compile(
 )
 _LOCK_HEADER = re.compile(r"\A(?:#.*\n|\s*\n)*?#.*generated (?:by|via|with) (?:pip-compile|uv|wheellock)\b")
 _CODE_SUFFIXES = (".c", ".cc", ".cpp", ".cu", ".h", ".hpp", ".rs", ".pyi", ".pyx", ".js", ".ts", ".go", ".java", ".png")
-_MAY_BE_BUILD_SCRIPT = re.compile(rf"^{_TOOLING}/|setup|[nt]oxfile|tasks|dodo|owlbot").search
+_IN_TOOLING = re.compile(f"{_TOOLING}/").match
+_NAMES_BUILD_SCRIPT = re.compile(r"setup|noxfile|toxfile|tasks|dodo|owlbot").search
 _SCAFFOLDED = ("tox.ini", "pyproject.toml", "setup.cfg", "appveyor.yml", ".sh")
 _HEADER, _HEADER_LINES = 2000, 20
 
 
 def is_plainly_code(name: str) -> bool:
     """A quick test that rules out most files of a large project."""
-    return name.endswith(_CODE_SUFFIXES) or (name.endswith(".py") and not _MAY_BE_BUILD_SCRIPT(name.lower()))
+    if not name.endswith(".py"):
+        return name.endswith(_CODE_SUFFIXES)
+    lowered = name.lower()
+    return not _IN_TOOLING(lowered) and not _NAMES_BUILD_SCRIPT(lowered, lowered.rfind("/"))
 
 
 @lru_cache(maxsize=4096)

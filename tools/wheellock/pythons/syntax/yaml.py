@@ -1,5 +1,7 @@
 """YAML, from the positions of PyYAML's events. An alias stays a leaf, which points to its anchor."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from wheellock.pythons.syntax.lines import parse_string
@@ -10,9 +12,18 @@ def parse_yaml(text: str) -> Node:
     import yaml
 
     builder = _Builder(text)
+    handlers: dict[type, Callable[[Any], None]] = {
+        yaml.ScalarEvent: builder.add_scalar,
+        yaml.AliasEvent: builder.add_alias,
+        yaml.SequenceStartEvent: partial(builder.begin, Kind.LIST),
+        yaml.MappingStartEvent: partial(builder.begin, Kind.RECORD),
+        yaml.SequenceEndEvent: builder.end,
+        yaml.MappingEndEvent: builder.end,
+    }
     try:
-        for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-            builder.take(type(event).__name__, event)
+        for event in iter(getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text).get_event, None):
+            if handle := handlers.get(type(event)):
+                handle(event)
     except yaml.YAMLError as problem:
         mark = getattr(problem, "problem_mark", None)
         cause = getattr(problem, "problem", None) or getattr(problem, "reason", problem)
@@ -28,42 +39,43 @@ class _Builder:
         self.open = [Node(Kind.FIXED, 0, len(text))]
         self.anchors: dict[str, Node] = {}
 
-    def take(self, kind: str, event: Any) -> None:
-        start, end = event.start_mark.index, event.end_mark.index
-        anchor = getattr(event, "anchor", None)
-        if anchor and (kind == "AliasEvent") != (anchor in self.anchors):
-            raise FormatError(f"the anchor {anchor} is missing or repeated", event.start_mark.line + 1)
-        if kind in ("ScalarEvent", "AliasEvent"):
-            node = self._scalar(start, end, is_plain=not getattr(event, "style", None))
-            self.open[-1].children.append(node)
-            if kind == "AliasEvent":
-                node.target = self.anchors[event.anchor]
-            elif anchor:
-                self.anchors[anchor] = node
-        elif kind in ("SequenceStartEvent", "MappingStartEvent"):
-            self.open.append(Node(Kind.LIST if kind == "SequenceStartEvent" else Kind.RECORD, start, end))
-            check_depth(len(self.open))
-            if anchor:
-                self.anchors[anchor] = self.open[-1]
-        elif kind in ("SequenceEndEvent", "MappingEndEvent"):
-            self._close(end, in_brackets=end > start)
+    def add_scalar(self, event: Any) -> None:
+        start = event.start_mark.index
+        source = self.text[start : event.end_mark.index].rstrip()
+        if event.style or "\n" in source:
+            node = parse_string(self.text, start, start + len(source))
+        else:
+            node = Node(Kind.NUMBER, start, start + len(source))
+        self.open[-1].children.append(node)
+        if event.anchor:
+            self._anchor(event, node)
 
-    def _scalar(self, start: int, end: int, is_plain: bool) -> Node:
-        source = self.text[start:end].rstrip()
-        if is_plain and "\n" not in source:
-            return Node(Kind.NUMBER, start, start + len(source))
-        return parse_string(self.text, start, start + len(source))
+    def add_alias(self, event: Any) -> None:
+        if event.anchor not in self.anchors:
+            raise FormatError(f"the anchor {event.anchor} is missing", event.start_mark.line + 1)
+        alias = Node(Kind.NUMBER, event.start_mark.index, event.end_mark.index, target=self.anchors[event.anchor])
+        self.open[-1].children.append(alias)
 
-    def _close(self, end: int, in_brackets: bool) -> None:
-        node = self.open.pop()
+    def begin(self, kind: Kind, event: Any) -> None:
+        self.open.append(Node(kind, event.start_mark.index, event.end_mark.index))
+        check_depth(len(self.open))
+        if event.anchor:
+            self._anchor(event, self.open[-1])
+
+    def end(self, event: Any) -> None:
+        node, in_brackets = self.open.pop(), event.end_mark.index > event.start_mark.index
         parts = node.children
         if node.kind is Kind.RECORD:
-            node.children = [self._entry(key, value) for key, value in zip(parts[::2], parts[1::2], strict=True)]
+            node.children = list(map(self._entry, parts[::2], parts[1::2]))
         elif not in_brackets:
-            ends = [node.start, *(item.end for item in parts)]
-            node.children = [self._dashed(after, item) for after, item in zip(ends, parts, strict=False)]
-        node.end = end if in_brackets else parts[-1].end
+            node.children = list(map(self._dashed, [node.start, *(item.end for item in parts)], parts))
+        node.end = event.end_mark.index if in_brackets else parts[-1].end
         self.open[-1].children.append(node)
+
+    def _anchor(self, event: Any, node: Node) -> None:
+        if event.anchor in self.anchors:
+            raise FormatError(f"the anchor {event.anchor} is repeated", event.start_mark.line + 1)
+        self.anchors[event.anchor] = node
 
     def _entry(self, key: Node, value: Node) -> Node:
         return Node(Kind.FIXED, key.start, value.end, [key, value], self.text[key.start : key.end].strip("'\""))

@@ -114,7 +114,8 @@ def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iter
         rivals = (other for other in jobs.before.jobs if not other.standalone or other in jobs.doubled)
         settled = {(key, value) for key, value in twin if not _MAY_FAIL.search(key)}
         repeats_record = any(settled == _on_any_runner(other.settings) != twin for other in jobs.before.jobs)
-        if repeats_record or any(twin <= _on_any_runner(other.settings) for other in rivals):
+        repeats_job = any(twin <= _on_any_runner(other.settings) for other in rivals)
+        if repeats_record or repeats_job or _is_stand_in(job, jobs.before.jobs, removal):
             yield Harm(f"the {noun} ({job}) would repeat another", job.origin, Remedy.REMOVE)
             return
     yield from _clashes(jobs, removal, revision)
@@ -130,6 +131,13 @@ def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iter
     for job in jobs.gained:
         if job.standalone and job.pythons == {python}:
             yield Harm(f"the record ({job}) would become a {noun} of its own")
+
+
+def _is_stand_in(record: Job, jobs: Sequence[Job], removal: Removal) -> bool:
+    """Whether it replaces a job that the axes give to the successor, and that is excluded for the dropped Python."""
+    own = {job.kind for job in jobs if not job.standalone and removal.python in job.pythons}
+    successors = {job.kind for job in jobs if not job.standalone and removal.successor in job.pythons}
+    return bool(own) and record.kind in successors - own
 
 
 def _on_any_runner(settings: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:

@@ -92,7 +92,7 @@ def _names_used(document: Document, change: Addition | Removal, defined: dict[st
     written |= {
         place.word() for place in places if place.nodes[-1].is_leaf and re.search("[A-Za-z]-?3|_3", place.word())
     }
-    return written.union(*(group.references for group in document.jobs(change.after)))
+    return written.union(*(group.references() for group in document.jobs(change.after)))
 
 
 def _may_refer(use: Use, commands: set[str]) -> bool:
@@ -104,7 +104,7 @@ def _may_refer(use: Use, commands: set[str]) -> bool:
 
 def _users(document: Document, change: Addition | Removal, name: str) -> Iterator[Node]:
     for group in document.jobs(change.before):
-        if name in group.references:
+        if name in group.references():
             yield from group.nodes
     for use in document.uses(*change.concerns):
         if use.place.word() == name:

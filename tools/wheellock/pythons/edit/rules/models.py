@@ -28,10 +28,11 @@ def model_for(nearest: Use, series: Series) -> Python | None:
 
 
 def what_may_not_exist(source: Source, item: Node, model: Python, python: Python) -> str | None:
-    """What a copy of the item would ask for: an image on an old system, or a package for distutils."""
+    """What a copy of the item would ask for: an image on an old system, a download, or a package for distutils."""
     for place in (Place(source, mention) for mention in source.index.within(item, model)):
         is_distutils = place.after.startswith("-distutils") and python.version >= _FIRST_WITHOUT_DISTUTILS
-        if is_distutils or is_image_of_old_system(place, python):
+        is_download = place.mention.patch and place.follows(r"https?://\S*$")
+        if is_distutils or is_download or is_image_of_old_system(place, python):
             return place.word()
     return None
 

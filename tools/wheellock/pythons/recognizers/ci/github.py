@@ -63,7 +63,7 @@ class GitHubActions(Pipeline):
         if not place.path.endswith("with.name") or place.is_python:
             return False
         word = place.word()
-        for group in (group for group in self.jobs(()) if word in group.references):
+        for group in (group for group in self.jobs(()) if word in group.references()):
             values = self.source.index.within(group.nodes[0], place.mention.python)
             return all(Place(self.source, value).is_python for value in values)
         return False

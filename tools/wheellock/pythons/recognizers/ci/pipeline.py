@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import ClassVar
 
 from wheellock.core.python import Python
@@ -83,7 +83,7 @@ class Pipeline(Recognizer):
             nodes = [entry, *(leaf.target for _, leaf in entry.leaves() if leaf.target)]
             if any(self.source.index.within(node) or self.source.index_of_others.within(node) for node in nodes):
                 jobs = list(self.expand(resolved(entry.children[-1])))
-                yield JobGroup(name, nodes, jobs, self.references(entry, jobs))
+                yield JobGroup(name, nodes, jobs, cache(partial(self.references, entry, jobs)))
         if named := self._named_jobs:
             jobs = [Job.of({"name": name, "": self._body(entry)}, entry, True) for name, entry in named.items()]
             yield JobGroup("jobs", list(named.values()), jobs)

@@ -59,6 +59,7 @@ _HEADING = re.compile(r"^(?:#{1,6} (.+)|(\S.*?)\r?\n(?:={3,}|-{3,}|~{3,}|\^{3,})
 _HEADING_OF_HISTORY = r"""(?x) ^\W* (?: change\ ?log | changes | (?:release\ |version\ )?history | release\ notes
     | what.s\ new | news | added | changed | fixed | removed ) \W*$
     | ^\W* (?:(?!c?python|pypy)[\w-]+\ )? v?\d+\.\d+ (?:\.\d+|\W*$) | \b20\d\d-\d\d-\d\d   # A release or its date."""
+_FULL_STOP = re.compile(r"\.\s+(?=[A-Z])")
 _LONG_RANGE, _PARAGRAPH = 3, 300
 _RELEASE = re.compile(r"\W*v?\d+\.[\dx]")
 
@@ -74,7 +75,7 @@ class Prose(Recognizer):
         if not place.is_python:
             return self._unnamed(place)
         is_supported = place.follows(r"\bsupported (only )?(on|by) c?python $") and place.precedes(OR_LATER)
-        if (place.in_line(_PAST) and not is_supported) or self._is_in_changelog(place):
+        if (searcher(_PAST)(_sentence(place)) and not is_supported) or self._is_in_changelog(place):
             return HISTORY
         if place.follows(_OF_ONE_RELEASE) or place.follows(_PRODUCT_NEEDS) or place.precedes(_FOR_RELEASE):
             return RELEASE
@@ -170,6 +171,12 @@ class Prose(Recognizer):
         if is_floor and has_room and self._is_front_page:
             return FLOOR
         return HISTORY if is_history or not self._is_front_page else TABLE
+
+
+def _sentence(place: Place) -> str:
+    """As much of it as lies in the line."""
+    digits = place.source.text[place.mention.start : place.mention.end]
+    return _FULL_STOP.split(place.before)[-1] + digits + _FULL_STOP.split(place.after)[0]
 
 
 def _rest_of_sentence(place: Place) -> str:

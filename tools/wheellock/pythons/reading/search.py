@@ -1,0 +1,43 @@
+"""Finds the few files that may mention a Python among a project's many, with git."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Self
+
+from wheellock.core.python import Python
+from wheellock.pythons.sites.spellings import needles
+from wheellock.system.git import tracked_without
+
+# UTF-16, which git cannot search; and a shell script without a suffix, which is edited after all.
+_UNSEARCHABLE = r"\A(?:\xff\xfe|\xfe\xff|#!.{0,40}sh\b)"
+# So few are read sooner than git starts.
+_FEW_FILES = 200
+# The minor versions that matter to most edits, counted from the one that is added or dropped.
+_NEAR_ADDED, _NEAR_DROPPED = (-1, 0), (-2, -1, 0, 1)
+
+
+class Search:
+    """The search for an add or a drop. It starts in the background, before the project's Pythons are worked out."""
+
+    def __init__(self, root: Path, files: Sequence[str], python: Python, *, is_drop: bool) -> None:
+        self._root, self._is_drop, self._pool = root, is_drop, ThreadPoolExecutor(1)
+        self._likely = {Python(3, python.minor + step) for step in (_NEAR_DROPPED if is_drop else _NEAR_ADDED)}
+        self._started = self._pool.submit(self._ruled_out, self._likely) if len(files) > _FEW_FILES else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
+
+    def among(self, names: Sequence[str], pythons: Iterable[Python]) -> Sequence[str]:
+        """Those that may mention one of the Pythons in a spelling that source code has."""
+        if not self._started:
+            return names
+        wanted = {Python(*python.version) for python in pythons}
+        ruled_out = self._started.result() if wanted <= self._likely else self._ruled_out(wanted)
+        return [name for name in names if name not in ruled_out]
+
+    def _ruled_out(self, pythons: Iterable[Python]) -> set[str]:
+        return tracked_without(self._root, [*needles(pythons, numeric=self._is_drop, plain=True), _UNSEARCHABLE])
