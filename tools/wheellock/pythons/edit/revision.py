@@ -16,6 +16,7 @@ from wheellock.pythons.edit.splicing import (
     Edit,
     apply_edits,
     comment_above,
+    comment_beside,
     doubled_blank_lines,
     insert_item,
     remove_items,
@@ -24,7 +25,7 @@ from wheellock.pythons.edit.verdicts import EDITED, LOOK, verdict
 from wheellock.pythons.reading.document import Document
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
-from wheellock.pythons.sites.spellings import Mention
+from wheellock.pythons.sites.spellings import Mention, respelt
 from wheellock.pythons.syntax.file_kinds import PROSE
 from wheellock.pythons.syntax.tree import FormatError, Kind, Node
 
@@ -88,10 +89,10 @@ class Revision:
         if mentions is None:
             self.say(use, LOOK, f"{use.site.name}: another product's version is {model} too here, so add {python}")
             return
-        respelt = (
+        spellings = (
             self._respell(one, python, use.site.threading, self._suffix(one, series, python)) for one in mentions
         )
-        edits = [edit for edit in respelt if edit]
+        edits = [edit for edit in spellings if edit]
         # In [3.12, 3.13.5] the patch release is a workaround, which the next Python can do without.
         is_bare = len(mentions) == 1 and not self._has_patches(series, model) and len(series.members) > 1
         if len(edits) < len(mentions) or (any(one.is_later_release for one in mentions) and not is_bare):
@@ -103,9 +104,20 @@ class Revision:
                 edits = [*(edit for edit in edits if not found.start() < edit.start < found.end()), Edit(*found.span())]
         shifted = [Edit(edit.start - item.start, edit.end - item.start, edit.text) for edit in edits]
         new = apply_edits(text[item.start : item.end], shifted)
-        self._insertions += insert_item(text, series.parent, beside, new, before)
+        comment = self._comment_for_copy(series, model, python)
+        self._insertions += insert_item(text, series.parent, beside, new, before, comment)
         self._cloned.add(series.members[use.python])
         self.say(use, EDITED, f"{use.site.name}: added {python}")
+
+    def _comment_for_copy(self, series: Series, model: Python, python: Python) -> str:
+        """The comment at the end of the model's line, if the Python before it has the same one about itself."""
+        text, previous = self.document.text, Python(3, model.minor - 1, model.free_threaded)
+        siblings = series.parent.children
+        own = comment_beside(text, series.members[model])
+        above = series.members.get(previous) or siblings[series.parent.index_at(series.members[model].start) - 1]
+        is_about_model = respelt(own, model, python) != own
+        is_alike = respelt(comment_beside(text, above), previous, model).strip() == own.strip()
+        return respelt(own, model, python) if is_about_model and is_alike else ""
 
     def _suffix(self, mention: Mention, series: Series, python: Python) -> str:
         """What follows the version in a copy: the .0 or the -dev that all its siblings have."""

@@ -32,10 +32,11 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool) -> list[Edit]:
+def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool, comment: str) -> list[Edit]:
+    """The ``comment`` follows an item that gets a line to itself."""
     index = parent.index_at(beside.start)
     if _link(text, beside) is not None:
-        return _insert_lines(text, parent, index, new, before)
+        return _insert_lines(text, parent, index, new, before, comment)
     gaps = _gaps(text, parent.children[max(index - 2, 0) : index + 2])
     separator = _separator(gaps) or parent.separator
     if before:
@@ -94,6 +95,12 @@ def comment_above(text: str, item: Node) -> Node:
     return Node(Kind.FIXED, start, end)
 
 
+def comment_beside(text: str, item: Node) -> str:
+    """The comment after an item that has a line to itself, with the space before it."""
+    link = _link(text, item)
+    return "" if link is None else text[item.end + len(link) : line_end(text, item.end)].rstrip()
+
+
 def _mend_short_list(text: str, parent: Node, kept: list[Node], keep_braces: bool) -> Iterator[Edit]:
     """Lists of one or two items have punctuation of their own."""
     if len(kept) == 1 and parent.is_tuple and not _COMMA.match(text, parent.children[-1].end):
@@ -130,13 +137,13 @@ def _link(text: str, item: Node) -> str | None:
     return tail["link"].rstrip() if tail and not text[line_start(text, item.start) : item.start].strip() else None
 
 
-def _insert_lines(text: str, parent: Node, index: int, new: str, before: bool) -> list[Edit]:
+def _insert_lines(text: str, parent: Node, index: int, new: str, before: bool, comment: str) -> list[Edit]:
     item, newline = parent.children[index], "\r\n" if "\r\n" in text else "\n"
     start, end = line_start(text, item.start), line_end(text, item.end)
     line, link = text[start : item.start] + new, _link(text, item) or ""
     if before:
-        return [Edit(start, start, line + link + newline + _blank_after(text, end))]
-    edits = [Edit(end, end, newline + text[_above_blank(text, start) : start] + line + link)]
+        return [Edit(start, start, line + link + comment + newline + _blank_after(text, end))]
+    edits = [Edit(end, end, newline + text[_above_blank(text, start) : start] + line + link + comment)]
     missing = _link(text, parent.children[index - 1]) if index else None
     if not link and (missing or item is parent.children[-1]):
         bracketed = text[parent.end - 1] in "]}" and parent.end > item.end

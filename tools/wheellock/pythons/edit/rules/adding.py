@@ -95,7 +95,12 @@ class Addition:
         for use in previews:
             if scope(use) in released and use.site.role >= Role.EXCLUSION and not revision.is_cloned(use):
                 revision.move(use, self.python)
-                revision.say(use, EDITED, f"{use.site.name}: the preview became {self.python}")
+                if _is_negated_condition(use):
+                    revision.say(
+                        use, LOOK, f"{use.site.name}: this left out the preview, and now leaves out {self.python}"
+                    )
+                else:
+                    revision.say(use, EDITED, f"{use.site.name}: the preview became {self.python}")
 
     def _is_previewed(self, use: Use, series: Series) -> bool:
         """Whether a sibling does the same work on a preview of the new Python, so that a copy would double it."""
@@ -245,7 +250,7 @@ class Addition:
         name, role = use.site.name, use.site.role
         if use.mention.preview and role in _LISTS:
             revision.say(use, LOOK, f"{name}: this still asks for a preview of {self.python}")
-        elif role in (Role.EXCLUSION, Role.SKIP):
+        elif role in (Role.EXCLUSION, Role.SKIP) or _is_negated_condition(use):
             revision.say(use, LOOK, f"{name}: this still leaves out {self.python}")
         else:
             revision.say(use, LEFT, f"{name}: names {self.python} already" if role in _LISTS else name)
@@ -279,6 +284,10 @@ class Addition:
         start = use.mention.start
         nearby = find_mentions(use.place.source.text[max(start - _NEARBY, 0) : start] + use.place.line)
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
+
+
+def _is_negated_condition(use: Use) -> bool:
+    return use.site.role is Role.CONDITION and use.place.follows(r"(!=\s*|!\s*(startsWith|contains)\([^()]*)'\w*$")
 
 
 def _words(source: Source, item: Node) -> set[str]:

@@ -11,7 +11,9 @@ from wheellock.pythons.syntax.tree import Node, fields, innermost_record
 
 FOLLOWERS = (Role.LABEL, Role.CONDITION, Role.EXCLUSION)
 _SIDE_WORK = re.compile(
-    r"\b(minimum|minimal|oldest|lowest|coverage|codecov|upload|publish|sdist|lint|mypy|docs)\b", re.IGNORECASE
+    r"""\b (?: minimum | minimal | oldest | lowest | coverage | codecov | upload | publish | deploy | sdist
+    | lint | mypy | docs | cibuildwheel | build\ [\w ]*wheels? ) \b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _TEST = r"matrix\.[\w.-]+\ *==\ *'[\w.-]+'"
 _ALTERNATIVE = re.compile(
@@ -52,13 +54,22 @@ class Leaders:
         if use.site.role is Role.CONDITION and not use.mention.cpython:
             return (scope(use), False) in self._axis_moved
         if use.site.role is Role.CONDITION:
-            return _picks_one_python(use) if scope(use) in self._axis_shortened else scope(use) in self._pin_moved
+            return self._picks_one_python(use) if scope(use) in self._axis_shortened else scope(use) in self._pin_moved
         if not (place := exclusion(use)):
             return False
         # An exclusion and an inclusion that swap one runner for another of its system move together.
         matrix = place[-4]
         follows_axis = (matrix, use.mention.cpython) in self._axis_moved
         return follows_axis or (matrix, self._outline(use)) in self._record_moved
+
+    def _picks_one_python(self, use: Use) -> bool:
+        """Whether a condition gives one job of a matrix work that some Python must do, rather than a workaround."""
+        step = innermost_record(use.place.nodes)
+        # What it shares with PyPy is a workaround.
+        is_negated_or_shared = re.search(r"!\s*\(|'pypy[^&]*\|\|", _condition(use))
+        if not step or not use.place.follows(r"==\s*'\w*$") or is_negated_or_shared:
+            return False
+        return step in self._pin_moved or bool(_SIDE_WORK.search(self._source.text, step.start, step.end))
 
     def _outline(self, use: Use) -> frozenset[tuple[str, str]]:
         """The keys of the record, each with the first word of its value: macos for macos-13."""
@@ -75,13 +86,6 @@ def dead_alternative(use: Use) -> Edit | None:
         if found.start() < use.mention.start < found.end():
             return Edit(*found.span())
     return None
-
-
-def _picks_one_python(use: Use) -> bool:
-    """Whether a condition gives one job of a matrix work that some Python must do, rather than a workaround."""
-    step = innermost_record(use.place.nodes)
-    is_equality = use.place.follows(r"==\s*'\w*$") and not re.search(r"!\s*\(", _condition(use))
-    return bool(is_equality and step and _SIDE_WORK.search(use.place.source.text, step.start, step.end))
 
 
 def _condition(use: Use) -> str:
