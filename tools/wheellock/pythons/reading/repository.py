@@ -24,7 +24,16 @@ from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
 from wheellock.pythons.sites.spellings import needles
-from wheellock.pythons.syntax.file_kinds import LOCK, SCRIPT, SOURCE, FileKind, is_plainly_code, kind_by_name, kind_of
+from wheellock.pythons.syntax.file_kinds import (
+    LOCK,
+    SCRIPT,
+    SOURCE,
+    VENDORED,
+    FileKind,
+    is_plainly_code,
+    kind_by_name,
+    kind_of,
+)
 from wheellock.pythons.syntax.tree import FormatError
 from wheellock.system.git import list_files, matcher
 
@@ -168,6 +177,8 @@ class Repository:
     def _kind(self, name: str, file: TextFile) -> FileKind:
         if file.path in self._locks or self._is_lock_output(name):
             return LOCK
+        if name.startswith(self._copied_projects):
+            return VENDORED
         kind = kind_of(name, file.text)
         if kind.parse or kind is LOCK:
             return kind
@@ -176,6 +187,11 @@ class Repository:
             by_format = kind_by_name("tools/file" + file.path.suffix)
             return by_format if by_format.parse else SCRIPT
         return SCRIPT if kind is SOURCE and self._is_claimed(name) else kind
+
+    @cached_property
+    def _copied_projects(self) -> tuple[str, ...]:
+        """Folders with a .github of their own. GitHub reads only that at the top, so these came from elsewhere."""
+        return tuple({name.partition("/.github/")[0] + "/" for name in self.names if "/.github/" in name})
 
     def _is_declared(self, name: str) -> bool:
         return any(matches(name) for matches, _ in self._extra)

@@ -7,7 +7,7 @@ from enum import Enum, auto
 # Patterns that several recognizers share: a word that turns a list into its opposite, and what makes a version a floor.
 NEGATIVE = r"(skip|exclu[ds]|unsupported|ignore|disable|xfail|broken|deny|block|black_?list)"
 _LATER = "later|newer|higher|above|greater|better|beyond|up|more recent"
-OR_LATER = rf"^[`*\"']*(\+|%2B|,? \(?(or|and) (any )?({_LATER})| (on|up)wards?\b)"
+OR_LATER = rf"^[`*\"']*(\+|%2B|,?[ -]\(?(or|and)[ -](any )?({_LATER})| (on|up)wards?\b)"
 
 _TOKEN = re.compile(r"[A-Za-z_][\w-]*")
 # Links, and earlier items of a list, say nothing of this item.
@@ -21,6 +21,7 @@ _PYTHON = re.compile(
         | tox(?:env)?$ | nox$
     )
     | versionspec                                   # Azure's UsePythonVersion.
+    | language_version                              # pre-commit.
     | env_?list                                     # tox.
     | requirements_(?:lock_)?(?:\d|$)               # Bazel's locks and their targets.""",
     re.IGNORECASE | re.VERBOSE,

@@ -145,7 +145,8 @@ def _join(family: list[Series], new: Series, keyed: bool) -> Series:
 
 def _has_gap_for(series: Series, python: Python, item: Node, keyed: bool) -> bool:
     beside = min((other for other in series.members if abs(other.minor - python.minor) == 1), default=None)
-    if python in series.members or not beside:
+    # One item that names two Pythons is no list of them.
+    if python in series.members or not beside or item in series.members.values():
         return False
     if keyed:
         return True

@@ -29,7 +29,7 @@ _INTERPRETER = re.compile(
     r"""(?: (?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@:]?
     | python[-_:@/]?
     | \{[cp],[cp]\}p  # CPython and PyPy at once.
-    | (?<![a-z\d])(?:py[-_]?|cp|venv[-_]?) )$""",
+    | (?<![a-z\d])(?:py[-_]?|cp|pip|venv[-_]?) )$""",
     re.IGNORECASE | re.VERBOSE,
 )
 # PY_VERSION_HEX < 0x030C0000, PY_MINOR_VERSION < 12 and sys.version_info.minor < 12. Each starts with a literal.
@@ -40,7 +40,8 @@ _MINOR_TESTS = (
 )
 # A 3 that starts a number, as it also does after the %20 of a web address.
 _THREE = r"3(?:(?<!\d3)|(?<=%\w\w3))"
-_SETS_PYTHON = re.compile(r"""\bpython(?:-release|[-_]version|[-_]tag)?: ['"]?v\Z""")
+# The v in "Python v3.9", in python-release: v3.9, and in that value on its own.
+_V_OF_PYTHON = re.compile(r"""(?:\bPython |\bpython(?:-release|[-_]version|[-_]tag)?: ['"]?|\A)v\Z""")
 _REST_OF_HASH = re.compile(r"[0-9a-f]{5,}(?![a-z])")
 # Without a dot or a prefix, any number could be a version: 30 and 365 are not taken for one.
 _COMPACT_MINORS = range(6, 30)
@@ -151,7 +152,7 @@ def _plain(text: str, match: re.Match[str]) -> Mention | None:
     before, after = text[max(match.start() - 12, 0) : match.start()], text[match.end() : match.end() + 1]
     if before[-3:-2] == "%" and match["joint"] == ".":
         before = before[:-3] + " "
-    if before.endswith("v") and _SETS_PYTHON.search(text, max(match.start() - 40, 0), match.start()):
+    if before.endswith("v") and _V_OF_PYTHON.search(text, max(match.start() - 40, 0), match.start()):
         before = before[:-1]
     # In cp31* and cp31{0,1} the digits are only the start of a version.
     if before[-1:].isdigit() or (match["minor"] in ("1", "2") and after in ("*", "?", "[", "{")):

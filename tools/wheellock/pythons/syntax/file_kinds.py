@@ -30,12 +30,15 @@ _TEMPLATE = r"\.(?:tpl|tmpl|in|template|j2|jinja2?)"
 _PROSE = r"\.(?:md|mdx|markdown|rst|txt|adoc)"
 _HISTORY = (
     r"(?:change[-_]?(?:s|logs?)|history|news|rel(?:ease)?[-_]?notes?|releases?|what'?s[-_]?new|announce|blog"
-    r"|migrat(?:ion|ing))"
+    r"|migrat(?:ion|ing)|porting|upgrading)"
 )
 _TOOLING = r"(?:\.?ci|\.github|\.circleci|\.kokoro|_?build\w*|tools?|scripts?|dev|bin|packaging|release|docker)"
 
 # requirements_lock_3_12.txt, pylock.toml, uv.lock
 LOCK = FileKind("a lock", r"(?:[/._-]|/py)lock(?:[._-][^/]*)?\.(?:txt|toml|json|ya?ml)$|\.lock$")
+VENDORED = FileKind(
+    "vendored", r"/(?:_?vendor(?:ed)?|third[-_]?party|3rdparty|_?extern(?:al)?|site-packages|node_modules)/"
+)
 GENERATED = FileKind("generated", r"\.egg-info/|/_*generated[^/]*/")
 # CHANGES, docs/whatsnew.rst, changelog.d/123.md
 HISTORY = FileKind("history", rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$")
@@ -59,8 +62,9 @@ SCRIPT = FileKind(
 
 # The first match wins.
 FILE_KINDS = (
-    FileKind("vendored", r"/(?:_?vendor(?:ed)?|third[-_]?party|3rdparty|_?extern(?:al)?|site-packages|node_modules)/"),
-    FileKind("test data", r"/(?:fixtures?|test[-_]?data|_*snapshots_*)/|/tests?/(?:[^/]+/|[^/]*\.toml$)"),
+    VENDORED,
+    FileKind("test data", r"/(?:fixtures?|test[-_]?(?:data|crates|projects?|packages|cases)|_*snapshots_*)/"),
+    FileKind("test data", r"/tests?/(?:[^/]+/|[^/]*\.toml$)"),
     FileKind("test data", r"/(?:\.github|tools|scripts)/(?:.*/)?test[-_][^/]*\.(?:py|cmake)$"),
     FileKind("a notebook", r"\.ipynb$"),
     LOCK,

@@ -17,6 +17,7 @@ _INI_KEY = re.compile(r"([^=:]*[^=:\s])\s*[=:]\s*")
 _KEYED_LINE = re.compile(r"[^\s=:]+(?=\s*[=:])")
 # py311, py312, lint
 _WORDS_AND_COMMAS = re.compile(r"[^\s,:=]+(?:, *[^\s,:=]+)*")
+_BRACES = re.compile(r"\{[^{}]*\}")
 _PARAGRAPH = re.compile(r"(?:\S[^\n]*(?:\n[ \t]*|\Z))+")
 _FENCE = "```"
 _LONGEST_COMMAND = 1000
@@ -140,7 +141,7 @@ def _arms(text: str, arms: list[Node]) -> Node:
 
 
 def _value(text: str, lines: list[Node]) -> Node:
-    contents = [text[line.start : line.end] for line in lines]
+    contents = [_BRACES.sub("{}", text[line.start : line.end]) for line in lines]
     wrapped_list = all(map(_WORDS_AND_COMMAS.fullmatch, contents)) and any(", " in line for line in contents)
     if wrapped_list and text.find("#", lines[0].start, lines[-1].end) < 0:
         return Node(Kind.TEXT, lines[0].start, lines[-1].end)

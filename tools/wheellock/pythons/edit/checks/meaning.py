@@ -111,7 +111,7 @@ def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iter
     yield from lost_kinds(jobs, python)
     for job in moved:
         twin = _on_any_runner((key, respelt(value, python, removal.successor)) for key, value in job.settings)
-        rivals = (other for other in jobs.before.jobs if not other.standalone or other in jobs.doubled)
+        rivals = (other for other in jobs.before.jobs if removal.python not in other.pythons)
         settled = {(key, value) for key, value in twin if not _MAY_FAIL.search(key)}
         repeats_record = any(settled == _on_any_runner(other.settings) != twin for other in jobs.before.jobs)
         repeats_job = any(twin <= _on_any_runner(other.settings) for other in rivals)

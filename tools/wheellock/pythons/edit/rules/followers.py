@@ -36,6 +36,7 @@ class Leaders:
         held = (use for use in uses if not revision.corrections.hold.keys().isdisjoint(use.place.nodes))
         self._stuck = {*stuck, *map(scope, held)}
         self._source = revision.document.source
+        self._conditions = [use for use in uses if use.site.role is Role.CONDITION and use.mention.cpython]
         self._record_moved = {(node, self._outline(pin)) for pin in pins for node in pin.trail}
 
     def is_stuck(self, use: Use) -> bool:
@@ -54,7 +55,9 @@ class Leaders:
         if use.site.role is Role.CONDITION and not use.mention.cpython:
             return (scope(use), False) in self._axis_moved
         if use.site.role is Role.CONDITION:
-            return self._picks_one_python(use) if scope(use) in self._axis_shortened else scope(use) in self._pin_moved
+            if scope(use) in self._axis_shortened:
+                return self._picks_one_python(use) or self._is_other_arm(use)
+            return scope(use) in self._pin_moved
         if not (place := exclusion(use)):
             return False
         # An exclusion and an inclusion that swap one runner for another of its system move together.
@@ -69,7 +72,18 @@ class Leaders:
         is_negated_or_shared = re.search(r"!\s*\(|'pypy[^&]*\|\|", _condition(use))
         if not step or not use.place.follows(r"==\s*'\w*$") or is_negated_or_shared:
             return False
-        return step in self._pin_moved or bool(_SIDE_WORK.search(self._source.text, step.start, step.end))
+        words = " ".join(self._source.value(leaf) for _, leaf in step.leaves())
+        return step in self._pin_moved or bool(_SIDE_WORK.search(words))
+
+    def _is_other_arm(self, use: Use) -> bool:
+        """Whether it is the != of a step next to one whose == moves. Else the successor would run both."""
+        step = innermost_record(use.place.nodes)
+        siblings = next((node for node in reversed(use.place.nodes) if node.name == "steps"), None)
+        if not step or not siblings or not use.place.follows(r"!=\s*'\w*$"):
+            return False
+        steps = siblings.children[-1]
+        picks = (one for one in self._conditions if steps.holds(one.mention.start) and self._picks_one_python(one))
+        return any(abs(steps.index_at(one.mention.start) - steps.index_at(step.start)) == 1 for one in picks)
 
     def _outline(self, use: Use) -> frozenset[tuple[str, str]]:
         """The keys of the record, each with the first word of its value: macos for macos-13."""

@@ -78,7 +78,7 @@ def _other_spelling(use: Use) -> str | None:
     """A name in the same line that ends in the Python's digits and is never edited, such as data39 or PY39."""
     source = use.place.source
     start, code = use.mention.start - len(use.place.before), use.place.line.partition(" #")[0]
-    for name in re.finditer(rf"\b[A-Za-z]+(3{use.python.minor})\b", code):
+    for name in re.finditer(rf"\b[A-Za-z]+(3\.?{use.python.minor})\b(?!\.\d)", code):
         digits = Node(Kind.TEXT, start + name.start(1), start + name.end(1))
         is_mention = source.index.within(digits) or source.index_of_others.within(digits)
         if not (is_mention and source.root.trail(digits.start)[-1].is_leaf):

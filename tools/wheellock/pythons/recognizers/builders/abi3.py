@@ -6,10 +6,13 @@ from wheellock.pythons.sites.recognizer import Recognizer, Scope
 from wheellock.pythons.syntax.tree import innermost_record
 
 MINIMUM = Site("stable ABI's minimum", Role.FLOOR)
+FEATURE = Site("a feature that the crate offers", Role.KEEP)
 UNCLEAR = Site("a stable ABI's minimum", Role.LOOK)
 
 _SETTING = r"""(?x) abi3-py$                          # PyO3's feature.
     | (?:py.limited.api|py-api) \W* cp$               # setuptools and scikit-build-core."""
+# cp39-abi3, and the same tag as setuptools' get_tag returns it.
+_BEFORE_TAG = r"""^(-abi3\b|["'], *["']abi3["'])"""
 
 
 class StableAbi(Recognizer):
@@ -21,8 +24,10 @@ class StableAbi(Recognizer):
     def site(self, place: Place) -> Site | None:
         if not place.mention.named or place.under(r"(^|\.)if "):
             return None
-        # A crate may offer a feature for each minimum, and a matrix may build several.
-        if place.follows(_SETTING) or place.precedes(r"^-abi3\b"):
+        if place.under(r"^features\.abi3-py3"):
+            return FEATURE
+        # A matrix may build several.
+        if place.follows(_SETTING) or place.precedes(_BEFORE_TAG):
             return None if place.run > 1 else MINIMUM
         if place.under(r"(^|[._-])abi3?([_-]\w+)?$") and self._is_built_with_newer(place):
             return MINIMUM

@@ -65,9 +65,10 @@ class Tox(Recognizer):
             return True
         python = place.mention.python
         moved = respelt(condition, python, Python(3, python.minor + 1))
+        alternatives = {one for word in _ENVIRONMENT.findall(moved) for one in expand_braces(word)}
+        alternatives -= {one for word in _ENVIRONMENT.findall(condition) for one in expand_braces(word)}
         listed = [set(str(job).split("-")) for group in self.jobs(()) for job in group.jobs]
-        is_single = "{" not in condition and "," not in condition
-        return is_single and any(set(moved.split("-")) <= factors for factors in listed)
+        return any(set(one.split("-")) <= factors for one in alternatives for factors in listed)
 
     def jobs(self, pythons: Sequence[Python]) -> Iterator[JobGroup]:
         for _, entry in self.source.find(_ENVIRONMENT_LIST):

@@ -25,19 +25,24 @@ ASIDE = Site("a passing mention in a document", Role.KEEP)
 
 # The pages that say what is supported.
 _FRONT_PAGE = r"""(?x) / (?: readme | install | contribut | index | intro | overview | quick_?-?start
-    | getting[-_]?started | setup | build | develop | faq | about | requirements | hacking | compat
-    | [^/]*support )
+    | (?:getting[-_]?)?start(?:ed)? | prereq | setup | build | develop | faq | about | requirements | hacking | compat
+    | [^/]*support | [^/]*instructions | agents\.md )
     [^/]* (?:/index\.\w+)? $"""
-_PAST = r"""(?x) \b (?: since | as\ of | new\ in | added | dropped | drops? | removed | last | until | prior
-    | previous(?:ly)? | deprecated | no\ longer | was | were | starting | introduced | version(?:changed|added)
+_PAST = r"""(?x) \b (?: since(?!\ it\b) | as\ of | new\ in | added | dropped | drops? | removed | last | until
+    | prior | previous(?:ly)? | deprecated | no\ longer | was | were | starting | introduced | version(?:changed|added)
     | only\ (?:available|on|in) | released ) \b
     | ^\W* \d{1,4} [-/] \d\d? [-/] \d{1,4}  # A dated entry.
 """
 _OF_ONE_RELEASE = (
     r"^\W*latest release\W+v?\d|(?<!python )\b(version |release |v)[`*]*(?!3\.)\d+\.[\dx]+([^.;]|\.[\dx])*$"
 )
-# Tornado 6.2 requires Python
-_PRODUCT_NEEDS = r"^[^.]*[a-z] (?!3\.)\d+\.\d+(\.\d+)? (requires|supports|needs) c?python $"
+# "Tornado 6.2 requires Python", "Gemmi 0.7+ supports only Python", "(Celery 6.x) Python"
+_PRODUCT_NEEDS = r"""(?x) ^[^.]* [a-z] \ (?!3\.) \d+\.[\dx]+ (?:\.\d+)? \+?
+    (?: \) | (?:\ only)? \ (?:requires|supports|needs) (?:\ only)? ) \ c?python\ $"""
+# "The unbuffered layer requires Python", "This example works on Python", and not "This package requires Python".
+_PART_NEEDS = r"""(?x) (?:^\W*|\.\ +) (?:the|this)[ ]
+    (?! [\w`*.-]* \ ? (?:package|library|project|module|code|software|version) )
+    [^.]* (?:requires?|needs?|works\ (?:on|with)) \ c?python\ $"""
 # Python 3.9+ for lxml 6.0
 _FOR_RELEASE = r"^[^.,;]{0,12} for (?!c?python)[\w-]+ v?\d+\.\d"
 _DENIAL = r"\b(not (yet )?(support|work|available|tested)|unsupported|except|broken)"
@@ -47,15 +52,17 @@ _FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|i
     | for\ python\ versions (?!\ >=)"""
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
 _TO = r"[`*]*( ?[-–‒]\s?|\.\.| ?-- ?|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|till|up to)\s+)[`*]*(python )?"  # noqa: RUF001
-_NEEDS = r"(requires?|supports?|needs?|targets?|supported versions|(works|runs) (on|with))"
+_NEEDS = r"(requires?|supports?|needs?|targets?|supported versions|(works|runs) (on|with)|make sure you\S* (are )?\w+)"
 _REQUIRES = r"\b(requires?|needs?) ([^.]{0,30} and )?[`*]*c?python [`*]*$"
 _TESTED = (
     r"\b(continuous integration|is tested|compatible|is supported( only)?) (for|on|with|against) c?python( \w+){0,2} $"
 )
+_STARTS_SENTENCE = r"(^\W*|\. +)python $"
+_IS_REQUIRED = r"^(\+| (or|and) \w+) is required(\.|$)"
 _CALLED_OLDEST = r"^\W+(the )?(lowest|oldest|minimum)( supported)?( python)? version"
 _TOOL_TARGET = r"""`(target-version = "py|--py)$"""
 # In Markdown and in reStructuredText.
-_HEADING = re.compile(r"^(?:#{1,6} (.+)|(\S.*?)\r?\n(?:={3,}|-{3,}|~{3,}|\^{3,})\r?$)", re.MULTILINE)
+_HEADING = re.compile(r"^(?:#{1,6} (.+)|(\S.*?)\r?\n[-=~^.*+#]{3,}\r?$)", re.MULTILINE)
 _HEADING_OF_HISTORY = r"""(?x) ^\W* (?: change\ ?log | changes | (?:release\ |version\ )?history | release\ notes
     | what.s\ new | news | added | changed | fixed | removed ) \W*$
     | ^\W* (?:(?!c?python|pypy)[\w-]+\ )? v?\d+\.\d+ (?:\.\d+|\W*$) | \b20\d\d-\d\d-\d\d   # A release or its date."""
@@ -81,9 +88,9 @@ class Prose(Recognizer):
             return RELEASE
         if (end := self._end_of_range(place)) and not place.follows(_CONDITIONAL):
             return end
-        if place.follows(_FEATURE):
+        if place.follows(_FEATURE) or (place.follows(_PART_NEEDS) and not self._is_front_page):
             return FEATURE
-        if place.follows(r"\(c?python $") and place.precedes(OR_LATER):
+        if place.follows(r"\(python $") and place.precedes(OR_LATER):
             return REMARK
         if self._states_floor(place):
             return FLOOR
@@ -105,6 +112,8 @@ class Prose(Recognizer):
             return None
         if place.follows(rf"^\W*(\|\w+\| )?{_NEEDS}\W*$") and place.precedes(OR_LATER):
             return FLOOR
+        if place.follows(r"python version \(currently $") or place.follows(r"^\W*for versions $"):
+            return FLOOR if place.precedes(OR_LATER) and "python" in place.line.lower() else None
         if place.follows(r"\bat least $") and place.precedes(r"^\)? of python\b"):
             return FLOOR
         if place.follows(rf"/badge/python-3\.\d+{_TO}$"):
@@ -124,7 +133,10 @@ class Prose(Recognizer):
 
     def _states_floor(self, place: Place) -> bool:
         if place.precedes(OR_LATER):
-            return place.follows(rf"\b{_NEEDS} c?python (versions? )?[`*]*$") or place.follows(_TESTED)
+            is_needed = place.follows(rf"\b{_NEEDS} c?python (versions? )?[`*]*v?$") or place.follows(_TESTED)
+            return is_needed or (place.follows(_STARTS_SENTENCE) and place.precedes(_IS_REQUIRED))
+        if place.follows(r"^[-*+] +python *>= ?$") or place.follows(r"\brequires at least python $"):
+            return True
         if not self._is_front_page:
             return False
         is_required = place.follows(_REQUIRES) and place.precedes(r"^[`*]*(\.\s|\.?$)")
@@ -134,9 +146,9 @@ class Prose(Recognizer):
         """Whether it is a command to type, and the only Python in sight. One that shows its output is history."""
         paragraph = self.source.index.within(place.nodes[-1])
         is_alone = len(paragraph) == 1
-        before_digits = place.follows(r"(\bcreate .*python=|(?<![\w/])python:|\btox (run )?-e ?py)$")
+        before_digits = place.follows(r"(\bcreate .*python=|(?<![\w/])python:|\btox (run )?-e ?py|--only[= ]cp)$")
         is_run = place.follows(r"(^|[$`] ?)\s*python$") and place.after.startswith(" -m ")
-        is_plain = not place.mention.patch and not place.precedes(r"^-(?!slim[\s`])")
+        is_plain = not place.mention.patch and not place.precedes(r"^-(?!slim[\s`]|\w*linux|macosx|win)")
         return is_alone and is_plain and (before_digits or is_run)
 
     def _is_in_changelog(self, place: Place) -> bool:

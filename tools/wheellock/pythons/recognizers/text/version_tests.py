@@ -15,6 +15,8 @@ GUARD = Site("version guard", Role.FLOOR)
 _COMPARED = r"\s*([<>]=?|[=!~]=)\s*"
 _TOO_OLD = r"""(?x) (?: (?:if|or) \  [\w.]+ (?:\[[\d:]+\])? \s* <
     | (?:if\ not|assert) \ \(? (?:sys\.)?version_info\S* \s* >= ) \s*\($"""
+_TOO_OLD_TO_BUILD = r"""^\s*if\W+\S*py\S*(\.version_compare\('< ?| version_less "?)$"""
+_STOPS_BUILD = r"^\s*(error\(|message\(\s*fatal_error)"
 _SETUP = r"setup\.py[^/]*$"
 _GUARDED = r"^if (.*version_info|\w+ < \(3, )"
 _DEMANDS = r"requir|need|must|least|or later|\d\+"
@@ -22,18 +24,27 @@ _GIVES_UP = r"\b(raise|exit|assert)\b"
 
 
 class VersionTests(Recognizer):
-    """A comparison is never edited, but for the guard with which a setup.py refuses an old Python."""
+    """A comparison is never edited, but for the guard with which a build refuses an old Python."""
 
     scope = Scope.PHRASE
     formats = (*BUILD_FORMATS, "source", "prose")
-    cues = ("python_version", "python_full_version", "version_info", "_version_hex", "_minor_version", "poetry")
+    cues = (
+        "python_version",
+        "python_full_version",
+        "version_info",
+        "_version_hex",
+        "_minor_version",
+        "poetry",
+        "version_compare",
+        "version_less",
+    )
 
     def site(self, place: Place) -> Site | None:
         if place.follows(rf"\bpython_(full_)?version{_COMPARED}\\?[\"']$") and not place.follows(r"[.$]\{?python_v"):
             return MARKER
         if place.under(r"^tool\.poetry\..*dependencies\..+\.python$"):
             return MARKER
-        if self._is_guard(place):
+        if self._is_guard(place) or self._is_guard_of_build_system(place):
             return GUARD
         is_test = (
             place.follows(rf"version_info\S*{_COMPARED}\($")
@@ -47,6 +58,14 @@ class VersionTests(Recognizer):
             return None
         # The message of a guard does what the guard does.
         return GUARD if self.source.is_named(_SETUP) else MESSAGE
+
+    def _is_guard_of_build_system(self, place: Place) -> bool:
+        """The test in Meson or CMake whose only statement gives up, or that statement's message."""
+        if self.source.kind.name != "script":
+            return False
+        if searcher(_TOO_OLD_TO_BUILD)(place.before):
+            return bool(searcher(_STOPS_BUILD)(place.below))
+        return bool(searcher(_TOO_OLD_TO_BUILD.removesuffix("$"))(place.key) and searcher(_STOPS_BUILD)(place.before))
 
     def _is_guard(self, place: Place) -> bool:
         if not self.source.is_named(_SETUP) or not place.follows(_TOO_OLD):
