@@ -233,3 +233,16 @@ def test_a_lone_classifier_for_the_oldest_python_is_not_the_whole_list():
         return {"pyproject.toml": metadata, ".github/workflows/ci.yml": f"matrix:\n  python: {list(versions)}\n"}
 
     assert edit(project("3.9", "3.10", "3.11", "3.12"), "drop 3.9")[0] == project("3.10", "3.11", "3.12")
+
+
+def test_a_folder_with_its_own_github_folder_is_another_project():
+    theirs = {"binder/.github/FUNDING.yml": "", "binder/tox.ini": "[tox]\nenvlist = py39,py310\n"}
+    files, _ = edit(settings("3.9", "3.10") | theirs, "drop 3.9")
+    assert files == settings("3.10") | theirs
+
+
+def test_a_path_moves_only_to_one_that_exists():
+    files = settings("3.9", "3.10") | {"ci/run.sh": "pytest data/py39/cases\n", "data/py39/cases/a.c": ""}
+    after, report = edit(files, "drop 3.9")
+    assert after["ci/run.sh"] == files["ci/run.sh"]
+    assert "this names data/py39, and there is no data/py310" in str(report.findings)

@@ -60,6 +60,8 @@ class Revision:
     def move(self, use: Use, python: Python, patch: str = "") -> None:
         if edit := self._respell(use.mention, python, patch=patch):
             self.rewrite(use, edit, f"moved from {use.python} to {python}")
+            if "," in use.mention.joint and (micro := re.match(r", ?([1-9]\d*)", use.place.after)):
+                self._edits.add(Edit(edit.end + micro.start(1), edit.end + micro.end(1), "0"))
             is_longer_cell = self.document.kind is PROSE and len(edit.text) > edit.end - edit.start
             if is_longer_cell and (padding := re.match(r"[^|]* ( )\|", use.place.after)) and "|" in use.place.before:
                 self._edits.add(Edit(edit.end + padding.start(1), edit.end + padding.end(1)))

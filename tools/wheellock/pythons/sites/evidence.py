@@ -30,7 +30,7 @@ _USE = r"""(?x)
         (?:matrix(?:\.[\w-]+)?|inputs|env|parameters|variables|outputs)\.
     ) {name} (?![\w-]*[a-z_])"""
 # What follows another variable is said of that one: Python ${{ matrix.python }} ${{ matrix.geos }}.
-_EARLIER_VARIABLE = re.compile(r".*(?:\}\}|>>|\$\{\w+\}|\$\w+\b)")
+_EARLIER_VARIABLE = re.compile(r".*(?:\}\}|>>|\$\{\w+\}|\$\w+\b|\bmatrix\.[\w.-]+ *[=!]=.*(?:&&|\|\|))")
 # In ${{ github.ref == 'main' && '3.12' || '3.9' }}, the condition says nothing of the values.
 _CONDITIONS = re.compile(r"\$\{\{(?!.*\}\}).*(?:&&|\|\|)(?=[\s(]*(?i:fromjson\()?'[^']*$)")
 # Python 3.11 against protobuf 3.9, 3.10; Python and RabbitMQ 3.9, 3.10.

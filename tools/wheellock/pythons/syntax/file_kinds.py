@@ -30,7 +30,7 @@ _TEMPLATE = r"\.(?:tpl|tmpl|in|template|j2|jinja2?)"
 _PROSE = r"\.(?:md|mdx|markdown|rst|txt|adoc)"
 _HISTORY = (
     r"(?:change[-_]?(?:s|logs?)|history|news|rel(?:ease)?[-_]?notes?|releases?|what'?s[-_]?new|announce|blog"
-    r"|migrat(?:ion|ing)|porting|upgrading)"
+    r"|migrat(?:ion|ing)|porting|upgrading|paper)"
 )
 _TOOLING = r"(?:\.?ci|\.github|\.circleci|\.kokoro|_?build\w*|tools?|scripts?|dev|bin|packaging|release|docker)"
 
@@ -41,7 +41,9 @@ VENDORED = FileKind(
 )
 GENERATED = FileKind("generated", r"\.egg-info/|/_*generated[^/]*/")
 # CHANGES, docs/whatsnew.rst, changelog.d/123.md
-HISTORY = FileKind("history", rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$")
+HISTORY = FileKind(
+    "history", rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$|/changelogs?/.*\.yml$"
+)
 SOURCE = FileKind("source", "")
 # README, INSTALL.txt, docs/a.txt, a.md
 PROSE = FileKind(

@@ -11,6 +11,7 @@ from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.selectors import covers_whole_python, remove_selectors
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
+from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import A_VERSION, traits
 from wheellock.pythons.sites.model import Role
@@ -49,11 +50,16 @@ class Addition:
         anchors = {series.members[use.python] for use, series in due}
         followed = {item for _, series in due for item in series.members.values()}
         grown = {scope(use) for use, _ in due if use.site.role is not Role.EXCLUSION}
+        uninstalled = {scope(use) for use, _ in due if _installs_patch_release(use)}
         for use, series in due:
             if revision.is_cloned(use) or scope(use) not in grown:
                 continue
             if self._is_previewed(use, series):
                 revision.say(use, LEFT, f"{use.site.name}: a preview of {self.python} has such a job already")
+            elif scope(use) in uninstalled and is_script(use.place):
+                revision.say(
+                    use, LOOK, f"{use.site.name}: choose a release of {self.python} to install, and add it here"
+                )
             elif _is_part_of_a_longer_recipe(use, series, followed):
                 revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so add {self.python}")
             elif reason := read_by_position(use, series, shifts_start=not self.upwards):
@@ -126,7 +132,9 @@ class Addition:
             return use.series if self._is_run_of_exceptions(use) else None
         if self._is_only_free_threaded(use) and (series := _plain_item(use)):
             return series
-        series = use.series or (self._list_of_one(revision, use) if use.python == self.neighbour else None)
+        series = use.series
+        if not series and use.python == self.neighbour:
+            series = self._list_of_one(revision, use) or _selector_after_braces(use)
         if not series or self.python in series.members or use.python != self._nearest_member(series):
             return None
         # A line that its file repeats further down is copied once.
@@ -286,6 +294,10 @@ class Addition:
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
 
 
+def _installs_patch_release(use: Use) -> bool:
+    return use.mention.is_later_release and is_script(use.place) and " install " in use.place.command
+
+
 def _is_negated_condition(use: Use) -> bool:
     return use.site.role is Role.CONDITION and use.place.follows(r"(!=\s*|!\s*(startsWith|contains)\([^()]*)'\w*$")
 
@@ -293,6 +305,18 @@ def _is_negated_condition(use: Use) -> bool:
 def _words(source: Source, item: Node) -> set[str]:
     """What an item says besides its versions."""
     return {word for value in source.settings(item).values() for _, word in traits("", value)} - {A_VERSION}
+
+
+def _selector_after_braces(use: Use) -> Series | None:
+    """As cp310* is in ``cp3[789]* cp310*``: the Python before it is there, in another shape."""
+    if use.site is not BUILD or use.mention.braced or not covers_whole_python(use):
+        return None
+    for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
+        if parent.kind is Kind.LIST:
+            named = {one.python.minor for one in use.place.source.index.within(parent) if one.braced}
+            is_last = max(one.python for one in use.place.source.index.within(parent)) == use.python
+            return Series(parent, {use.python: item}) if use.python.minor - 1 in named and is_last else None
+    return None
 
 
 def _plain_item(use: Use) -> Series | None:

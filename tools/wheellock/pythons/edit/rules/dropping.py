@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from wheellock.core.python import Python
 from wheellock.core.wording import listing
 from wheellock.pythons.edit.revision import Revision
-from wheellock.pythons.edit.rules.followers import FOLLOWERS, Leaders, dead_alternative, exclusion, scope
+from wheellock.pythons.edit.rules.followers import FOLLOWERS, Leaders, exclusion, scope, without_decided_part
 from wheellock.pythons.edit.rules.obstacles import PINS, Obstacles, has_pypy
 from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.redundancy import Redundancy
@@ -101,6 +102,8 @@ class Removal:
         series, item, corrections = use.series, use.item, revision.corrections
         if needless := next((node for node in use.place.nodes if node in corrections.remove), None):
             revision.prune(use.place.nodes[: use.place.nodes.index(needless) + 1])
+        elif use.site.disposable and use.place.nodes[-2].kind is Kind.BLOCK:
+            revision.prune(use.place.nodes)
         elif use.site.role not in _LISTS or not corrections.move.isdisjoint(use.place.nodes):
             return
         elif not series or not item:
@@ -201,6 +204,9 @@ class Removal:
         for use in (use for use in pending if use.site.role in PINS and "_" in use.place.word()):
             if use.place.word() in staying and use.mention.named:
                 obstacles[use] = f"another line, which is left alone, uses the name {use.place.word()} too"
+        fixed = {_record_of(use) for use in pending if use in obstacles or use.site.provides} - {None}
+        for use in (use for use in pending if use.site.role in PINS and _record_of(use) in fixed):
+            obstacles.setdefault(use, f"another value of this record has to stay at {self.python}")
         stuck = {scope(use) for use in pending if (use in obstacles or use.site.provides) and use.mention.cpython}
         for use in pending:
             if use in obstacles:
@@ -262,7 +268,7 @@ class Removal:
         successor_is_excluded = place and self.successor in siblings
         if leaders.moves(use) and not successor_is_excluded and not obstacle:
             revision.move(use, self.successor, use.mention.first_release)
-        elif not is_still_run and leaders.is_gone(use) and (edit := dead_alternative(use)):
+        elif not is_still_run and leaders.is_gone(use) and (edit := without_decided_part(use)):
             revision.rewrite(use, edit, f"removed {self.python}")
         elif not place and not use.place.is_python:
             revision.say(use, LEFT, use.site.name)
@@ -306,6 +312,12 @@ def _successor(python: Python, remaining: Sequence[Python]) -> Python:
     later = [version for version in versions if version > python.version]
     nearest, *_ = [*later, *reversed(versions), (python.major, python.minor + 1)]
     return Python(*nearest, python.free_threaded)
+
+
+def _record_of(use: Use) -> Node | None:
+    """The flat record, in a list of them, that the mention lies in."""
+    pairs = pairwise(use.place.nodes)
+    return next((item for parent, item in pairs if parent.kind is Kind.LIST and fields(item)), None)
 
 
 def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> bool:

@@ -15,10 +15,11 @@ _SIDE_WORK = re.compile(
     | lint | mypy | docs | cibuildwheel | build\ [\w ]*wheels? ) \b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_TEST = r"matrix\.[\w.-]+\ *==\ *'[\w.-]+'"
-_ALTERNATIVE = re.compile(
-    rf"""\s* \|\| \s* {_TEST} (?= \s* (?:\) | \|\| | \}}\}} | \Z) )   # After another, and not before &&.
-    | (?<=[(:{{]\ |.\() {_TEST} \ *\|\|\ *                      # The first.""",
+_IS, _IS_NOT = (rf"matrix\.[\w.-]+\ *{sign}\ *'[\w.-]+'" for sign in ("==", "!="))
+_DECIDED_PART = re.compile(
+    rf"""\s* \|\| \s* {_IS} (?= \s* (?:\) | \|\| | \}}\}} | \Z) )   # After another, and not before &&.
+    | \s* && \s* {_IS_NOT}
+    | (?<=[(:{{]\ |.\() (?: {_IS}\ *\|\| | {_IS_NOT}\ *&& ) \ *    # The first.""",
     re.VERBOSE,
 )
 
@@ -91,12 +92,12 @@ class Leaders:
         return frozenset((key, self._source.value(value).partition("-")[0]) for key, value in record.items())
 
 
-def dead_alternative(use: Use) -> Edit | None:
-    """The removal of ``|| matrix.python == '3.9'`` from a longer condition, which then means the same for the rest."""
+def without_decided_part(use: Use) -> Edit | None:
+    """Takes ``|| matrix.python == '3.9'`` or ``&& matrix.python != '3.9'`` out of a longer condition."""
     entry = next((node for node in reversed(use.place.nodes) if node.name == "if"), None)
     if not entry or len(use.place.source.index_for(use.mention).within(entry, use.python)) > 1:
         return None
-    for found in _ALTERNATIVE.finditer(use.place.source.text, entry.start, entry.end):
+    for found in _DECIDED_PART.finditer(use.place.source.text, entry.start, entry.end):
         if found.start() < use.mention.start < found.end():
             return Edit(*found.span())
     return None

@@ -47,6 +47,10 @@ class Obstacles(Struct, frozen=True):
             return f"{glued} may stand for {self.python} too, so move both to {self.successor}"
         if self._would_repeat(use) or self._would_repeat_item(use):
             return f"{old} cannot become {new}, which is here already"
+        if not use.mention.cpython and use.place.precedes(r"^[-_]v?7\.\d"):
+            return f"this names one release of PyPy, so choose one for {self.successor} by hand"
+        if (path := _path(use)) and self._is_path(path) and not self._is_path(moved := self._moved(path)):
+            return f"this names {path}, and there is no {moved}"
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
             return f"this names {old}, and there is no {new}"
         return None
@@ -58,7 +62,8 @@ class Obstacles(Struct, frozen=True):
         is_bracketed = use.series and leaf.holds(use.series.parent.start) and use.place.follows(r"\[[^\]]*$")
         words = re.split(r"[^\w.-]", source.value(use.series.parent if use.series and is_bracketed else leaf))
         is_whole_word = not use.mention.stem and not use.site.environments
-        return use.site.role in PINS and is_whole_word and use.place.word(self.successor) in words
+        can_repeat = use.site.role in PINS or (use.site.role is Role.CONDITION and use.place.follows(r"!=\s*'$"))
+        return can_repeat and is_whole_word and use.place.word(self.successor) in words
 
     def _would_repeat_item(self, use: Use) -> bool:
         """Whether it starts an item in YAML that is held as text, as a sibling does for the successor."""
@@ -70,8 +75,20 @@ class Obstacles(Struct, frozen=True):
         first_lines = (source.value(item.children[0] if item.children else item) for item in block.children)
         return respelt(line, self.python, self.successor) in first_lines
 
+    def _moved(self, text: str) -> str:
+        return respelt(text, self.python, self.successor)
+
+    def _is_path(self, path: str) -> bool:
+        return any(f"/{path}/" in f"/{name}/" for name in self.files if path in name)
+
     def _is_file(self, base_name: str) -> bool:
         return any(name.rpartition("/")[2] == base_name for name in self.files if name.endswith(base_name))
+
+
+def _path(use: Use) -> str | None:
+    """The relative path that the mention lies in, up to the end of its own part: data/py39 in data/py39/a.txt."""
+    folders = re.search(r"(?<![\w./-])(?:\./)?((?:[\w.-]+/)+)[\w.-]*$", use.place.before)
+    return folders[1] + use.place.word() if folders else None
 
 
 def _other_spelling(use: Use) -> str | None:

@@ -14,6 +14,7 @@ from wheellock.pythons.syntax.words import expand_braces
 ENVIRONMENTS = Site("tox", Role.CHOICE, binding=True, threading="t", environments=True)
 CI_MAP = Site("tox for CI", Role.CHOICE)
 PYTHON_CONDITION = Site("tox condition", Role.CASE)
+WORKAROUND = Site("tox condition", Role.CASE, disposable=True)
 ENVIRONMENT_CONDITION = Site("tox condition", Role.CHOICE)
 SECTION = Site("tox section", Role.CASE)
 BORROWED = Site("a tox section that another takes its settings from", Role.LOOK)
@@ -45,12 +46,21 @@ class Tox(Recognizer):
         if place.under(r"^(gh-actions|gh|travis)\.python"):
             return CI_MAP
         if place.under(r"^testenv") and place.in_line(r"^\s+!?(py|3)[\d.{},!py ]*:\s"):
-            return PYTHON_CONDITION
+            return WORKAROUND if self._is_workaround(place) else PYTHON_CONDITION
         if place.under(r"^testenv") and place.follows(r"^\s+[\w.,{}!-]*$") and place.precedes(r"^[\w.,{}!-]*:\s"):
             return PYTHON_CONDITION if self._would_reach_others(place) else ENVIRONMENT_CONDITION
         if place.under(r"^(testenv:|(tool\.tox\.)?env\.)(py)?3\.?\d+(\.|$)"):
             return SECTION
         return PIN if place.is_python else None
+
+    def _is_workaround(self, place: Place) -> bool:
+        """Whether it gives one Python a package or a variable, and each of its environments has a twin for the next."""
+        if not place.under(r"\.(deps|set_?env)(\.|$)") or not place.in_line(r"^\s+py3\.?\d+:\s"):
+            return False
+        python = place.mention.python
+        listed = {str(job) for group in self.jobs(()) for job in group.jobs}
+        moved = {respelt(name, python, Python(3, python.minor + 1)) for name in listed}
+        return moved < listed
 
     def _is_borrowed_section(self, place: Place) -> bool:
         """Whether it lies in [testenv:py39], or in a reference to it, in a file that has {[testenv:py39]deps}."""

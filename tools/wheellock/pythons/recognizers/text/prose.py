@@ -18,6 +18,7 @@ EXAMPLE = Site("an example in a document", Role.LOOK)
 COMMAND = Site("a command in a document", Role.FLOOR)
 REMARK = Site("a floor that may be one feature's", Role.LOOK)
 RELEASE = Site("what one release supports", Role.LOOK)
+PREVIEW = Site("a preview in a document", Role.LOOK)
 EXCEPTIONS = Site("Pythons on which something does not work", Role.LOOK)
 HISTORY = Site("history", Role.KEEP)
 FEATURE = Site("a fact about a feature", Role.KEEP)
@@ -30,7 +31,7 @@ _FRONT_PAGE = r"""(?x) / (?: readme | install | contribut | index | intro | over
     [^/]* (?:/index\.\w+)? $"""
 _PAST = r"""(?x) \b (?: since(?!\ it\b) | as\ of | new\ in | added | dropped | drops? | removed | last | until
     | prior | previous(?:ly)? | deprecated | no\ longer | was | were | starting | introduced | version(?:changed|added)
-    | only\ (?:available|on|in) | released ) \b
+    | only\ (?:available|on|in) | released | will\ support ) \b
     | ^\W* \d{1,4} [-/] \d\d? [-/] \d{1,4}  # A dated entry.
 """
 _OF_ONE_RELEASE = (
@@ -38,13 +39,13 @@ _OF_ONE_RELEASE = (
 )
 # "Tornado 6.2 requires Python", "Gemmi 0.7+ supports only Python", "(Celery 6.x) Python"
 _PRODUCT_NEEDS = r"""(?x) ^[^.]* [a-z] \ (?!3\.) \d+\.[\dx]+ (?:\.\d+)? \+?
-    (?: \) | (?:\ only)? \ (?:requires|supports|needs) (?:\ only)? ) \ c?python\ $"""
+    (?: \) | (?:\ only)? \ (?:requires|supports|needs|works\ with) (?:\ only)? ) \ c?python\ (?:>=\ ?)? $"""
 # "The unbuffered layer requires Python", "This example works on Python", and not "This package requires Python".
 _PART_NEEDS = r"""(?x) (?:^\W*|\.\ +) (?:the|this)[ ]
     (?! [\w`*.-]* \ ? (?:package|library|project|module|code|software|version) )
     [^.]* (?:requires?|needs?|works\ (?:on|with)) \ c?python\ $"""
 # Python 3.9+ for lxml 6.0
-_FOR_RELEASE = r"^[^.,;]{0,12} for (?!c?python)[\w-]+ v?\d+\.\d"
+_FOR_RELEASE = r"^[^.,;]{0,12} (for|from) (?!c?python)[\w-]+ v?\d+\.\d"
 _DENIAL = r"\b(not (yet )?(support|work|available|tested)|unsupported|except|broken)"
 _CONDITIONAL = r"\b(if|when|unless|only)\b|(^|[.(] ?)(on|in|with|for|under) c?python[\s\d.-]*$"
 _FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|in|with|for|under|using) \ c?python\s*$
@@ -86,6 +87,8 @@ class Prose(Recognizer):
             return HISTORY
         if place.follows(_OF_ONE_RELEASE) or place.follows(_PRODUCT_NEEDS) or place.precedes(_FOR_RELEASE):
             return RELEASE
+        if place.precedes(r"^ (rc|alpha |beta )\d"):
+            return PREVIEW
         if (end := self._end_of_range(place)) and not place.follows(_CONDITIONAL):
             return end
         if place.follows(_FEATURE) or (place.follows(_PART_NEEDS) and not self._is_front_page):
@@ -97,7 +100,8 @@ class Prose(Recognizer):
         is_code = place.key == "code" or place.follows(r"(\bpy|\bcp|python[=:]?|[\"'])$")
         if not self._is_front_page:
             return EXAMPLE if is_code and not place.follows(r"lib/python$") else ASIDE
-        if searcher(rf"{OR_LATER}|^{_TO}3\.\d")(_rest_of_sentence(place)) or place.follows(_NO_OLDER):
+        starts_range = place.mention.joint and searcher(rf"^{_TO}3\.\d")(_rest_of_sentence(place))
+        if starts_range or searcher(OR_LATER)(_rest_of_sentence(place)) or place.follows(_NO_OLDER):
             return FLOOR
         if _start_of_range(place):
             return CEILING

@@ -65,7 +65,8 @@ class VersionTests(Recognizer):
             return False
         if searcher(_TOO_OLD_TO_BUILD)(place.before):
             return bool(searcher(_STOPS_BUILD)(place.below))
-        return bool(searcher(_TOO_OLD_TO_BUILD.removesuffix("$"))(place.key) and searcher(_STOPS_BUILD)(place.before))
+        tests = (node for node in place.nodes if searcher(_TOO_OLD_TO_BUILD.removesuffix("$"))(node.name))
+        return any(searcher(_STOPS_BUILD)(self.source.value(test.children[1])) for test in tests)
 
     def _is_guard(self, place: Place) -> bool:
         if not self.source.is_named(_SETUP) or not place.follows(_TOO_OLD):
