@@ -10,6 +10,7 @@ from wheellock.pythons.syntax.tree import Kind, Node, line_end, line_start
 # What may follow an item on its line: a comma or &&, a backslash and a comment.
 _TAIL = re.compile(r"(?P<link>[ \t]*+(?:,|&&)?(?:[ \t]*+\\)?)[ \t]*+(?:#.*)?")
 _CONJUNCTION = re.compile(r",?\s+(?:and|or|&)\s+")
+_SERIAL_COMMA = re.compile(r", [\w.`*+-]+, (?:and|or) ")
 _BRACED = re.compile(r"\{\w[\w.,\s]*\}")
 _COMMA = re.compile(r"\s*,")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
@@ -42,7 +43,10 @@ def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool, c
     if before:
         return [Edit(beside.start, beside.start, new + separator)]
     if gaps and beside is parent.children[-1] and _CONJUNCTION.fullmatch(gaps[-1]):
-        return [Edit(parent.children[-2].end, beside.start, separator), Edit(beside.end, beside.end, gaps[-1] + new)]
+        # A list of two does not show whether its author puts a comma before "and". The rest of the text may.
+        comma = "," if len(gaps) == 1 and "," not in gaps[0] and _SERIAL_COMMA.search(text) else ""
+        last = Edit(beside.end, beside.end, comma + gaps[-1] + new)
+        return [Edit(parent.children[-2].end, beside.start, separator), last]
     return [Edit(beside.end, beside.end, separator + new)]
 
 

@@ -39,7 +39,7 @@ LOCK = FileKind("a lock", r"(?:[/._-]|/py)lock(?:[._-][^/]*)?\.(?:txt|toml|json|
 VENDORED = FileKind(
     "vendored", r"/(?:_?vendor(?:ed)?|third[-_]?party|3rdparty|_?extern(?:al)?|site-packages|node_modules)/"
 )
-GENERATED = FileKind("generated", r"\.egg-info/|/_*generated[^/]*/")
+GENERATED = FileKind("generated", r"\.egg-info/|/_*generated[^/]*/|/\.ci_support/")
 # CHANGES, docs/whatsnew.rst, changelog.d/123.md
 HISTORY = FileKind(
     "history", rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$|/changelogs?/.*\.yml$"

@@ -50,16 +50,14 @@ class Addition:
         anchors = {series.members[use.python] for use, series in due}
         followed = {item for _, series in due for item in series.members.values()}
         grown = {scope(use) for use, _ in due if use.site.role is not Role.EXCLUSION}
-        uninstalled = {scope(use) for use, _ in due if _installs_patch_release(use)}
+        uninstalled = {scope(use) for use, series in due if self._cannot_install(use, series)}
         for use, series in due:
             if revision.is_cloned(use) or scope(use) not in grown:
                 continue
             if self._is_previewed(use, series):
                 revision.say(use, LEFT, f"{use.site.name}: a preview of {self.python} has such a job already")
             elif scope(use) in uninstalled and is_script(use.place):
-                revision.say(
-                    use, LOOK, f"{use.site.name}: choose a release of {self.python} to install, and add it here"
-                )
+                revision.say(use, LOOK, f"{use.site.name}: find a way to install {self.python}, and add it here")
             elif _is_part_of_a_longer_recipe(use, series, followed):
                 revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so add {self.python}")
             elif reason := read_by_position(use, series, shifts_start=not self.upwards):
@@ -76,6 +74,13 @@ class Addition:
         for use in uses:
             if use not in revision.verdicts:
                 self._settle(revision, use)
+
+    def _cannot_install(self, use: Use, series: Series) -> bool:
+        """Whether it is a command that installs the neighbour, and that cannot be copied for the new Python."""
+        if not is_script(use.place) or " install " not in use.place.command or use.place.after.startswith("-"):
+            return False
+        lacking = what_may_not_exist(use.place.source, series.members[use.python], use.python, self.python)
+        return use.mention.is_later_release or bool(lacking)
 
     def _install_too(self, revision: Revision, use: Use) -> None:
         """A job that now builds for a second interpreter needs setup-python to install both, one to a line."""
@@ -292,10 +297,6 @@ class Addition:
         start = use.mention.start
         nearby = find_mentions(use.place.source.text[max(start - _NEARBY, 0) : start] + use.place.line)
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
-
-
-def _installs_patch_release(use: Use) -> bool:
-    return use.mention.is_later_release and is_script(use.place) and " install " in use.place.command
 
 
 def _is_negated_condition(use: Use) -> bool:

@@ -175,7 +175,13 @@ class Removal:
         """Without one, the item is the only one of its kind, and moves."""
         major, minor = use.python.version
         twins = {self.successor, Python(major, minor + 1), Python(major, minor - 1), Python(major, minor)}
-        return use.site.role in (Role.LIST, Role.SUBSET) or not (twins - {use.python}).isdisjoint(series.members)
+        # A list that has all of the next few Pythons but the successor leaves that one out on purpose.
+        skips_successor = all(Python(major, minor + step) in series.members for step in (2, 3, 4))
+        return (
+            use.site.role in (Role.LIST, Role.SUBSET)
+            or skips_successor
+            or not (twins - {use.python}).isdisjoint(series.members)
+        )
 
     def _hold_if_its_key_is_taken(self, revision: Revision, use: Use) -> None:
         """An entry that is named after the Python cannot move to a name that its record already has."""
@@ -218,7 +224,7 @@ class Removal:
             elif use.site.role not in FOLLOWERS:
                 self._settle(revision, use)
         if followers := [use for use in pending if use.site.role in FOLLOWERS]:
-            leaders = Leaders(revision, uses, stuck)
+            leaders = Leaders(revision, uses, stuck, self.successor)
             for use in filter(revision.is_open, followers):
                 self._settle_follower(revision, use, leaders)
 

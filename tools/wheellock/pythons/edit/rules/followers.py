@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.sites.model import Role
@@ -27,13 +28,15 @@ _DECIDED_PART = re.compile(
 class Leaders:
     """What became of a file's pins and axes, by the nodes that they lie in. ``stuck`` scopes keep the old Python."""
 
-    def __init__(self, revision: Revision, uses: Sequence[Use], stuck: Collection[Node]) -> None:
+    def __init__(self, revision: Revision, uses: Sequence[Use], stuck: Collection[Node], successor: Python) -> None:
         pins = revision.moved
         self._pin_moved = {node for pin in pins for node in pin.trail}
         # PyPy's item may move while CPython's is removed.
         self._axis_moved = {(node, pin.mention.cpython) for pin in pins if pin.site.axis for node in pin.trail}
         shortened = (use for use in uses if use.site.axis and revision.is_removed(use))
         self._axis_shortened = {node for use in shortened for node in use.trail}
+        successors = (use for use in revision.document.uses(successor) if use.python == successor and use.site.binding)
+        self._with_successor = {scope(use) for use in successors if use.place.under(r"\bmatrix\.")}
         held = (use for use in uses if not revision.corrections.hold.keys().isdisjoint(use.place.nodes))
         self._stuck = {*stuck, *map(scope, held)}
         self._source = revision.document.source
@@ -56,7 +59,8 @@ class Leaders:
         if use.site.role is Role.CONDITION and not use.mention.cpython:
             return (scope(use), False) in self._axis_moved
         if use.site.role is Role.CONDITION:
-            if scope(use) in self._axis_shortened:
+            # Moved, it would apply to the jobs that the successor has already.
+            if scope(use) in self._axis_shortened or scope(use) in self._with_successor:
                 return self._picks_one_python(use) or self._is_other_arm(use)
             return scope(use) in self._pin_moved
         if not (place := exclusion(use)):

@@ -34,7 +34,8 @@ def is_covered(use: Use, successor: Python) -> bool:
     moved = successor.abi + _platforms(use)
     entry = entry_of(use.place.nodes) if use.place.keys else use.place.nodes[-1]
     others = re.findall(_SELECTOR, use.place.source.text[entry.start : entry.end])
-    return any(fnmatchcase(moved, other) for other in others if other != moved)
+    universal = re.sub(r"(?<=macosx_)(x86_64|arm64)$", "universal2", moved)
+    return any(fnmatchcase(moved, other) or other == universal for other in others if other != moved)
 
 
 def _platforms(use: Use) -> str:
