@@ -21,24 +21,26 @@ _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
 _WORD = re.compile(rf"{_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _DIGITS = re.compile(r"(?<=\d\[)\d+(?=\])")
-# The versions in the address of a badge: badge/python-3.9%20%7C%203.10-blue.
-_BADGE = re.compile(
-    r"""(?: (?<=/badge/[Pp]ython-) | (?<=/badge/[Pp]ython-%20) )
-    3\.\d+ (?: (?:%20|%7[Cc]|%2[Cc]|[ |_,])+ 3\.\d+ )+ (?=-|%20-)""",
+# Lists that would pass for one word: 3.9/3.10/3.11, and that of a badge, badge/python-3.9%20%7C%203.10-blue.
+_JOINED = re.compile(
+    r"""(?<![\w./-]) 3\.\d+ (?: /3\.\d+ )+ (?![\w/-]|\.\d)
+    | (?: (?<=/badge/[Pp]ython-) | (?<=/badge/[Pp]ython-%20) )
+      3\.\d+ (?: (?:%20|%7[Cc]|%2[Cc]|[ |_,])+ 3\.\d+ )+ (?=-|%20-)""",
     re.VERBOSE,
 )
-_IN_BADGE = re.compile(r"3\.\d+")
-_SEPARATOR = re.compile(r"\.|\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
+_IN_JOINED = re.compile(r"3\.\d+")
+# A path's first slash is no part of its word.
+_SEPARATOR = re.compile(r"\.|[,: ]/|\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
 
 
 def split_words(text: str, start: int, end: int, is_item: Callable[[Node], bool]) -> Node:
     """Words are in one list if a comma parts them, or if any separator does and both are items."""
     parts, position = [], start
-    for badge in _BADGE.finditer(text, start, end):
-        versions = [Node(Kind.FIXED, *version.span()) for version in _IN_BADGE.finditer(text, *badge.span())]
-        parts += [*_chains(text, position, badge.start(), is_item), spanning(Kind.LIST, versions)]
-        position = badge.end()
+    for joined in _JOINED.finditer(text, start, end):
+        versions = [Node(Kind.FIXED, *version.span()) for version in _IN_JOINED.finditer(text, *joined.span())]
+        parts += [*_chains(text, position, joined.start(), is_item), spanning(Kind.LIST, versions)]
+        position = joined.end()
     return Node(Kind.FIXED, start, end, [*parts, *_chains(text, position, end, is_item)])
 
 

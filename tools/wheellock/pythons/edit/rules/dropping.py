@@ -235,7 +235,7 @@ class Removal:
         elif role is Role.FLOOR and not use.mention.cpython and not has_pypy(use, self.successor):
             revision.say(use, LOOK, f"{name}: {use.place.word()} is too old for the project now")
         elif role is Role.FLOOR and self.raises_floor and self.successor > self.python:
-            revision.move(use, line, use.mention.first_release)
+            self._raise_floor(revision, use, line)
         elif role is Role.CEILING and self.successor < self.python and not use.is_exclusive:
             revision.move(use, line)
         elif role in PINS:
@@ -245,6 +245,14 @@ class Removal:
             revision.say(use, LEFT, name)
         else:
             revision.say(use, LOOK, f"still names {self.python}: {name}")
+
+    def _raise_floor(self, revision: Revision, use: Use, line: Python) -> None:
+        """Of a range such as 3.9-3.10, only its end is left."""
+        start, end = use.mention.start, use.mention.end
+        if use.mention.joint and (to := re.match(rf"( ?- ?| to )(?={re.escape(line.dotted)}\b)", use.place.after)):
+            revision.rewrite(use, Edit(start, end + to.end()), f"removed {self.python}")
+        else:
+            revision.move(use, line, use.mention.first_release)
 
     def _point_out_old_pins(self, revision: Revision, use: Use) -> None:
         """The oldest releases of other packages, which a moved record may pin, need not work on the successor."""

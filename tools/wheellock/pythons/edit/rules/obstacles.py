@@ -14,6 +14,7 @@ from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.tree import Kind, Node, fields
 
 PINS = (Role.LIST, Role.CHOICE, Role.SUBSET)
+_DISTRIBUTION = re.compile(r"(?:\S+/)?(?:(?:amazon|alma|rocky|oracle)linux:|(?:centos|debian|alpine):|ubi\d)")
 _NEWEST_PYPY = Python(3, 11)
 
 
@@ -41,6 +42,8 @@ class Obstacles(Struct, frozen=True):
             return f"the image for {self.python} is pinned by its digest"
         if is_image_of_old_system(use.place, self.successor):
             return f"this image is tied to a release of its system, which may have no Python {self.successor}"
+        if image := _image_of_distribution(use):
+            return f"{image} may have no package for Python {self.successor}"
         if not use.mention.stem and (key := _key_of_minor(use)):
             return f"{key} gives the minor version on its own, so move both to {self.successor}"
         if glued := _other_spelling(use) or _unrecognized_heading(revision, use):
@@ -83,6 +86,18 @@ class Obstacles(Struct, frozen=True):
 
     def _is_file(self, base_name: str) -> bool:
         return any(name.rpartition("/")[2] == base_name for name in self.files if name.endswith(base_name))
+
+
+def _image_of_distribution(use: Use) -> str | None:
+    """The image that a matrix runs this Python in, if that has only the few Pythons of its distribution."""
+    items = (node for node in reversed(use.place.nodes[:-1]) if node.kind in (Kind.LIST, Kind.RECORD))
+    row = next(items, None) if use.place.under(r"\bmatrix\.") else None
+    values = use.place.source.settings(row).values() if row and all(map(_is_value, row.children)) else ()
+    return next(filter(_DISTRIBUTION.match, values), None)
+
+
+def _is_value(node: Node) -> bool:
+    return not node.children or node.children[-1].is_leaf
 
 
 def _path(use: Use) -> str | None:

@@ -67,6 +67,7 @@ _HEADING = re.compile(r"^(?:#{1,6} (.+)|(\S.*?)\r?\n[-=~^.*+#]{3,}\r?$)", re.MUL
 _HEADING_OF_HISTORY = r"""(?x) ^\W* (?: change\ ?log | changes | (?:release\ |version\ )?history | release\ notes
     | what.s\ new | news | added | changed | fixed | removed ) \W*$
     | ^\W* (?:(?!c?python|pypy)[\w-]+\ )? v?\d+\.\d+ (?:\.\d+|\W*$) | \b20\d\d-\d\d-\d\d   # A release or its date."""
+_ROW_OF_RELEASE = re.compile(r"\* - (?!C?Python)[^\n]*\d\.[\dx].*(?:\n +- .*)+\Z")
 _FULL_STOP = re.compile(r"\.\s+(?=[A-Z])")
 _LONG_RANGE, _PARAGRAPH = 3, 300
 _RELEASE = re.compile(r"\W*v?\d+\.[\dx]")
@@ -83,7 +84,11 @@ class Prose(Recognizer):
         if not place.is_python:
             return self._unnamed(place)
         is_supported = place.follows(r"\bsupported (only )?(on|by) c?python $") and place.precedes(OR_LATER)
-        if (searcher(_PAST)(_sentence(place)) and not is_supported) or self._is_in_changelog(place):
+        if (
+            (searcher(_PAST)(_sentence(place)) and not is_supported)
+            or self._is_in_changelog(place)
+            or _is_in_row_of_release(place)
+        ):
             return HISTORY
         if place.follows(_OF_ONE_RELEASE) or place.follows(_PRODUCT_NEEDS) or place.precedes(_FOR_RELEASE):
             return RELEASE
@@ -187,6 +192,12 @@ class Prose(Recognizer):
         if is_floor and has_room and self._is_front_page:
             return FLOOR
         return HISTORY if is_history or not self._is_front_page else TABLE
+
+
+def _is_in_row_of_release(place: Place) -> bool:
+    """Whether it is a later cell of a list-table's row, of which the first names a release."""
+    above = place.source.text[max(place.mention.start - _PARAGRAPH, 0) : place.mention.start]
+    return place.follows(r"^\s+- ") and bool(_ROW_OF_RELEASE.search(above))
 
 
 def _sentence(place: Place) -> str:
