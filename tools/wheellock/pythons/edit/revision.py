@@ -17,6 +17,7 @@ from wheellock.pythons.edit.splicing import (
     apply_edits,
     comment_above,
     comment_beside,
+    commented_out,
     doubled_blank_lines,
     insert_item,
     remove_items,
@@ -108,6 +109,7 @@ class Revision:
         new = apply_edits(text[item.start : item.end], shifted)
         comment = self._comment_for_copy(series, model, python)
         self._insertions += insert_item(text, series.parent, beside, new, before, comment)
+        self._edits.update(commented_out(text, beside, new))
         self._cloned.add(series.members[use.python])
         self.say(use, EDITED, f"{use.site.name}: added {python}")
 

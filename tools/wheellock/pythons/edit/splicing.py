@@ -39,7 +39,7 @@ def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool, c
     if _link(text, beside) is not None:
         return _insert_lines(text, parent, index, new, before, comment)
     gaps = _gaps(text, parent.children[max(index - 2, 0) : index + 2])
-    separator = _separator(gaps) or parent.separator
+    separator = _line_break_before(text, parent, index) or _separator(gaps) or parent.separator
     if before:
         return [Edit(beside.start, beside.start, new + separator)]
     if gaps and beside is parent.children[-1] and _CONJUNCTION.fullmatch(gaps[-1]):
@@ -105,6 +105,14 @@ def comment_beside(text: str, item: Node) -> str:
     return "" if link is None else text[item.end + len(link) : line_end(text, item.end)].rstrip()
 
 
+def commented_out(text: str, item: Node, new: str) -> list[Edit]:
+    """The removal of the line below an item, if it is the new item as a comment."""
+    end = line_end(text, item.end)
+    below = re.compile(r"\r?\n[ \t]*#([^\r\n]*)").match(text, end)
+    is_same = below and below[1].strip(" ,").replace("'", '"') == new.replace("'", '"')
+    return [Edit(*below.span())] if below and is_same else []
+
+
 def _mend_short_list(text: str, parent: Node, kept: list[Node], keep_braces: bool) -> Iterator[Edit]:
     """Lists of one or two items have punctuation of their own."""
     if len(kept) == 1 and parent.is_tuple and not _COMMA.match(text, parent.children[-1].end):
@@ -117,6 +125,12 @@ def _mend_short_list(text: str, parent: Node, kept: list[Node], keep_braces: boo
     # "a, b, and c" becomes "b and c".
     if len(kept) == 2 and (comma := re.compile(r",(?=\s+(?:and|or)\s+$)").match(text, kept[0].end, kept[1].start)):
         yield Edit(*comma.span())
+
+
+def _line_break_before(text: str, parent: Node, index: int) -> str | None:
+    """Where each item has a line to itself, and the last shares its line with the closing bracket."""
+    gaps = _gaps(text, parent.children[max(index - 3, 0) : index + 1])
+    return gaps[-1] if gaps and all(re.fullmatch(r",\r?\n *", gap) for gap in gaps) else None
 
 
 def _separator(gaps: list[str]) -> str | None:

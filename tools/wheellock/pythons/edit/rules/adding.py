@@ -327,7 +327,7 @@ def _plain_item(use: Use) -> Series | None:
         word = Node(Kind.TEXT, use.mention.start, use.mention.end)
         return Series(Node(Kind.LIST, word.start, word.end, [word], separator=" "), {use.python: word})
     for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
-        if parent.kind in (Kind.LIST, Kind.BLOCK) and len(parent.children) > 1:
+        if parent.kind in (Kind.LIST, Kind.BLOCK) and (len(parent.children) > 1 or use.site.axis):
             has_later = any(one.python.free_threaded and one.python > use.python for one in source.index.within(parent))
             is_record = bool(entries(item)) and use.place.under(r"\bmatrix\.")
             is_plain = not _words(source, item) or (is_record and not has_details(source, item, use.python))

@@ -177,11 +177,10 @@ class Removal:
         twins = {self.successor, Python(major, minor + 1), Python(major, minor - 1), Python(major, minor)}
         # A list that has all of the next few Pythons but the successor leaves that one out on purpose.
         skips_successor = all(Python(major, minor + step) in series.members for step in (2, 3, 4))
-        return (
-            use.site.role in (Role.LIST, Role.SUBSET)
-            or skips_successor
-            or not (twins - {use.python}).isdisjoint(series.members)
-        )
+        # Nothing says that the project runs on a PyPy which it does not name.
+        has_later_pypy = not use.mention.cpython and max(series.members) > use.python
+        is_left_out = use.site.role in (Role.LIST, Role.SUBSET) or skips_successor or has_later_pypy
+        return is_left_out or not (twins - {use.python}).isdisjoint(series.members)
 
     def _hold_if_its_key_is_taken(self, revision: Revision, use: Use) -> None:
         """An entry that is named after the Python cannot move to a name that its record already has."""

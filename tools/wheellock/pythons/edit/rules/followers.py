@@ -54,6 +54,9 @@ class Leaders:
         if self.is_stuck(use):
             return False
         if use.site.role is Role.LABEL:
+            record = innermost_record(use.place.nodes)
+            if own := [one for one in self._conditions if innermost_record(one.place.nodes) is record]:
+                return self.moves(own[0])
             # One that does not say whose version it gives needs a pin in its own job.
             return bool(self._pin_moved) if use.place.is_python else scope(use) in self._pin_moved
         if use.site.role is Role.CONDITION and not use.mention.cpython:

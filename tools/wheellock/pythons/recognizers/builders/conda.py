@@ -21,7 +21,7 @@ class Conda(Recognizer):
     def site(self, place: Place) -> Site | None:
         if self.source.is_named(r"/conda_build_config\.yaml$") and place.path == "python":
             return VARIANTS
-        if place.follows(r"(^|[\s\"'\[])python ?[<>=!~][\d.*,<>=!~ ]*$") and not place.under(r"\bmatrix\."):
+        if place.follows(r"(^|[\s\"'\[])python ?[<>=!~][\d.*,<>=!~ ]*$") and not place.under(r"\bmatrix\.|\.name$"):
             if self._is_for_some_pythons(place):
                 return BRANCH
             if (place.specifier and len(place.specifier.admitted) != 1) or place.follows(">"):
