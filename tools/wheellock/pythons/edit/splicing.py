@@ -38,7 +38,7 @@ def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool, c
     index = parent.index_at(beside.start)
     if _link(text, beside) is not None:
         return _insert_lines(text, parent, index, new, before, comment)
-    gaps = _gaps(text, parent.children[max(index - 2, 0) : index + 2])
+    gaps = _gaps(text, parent.children[max(index - 4, 0) : index + 2])
     separator = _line_break_before(text, parent, index) or _separator(gaps) or parent.separator
     if before:
         return [Edit(beside.start, beside.start, new + separator)]
@@ -134,11 +134,11 @@ def _line_break_before(text: str, parent: Node, index: int) -> str | None:
 
 
 def _separator(gaps: list[str]) -> str | None:
-    """The last gap within a line, unless it has a stray space. Failing that, a bare line break."""
+    """The usual gap within a line, else the last, unless it has a stray space. Failing that, a bare line break."""
     plain = [gap for gap in gaps if not re.search(r"[\n#]", gap) and not _CONJUNCTION.fullmatch(gap)]
     tidy = [gap for gap in plain if not gap.startswith(" ,")]
     choices = tidy or plain or [gap for gap in gaps if gap.isspace()]
-    return choices[-1] if choices else None
+    return max(reversed(choices), key=choices.count, default=None)
 
 
 def _gaps(text: str, items: list[Node]) -> list[str]:

@@ -18,7 +18,9 @@ _BARE = r"""
 """
 _QUOTE = r"""(``|[`"']|\*\*)"""
 _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
-_WORD = re.compile(rf"{_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
+# A key of JSON and its value, as fromJSON takes them, come and go together.
+_JSON_ENTRY = r'"[\w.*-]+": \ ? "[\w.*-]+"'
+_WORD = re.compile(rf"{_JSON_ENTRY} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _DIGITS = re.compile(r"(?<=\d\[)\d+(?=\])")
 # Lists that would pass for one word: 3.9/3.10/3.11, and that of a badge, badge/python-3.9%20%7C%203.10-blue.

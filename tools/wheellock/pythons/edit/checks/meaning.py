@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
 
@@ -95,20 +95,24 @@ def harms_of_add(jobs: JobChange, addition: Addition) -> Iterator[Harm]:
             yield Harm(f"the record for {python} that is a {noun} of its own would be merged into the others")
 
 
-def lost_kinds(jobs: JobChange, python: Python) -> Iterator[Harm]:
+def lost_kinds(jobs: JobChange, python: Python, items: Mapping[str, Node] = {}) -> Iterator[Harm]:
+    """``items`` are values of an axis that can stay, or move, without the rest of it."""
     kinds = {job.kind for job in jobs.after.jobs}
     for job in jobs.lost:
         # Being allowed to fail is no work that another job has to take over.
         work = frozenset(trait for trait in job.kind if not _MAY_FAIL.search(trait[0]))
         if python in job.pythons and not any(work <= kind for kind in kinds):
-            yield Harm(f"no other Python has a {jobs.before.noun} like ({job})", job.origin, Remedy.MOVE)
+            item = next((items[value] for _, value in job.settings if value in items), None)
+            yield Harm(f"no other Python has a {jobs.before.noun} like ({job})", job.origin or item, Remedy.MOVE)
 
 
 def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iterator[Harm]:
     python, noun = removal.python, jobs.before.noun
     dropped = [job for job in jobs.lost if python in job.pythons]
     moved = [job for job in dropped if job.standalone and job.origin and revision.has_moved(job.origin)]
-    yield from lost_kinds(jobs, python)
+    others = (use.place.nodes[-1] for use in revision.document.uses(python, cpython=False) if use.site.axis)
+    in_group = (leaf for leaf in others if any(node.holds(leaf.start) for node in jobs.before.nodes))
+    yield from lost_kinds(jobs, python, {revision.document.source.value(leaf): leaf for leaf in in_group})
     for job in moved:
         twin = _on_any_runner((key, respelt(value, python, removal.successor)) for key, value in job.settings)
         rivals = (other for other in jobs.before.jobs if removal.python not in other.pythons)

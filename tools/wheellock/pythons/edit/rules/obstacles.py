@@ -48,7 +48,7 @@ class Obstacles(Struct, frozen=True):
             return f"{key} gives the minor version on its own, so move both to {self.successor}"
         if glued := _other_spelling(use) or _unrecognized_heading(revision, use):
             return f"{glued} may stand for {self.python} too, so move both to {self.successor}"
-        if self._would_repeat(use) or self._would_repeat_item(use):
+        if self._would_repeat(use) or self._would_repeat_item(use) or self._would_repeat_value(revision, use):
             return f"{old} cannot become {new}, which is here already"
         if not use.mention.cpython and use.place.precedes(r"^[-_]v?7\.\d"):
             return f"this names one release of PyPy, so choose one for {self.successor} by hand"
@@ -65,8 +65,14 @@ class Obstacles(Struct, frozen=True):
         is_bracketed = use.series and leaf.holds(use.series.parent.start) and use.place.follows(r"\[[^\]]*$")
         words = re.split(r"[^\w.-]", source.value(use.series.parent if use.series and is_bracketed else leaf))
         is_whole_word = not use.mention.stem and not use.site.environments
-        can_repeat = use.site.role in PINS or (use.site.role is Role.CONDITION and use.place.follows(r"!=\s*'$"))
+        can_repeat = use.site.role is not Role.CONDITION or use.place.follows(r"!=\s*'$")
         return can_repeat and is_whole_word and use.place.word(self.successor) in words
+
+    def _would_repeat_value(self, revision: Revision, use: Use) -> bool:
+        """Whether it is a plain value of an axis that keeps the successor's."""
+        if not use.site.axis or not use.series or use.series.irregular or self.successor not in use.series.members:
+            return False
+        return not revision.removes([use.series.parent, use.series.members[self.successor]])
 
     def _would_repeat_item(self, use: Use) -> bool:
         """Whether it starts an item in YAML that is held as text, as a sibling does for the successor."""
