@@ -37,6 +37,7 @@ _CONDITIONS = re.compile(r"\$\{\{(?!.*\}\}).*(?:&&|\|\|)(?=[\s(]*(?i:fromjson\()
 _OTHERS_LIST = re.compile(
     r"(?:(?i:python)\ 3\.\d+\ (?:[a-z]+\ )+|\w\ (?=[A-Z]))([A-Za-z]+)\ (?:3\.\d+,?\ (?:and\ |or\ )?)*$"
 )
+_ARGUMENT_NEAR_PYTHON = re.compile(r"""python[\w./-]*(?: [a-z][\w-]*){0,2} ["']?$""")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _INSTALLS_PYTHON = re.compile(r"\b(?:uv python|pyenv) install\b[^;&|]*$|TOX_GH_MAJOR_MINOR\W*$")
 _BEFORE_INTERPRETER = re.compile(r"\}?/bin/python")
@@ -84,7 +85,7 @@ class Evidence(Struct, dict=True):
     @property
     def leaves_doubt(self) -> bool:
         """Whether a number that nothing shows to be a Python's still looks like one, in a file that uses Python."""
-        if self.name_says is Subject.MIXED:
+        if self.name_says is Subject.MIXED or self._is_argument_near_python:
             return True
         is_plain = self.name_says is not Subject.OTHER and bool(self.mention.joint) and not self.mention.patch
         stands_out = self._run > 2 or (self.is_whole_value and self._is_in_matrix)
@@ -130,6 +131,14 @@ class Evidence(Struct, dict=True):
     def _is_in_list_of_other_product(self) -> bool:
         head = _OTHERS_LIST.search(self.source.text, max(self.mention.start - _BEFORE, 0), self.mention.start)
         return bool(head and subject_of([head[1]]) is Subject.OTHER)
+
+    @property
+    def _is_argument_near_python(self) -> bool:
+        """As in `get_python.sh linux 3.9`, where nothing says which of the words it is the version of."""
+        if self.source.kind.name not in ("script", "yaml") or self.mention.joint != "." or self.mention.patch:
+            return False
+        lead = self.source.lowered[max(self.mention.start - REACH, self.nodes[-1].start) : self.mention.start]
+        return self.nodes[-1].is_leaf and bool(_ARGUMENT_NEAR_PYTHON.search(lead))
 
     @property
     def _is_named_for_a_package(self) -> bool:

@@ -128,4 +128,6 @@ class Use(Struct, eq=False, frozen=True):
     @property
     def is_exclusive(self) -> bool:
         """Whether a ceiling leaves out the Python that it names."""
-        return self.place.before.rstrip().endswith("<") or self.place.follows(r"\brange\(\d+, *$")
+        return (
+            self.site.exclusive or self.place.before.rstrip().endswith("<") or self.place.follows(r"\brange\(\d+, *$")
+        )

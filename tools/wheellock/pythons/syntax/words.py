@@ -26,6 +26,7 @@ _DIGITS = re.compile(r"(?<=\d\[)\d+(?=\])")
 # Lists that would pass for one word: 3.9/3.10/3.11, and that of a badge, badge/python-3.9%20%7C%203.10-blue.
 _JOINED = re.compile(
     r"""(?<![\w./-]) 3\.\d+ (?: /3\.\d+ )+ (?![\w/-]|\.\d)
+    | (?<=python-) 3\.\d+ (?: -3\.\d+ ){2,} (?![\w.])
     | (?: (?<=/badge/[Pp]ython-) | (?<=/badge/[Pp]ython-%20) )
       3\.\d+ (?: (?:%20|%7[Cc]|%2[Cc]|[ |_,])+ 3\.\d+ )+ (?=-|%20-)""",
     re.VERBOSE,

@@ -8,7 +8,7 @@ from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
-from wheellock.pythons.syntax.tree import Node, fields, innermost_record
+from wheellock.pythons.syntax.tree import Node, fields, innermost_record, line_start
 
 FOLLOWERS = (Role.LABEL, Role.CONDITION, Role.EXCLUSION)
 _SIDE_WORK = re.compile(
@@ -23,6 +23,7 @@ _DECIDED_PART = re.compile(
     | (?<=[(:{{]\ |.\() (?: {_IS}\ *\|\| | {_IS_NOT}\ *&& ) \ *    # The first.""",
     re.VERBOSE,
 )
+_CALL_IN_BRACKET = re.compile(r"(?<=[! ])\((\w+\([^()]*\))\Z")
 
 
 class Leaders:
@@ -106,8 +107,14 @@ def without_decided_part(use: Use) -> Edit | None:
         return None
     for found in _DECIDED_PART.finditer(use.place.source.text, entry.start, entry.end):
         if found.start() < use.mention.start < found.end():
-            return Edit(*found.span())
+            return _without_brackets(use.place.source.text, found) or Edit(*found.span())
     return None
+
+
+def _without_brackets(text: str, removed: re.Match[str]) -> Edit | None:
+    """Where all that is left within a pair of them is one call, as in !(startsWith(matrix.python, 'pypy'))."""
+    call = _CALL_IN_BRACKET.search(text, line_start(text, removed.start()), removed.start())
+    return Edit(call.start(), removed.end() + 1, call[1]) if call and text.startswith(")", removed.end()) else None
 
 
 def _condition(use: Use) -> str:

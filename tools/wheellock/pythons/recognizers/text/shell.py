@@ -23,7 +23,7 @@ _TEST_OR_ARM = rf"""(?x) ^\s* (?: (?:\{{%-?\s*)? (?:(?:el)?if\b | \[\[?\ ) {_COM
 _UNDER_TEST_OR_ARM = rf"""(^|\.)(el)?if {_COMPARES}.*3[._, ]*\d|3[._]?\d+["'*]*\)(\.|$)"""
 _SETS_VARIABLE = r"""(?x) ^\W* (?:(?:export|local|readonly|set|ARG|ENV)\s+)? [\w:$]+ \s* [:?+]?= """
 _INSTALLS_PACKAGE = r"\b(apt(-get)?|yum|(micro)?dnf|zypper)\s[^;&|]*\binstall\s[^;&|]*$"
-_HANDLES_FILES = r"(?<![\w/.-])(mv|cp|ln|ls|cd|cat|chmod|chown|mkdir|touch|tar|find|rsync)\s[^;&|]*$"
+_HANDLES_FILES = r"(?<![\w/.-])(?<!python )(mv|cp|ln|ls|cd|cat|chmod|chown|mkdir|touch|tar|find|rsync)\s[^;&|]*$"
 # lib/python3.9/site-packages is where a Python that was chosen elsewhere keeps its files.
 _INSTALLED_FILES = r"(lib(64)?|include)/python$|\.cpython-$"
 

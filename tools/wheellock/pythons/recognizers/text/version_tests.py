@@ -11,10 +11,14 @@ MARKER = Site("a marker", Role.GATE)
 TEST = Site("a version test", Role.GATE)
 MESSAGE = Site("the message of a version test", Role.KEEP)
 GUARD = Site("version guard", Role.FLOOR)
+UPPER_GUARD = Site("version guard", Role.CEILING, exclusive=True)
 
 _COMPARED = r"\s*([<>]=?|[=!~]=)\s*"
 _TOO_OLD = r"""(?x) (?: (?:if|or) \  [\w.]+ (?:\[[\d:]+\])? \s* <
-    | (?:if\ not|assert) \ \(? (?:sys\.)?version_info\S* \s* >= ) \s*\($"""
+    | (?:if\ not|assert) \ \(? (?:sys\.)?version_info\S* \s* >=
+    | if\ not\ \(? (?=\($) ) \s*\($"""  # if not (3, 9) <= sys.version_info
+_TOO_NEW = r"""(?x) (?: if\ not\ \(? \(3,\ \d+\) \s*<=\s* sys\.version_info\S* \s* <
+    | if\ sys\.version_info\S* \s* >= ) \s*\($"""
 _TOO_OLD_TO_BUILD = r"""^\s*if\W+\S*py\S*(\.version_compare\('< ?| version_less "?)$"""
 _STOPS_BUILD = r"^\s*(error\(|message\(\s*fatal_error)"
 _SETUP = r"setup\.py[^/]*$"
@@ -24,7 +28,7 @@ _GIVES_UP = r"\b(raise|exit|assert)\b"
 
 
 class VersionTests(Recognizer):
-    """A comparison is never edited, but for the guard with which a build refuses an old Python."""
+    """A comparison is never edited, but for the guard with which a build refuses a Python."""
 
     scope = Scope.PHRASE
     formats = (*BUILD_FORMATS, "source", "prose")
@@ -44,8 +48,10 @@ class VersionTests(Recognizer):
             return MARKER
         if place.under(r"^tool\.poetry\..*dependencies\..+\.python$"):
             return MARKER
-        if self._is_guard(place) or self._is_guard_of_build_system(place):
+        if self._is_guard(place, _TOO_OLD) or self._is_guard_of_build_system(place):
             return GUARD
+        if self._is_guard(place, _TOO_NEW):
+            return UPPER_GUARD
         is_test = (
             place.follows(rf"version_info\S*{_COMPARED}\($")
             or place.follows(rf"(_HEX|_MINOR_VERSION|version_info(\.minor|\[1\])){_COMPARED}$")
@@ -68,10 +74,10 @@ class VersionTests(Recognizer):
         tests = (node for node in place.nodes if searcher(_TOO_OLD_TO_BUILD.removesuffix("$"))(node.name))
         return any(searcher(_STOPS_BUILD)(self.source.value(test.children[1])) for test in tests)
 
-    def _is_guard(self, place: Place) -> bool:
-        if not self.source.is_named(_SETUP) or not place.follows(_TOO_OLD):
+    def _is_guard(self, place: Place, test: str) -> bool:
+        if not self.source.is_named(_SETUP) or not place.follows(test):
             return False
-        if "version_info" not in place.before and "python" not in place.below[:200].lower():
+        if "version_info" not in place.line and "python" not in place.below[:200].lower():
             return False
         return place.in_line(_GIVES_UP) or bool(searcher(rf"^([ \t].*\n)*?[ \t].*{_GIVES_UP}")(place.below))
 
