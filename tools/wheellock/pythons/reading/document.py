@@ -104,7 +104,7 @@ class Document:
     def _classified(self, mention: Mention) -> Use:
         place = Place(self.source, mention)
         if self.kind.parse and not place.nodes[-1].is_leaf:
-            return Use(place, COMMENT if place.is_python else NOT_A_PYTHON)
+            return Use(place, self._in_comment(place))
         site = self._site(place)
         is_bound = site.role in (Role.FLOOR, Role.CEILING)
         # "PyPy3.9+" follows the floor, as PyPy obeys requires-python too.
@@ -115,6 +115,11 @@ class Document:
         if site.role in (Role.KEEP, Role.GATE) or (site.role is Role.LABEL and not place.is_python):
             return Use(place, site)
         return Use(place, site, *place.membership)
+
+    def _in_comment(self, place: Place) -> Site:
+        if not place.is_python:
+            return NOT_A_PYTHON
+        return next(filter(None, (recognizer.comment(place) for recognizer in self.recognizers)), COMMENT)
 
     def _site(self, place: Place) -> Site:
         if declared := self._knowledge.declared(place):

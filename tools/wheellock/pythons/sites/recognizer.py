@@ -47,6 +47,10 @@ class Recognizer:
         """What the version at this place is to the tool. None if the place is not the tool's, or is unclear."""
         raise NotImplementedError
 
+    def comment(self, place: Place) -> Site | None:
+        """A comment is left alone, unless all that it does is to repeat one of the tool's settings."""
+        return None
+
     def jobs(self, pythons: Sequence[Python]) -> Iterable[JobGroup]:
         """What the file runs or builds in a project with these Pythons. It is compared before and after an edit."""
         return ()

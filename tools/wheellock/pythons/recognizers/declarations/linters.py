@@ -37,5 +37,11 @@ class Linters(Recognizer):
             return NEWEST
         return TARGETS if place.under(r"target[-_]versions?$") or place.follows(r"--target-version\W+py$") else None
 
+    def comment(self, place: Place) -> Site | None:
+        """The one in ruff's sample settings, which many projects have copied."""
+        is_sample = place.before.strip() == "# Assume Python" and place.after.strip() in ("", ".")
+        repeats_target = place.below.startswith(f'target-version = "py3{place.mention.python.minor}"')
+        return OLDEST if is_sample and repeats_target else None
+
 
 RECOGNIZER = Linters

@@ -12,6 +12,7 @@ from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.words import expand_braces
 
 ENVIRONMENTS = Site("tox", Role.CHOICE, binding=True, threading="t", environments=True)
+FACTORS = Site("tox", Role.CHOICE, binding=True)
 CI_MAP = Site("tox for CI", Role.CHOICE)
 PYTHON_CONDITION = Site("tox condition", Role.CASE)
 WORKAROUND = Site("tox condition", Role.CASE, disposable=True)
@@ -43,6 +44,8 @@ class Tox(Recognizer):
             return BORROWED
         if place.under(rf"^{_ENVIRONMENT_LIST}$"):
             return ENVIRONMENTS
+        if place.under(r"\benv_base\..*\.factors$") and place.run > 1:
+            return FACTORS
         if place.under(r"^(gh-actions|gh|travis)\.python"):
             return CI_MAP
         if place.under(r"^testenv") and place.in_line(r"^\s+!?(py|3)[\d.{},!py ]*:\s"):
