@@ -109,7 +109,7 @@ def commented_out(text: str, item: Node, new: str) -> list[Edit]:
     """The removal of the line below an item, if it is the new item as a comment."""
     end = line_end(text, item.end)
     below = re.compile(r"\r?\n[ \t]*#([^\r\n]*)").match(text, end)
-    is_same = below and below[1].strip(" ,").replace("'", '"') == new.replace("'", '"')
+    is_same = below and below[1].partition(" #")[0].strip(" ,").replace("'", '"') == new.replace("'", '"')
     return [Edit(*below.span())] if below and is_same else []
 
 

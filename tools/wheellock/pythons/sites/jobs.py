@@ -47,7 +47,7 @@ class Job:
 
     @cached_property
     def pythons(self) -> frozenset[Python]:
-        return frozenset(python for _, value in self.settings for python in _pythons(value))
+        return frozenset(python for _, value in self.settings for python in pythons_in(value))
 
     @cached_property
     def kind(self) -> frozenset[Trait]:
@@ -95,5 +95,5 @@ def without(jobs: Iterable[dict[str, str]], exclusions: Sequence[Settings]) -> l
 
 
 @lru_cache(maxsize=4096)
-def _pythons(value: str) -> frozenset[Python]:
+def pythons_in(value: str) -> frozenset[Python]:
     return frozenset(mention.python for mention in find_mentions(value))

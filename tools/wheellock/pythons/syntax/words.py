@@ -32,8 +32,8 @@ _JOINED = re.compile(
     re.VERBOSE,
 )
 _IN_JOINED = re.compile(r"3\.\d+")
-# A path's first slash is no part of its word.
-_SEPARATOR = re.compile(r"\.|[,: ]/|\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
+# The slash or dot that starts a path is no part of its word.
+_SEPARATOR = re.compile(r"\.|[,: ](?:/|\./?)|\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
+from itertools import combinations
 
 from msgspec import Struct
 
@@ -13,7 +14,7 @@ from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.adding import Addition
 from wheellock.pythons.edit.rules.dropping import Removal
 from wheellock.pythons.reading.document import Document
-from wheellock.pythons.sites.jobs import Job, JobGroup, Trait
+from wheellock.pythons.sites.jobs import Job, JobGroup, Trait, pythons_in
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.tree import Node, entries, fields
@@ -85,6 +86,9 @@ def harms_of_add(jobs: JobChange, addition: Addition) -> Iterator[Harm]:
         if python not in job.pythons and not is_extended:
             yield Harm(f"adding {python} would change the {noun} ({job})")
     yield from (Harm(f"the {noun} ({job}) would run twice") for job in jobs.doubled)
+    for first, second in _keys_in_step(jobs.before.jobs):
+        if odd := next((job for job in jobs.gained if not _agree(job, first, second)), None):
+            yield Harm(f"{first} and {second} name one Python in each {noun}, and would not in ({odd})")
     crossed = [job for job in jobs.before.jobs if not job.standalone and python not in job.pythons]
     needed = set.intersection(*({key for key, _ in job.settings} for job in crossed)) if crossed else set()
     known = {job.kind for job in jobs.before.jobs if not job.standalone or python not in job.pythons}
@@ -93,6 +97,19 @@ def harms_of_add(jobs: JobChange, addition: Addition) -> Iterator[Harm]:
             yield Harm(f"the {noun} for {python} would have no {missing[0]}, which all the others have")
         elif job.origin and not _is_among(job, known):
             yield Harm(f"the record for {python} that is a {noun} of its own would be merged into the others")
+
+
+def _keys_in_step(jobs: Sequence[Job]) -> list[tuple[str, str]]:
+    """Pairs of axes that exclusions tie to each other, so that 3.12 only ever meets cp312."""
+    crossed = [job for job in jobs if not job.standalone]
+    keys = [key for key, value in crossed[0].settings if pythons_in(value)] if crossed else []
+    return [pair for pair in combinations(keys, 2) if all(_agree(job, *pair) for job in crossed)]
+
+
+def _agree(job: Job, first: str, second: str) -> bool:
+    settings = dict(job.settings)
+    one, other = ({python.version for python in pythons_in(settings.get(key, ""))} for key in (first, second))
+    return job.standalone or not (one and other) or one == other
 
 
 def lost_kinds(jobs: JobChange, python: Python, items: Mapping[str, Node] = {}) -> Iterator[Harm]:

@@ -1,7 +1,6 @@
 """Finds the names that an edit would leave pointing at nothing: those of jobs, of environments and of files."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
@@ -89,9 +88,7 @@ def _names_used(document: Document, change: Addition | Removal, defined: dict[st
     written = {use.place.word() for use in document.uses(*change.concerns) if _may_refer(use, commands)}
     # Once test-39 is gone, nothing shows its digits to be a Python's, so such names are taken as they are written.
     places = (Place(document.source, mention) for mention in document.candidates(*change.concerns) if not mention.named)
-    written |= {
-        place.word() for place in places if place.nodes[-1].is_leaf and re.search("[A-Za-z]-?3|_3", place.word())
-    }
+    written |= {place.word() for place in places if place.nodes[-1].is_leaf and place.follows(r"([a-z]-?|[_/])$")}
     return written.union(*(group.references() for group in document.jobs(change.after)))
 
 

@@ -108,7 +108,8 @@ class Prose(Recognizer):
         starts_range = place.mention.joint and searcher(rf"^{_TO}3\.\d")(_rest_of_sentence(place))
         if starts_range or searcher(OR_LATER)(_rest_of_sentence(place)) or place.follows(_NO_OLDER):
             return FLOOR
-        if _start_of_range(place) and place.run < 3:
+        is_upper_bound = place.follows(r">= ?3\.\d+, ?< ?$")
+        if is_upper_bound or (_start_of_range(place) and place.run < 3):
             return CEILING
         if is_code:
             return COMMAND if self._is_command(place) else EXAMPLE
