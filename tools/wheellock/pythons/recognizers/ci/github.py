@@ -12,6 +12,7 @@ from wheellock.pythons.sites.source import Source
 from wheellock.pythons.syntax.tree import Node, entries
 
 ARTIFACT = Site("artifact", Role.CHOICE)
+REPEATED_STEP = Site("step", Role.CHOICE)
 
 _EXPRESSION = re.compile(r"\$\{\{\s*matrix\.([\w.\[\]-]+)\s*\}\}")
 _LABEL_LINE = re.compile(r"\b(?:name|key|flags):")
@@ -31,8 +32,10 @@ class GitHubActions(Pipeline):
         return "runs-on:" in source.text or ("matrix" in top and top.keys().isdisjoint({"language", "environment"}))
 
     def site(self, place: Place) -> Site | None:
-        if place.key == "name" and "download-artifact" in self.source.text and self._is_artifact_of_matrix(place):
+        if self._is_artifact_of_matrix(place):
             return ARTIFACT
+        if not place.is_python and any(map(self._shows_python, self._in_steps_repeated_beside(place))):
+            return REPEATED_STEP
         return super().site(place)
 
     def expand(self, matrix: Node) -> Iterator[Job]:
@@ -60,13 +63,37 @@ class GitHubActions(Pipeline):
 
     def _is_artifact_of_matrix(self, place: Place) -> bool:
         """Whether it is a name such as coverage-3.9, which a matrix uploads as coverage-${{ matrix.python }}."""
-        if not place.path.endswith("with.name") or place.is_python:
+        if not place.path.endswith("with.name") or "download-artifact" not in self.source.text or place.is_python:
             return False
         word = place.word()
         for group in (group for group in self.jobs(()) if word in group.references()):
             values = self.source.index.within(group.nodes[0], place.mention.python)
             return all(Place(self.source, value).is_python for value in values)
         return False
+
+    def _shows_python(self, place: Place) -> bool:
+        return place.is_python or self._is_artifact_of_matrix(place)
+
+    def _in_steps_repeated_beside(self, place: Place) -> Iterator[Place]:
+        """A job may repeat a few steps for each Python, as a loop would. These are the other mentions in its turn."""
+        steps = self._repeated_in(place)
+        if not steps:
+            return
+        index = steps.index_at(place.mention.start)
+        for side in (steps.children[index + 1 :], reversed(steps.children[:index])):
+            for step in side:
+                others = [Place(self.source, one) for one in self.source.index.within(step, place.mention.python)]
+                if not others or self._repeated_in(others[0]) is not steps:
+                    break
+                yield from others
+
+    def _repeated_in(self, place: Place) -> Node | None:
+        """The list of steps in which the mention's step has twins for two more versions."""
+        series = place.membership[1] if "steps" in place.keys and not place.mention.patch else None
+        if not series or series.irregular or series.longest_run < 3:
+            return None
+        steps = next(node for node in place.nodes if node.name == "steps").children[-1]
+        return steps if series.parent is steps else None
 
     def _decisive(self, settings: Settings) -> Settings:
         """A label that a step tests or runs is no mere label, so it goes under a key that does not look like one."""

@@ -58,6 +58,7 @@ _REQUIRES = r"\b(requires?|needs?) ([^.]{0,30} and )?[`*]*c?python [`*]*$"
 _TESTED = (
     r"\b(continuous integration|is tested|compatible|is supported( only)?) (for|on|with|against) c?python( \w+){0,2} $"
 )
+_LISTED_AS_NEEDED = r"^[-*+] +(python|\[python\](\(\S+\))?) *\(?>= ?$"
 _STARTS_SENTENCE = r"(^\W*|\. +)python $"
 _IS_REQUIRED = r"^(\+| (or|and) \w+) is required(\.|$)"
 _CALLED_OLDEST = r"^\W+(the )?(lowest|oldest|minimum)( supported)?( python)? version"
@@ -145,7 +146,7 @@ class Prose(Recognizer):
         if place.precedes(OR_LATER):
             is_needed = place.follows(rf"\b{_NEEDS} c?python (versions? )?[`*]*v?$") or place.follows(_TESTED)
             return is_needed or (place.follows(_STARTS_SENTENCE) and place.precedes(_IS_REQUIRED))
-        if place.follows(r"^[-*+] +python *>= ?$") or place.follows(r"\brequires at least python $"):
+        if place.follows(_LISTED_AS_NEEDED) or place.follows(r"\brequires at least python $"):
             return True
         if not self._is_front_page:
             return False
