@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -11,7 +12,7 @@ from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.spellings import respelt
-from wheellock.pythons.syntax.tree import Kind, Node, fields
+from wheellock.pythons.syntax.tree import Kind, Node, entries, fields
 
 PINS = (Role.LIST, Role.CHOICE, Role.SUBSET)
 _DISTRIBUTION = re.compile(r"(?:\S+/)?(?:(?:amazon|alma|rocky|oracle)linux:|(?:centos|debian|alpine):|ubi\d)")
@@ -48,6 +49,8 @@ class Obstacles(Struct, frozen=True):
             return f"{key} gives the minor version on its own, so move both to {self.successor}"
         if glued := _other_spelling(use) or _unrecognized_heading(revision, use):
             return f"{glued} may stand for {self.python} too, so move both to {self.successor}"
+        if twins := self._twin_keys(use):
+            return f"{twins[1]} is there for {self.successor} already, so remove {twins[0]} by hand"
         if self._would_repeat(use) or self._would_repeat_item(use) or self._would_repeat_value(revision, use):
             return f"{old} cannot become {new}, which is here already"
         if not use.mention.cpython and use.place.precedes(r"^[-_]v?7\.\d"):
@@ -56,6 +59,14 @@ class Obstacles(Struct, frozen=True):
             return f"this names {path}, and there is no {moved}"
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
             return f"this names {old}, and there is no {new}"
+        return None
+
+    def _twin_keys(self, use: Use) -> tuple[str, str] | None:
+        """Keys such as linux39 and linux310, whose digits are never edited. The mention lies under the first."""
+        for record, entry in pairwise(use.place.nodes):
+            twin = re.sub(rf"(?<=[a-zA-Z])3{self.python.minor}(?!\d)", f"3{self.successor.minor}", entry.name)
+            if twin != entry.name == self._moved(entry.name) and twin in entries(record):
+                return entry.name, twin
         return None
 
     def _would_repeat(self, use: Use) -> bool:
