@@ -22,7 +22,7 @@ _VERSION = re.compile(
 _BRACES = re.compile(r"\{(?<=[\w.]\{)[\w.,\- ]{1,200}\}", re.ASCII)
 _BRACKETS = re.compile(r"\[(?<=[\d.]\[)(?:\d-\d|\d{1,10})\]", re.ASCII)
 _STEM = re.compile(r"(?<![\w.])(?P<prefix>[A-Za-z]*)(?P<digits>3\.?\d?|)$")
-_IN_BRACES = re.compile(rf"(?<![\w.])(?P<pypy>py)?(?P<digits>[\d.]+){_THREADING}(?!\w)")
+_IN_BRACES = re.compile(rf"(?<!\w)(?<!\w\.)(?P<pypy>py)?(?P<digits>\d+(?:\.\d+)*){_THREADING}(?!\w)")
 _IN_BRACKETS = re.compile(r"(?P<pypy>)(?P<digits>\d)(?P<threading>)")
 # What leads the digits in pypy-3.10, python:3.12, py312 and cp312, and not in numpy-3.12 or h5py-3.12.
 _INTERPRETER = re.compile(

@@ -22,6 +22,9 @@ _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
 _JSON_ENTRY = r'"[\w.*-]+": \ ? "[\w.*-]+"'
 _WORD = re.compile(rf"{_JSON_ENTRY} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
 _BRACES = re.compile(r"\{([^{}]*)\}")
+# cibuildwheel lets braces hold others: {cp3{10..13}-*,cp313t-*}.
+_OUTER_BRACES = re.compile(r"\{((?:[^{}]|\{[^{}]*\})*+)\}")
+_OUTER_COMMA = re.compile(r",(?![^{}]{0,200}\})")
 _DIGITS = re.compile(r"(?<=\d\[)\d+(?=\])")
 # Lists that would pass for one word: 3.9/3.10/3.11, and that of a badge, badge/python-3.9%20%7C%203.10-blue.
 _JOINED = re.compile(
@@ -62,7 +65,7 @@ def _chains(text: str, start: int, end: int, is_item: Callable[[Node], bool]) ->
 
 def expand_braces(word: str) -> list[str]:
     """The names that a word such as ``py{39,310}-lint`` stands for, or the first thousand of them."""
-    choices = [_alternatives(part) if index % 2 else [part] for index, part in enumerate(_BRACES.split(word))]
+    choices = [_alternatives(part) if index % 2 else [part] for index, part in enumerate(_OUTER_BRACES.split(word))]
     return ["".join(parts).strip() for parts in islice(product(*choices), 1000)]
 
 
@@ -73,9 +76,9 @@ def _digits(found: re.Match[str]) -> Node:
 
 def _alternatives(braced: str) -> list[str]:
     found: list[str] = []
-    for part in map(str.strip, braced.split(",")):
+    for part in map(str.strip, _OUTER_COMMA.split(braced)):
         ends = re.fullmatch(r"(\d{1,3})(?:-|\.\.)(\d{1,3})", part)
-        found += map(str, range(int(ends[1]), int(ends[2]) + 1)) if ends else [part]
+        found += map(str, range(int(ends[1]), int(ends[2]) + 1)) if ends else expand_braces(part)
     return found
 
 

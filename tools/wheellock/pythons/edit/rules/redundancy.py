@@ -5,7 +5,7 @@ from functools import cache, partial
 from itertools import pairwise
 
 from wheellock.core.python import Python
-from wheellock.pythons.sites.jobs import A_VERSION, LABEL_KEY, RUNNER, Trait, traits
+from wheellock.pythons.sites.jobs import A_VERSION, LABEL_KEY, RUNNER, Job, Trait, traits
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
@@ -16,6 +16,7 @@ from wheellock.pythons.syntax.words import expand_braces
 
 # numpy==1.21 may make a job the only one with the oldest dependencies.
 _PIN = re.compile(r"\b(?!python)[a-zA-Z][\w-]*(?:[=~]=|<=?)\d[\d.]*")
+_OLDEST = frozenset({"oldest", "oldestdeps", "lowest", "minimum", "mindeps"})
 
 
 class Redundancy:
@@ -49,7 +50,12 @@ class Redundancy:
         # A record that is not named after its Python can move, so only the successor's make it needless.
         rivals = others if series.keyed else self._records_for(series.parent, successor)
         own = self._settings(item, series.keyed)
-        return any(own <= self._settings(rival, series.keyed) for rival in rivals)
+        if any(own <= self._settings(rival, series.keyed) for rival in rivals):
+            return True
+        # Its pins are no reason to keep it if the successor has such a record, and tests the oldest releases itself.
+        kinds = [Job.of(self._source.settings(rival)).kind for rival in self._records_for(series.parent, successor)]
+        tests_oldest = any(word in _OLDEST for kind in kinds for _, word in kind)
+        return tests_oldest and Job.of(self._source.settings(item)).kind in kinds
 
     def outdoes(self, use: Use, successor: Python) -> bool:
         """Whether the item runs its successor's environments and more, as ``3.9: py39, lint`` may."""

@@ -18,7 +18,7 @@ OF_BASE_IMAGE = Site("a Python that the base image provides", Role.LOOK)
 FIXED_STAGE = Site("the last stage has a Python of its own, which the earlier ones must match", Role.LOOK)
 
 # The newest Python that has an official image on each old release of Debian.
-_LAST_MINORS = {"stretch": 7, "buster": 11, "bullseye": 13}
+_LAST_MINORS = {"jessie": 6, "stretch": 7, "buster": 11, "bullseye": 13}
 _CHOOSES = r"^\s*(FROM|ARG)\s|(\s(install|create|add)|\s--python(?![= ]/)|https?:)\b[^;&|]*$"
 _STAGE = re.compile(
     r"""^FROM \s+ (?:--\S+\s+)* (?P<image>\S+) (?:[ ]+AS[ ]+(?P<name>\S+))?

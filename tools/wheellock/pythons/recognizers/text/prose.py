@@ -27,7 +27,7 @@ ASIDE = Site("a passing mention in a document", Role.KEEP)
 # The pages that say what is supported.
 _FRONT_PAGE = r"""(?x) / (?: readme | install | contribut | index | intro | overview | quick_?-?start
     | (?:getting[-_]?)?start(?:ed)? | prereq | setup | build | develop | faq | about | requirements | hacking | compat
-    | [^/]*support | [^/]*instructions | agents\.md )
+    | dependencies | [^/]*support | [^/]*instructions | agents\.md )
     [^/]* (?:/index\.\w+)? $"""
 _PAST = r"""(?x) \b (?: since(?!\ it\b) | as\ of | new\ in | added | dropped | drops? | removed | last | until
     | prior | previous(?:ly)? | deprecated | no\ longer | was | were | starting | introduced | version(?:changed|added)
