@@ -9,6 +9,7 @@ from wheellock.core.wording import listing
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.followers import FOLLOWERS, Leaders, exclusion, scope, without_decided_part
 from wheellock.pythons.edit.rules.obstacles import PINS, Obstacles, has_pypy
+from wheellock.pythons.edit.rules.old_pins import old_pins
 from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.redundancy import Redundancy
 from wheellock.pythons.edit.rules.selectors import (
@@ -27,7 +28,6 @@ from wheellock.pythons.recognizers.text.version_tests import comparison_of
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
-from wheellock.pythons.sites.source import Source
 from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.tree import Kind, Node, fields
 
@@ -137,7 +137,7 @@ class Removal:
             and (self._is_among_older(use, use.series) or self._is_part_of_a_longer_recipe(revision, use, use.series))
         }
         for use in commands:
-            if use.series and use.series.parent in stuck:
+            if use.series.parent in stuck if use.series else use.place.nodes[-2] in stuck:
                 message = (
                     f"{use.site.name}: each Python has commands of its own here, so remove those for {self.python}"
                 )
@@ -239,7 +239,9 @@ class Removal:
             revision.move(use, line)
         elif role in PINS:
             revision.move(use, self.successor, use.mention.first_release)
-            self._point_out_old_pins(revision, use)
+            if pins := old_pins(use, self.successor):
+                message = f"moved to {self.successor}, and its {listing(pins)} may be too old for that"
+                revision.say(use, LOOK, f"{name}: {message}", "Raise what does not install.")
         elif role in (Role.KEEP, Role.GATE, Role.FLOOR, Role.SKIP):
             revision.say(use, LEFT, name)
         else:
@@ -252,14 +254,6 @@ class Removal:
             revision.rewrite(use, Edit(start, end + to.end()), f"removed {self.python}")
         else:
             revision.move(use, line, use.mention.first_release)
-
-    def _point_out_old_pins(self, revision: Revision, use: Use) -> None:
-        """The oldest releases of other packages, which a moved record may pin, need not work on the successor."""
-        record = next(filter(None, map(fields, reversed(use.place.nodes))), {})
-        pins = [key for key, node in record.items() if _pins_a_package(use.place.source, key, node, self.python)]
-        if pins and use.site.binding and use.place.under(r"\bmatrix\."):
-            message = f"moved to {self.successor}, and its {listing(pins)} may be too old for that"
-            revision.say(use, LOOK, f"{use.site.name}: {message}", "Raise what does not install.")
 
     def _narrow(self, revision: Revision, use: Use) -> None:
         old = use.place.specifier
@@ -331,12 +325,3 @@ def _record_of(use: Use) -> Node | None:
     """The flat record, in a list of them, that the mention lies in."""
     pairs = pairwise(use.place.nodes)
     return next((item for parent, item in pairs if parent.kind is Kind.LIST and fields(item)), None)
-
-
-def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> bool:
-    """As ``deps: numpy==1.21`` does, and ``numpy: "1.21"`` in a file that installs numpy==${{ matrix.numpy }}."""
-    value = source.value(node)
-    if re.search(r"\w[=~]=\d", value):
-        return True
-    is_version = value != python.dotted and re.fullmatch(r"\d+\.[\d.*]+", value)
-    return bool(is_version and re.search(rf"[=~]=[\s${{(]*(?:matrix\.)?{re.escape(key)}\b", source.text))

@@ -14,6 +14,9 @@ from wheellock.pythons.syntax.tree import Node
 # Another version or a checksum, which nothing tells for the new Python.
 _DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
 _FIRST_WITHOUT_DISTUTILS = (3, 12)
+# The newest Python in each of the images for building wheels that are no longer updated.
+_LAST_MINORS = {"manylinux1": 9, "manylinux2010": 10, "manylinux_2_24": 11, "musllinux_1_1": 13}
+_RETIRED_IMAGE = re.compile(rf"(?:{'|'.join(_LAST_MINORS)})(?!\d)")
 
 
 def model_for(nearest: Use, series: Series) -> Python | None:
@@ -34,7 +37,8 @@ def what_may_not_exist(source: Source, item: Node, model: Python, python: Python
         is_download = place.mention.patch and place.follows(r"https?://\S*$")
         if is_distutils or is_download or is_image_of_old_system(place, python):
             return place.word()
-    return None
+    images = _RETIRED_IMAGE.findall(source.text, item.start, item.end)
+    return next((image for image in images if model.minor <= _LAST_MINORS[image] < python.minor), None)
 
 
 def has_details(source: Source, item: Node, python: Python) -> bool:

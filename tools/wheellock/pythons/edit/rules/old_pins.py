@@ -1,0 +1,40 @@
+"""The releases of other packages that a job pins, which need not exist for the Python that it moves to."""
+
+import re
+
+from wheellock.core.python import Python
+from wheellock.pythons.sites.place import Place, Use
+from wheellock.pythons.sites.source import Source
+from wheellock.pythons.syntax.tree import Node, fields
+
+# The numpy119 of py39-test-numpy119.
+_VERSIONED_FACTOR = re.compile(r"(?<=-)([a-z]{3,})(\d[\d.]+)(?![\w.])")
+
+
+def old_pins(use: Use, successor: Python) -> list[str]:
+    """The keys of its record, or the factors of its environment, that name such a release."""
+    if use.site.binding and use.place.under(r"\bmatrix\."):
+        record = next(filter(None, map(fields, reversed(use.place.nodes))), {})
+        if keys := [key for key, node in record.items() if _pins_a_package(use.place.source, key, node, use.python)]:
+            return keys
+    return _factors_that_successor_lacks(use, successor)
+
+
+def _factors_that_successor_lacks(use: Use, successor: Python) -> list[str]:
+    """Those of a package that the file runs on the successor only in other releases."""
+    source, own = use.place.source, _VERSIONED_FACTOR.findall(use.place.word())
+    if not own:
+        return []
+    names = (Place(source, mention).word() for mention in source.mentions if mention.python == successor)
+    theirs = {factor for name in names for factor in _VERSIONED_FACTOR.findall(name)}
+    packages = {package for package, _ in theirs}
+    return [package for package, release in own if package in packages and (package, release) not in theirs]
+
+
+def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> bool:
+    """As ``deps: numpy==1.21`` does, and ``numpy: "1.21"`` in a file that installs numpy==${{ matrix.numpy }}."""
+    value = source.value(node)
+    if re.search(r"\w[=~]=\d", value):
+        return True
+    is_version = value != python.dotted and re.fullmatch(r"\d+\.[\d.*]+", value)
+    return bool(is_version and re.search(rf"[=~]=[\s${{(]*(?:matrix\.)?{re.escape(key)}\b", source.text))
