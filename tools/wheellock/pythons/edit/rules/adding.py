@@ -51,6 +51,8 @@ class Addition:
         followed = {item for _, series in due for item in series.members.values()}
         grown = {scope(use) for use, _ in due if use.site.role is not Role.EXCLUSION}
         uninstalled = {scope(use) for use, series in due if self._cannot_install(use, series)}
+        # The commands for one Python come together or not at all.
+        recipes = {series.parent for use, series in due if _is_part_of_a_longer_recipe(use, series, followed)}
         for use, series in due:
             if revision.is_cloned(use) or scope(use) not in grown:
                 continue
@@ -58,7 +60,7 @@ class Addition:
                 revision.say(use, LEFT, f"{use.site.name}: a preview of {self.python} has such a job already")
             elif scope(use) in uninstalled and is_script(use.place):
                 revision.say(use, LOOK, f"{use.site.name}: find a way to install {self.python}, and add it here")
-            elif _is_part_of_a_longer_recipe(use, series, followed):
+            elif series.parent in recipes:
                 revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so add {self.python}")
             elif reason := read_by_position(use, series, shifts_start=not self.upwards):
                 revision.say(use, LOOK, f"left alone, as {reason}", "Make this change by hand.")
