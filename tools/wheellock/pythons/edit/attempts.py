@@ -31,6 +31,9 @@ def edit_file(document: Document, change: Addition | Removal, corrections: Corre
     for _ in range(_ATTEMPTS):
         revision = Revision(document, corrections)
         change.revise(revision)
+        if torn := revision.half_moved_words():
+            corrections.hold.update(dict.fromkeys(torn, "only a part of this name could be moved"))
+            continue
         if not (revised := revision.finish()):
             reason = "editing this file would have changed more than its Pythons"
             break

@@ -30,6 +30,8 @@ from wheellock.pythons.sites.spellings import Mention, respelt
 from wheellock.pythons.syntax.file_kinds import PROSE
 from wheellock.pythons.syntax.tree import FormatError, Kind, Node
 
+_WITHIN_WORD = re.compile(r"[\w.-]{1,40}")
+
 
 class Corrections(Struct):
     """What earlier attempts at a file showed: items to move or to remove after all, and nodes to leave, with why."""
@@ -46,6 +48,7 @@ class Revision:
         self.document, self.corrections = document, corrections
         self.moved: list[Use] = []
         self.verdicts: dict[Use, Finding] = {}
+        self._respelt: list[Use] = []
         self._edits: set[Edit] = set()
         self._insertions: list[Edit] = []
         self._removed: dict[Node, set[Node]] = defaultdict(set)
@@ -61,6 +64,7 @@ class Revision:
     def move(self, use: Use, python: Python, patch: str = "") -> None:
         if edit := self._respell(use.mention, python, patch=patch):
             self.rewrite(use, edit, f"moved from {use.python} to {python}")
+            self._respelt.append(use)
             if "," in use.mention.joint and (micro := re.match(r", ?([1-9]\d*)", use.place.after)):
                 self._edits.add(Edit(edit.end + micro.start(1), edit.end + micro.end(1), "0"))
             is_longer_cell = self.document.kind is PROSE and len(edit.text) > edit.end - edit.start
@@ -155,6 +159,16 @@ class Revision:
     def has_moved(self, node: Node) -> bool:
         return any(node.holds(use.mention.start) for use in self.moved)
 
+    def half_moved_words(self) -> list[Node]:
+        """The values with a word that names its Python twice, as cp39-cp39 does, and would name two."""
+        moved, source = {use.mention for use in self.moved}, self.document.source
+        return [
+            use.place.nodes[-1]
+            for use in self._respelt
+            for other in source.index_for(use.mention).within(use.place.nodes[-1], use.python)
+            if other not in moved and _are_in_one_word(self.document.text, use.mention, other)
+        ]
+
     def has_warned(self, nodes: Sequence[Node]) -> bool:
         warned = (use for use, finding in self.verdicts.items() if finding.code == LOOK)
         return any(node.holds(use.mention.start) for use in warned for node in nodes)
@@ -209,3 +223,7 @@ class Revision:
             return keeps_the_rest(self.document.source, edits, revised.source)
         except FormatError:
             return False
+
+
+def _are_in_one_word(text: str, one: Mention, other: Mention) -> bool:
+    return bool(_WITHIN_WORD.fullmatch(text, min(one.end, other.end), max(one.start, other.start)))

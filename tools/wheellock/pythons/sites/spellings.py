@@ -45,6 +45,7 @@ _V_OF_PYTHON = re.compile(r"""(?:\bPython |\bpython(?:-release|[-_]version|[-_]t
 _REST_OF_HASH = re.compile(r"[0-9a-f]{5,}(?![a-z])")
 # Without a dot or a prefix, any number could be a version: 30 and 365 are not taken for one.
 _COMPACT_MINORS = range(6, 30)
+_LAST_WITH_M = 7
 
 
 class Mention(Struct, frozen=True):
@@ -54,6 +55,7 @@ class Mention(Struct, frozen=True):
     ``named`` means that an interpreter's name leads them, as in py312.
     One that is ``braced`` may have a ``stem``, which is the part that stands outside the braces: 3 in py3{11,12}.
     ``leads_abi`` is true of the first half of cp313-cp313t, which has the Python of the second and never a suffix.
+    ``is_abi`` is true of the second half, which up to 3.7 ends in an m.
     """
 
     start: int
@@ -67,6 +69,7 @@ class Mention(Struct, frozen=True):
     preview: str = ""
     threading: str = ""
     leads_abi: bool = False
+    is_abi: bool = False
     braced: bool = False
 
     @property
@@ -85,7 +88,8 @@ class Mention(Struct, frozen=True):
         suffix = self.threading or ("_ft" if self.joint == "_" else threading)
         fits = digits.startswith(self.stem) and digits != self.stem
         has_suffix = python.free_threaded and not self.leads_abi
-        return digits.removeprefix(self.stem) + (suffix if has_suffix else "") if fits else None
+        flag = "m" if self.is_abi and python.minor <= _LAST_WITH_M else ""
+        return digits.removeprefix(self.stem) + (suffix if has_suffix else flag) if fits else None
 
 
 def find_mentions(text: str) -> list[Mention]:
@@ -171,7 +175,8 @@ def _plain(text: str, match: re.Match[str]) -> Mention | None:
     leads_abi = before.endswith("cp") and text.startswith(abi_tag, match.end())
     free_threaded = bool(threading) or (leads_abi and text.startswith("t", match.end() + len(abi_tag)))
     python, cpython = Python(3, int(match["minor"]), free_threaded), not (prefix and prefix["other"])
-    return Mention(*span, python, match["joint"], bool(prefix), cpython, "", patch, preview, threading, leads_abi)
+    halves = leads_abi, before.endswith(f"cp3{match['minor']}-cp")
+    return Mention(*span, python, match["joint"], bool(prefix), cpython, "", patch, preview, threading, *halves)
 
 
 def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:

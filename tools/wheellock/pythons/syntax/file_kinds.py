@@ -40,9 +40,11 @@ VENDORED = FileKind(
     "vendored", r"/(?:_?vendor(?:ed)?|third[-_]?party|3rdparty|_?extern(?:al)?|site-packages|node_modules)/"
 )
 GENERATED = FileKind("generated", r"\.egg-info/|/_*generated[^/]*/|/\.ci_support/")
-# CHANGES, docs/whatsnew.rst, changelog.d/123.md
+# CHANGES, docs/whatsnew.rst, changelog.d/123.md, posts/2024-01-31-wheels.md
 HISTORY = FileKind(
-    "history", rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$|/changelogs?/.*\.yml$"
+    "history",
+    rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$|/changelogs?/.*\.yml$"
+    rf"|/20\d\d-\d\d-\d\d[^/]*{_PROSE}$",
 )
 SOURCE = FileKind("source", "")
 # README, INSTALL.txt, docs/a.txt, a.md

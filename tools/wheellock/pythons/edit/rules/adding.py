@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.followers import exclusion, scope
-from wheellock.pythons.edit.rules.models import has_details, model_for, what_may_not_exist
+from wheellock.pythons.edit.rules.models import has_details, model_for, name_that_stays, what_may_not_exist
 from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.selectors import covers_whole_python, remove_selectors
 from wheellock.pythons.edit.splicing import Edit
@@ -210,6 +210,9 @@ class Addition:
         if missing := what_may_not_exist(use.place.source, series.members[model], model, self.python):
             revision.say(use, LOOK, f"{use.site.name}: {missing} may not exist for {self.python}, so add it by hand")
             return
+        if name := name_that_stays(use.place.source, series, model):
+            revision.say(use, LOOK, f"{use.site.name}: {name} may stand for {model} too, so add {self.python} by hand")
+            return
         before = _is_descending(series, use.python.free_threaded) == self.upwards
         revision.clone(use, series, model, self.python, self._place(use, series, anchors, before), before)
 
@@ -255,7 +258,8 @@ class Addition:
             revision.say(use, LEFT, f"{use.site.name}: admits {self.python.dotted} already")
             return
         is_pin = len(specifier.admitted) == 1 and len(self.others) > 1
-        if use.site.declares or (specifier.admits(self.neighbour) and not is_pin):
+        follows_project = specifier.admits(self.neighbour)
+        if (follows_project or not is_pin) if use.site.declares else (follows_project and not is_pin):
             edit = Edit(specifier.start, specifier.end, str(specifier.including(self.python)))
             revision.rewrite(use, edit, f"now admits {self.python.dotted}")
         else:

@@ -265,6 +265,8 @@ class Removal:
             new = old.starting_at(self.successor) if self.raises_floor or (starts_here and use.site.declares) else old
         if str(new) == str(old):
             revision.say(use, LEFT, use.site.name)
+        elif self.successor > self.python and new.admits(self.python):
+            revision.say(use, LOOK, f"{use.site.name}: its lower bound is not in this string, so raise it by hand")
         else:
             revision.rewrite(use, Edit(old.start, old.end, str(new)), f"no longer admits {self.python.dotted}")
 

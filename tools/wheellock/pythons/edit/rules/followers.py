@@ -34,6 +34,8 @@ class Leaders:
         self._pin_moved = {node for pin in pins for node in pin.trail}
         # PyPy's item may move while CPython's is removed.
         self._axis_moved = {(node, pin.mention.cpython) for pin in pins if pin.site.axis for node in pin.trail}
+        # Travis has its axes at the top of the file.
+        self._top_keys_moved = {pin.place.path for pin in pins if pin.site.binding and len(pin.place.keys) == 1}
         shortened = (use for use in uses if use.site.axis and revision.is_removed(use))
         self._axis_shortened = {node for use in shortened for node in use.trail}
         successors = (use for use in revision.document.uses(successor) if use.python == successor and use.site.binding)
@@ -71,7 +73,7 @@ class Leaders:
             return False
         # An exclusion and an inclusion that swap one runner for another of its system move together.
         matrix = place[-4]
-        follows_axis = (matrix, use.mention.cpython) in self._axis_moved
+        follows_axis = (matrix, use.mention.cpython) in self._axis_moved or use.place.key in self._top_keys_moved
         return follows_axis or (matrix, self._outline(use)) in self._record_moved
 
     def _picks_one_python(self, use: Use) -> bool:
@@ -79,7 +81,7 @@ class Leaders:
         step = innermost_record(use.place.nodes)
         # What it shares with PyPy is a workaround.
         is_negated_or_shared = re.search(r"!\s*\(|'pypy[^&]*\|\|", _condition(use))
-        if not step or not use.place.follows(r"==\s*'\w*$") or is_negated_or_shared:
+        if not step or not use.place.follows(r"==\s*'[\w-]*$") or is_negated_or_shared:
             return False
         words = " ".join(self._source.value(leaf) for _, leaf in step.leaves())
         return step in self._pin_moved or bool(_SIDE_WORK.search(words))
@@ -88,7 +90,7 @@ class Leaders:
         """Whether it is the != of a step next to one whose == moves. Else the successor would run both."""
         step = innermost_record(use.place.nodes)
         siblings = next((node for node in reversed(use.place.nodes) if node.name == "steps"), None)
-        if not step or not siblings or not use.place.follows(r"!=\s*'\w*$"):
+        if not step or not siblings or not use.place.follows(r"!=\s*'[\w-]*$"):
             return False
         steps = siblings.children[-1]
         picks = (one for one in self._conditions if steps.holds(one.mention.start) and self._picks_one_python(one))

@@ -13,6 +13,7 @@ from wheellock.pythons.syntax.tree import Node
 
 # Another version or a checksum, which nothing tells for the new Python.
 _DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
+_GLUED_DIGITS = re.compile(r"(?<![A-Za-z])([A-Za-z]++)3(\d\d?)(?!\d)")
 _FIRST_WITHOUT_DISTUTILS = (3, 12)
 # The newest Python in each of the images for building wheels that are no longer updated.
 _LAST_MINORS = {"manylinux1": 9, "manylinux2010": 10, "manylinux_2_24": 11, "musllinux_1_1": 13}
@@ -39,6 +40,17 @@ def what_may_not_exist(source: Source, item: Node, model: Python, python: Python
             return place.word()
     images = _RETIRED_IMAGE.findall(source.text, item.start, item.end)
     return next((image for image in images if model.minor <= _LAST_MINORS[image] < python.minor), None)
+
+
+def name_that_stays(source: Source, series: Series, model: Python) -> str | None:
+    """A name such as Version312 that keeps step with the Pythons, and whose digits a copy would keep."""
+    previous = Python(3, model.minor - 1)
+    if not (before := series.members.get(previous)):
+        return None
+    unedited = (source.index.masked(*pair) for pair in ((series.members[model], model), (before, previous)))
+    own, other = (set(_GLUED_DIGITS.findall(text)) for text in unedited)
+    names = (name for name, minor in own if int(minor) == model.minor and (name, str(previous.minor)) in other)
+    return next((f"{name}3{model.minor}" for name in sorted(names)), None)
 
 
 def has_details(source: Source, item: Node, python: Python) -> bool:

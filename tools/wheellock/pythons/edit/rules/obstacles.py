@@ -102,7 +102,9 @@ class Obstacles(Struct, frozen=True):
         return any(f"/{path}/" in f"/{name}/" for name in self.files if path in name)
 
     def _is_file(self, base_name: str) -> bool:
-        return any(name.rpartition("/")[2] == base_name for name in self.files if name.endswith(base_name))
+        """A job may add the suffix where it uses the name."""
+        names = (name.rpartition("/")[2] for name in self.files if base_name in name)
+        return any(base_name in (name, name.rpartition(".")[0]) for name in names)
 
 
 def _image_of_distribution(use: Use) -> str | None:

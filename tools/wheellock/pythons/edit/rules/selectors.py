@@ -18,6 +18,7 @@ from wheellock.pythons.syntax.tree import Kind, Node, innermost_record, items
 
 _SELECTOR = r"(?:[\w*?.:!\[\]-]|\{[\w.,]*\})+"
 _SELECTORS = re.compile(rf"{_SELECTOR}(?:[ \t]+{_SELECTOR})*")
+_WITH_VARIABLE = re.compile(r"""(?<![^\s"',\[])[^\s"',$]*+(?:\$(?:\{\{[^{}]*\}\})?[^\s"',$]*+)++""")
 _ALTERNATIVE = r"(?:[\w*?.:!\[\]-]|\{[\w.,*-]*\})+"
 _ALTERNATIVES = re.compile(rf"""["']?\{{(?P<parts>{_ALTERNATIVE}(?:,{_ALTERNATIVE})+)\}}["']?""")
 
@@ -29,13 +30,20 @@ def covers_whole_python(use: Use) -> bool:
 
 def is_covered(use: Use, successor: Python) -> bool:
     """Whether a build selector, once moved, would add nothing to a wider one beside it: cp39-* cp31?-*."""
-    if use.site is not BUILD or use.mention.braced or not use.mention.cpython:
+    if use.site is not BUILD or use.mention.braced or not use.mention.cpython or _holds_variable(use):
         return False
     moved = successor.abi + _platforms(use)
     entry = entry_of(use.place.nodes) if use.place.keys else use.place.nodes[-1]
-    others = re.findall(_SELECTOR, use.place.source.text[entry.start : entry.end])
+    written = use.place.source.text[entry.start : entry.end]
+    others = re.findall(_SELECTOR, _WITH_VARIABLE.sub(" ", written))
     universal = re.sub(r"(?<=macosx_)(x86_64|arm64)$", "universal2", moved)
     return any(fnmatchcase(moved, other) or other == universal for other in others if other != moved)
+
+
+def _holds_variable(use: Use) -> bool:
+    """As cp39-${{ matrix.arch }} does. What it selects is not known, and it ends later than it seems to."""
+    place, column = use.place, len(use.place.before)
+    return any(word.start() <= column < word.end() for word in _WITH_VARIABLE.finditer(place.line))
 
 
 def _platforms(use: Use) -> str:
@@ -113,8 +121,12 @@ def _shorten(revision: Revision, leaf: Node, uses: Sequence[Use]) -> None:
     runs = _SELECTORS.finditer(text, leaf.start, leaf.end)
     run = next((run for run in runs if run.start() <= first.mention.start < run.end()), None)
     words = list(re.compile(_SELECTOR).finditer(text, *run.span())) if run else []
+    if text.endswith("=", 0, run.start() if run else 0):
+        # In a shell, a value without quotes ends at the first space, and the command follows.
+        del words[1:]
     owners = [next((use for use in uses if word.start() <= use.mention.start < word.end()), None) for word in words]
     is_shared = any(use and _names_others(word[0], use) for word, use in zip(words, owners, strict=True))
+    is_shared |= any(map(_holds_variable, uses))
     if not run or is_shared or text.count("{", leaf.start, run.start()) > text.count("}", leaf.start, run.start()):
         for use in uses:
             revision.say(use, LOOK, f"{use.site.name}: remove {use.python} from this selector by hand")
