@@ -202,15 +202,15 @@ class Revision:
         return [Edit(comment.start, comment.end)] if is_its_own else []
 
     def _respell(self, mention: Mention, python: Python, threading: str = "", patch: str = "") -> Edit | None:
-        if (spelt := mention.spell(python, threading or "t")) is None:
+        if (spelt := mention.spell(python, threading or "t", patch)) is None:
             return None
         leaf = self.document.source.root.trail(mention.start)[-1]
         lead = self.document.text[leaf.start : mention.start]
         is_bare_number = leaf.kind is Kind.NUMBER and leaf.end == mention.end and re.fullmatch(r"(&\S+ +)?", lead)
-        if is_bare_number and re.fullmatch(r"3\.\d0", spelt + patch):
+        if is_bare_number and re.fullmatch(r"3\.\d0", spelt):
             quote = "'" if self._prefers_single_quotes else '"'
             spelt = quote + spelt + quote
-        return Edit(mention.start, mention.end, spelt + patch)
+        return Edit(mention.start, mention.end, spelt)
 
     @cached_property
     def _prefers_single_quotes(self) -> bool:

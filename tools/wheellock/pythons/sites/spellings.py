@@ -82,9 +82,9 @@ class Mention(Struct, frozen=True):
         """Whether it names a patch release, of which another Python has no known counterpart."""
         return self.patch not in ("", ".0") and not self.preview
 
-    def spell(self, python: Python, threading: str = "t") -> str | None:
+    def spell(self, python: Python, threading: str = "t", patch: str = "") -> str | None:
         """None where the stem rules the version out. ``threading`` is the suffix to use if this mention has none."""
-        digits = f"{python.major}{self.joint}{python.minor}"
+        digits = f"{python.major}{self.joint}{python.minor}{patch}"
         suffix = self.threading or ("_ft" if self.joint == "_" else threading)
         fits = digits.startswith(self.stem) and digits != self.stem
         has_suffix = python.free_threaded and not self.leads_abi

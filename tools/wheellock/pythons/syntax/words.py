@@ -55,7 +55,9 @@ def _chains(text: str, start: int, end: int, is_item: Callable[[Node], bool]) ->
     for match in _WORD.finditer(text, start, end):
         inner = [split_words(text, *braces.span(1), is_item) for braces in _BRACES.finditer(text, *match.span())]
         word = Node(Kind.FIXED, *match.span(), inner or list(map(_digits, _DIGITS.finditer(text, *match.span()))))
-        gap = _SEPARATOR.fullmatch(text, chains[-1][-1].end, word.start) if chains else None
+        # In f(python == '3.9', '3.10'), the first belongs to its comparison.
+        is_open = chains and not text.endswith(("== ", "!= "), 0, chains[-1][-1].start)
+        gap = _SEPARATOR.fullmatch(text, chains[-1][-1].end, word.start) if is_open else None
         if gap and gap[0] and (gap[0].strip() == "," or (is_item(word) and is_item(chains[-1][-1]))):
             chains[-1].append(word)
         else:

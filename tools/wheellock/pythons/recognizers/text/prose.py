@@ -31,7 +31,8 @@ _FRONT_PAGE = r"""(?x) / (?: readme | install | contribut | index | intro | over
     [^/]* (?:/index\.\w+)? $"""
 _PAST = r"""(?x) \b (?: since(?!\ it\b) | as\ of | new\ in | added | dropped | drops? | removed | last | until
     | prior | previous(?:ly)? | deprecated | no\ longer | was | were | starting | introduced | version(?:changed|added)
-    | only\ (?:available|on|in) | released | will\ support ) \b
+    | only\ (?:available|on|in) | this\ only\ works | pep\ \d+\ (?:requires|needs)
+    | released | will\ support ) \b
     | ^\W* \d{1,4} [-/] \d\d? [-/] \d{1,4}  # A dated entry.
 """
 _OF_ONE_RELEASE = (
