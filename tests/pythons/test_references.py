@@ -132,3 +132,10 @@ def test_a_value_that_names_a_file_without_its_suffix_moves_only_to_another_file
     assert edit(project, "drop 3.9")[0][CI] == workflow
     project[".ci_support/linux_python3.10.cpython.yaml"] = ""
     assert edit(project, "drop 3.9")[0][CI] == workflow.replace("3.9", "3.10")
+
+
+def test_a_package_of_distutils_does_not_move_to_a_python_without_one():
+    script = "add-apt-repository ppa:deadsnakes/ppa\napt-get install python3.11 python3.11-distutils\n"
+    files, report = edit(settings("3.11", "3.12") | {"ci/setup.sh": script}, "drop 3.11")
+    assert files["ci/setup.sh"] == script
+    assert any("has no distutils" in found.message for found in report.findings)

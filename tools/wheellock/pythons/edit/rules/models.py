@@ -34,12 +34,20 @@ def model_for(nearest: Use, series: Series) -> Python | None:
 def what_may_not_exist(source: Source, item: Node, model: Python, python: Python) -> str | None:
     """What a copy of the item would ask for: an image on an old system, a download, or a package for distutils."""
     for place in (Place(source, mention) for mention in source.index.within(item, model)):
-        is_distutils = place.after.startswith("-distutils") and python.version >= _FIRST_WITHOUT_DISTUTILS
         is_download = place.mention.patch and place.follows(r"https?://\S*$")
-        if is_distutils or is_download or is_image_of_old_system(place, python):
+        if is_package_of_distutils(place, python) or is_download or is_image_of_old_system(place, python):
             return place.word()
-    images = _RETIRED_IMAGE.findall(source.text, item.start, item.end)
-    return next((image for image in images if model.minor <= _LAST_MINORS[image] < python.minor), None)
+    return retired_image(source.text[item.start : item.end], model, python)
+
+
+def is_package_of_distutils(place: Place, python: Python) -> bool:
+    """Whether it is one such as python3.11-distutils, and this Python has none."""
+    return place.after.startswith("-distutils") and python.version >= _FIRST_WITHOUT_DISTUTILS
+
+
+def retired_image(text: str, old: Python, new: Python) -> str | None:
+    """An image that the text names, and that has the old Python and not the new one."""
+    return next((image for image in _RETIRED_IMAGE.findall(text) if old.minor <= _LAST_MINORS[image] < new.minor), None)
 
 
 def name_that_stays(source: Source, series: Series, model: Python) -> str | None:

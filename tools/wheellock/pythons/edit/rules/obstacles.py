@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.edit.rules.models import is_package_of_distutils, retired_image
 from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
@@ -43,6 +44,10 @@ class Obstacles(Struct, frozen=True):
             return f"the image for {self.python} is pinned by its digest"
         if is_image_of_old_system(use.place, self.successor):
             return f"this image is tied to a release of its system, which may have no Python {self.successor}"
+        if is_package_of_distutils(use.place, self.successor):
+            return f"Python {self.successor} has no distutils"
+        if image := self._retired_image(use):
+            return f"{image} has no Python {self.successor}"
         if image := _image_of_distribution(use):
             return f"{image} may have no package for Python {self.successor}"
         if not use.mention.stem and (key := _key_of_minor(use)):
@@ -60,6 +65,12 @@ class Obstacles(Struct, frozen=True):
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
             return f"this names {old}, and there is no {new}"
         return None
+
+    def _retired_image(self, use: Use) -> str | None:
+        """One that its record names, or else its line."""
+        record = next((node for node in reversed(use.place.nodes) if fields(node)), None)
+        text = use.place.source.text[record.start : record.end] if record else use.place.line
+        return retired_image(text, self.python, self.successor)
 
     def _twin_keys(self, use: Use) -> tuple[str, str] | None:
         """Keys such as linux39 and linux310, whose digits are never edited. The mention lies under the first."""
