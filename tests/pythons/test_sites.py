@@ -32,8 +32,13 @@ def test_the_edit_is_the_diff(case):
 @every_case
 @pytest.mark.parametrize(
     "saved",
-    [lambda text: text.replace("\n", "\r\n"), lambda text: "\ufeff" + text, lambda text: text.removesuffix("\n")],
-    ids=["CRLF", "BOM", "no final newline"],
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: "\ufeff" + text,
+        lambda text: text.removesuffix("\n"),
+        lambda text: text.encode("utf-16"),
+    ],
+    ids=["CRLF", "BOM", "no final newline", "UTF-16"],
 )
 def test_the_way_that_a_file_is_saved_survives(case, saved):
     before, after = map(saved, sides(case["diff"]))

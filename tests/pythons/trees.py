@@ -40,8 +40,9 @@ def edit(files, command):
         with Search(root, list(files), python, is_drop=verb == "drop") as search:
             report, plan = planner(ProjectState(config, supported_pythons(config)), python, search, Progress())
         changed = {change.path.relative_to(root).as_posix(): change.new for change in plan}
-    after = {**files, **{name: new if new is None else new.decode() for name, new in changed.items()}}
-    return {name: text for name, text in after.items() if text is not None}, report
+    after = {name: new for name, new in (files | changed).items() if new is not None}
+    as_text = [name for name in after if name in changed and not isinstance(files.get(name), bytes)]
+    return after | {name: after[name].decode() for name in as_text}, report
 
 
 def check(files):

@@ -152,13 +152,13 @@ class _Planner:
 
 def _has_floor(repository: Repository) -> bool:
     """Whether requires-python is written out where cibuildwheel finds it."""
-    return any(_FLOOR.search(repository.read(name)) for name in ("pyproject.toml", "setup.cfg", "setup.py"))
+    return any(_FLOOR.search(repository.searchable(name)) for name in ("pyproject.toml", "setup.cfg", "setup.py"))
 
 
 def _reminders(repository: Repository, python: Python) -> Iterator[Finding]:
     for tool, (files, pin) in _TOOLS_WITH_LISTS.items():
         for name in filter(re.compile(files).search, repository.editable_names):
-            if found := re.search(pin, repository.read(name)):
+            if found := re.search(pin, repository.searchable(name)):
                 line = found.string.count(b"\n", 0, found.start()) + 1
                 message = f"this release of {tool} may be too old to know Python {python}"
                 yield warning("tool-may-be-old", message, repository.root / name, line, f"Upgrade {tool} if it is.")

@@ -49,7 +49,7 @@ def shipped_pythons(config: Config, supported: Sequence[Python], files: Sequence
         return list(supported)
     workflows = [name for name in repository.names if name.startswith(".github/workflows/")]
     uses = _uses(
-        repository, [*_BUILD_SETTINGS, *(name for name in workflows if b"CIBW_BUILD" in repository.read(name))]
+        repository, [*_BUILD_SETTINGS, *(name for name in workflows if b"CIBW_BUILD" in repository.searchable(name))]
     )
     built = {use.python for use in uses if use.site is BUILD}
     # Bazel locks the next Python for its tests long before a classifier promises it.

@@ -71,7 +71,7 @@ class VersionFiles:
         if mention.named or not (mention.joint or "dockerfile" in name.lower()):
             return mention.named
         says_so = rf"(?i)python.{{0,20}}3\.{mention.python.minor}\b".encode()
-        return bool(_PYTHON_FILE.search(name) or re.search(says_so, self._repository.read(name)))
+        return bool(_PYTHON_FILE.search(name) or re.search(says_so, self._repository.searchable(name)))
 
     def _read(self, name: str) -> Document | None:
         path = self._repository.root / name
