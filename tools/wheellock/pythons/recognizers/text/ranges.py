@@ -1,5 +1,7 @@
 """Ranges of Pythons as tox and cibuildwheel write them, ``py3{9-12}``, ``cp31[0-2]``; and ``range(9, 13)``."""
 
+import re
+
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.naming import NEGATIVE
 from wheellock.pythons.sites.place import Place
@@ -10,6 +12,8 @@ END = Site("range", Role.CEILING, binding=True, range_end=True)
 LABEL_END = Site("range", Role.CEILING)
 SPECIAL_CASES = Site("a range of special cases", Role.LOOK)
 
+_ENDS = re.compile(r"(?<!\d)(\d{1,3})(?:-|\.\.)(\d{1,3})")
+
 
 class Ranges(Recognizer):
     """The two ends of a range within braces or brackets, and the end of one such as 3.9-3.12."""
@@ -18,9 +22,9 @@ class Ranges(Recognizer):
 
     def site(self, place: Place) -> Site | None:
         if place.follows(r"(\{[^}]*|31?\[)$") and place.precedes(r"^(-|\.\.)\d+[],}]"):
-            site = START
+            site = END if _descends(place) else START
         elif place.follows(r"(\{([^}]*,)?|31?\[)\d+(-|\.\.)$") and place.precedes(r"^[],}]"):
-            site = END
+            site = START if _descends(place) else END
         elif place.mention.stem and place.follows(r"\brange\((\d+, *)?$"):
             site = START if place.before.endswith("(") else END
         elif place.follows(r"\b3\.\d+(-| - )$") and place.is_python:
@@ -32,6 +36,12 @@ class Ranges(Recognizer):
             return None
         is_special = place.under(rf"({NEGATIVE}[^.]*|select)$") or place.follows(rf"{NEGATIVE}\w*\s*=")
         return SPECIAL_CASES if is_special else site
+
+
+def _descends(place: Place) -> bool:
+    """As a shell's python3.{14..10} does."""
+    found = (one for one in _ENDS.finditer(place.line) if one.start() <= len(place.before) < one.end())
+    return any(int(one[1]) > int(one[2]) for one in found)
 
 
 RECOGNIZER = Ranges
