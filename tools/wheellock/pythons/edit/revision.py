@@ -166,7 +166,7 @@ class Revision:
             use.place.nodes[-1]
             for use in self._respelt
             for other in source.index_for(use.mention).within(use.place.nodes[-1], use.python)
-            if other not in moved and _are_in_one_word(self.document.text, use.mention, other)
+            if other.named and other not in moved and _are_in_one_word(self.document.text, use.mention, other)
         ]
 
     def has_warned(self, nodes: Sequence[Node]) -> bool:

@@ -259,7 +259,8 @@ class Addition:
             return
         is_pin = len(specifier.admitted) == 1 and len(self.others) > 1
         follows_project = specifier.admits(self.neighbour)
-        if (follows_project or not is_pin) if use.site.declares else (follows_project and not is_pin):
+        is_left_behind = is_pin and not follows_project
+        if (use.site.declares and not is_left_behind) or (follows_project and not is_pin):
             edit = Edit(specifier.start, specifier.end, str(specifier.including(self.python)))
             revision.rewrite(use, edit, f"now admits {self.python.dotted}")
         else:

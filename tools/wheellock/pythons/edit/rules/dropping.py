@@ -137,7 +137,8 @@ class Removal:
             and (self._is_among_older(use, use.series) or self._is_part_of_a_longer_recipe(revision, use, use.series))
         }
         for use in commands:
-            if use.series.parent in stuck if use.series else use.place.nodes[-2] in stuck:
+            block = use.series.parent if use.series else use.place.nodes[-2]
+            if block in stuck:
                 message = (
                     f"{use.site.name}: each Python has commands of its own here, so remove those for {self.python}"
                 )

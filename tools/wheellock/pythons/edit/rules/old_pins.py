@@ -1,6 +1,7 @@
 """The releases of other packages that a job pins, which need not exist for the Python that it moves to."""
 
 import re
+from functools import lru_cache
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.place import Place, Use
@@ -22,13 +23,16 @@ def old_pins(use: Use, successor: Python) -> list[str]:
 
 def _factors_that_successor_lacks(use: Use, successor: Python) -> list[str]:
     """Those of a package that the file runs on the successor only in other releases."""
-    source, own = use.place.source, _VERSIONED_FACTOR.findall(use.place.word())
-    if not own:
-        return []
-    names = (Place(source, mention).word() for mention in source.mentions if mention.python == successor)
-    theirs = {factor for name in names for factor in _VERSIONED_FACTOR.findall(name)}
+    own = _VERSIONED_FACTOR.findall(use.place.word())
+    theirs = _factors(use.place.source, successor) if own else set()
     packages = {package for package, _ in theirs}
     return [package for package, release in own if package in packages and (package, release) not in theirs]
+
+
+@lru_cache(maxsize=1)
+def _factors(source: Source, python: Python) -> set[tuple[str, str]]:
+    names = (Place(source, mention).word() for mention in source.mentions if mention.python == python)
+    return {factor for name in names for factor in _VERSIONED_FACTOR.findall(name)}
 
 
 def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> bool:
