@@ -214,7 +214,6 @@ class Project:
         return with_recorded_indexes(by_inputs, lock, self.settings.index)
 
     def _named_by_each_family(self) -> list[NamedIndexes]:
-
         examples = (self._layout.wanted([family], (), ())[:1] for family in self.families)
         return [self._named_by(lock) for listed in examples for lock in listed]
 

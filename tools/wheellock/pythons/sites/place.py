@@ -50,6 +50,10 @@ class Place:
     def in_line(self, pattern: str) -> bool:
         return bool(searcher(pattern)(self.line))
 
+    def covering(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """The match in its line that holds the start of the mention."""
+        return next((one for one in pattern.finditer(self.line) if one.start() <= len(self.before) < one.end()), None)
+
     @property
     def key(self) -> str:
         return self.keys[-1] if self.keys else ""
@@ -96,7 +100,11 @@ class Place:
 
     def word(self, python: Python | None = None) -> str:
         """The name that the mention is part of, such as unit-39, or the same name for another Python."""
-        lead, rest = _NOT_IN_NAMES.split(self.before)[-1], _NOT_IN_NAMES.split(self.after)[0]
+        return self.between(_NOT_IN_NAMES, python)
+
+    def between(self, boundary: re.Pattern[str], python: Python | None = None) -> str:
+        """The part of its line that the mention lies in, where ``boundary`` parts the line."""
+        lead, rest = boundary.split(self.before)[-1], boundary.split(self.after)[0]
         digits = self.mention.spell(python) if python else self.source.text[self.mention.start : self.mention.end]
         return f"{lead}{digits}{rest}"
 

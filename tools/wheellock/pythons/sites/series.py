@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.spellings import Mention, find_mentions, masked
-from wheellock.pythons.syntax.tree import Kind, Node, fields
+from wheellock.pythons.syntax.tree import Kind, Node, fields, outwards
 
 # What two siblings may differ in and still be alike: comments, block scalars, anchors, spaces, quotes, a last comma.
 _LAYOUT = re.compile(r"(?<=\s)#.*|[>|]-|&[\w.\0-]+(?=\s)|[\s'\"]|,(?=\s*[])}])")
@@ -77,7 +77,7 @@ class SeriesIndex:
 
     def find(self, trail: Sequence[Node], mention: Mention) -> tuple[Node, Series] | None:
         """The innermost node of the mention's trail that has such siblings."""
-        for parent, item in zip(trail[-2::-1], trail[:0:-1], strict=True):
+        for parent, item in outwards(trail):
             if parent.kind is not Kind.FIXED and len(parent.children) > 1:
                 if parent not in self._series:
                     self._series[parent] = self._among(parent)

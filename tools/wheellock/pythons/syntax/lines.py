@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from wheellock.pythons.syntax.tree import Kind, Node, check_depth, line_end, line_start, spanning
+from wheellock.pythons.syntax.words import BRACES
 
 _LINE = re.compile(r"\S[^\r\n]*")
 # A quoted list of words in a variable counts as one line, however many it takes.
@@ -17,7 +18,6 @@ _INI_KEY = re.compile(r"([^=:]*[^=:\s])\s*[=:]\s*")
 _KEYED_LINE = re.compile(r"[^\s=:]+(?=\s*[=:])")
 # py311, py312, lint
 _WORDS_AND_COMMAS = re.compile(r"[^\s,:=]+(?:, *[^\s,:=]+)*")
-_BRACES = re.compile(r"\{[^{}]*\}")
 _PARAGRAPH = re.compile(r"(?:\S[^\n]*(?:\n[ \t]*|\Z))+")
 _FENCE = "```"
 _LONGEST_COMMAND = 1000
@@ -141,7 +141,7 @@ def _arms(text: str, arms: list[Node]) -> Node:
 
 
 def _value(text: str, lines: list[Node]) -> Node:
-    contents = [_BRACES.sub("{}", text[line.start : line.end]) for line in lines]
+    contents = [BRACES.sub("{}", text[line.start : line.end]) for line in lines]
     wrapped_list = all(map(_WORDS_AND_COMMAS.fullmatch, contents)) and any(", " in line for line in contents)
     if wrapped_list and text.find("#", lines[0].start, lines[-1].end) < 0:
         return Node(Kind.TEXT, lines[0].start, lines[-1].end)

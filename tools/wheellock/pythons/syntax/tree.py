@@ -1,7 +1,7 @@
 """The one shape that every format is read into: nested spans of the text."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from msgspec import Struct
@@ -121,6 +121,24 @@ def items(node: Node | None) -> list[Node]:
 
 def innermost_record(trail: Sequence[Node]) -> Node | None:
     return next((node for node in reversed(trail) if node.kind is Kind.RECORD), None)
+
+
+def innermost_flat_record(trail: Sequence[Node]) -> Node | None:
+    return next(filter(fields, reversed(trail)), None)
+
+
+def innermost_fields(trail: Sequence[Node]) -> dict[str, Node]:
+    record = innermost_flat_record(trail)
+    return fields(record) if record else {}
+
+
+def innermost_entry(trail: Sequence[Node], *keys: str) -> Node | None:
+    return next((node for node in reversed(trail) if node.name in keys), None)
+
+
+def outwards(trail: Sequence[Node]) -> Iterator[tuple[Node, Node]]:
+    """Each parent with its child, from the inside out."""
+    return zip(trail[-2::-1], trail[:0:-1], strict=True)
 
 
 def check_depth(depth: int) -> None:

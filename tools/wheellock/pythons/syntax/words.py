@@ -21,7 +21,7 @@ _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
 # A key of JSON and its value, as fromJSON takes them, come and go together.
 _JSON_ENTRY = r'"[\w.*-]+": \ ? "[\w.*-]+"'
 _WORD = re.compile(rf"{_JSON_ENTRY} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
-_BRACES = re.compile(r"\{([^{}]*)\}")
+BRACES = re.compile(r"\{([^{}]*)\}")
 # cibuildwheel lets braces hold others: {cp3{10..13}-*,cp313t-*}.
 _OUTER_BRACES = re.compile(r"\{((?:[^{}]|\{[^{}]*\})*+)\}")
 _OUTER_COMMA = re.compile(r",(?![^{}]{0,200}\})")
@@ -53,7 +53,7 @@ def split_words(text: str, start: int, end: int, is_item: Callable[[Node], bool]
 def _chains(text: str, start: int, end: int, is_item: Callable[[Node], bool]) -> list[Node]:
     chains: list[list[Node]] = []
     for match in _WORD.finditer(text, start, end):
-        inner = [split_words(text, *braces.span(1), is_item) for braces in _BRACES.finditer(text, *match.span())]
+        inner = [split_words(text, *braces.span(1), is_item) for braces in BRACES.finditer(text, *match.span())]
         word = Node(Kind.FIXED, *match.span(), inner or list(map(_digits, _DIGITS.finditer(text, *match.span()))))
         # In f(python == '3.9', '3.10'), the first belongs to its comparison.
         is_open = chains and not text.endswith(("== ", "!= "), 0, chains[-1][-1].start)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.edit.rules.availability import what_may_not_exist
 from wheellock.pythons.edit.rules.followers import exclusion, scope
-from wheellock.pythons.edit.rules.models import has_details, model_for, name_that_stays, what_may_not_exist
+from wheellock.pythons.edit.rules.models import has_details, model_for, name_that_stays
 from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.selectors import covers_whole_python, remove_selectors
 from wheellock.pythons.edit.splicing import Edit
@@ -19,7 +20,7 @@ from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
 from wheellock.pythons.sites.spellings import find_mentions
-from wheellock.pythons.syntax.tree import Kind, Node, entries
+from wheellock.pythons.syntax.tree import Kind, Node, entries, outwards
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
 _PREVIEW_WORDS = frozenset({"alpha", "beta", "rc", "dev", "a", "b"})
@@ -184,7 +185,7 @@ class Addition:
     def _list_of_one(self, revision: Revision, use: Use) -> Series | None:
         """A list with no sibling to show that it is one: the project has one Python, or PyPy is all else it names."""
         alone = self._is_second or use.site.declares
-        for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
+        for parent, item in outwards(use.trail):
             if use.site.role is Role.LIST:
                 keyed = parent.kind is Kind.RECORD and find_mentions(item.name)
                 found = alone and (keyed or parent.kind in (Kind.LIST, Kind.BLOCK))
@@ -319,7 +320,7 @@ def _selector_after_braces(use: Use) -> Series | None:
     """As cp310* is in ``cp3[789]* cp310*``: the Python before it is there, in another shape."""
     if use.site is not BUILD or use.mention.braced or not covers_whole_python(use):
         return None
-    for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
+    for parent, item in outwards(use.trail):
         if parent.kind is Kind.LIST:
             named = {one.python.minor for one in use.place.source.index.within(parent) if one.braced}
             is_last = max(one.python for one in use.place.source.index.within(parent)) == use.python
@@ -333,7 +334,7 @@ def _plain_item(use: Use) -> Series | None:
     if use.site.spaced:
         word = Node(Kind.TEXT, use.mention.start, use.mention.end)
         return Series(Node(Kind.LIST, word.start, word.end, [word], separator=" "), {use.python: word})
-    for parent, item in zip(use.trail[-2::-1], use.trail[:0:-1], strict=True):
+    for parent, item in outwards(use.trail):
         if parent.kind in (Kind.LIST, Kind.BLOCK) and (len(parent.children) > 1 or use.site.axis):
             has_later = any(one.python.free_threaded and one.python > use.python for one in source.index.within(parent))
             is_record = bool(entries(item)) and use.place.under(r"\bmatrix\.")

@@ -8,7 +8,7 @@ from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
-from wheellock.pythons.syntax.tree import Node, fields, innermost_record, line_start
+from wheellock.pythons.syntax.tree import Node, innermost_entry, innermost_fields, innermost_record, line_start
 
 FOLLOWERS = (Role.LABEL, Role.CONDITION, Role.EXCLUSION)
 _SIDE_WORK = re.compile(
@@ -89,7 +89,7 @@ class Leaders:
     def _is_other_arm(self, use: Use) -> bool:
         """Whether it is the != of a step next to one whose == moves. Else the successor would run both."""
         step = innermost_record(use.place.nodes)
-        siblings = next((node for node in reversed(use.place.nodes) if node.name == "steps"), None)
+        siblings = innermost_entry(use.place.nodes, "steps")
         if not step or not siblings or not use.place.follows(r"!=\s*'[\w-]*$"):
             return False
         steps = siblings.children[-1]
@@ -98,13 +98,13 @@ class Leaders:
 
     def _outline(self, use: Use) -> frozenset[tuple[str, str]]:
         """The keys of the record, each with the first word of its value: macos for macos-13."""
-        record: dict[str, Node] = next(filter(None, map(fields, reversed(use.trail))), {})
+        record = innermost_fields(use.trail)
         return frozenset((key, self._source.value(value).partition("-")[0]) for key, value in record.items())
 
 
 def without_decided_part(use: Use) -> Edit | None:
     """Takes ``|| matrix.python == '3.9'`` or ``&& matrix.python != '3.9'`` out of a longer condition."""
-    entry = next((node for node in reversed(use.place.nodes) if node.name == "if"), None)
+    entry = innermost_entry(use.place.nodes, "if")
     if not entry or len(use.place.source.index_for(use.mention).within(entry, use.python)) > 1:
         return None
     for found in _DECIDED_PART.finditer(use.place.source.text, entry.start, entry.end):
@@ -121,7 +121,7 @@ def _without_brackets(text: str, removed: re.Match[str]) -> Edit | None:
 
 def _condition(use: Use) -> str:
     """Its text up to the mention, which may take several lines."""
-    entry = next((node for node in reversed(use.place.nodes) if node.name in ("if", "condition")), use.place.nodes[-1])
+    entry = innermost_entry(use.place.nodes, "if", "condition") or use.place.nodes[-1]
     return use.place.source.text[entry.start : use.mention.start]
 
 

@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
-from wheellock.pythons.edit.rules.models import is_package_of_distutils, retired_image
+from wheellock.pythons.edit.rules.availability import is_package_of_distutils, retired_image
 from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.spellings import respelt
-from wheellock.pythons.syntax.tree import Kind, Node, entries, fields
+from wheellock.pythons.syntax.tree import Kind, Node, entries, innermost_fields, innermost_flat_record
 
 PINS = (Role.LIST, Role.CHOICE, Role.SUBSET)
 _DISTRIBUTION = re.compile(r"(?:\S+/)?(?:(?:amazon|alma|rocky|oracle)linux:|(?:centos|debian|alpine):|ubi\d)")
@@ -68,7 +68,7 @@ class Obstacles(Struct, frozen=True):
 
     def _retired_image(self, use: Use) -> str | None:
         """One that its record names, or else its line."""
-        record = next((node for node in reversed(use.place.nodes) if fields(node)), None)
+        record = innermost_flat_record(use.place.nodes)
         text = use.place.source.text[record.start : record.end] if record else use.place.line
         return retired_image(text, self.python, self.successor)
 
@@ -162,7 +162,7 @@ def _unrecognized_heading(revision: Revision, use: Use) -> str | None:
 
 def _key_of_minor(use: Use) -> str | None:
     """As in {python: "3.9", minor: 9}."""
-    record = next(filter(None, map(fields, reversed(use.place.nodes))), {})
+    record = innermost_fields(use.place.nodes)
     keys = (key for key, node in record.items() if use.place.source.value(node) == str(use.python.minor))
     return next((key for key in keys if re.search("minor|py", key, re.IGNORECASE)), None)
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from wheellock.core.python import Python
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.source import Source
-from wheellock.pythons.syntax.tree import Node, fields
+from wheellock.pythons.syntax.tree import Node, innermost_fields
 
 # The numpy119 of py39-test-numpy119.
 _VERSIONED_FACTOR = re.compile(r"(?<=-)([a-z]{3,})(\d[\d.]+)(?![\w.])")
@@ -15,7 +15,7 @@ _VERSIONED_FACTOR = re.compile(r"(?<=-)([a-z]{3,})(\d[\d.]+)(?![\w.])")
 def old_pins(use: Use, successor: Python) -> list[str]:
     """The keys of its record, or the factors of its environment, that name such a release."""
     if use.site.binding and use.place.under(r"\bmatrix\."):
-        record = next(filter(None, map(fields, reversed(use.place.nodes))), {})
+        record = innermost_fields(use.place.nodes)
         if keys := [key for key, node in record.items() if _pins_a_package(use.place.source, key, node, use.python)]:
             return keys
     return _factors_that_successor_lacks(use, successor)

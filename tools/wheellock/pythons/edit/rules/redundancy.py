@@ -25,10 +25,8 @@ class Redundancy:
     def __init__(self, source: Source) -> None:
         self._source, self._text = source, source.text
         self._environments = cache(partial(_expand, source))
-        self._records_for, self._settings = (
-            cache(partial(_find_records, source)),
-            cache(partial(_read_settings, source)),
-        )
+        self._records_for = cache(partial(_find_records, source))
+        self._settings = cache(partial(_read_settings, source))
 
     def covered_environment(self, use: Use, successor: Python) -> tuple[Node, Node] | None:
         """The list and the item, if moving it would repeat others: py39-django42 beside py310-django{42,50}."""

@@ -42,8 +42,7 @@ def is_covered(use: Use, successor: Python) -> bool:
 
 def _holds_variable(use: Use) -> bool:
     """As cp39-${{ matrix.arch }} does. What it selects is not known, and it ends later than it seems to."""
-    place, column = use.place, len(use.place.before)
-    return any(word.start() <= column < word.end() for word in _WITH_VARIABLE.finditer(place.line))
+    return bool(use.place.covering(_WITH_VARIABLE))
 
 
 def _platforms(use: Use) -> str:

@@ -23,8 +23,7 @@ class Make(Recognizer):
     files = r"/makefile[^/]*$|\.mk$"
 
     def site(self, place: Place) -> Site | None:
-        lead, rest = _NOT_IN_TARGETS.split(place.before)[-1], _NOT_IN_TARGETS.split(place.after)[0]
-        name = lead + self.source.text[place.mention.start : place.mention.end] + rest
+        name = place.between(_NOT_IN_TARGETS)
         # A target may be a folder, with an interpreter in it.
         is_target = any(f"{name}/".startswith(f"{target}/") for target in self._rules)
         return TARGET if is_target else None

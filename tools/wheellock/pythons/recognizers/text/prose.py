@@ -87,7 +87,7 @@ class Prose(Recognizer):
             return self._unnamed(place)
         is_supported = place.follows(r"\bsupported (only )?(on|by) c?python $") and place.precedes(OR_LATER)
         if (
-            (searcher(_PAST)(_sentence(place)) and not is_supported)
+            (searcher(_PAST)(place.between(_FULL_STOP)) and not is_supported)
             or self._is_in_changelog(place)
             or _is_in_row_of_release(place)
         ):
@@ -201,12 +201,6 @@ def _is_in_row_of_release(place: Place) -> bool:
     """Whether it is a later cell of a list-table's row, of which the first names a release."""
     above = place.source.text[max(place.mention.start - _PARAGRAPH, 0) : place.mention.start]
     return place.follows(r"^\s+- ") and bool(_ROW_OF_RELEASE.search(above))
-
-
-def _sentence(place: Place) -> str:
-    """As much of it as lies in the line."""
-    digits = place.source.text[place.mention.start : place.mention.end]
-    return _FULL_STOP.split(place.before)[-1] + digits + _FULL_STOP.split(place.after)[0]
 
 
 def _rest_of_sentence(place: Place) -> str:

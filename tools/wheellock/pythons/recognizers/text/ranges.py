@@ -40,8 +40,8 @@ class Ranges(Recognizer):
 
 def _descends(place: Place) -> bool:
     """As a shell's python3.{14..10} does."""
-    found = (one for one in _ENDS.finditer(place.line) if one.start() <= len(place.before) < one.end())
-    return any(int(one[1]) > int(one[2]) for one in found)
+    ends = place.covering(_ENDS)
+    return bool(ends and int(ends[1]) > int(ends[2]))
 
 
 RECOGNIZER = Ranges
