@@ -21,7 +21,7 @@ from wheellock.core.report import Report
 from wheellock.core.text import read_text
 from wheellock.core.toml import parse_toml
 from wheellock.core.wording import listing, shown
-from wheellock.locks.files import LockFile, is_per_python
+from wheellock.locks.files import LockFile
 from wheellock.locks.inputs.reading import read_inputs
 from wheellock.locks.relock.settling import SettledTarget, settled_targets
 from wheellock.locks.upgrade.nightlies import is_nightly, likely_successor
@@ -71,7 +71,7 @@ def _unsupported(locks: Sequence[LockFile], pythons: Sequence[Python]) -> Iterat
     """A bot or a developer may have run the lock's tool under some other Python."""
     for lock in locks:
         stated = lock.provenance.pythons
-        if stated and not is_per_python(lock.family) and set(stated).isdisjoint(pythons):
+        if stated and not lock.family.is_per_python and set(stated).isdisjoint(pythons):
             message = f"it was made for Python {listing(stated)}, which is not one of the project's"
             fix = "If that is a mistake, correct `pythons` in its [[lock]] table, and run `wheellock lock`."
             yield note("other-python", message, lock.path, fix=fix)
@@ -118,7 +118,7 @@ def _with_targets(family: LockFamily, settled: Sequence[SettledTarget]) -> LockF
 def _without_implied_pythons(family: LockFamily, families: Sequence[LockFamily], pythons: list[Python]) -> LockFamily:
     """A lock for each of the project's Pythons follows the project's list. A lone lock keeps its own."""
     shares_output = sum(other.output == family.output for other in families) > 1
-    is_series = is_per_python(family) or len(family.pythons) > 1
+    is_series = family.is_per_python or len(family.pythons) > 1
     follows_project = is_series and list(family.pythons) == pythons and not shares_output
     return replace(family, pythons=()) if follows_project else family
 

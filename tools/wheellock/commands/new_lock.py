@@ -14,7 +14,7 @@ from wheellock.core.report import Report
 from wheellock.core.target import Target
 from wheellock.core.wording import listing
 from wheellock.index.session import IndexSession
-from wheellock.locks.files import LockFile, is_per_python
+from wheellock.locks.files import LockFile
 from wheellock.locks.inputs.model import Entry
 from wheellock.locks.options import LockOptions
 from wheellock.locks.planning import lock_outcomes, plan_of
@@ -79,7 +79,7 @@ class NewLock:
             yield from assess(self._before, current, self._python, self._session, self._edits)
 
     def _is_locked(self, file: LockFile) -> bool:
-        return file.exists and (is_per_python(file.family) or self._python in file.provenance.pythons)
+        return file.exists and (file.family.is_per_python or self._python in file.provenance.pythons)
 
     def _lock(self, moves: Moves, chosen: Mapping[str, Version] | None = None) -> tuple[list[Outcome], Plan]:
         plan = split_lines(moves, self._python, self._others, self._edits, chosen)
@@ -121,7 +121,7 @@ class NewLock:
 
 def _will_serve(lock: LockFile, python: Python) -> bool:
     """A universal lock serves every later Python, unless each has a lock of its own."""
-    is_for_all_later = lock.family.universal and not is_per_python(lock.family)
+    is_for_all_later = lock.family.universal and not lock.family.is_per_python
     if is_for_all_later and lock.serves(Target(python, lock.target.platform)):
         return True
     return any(target.python == python for target in lock.targets)

@@ -1,6 +1,9 @@
 """``python add`` and ``python drop``: the edits and the locks, as one plan."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from wheellock.core.errors import UsageError
 from wheellock.core.findings import Finding, Severity, warning
@@ -9,10 +12,12 @@ from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
 from wheellock.core.wording import count, shown
-from wheellock.locks.files import LockFile
 from wheellock.project.project import Project
 from wheellock.pythons.state import ProjectState
 from wheellock.system.git import uncommitted
+
+if TYPE_CHECKING:
+    from wheellock.locks.files import LockFile
 
 
 def list_pythons(project: Project) -> Report:
@@ -53,7 +58,7 @@ def add_python(
 def drop_python(project: Project, python: Python, progress: Progress, *, lock: bool) -> tuple[Report, Plan]:
     report, plan = _edits(project, python, progress, is_drop=True)
     serving = [each for each in project.existing_locks() if _is_for(each, python)]
-    own = [each for each in serving if "{python" in each.family.output]
+    own = [each for each in serving if each.family.is_per_python]
     shared = [each for each in serving if each not in own]
     to_lock = _locks_after_drop(project, python, shared, plan) if lock and serving else []
     if to_lock:
@@ -140,7 +145,7 @@ def _relock(project: Project, locks: Sequence[LockFile], edits: Plan, progress: 
 def _starting_later(python: Python, project: Project, plan: Plan) -> Iterator[Finding]:
     """A warning for each universal lock that the plan leaves without an older Python."""
     for lock in project.existing_locks():
-        is_for_all_later = lock.family.universal and "{python" not in lock.family.output
+        is_for_all_later = lock.family.universal and not lock.family.is_per_python
         if is_for_all_later and python.version < lock.target.python.version and not plan.get(lock.path):
             message = f"this lock is for Python {lock.target.python} and later, so it does not serve {python}"
             yield warning("lock-kept", message, lock.path, fix=_how_to_move(lock, python, project))

@@ -121,11 +121,6 @@ def fill(text: str, target: Target) -> str:
     return text
 
 
-def is_per_python(family: LockFamily) -> bool:
-    """Whether each Python has a lock of its own."""
-    return "{python" in family.output
-
-
 def as_glob(output: str) -> str:
     """A family's output with a * for each placeholder."""
     return re.sub(r"\{\w+\}", "*", glob.escape(os.path.normpath(output)))

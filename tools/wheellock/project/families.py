@@ -12,7 +12,7 @@ from wheellock.core.config.locks import LockFamily
 from wheellock.core.errors import UsageError
 from wheellock.core.paths import normal
 from wheellock.core.python import Python
-from wheellock.locks.files import LockFile, as_glob, is_per_python
+from wheellock.locks.files import LockFile, as_glob
 from wheellock.locks.includes import included_files
 from wheellock.project.layout import Layout
 from wheellock.project.provenance.options import joined
@@ -80,14 +80,14 @@ def with_flags(lock: LockFile, tables: Sequence[LockFamily], flags: Mapping[str,
 def gaining(family: LockFamily, python: Python, neighbour: Python | None, layout: Layout, config: Config) -> LockFamily:
     """The family with a new Python, if it has a lock for the neighbour and no setting lists its Pythons."""
     pythons = _unlisted_pythons(family, layout, config)
-    is_series = is_per_python(family) or len(pythons) > 1
+    is_series = family.is_per_python or len(pythons) > 1
     return replace(family, pythons=tuple(sorted({*pythons, python}))) if is_series and neighbour in pythons else family
 
 
 def losing(family: LockFamily, python: Python, heir: Python | None, layout: Layout, config: Config) -> LockFamily:
     """The family without a Python. If that was the last of a series, ``heir`` takes its place."""
     pythons = _unlisted_pythons(family, layout, config)
-    if heir and pythons == {python} and is_per_python(family):
+    if heir and pythons == {python} and family.is_per_python:
         return replace(family, pythons=(heir,))
     rest = pythons - {python}
     return replace(family, pythons=tuple(sorted(rest))) if rest else family

@@ -20,7 +20,7 @@ from wheellock.core.python import Python
 from wheellock.core.target import Target
 from wheellock.core.text import read_text
 from wheellock.core.wording import listing
-from wheellock.locks.files import PLACEHOLDERS, LockFile, Provenance, fill, is_per_python, nearest_lock, with_python
+from wheellock.locks.files import PLACEHOLDERS, LockFile, Provenance, fill, nearest_lock, with_python
 from wheellock.locks.formats.header import read_header
 from wheellock.locks.formats.model import NATIVE_LOCKS, is_pylock
 from wheellock.project.guesses import TargetGuesses
@@ -58,7 +58,7 @@ class Layout:
         """The family's locks on the disk, the oldest Python first, whether or not the settings still ask for them."""
         locks = []
         for found in self._on_disk(family.output):
-            pythons = found.pythons if is_per_python(family) else self._pythons(family)
+            pythons = found.pythons if family.is_per_python else self._pythons(family)
             platforms = found.platforms if _is_per_platform(family) else self._platforms(family, pythons)
             locks.append(self._lock_file(family, found.path, pythons, platforms))
         return sorted(locks, key=lambda lock: lock.target)
@@ -97,7 +97,7 @@ class Layout:
         can_be_guessed = not asked_pythons and self._is_one_file_for_pythons(family)
         if not pythons and not can_be_guessed:
             return
-        for its_pythons in _per_lock(pythons, separate=is_per_python(family)):
+        for its_pythons in _per_lock(pythons, separate=family.is_per_python):
             platforms = self._platforms(family, its_pythons)
             if asked_platforms:
                 platforms = self._picked_platforms(family, families, asked_platforms, platforms)
@@ -110,7 +110,7 @@ class Layout:
         self, family: LockFamily, families: Sequence[LockFamily], asked: Sequence[Python]
     ) -> Sequence[Python]:
         own = self._pythons(family) if self._is_one_file_for_pythons(family) else family.pythons
-        if is_per_python(family):
+        if family.is_per_python:
             return _pick_for_series(asked, own, {python for each in families for python in each.pythons})
         return _pick_for_one_file(asked, own, may_move=len(families) == 1)
 
@@ -127,7 +127,7 @@ class Layout:
         if family.pythons:
             return sorted(family.pythons)
         own = sorted(self.named_pythons(family))
-        if not is_per_python(family) and self._is_adopted(family):
+        if not family.is_per_python and self._is_adopted(family):
             return own
         return sorted(self._config.settings.pythons) or own or self._project_pythons()
 
@@ -147,7 +147,7 @@ class Layout:
 
     def _is_one_file_for_pythons(self, family: LockFamily) -> bool:
         """Whether the family has a lock already, under a name that says nothing of its Pythons."""
-        return not is_per_python(family) and bool(self._on_disk(family.output))
+        return not family.is_per_python and bool(self._on_disk(family.output))
 
     def _is_adopted(self, family: LockFamily) -> bool:
         """Whether another tool made the family's locks. They keep their own targets, whatever the project's are."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from wheellock.core.config import Config
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.python import Python
-from wheellock.locks.files import is_per_python
 from wheellock.pythons.supported import supported_pythons
 
 
@@ -16,7 +15,7 @@ def find_pythons(config: Config, files: Sequence[str], locked: Mapping[LockFamil
     """
     declared = set(supported_pythons(config, files))
     series = {
-        python for family, pythons in locked.items() if len(pythons) > 1 or is_per_python(family) for python in pythons
+        python for family, pythons in locked.items() if len(pythons) > 1 or family.is_per_python for python in pythons
     }
     if declared and series >= declared:
         return tuple(sorted(python for python in series if python.version >= min(declared).version))

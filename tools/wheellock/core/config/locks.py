@@ -76,6 +76,11 @@ class LockFamily(Section, frozen=True):
     def build_constraints(self) -> tuple[str, ...]:
         return _listed(self.build_constraint)
 
+    @property
+    def is_per_python(self) -> bool:
+        """Whether each Python has a lock of its own."""
+        return "{python" in self.output
+
     def changed(self, keys: Mapping[str, object]) -> "LockFamily":
         return msgspec.structs.replace(self, **keys)
 

@@ -67,7 +67,7 @@ def _gains_pythons(lock: LockFile, context: LockContext) -> bool:
     is_ours = lock.provenance.is_own or family.header is not None
     follows_project = is_ours and not family.pythons and bool(context.config.settings.pythons)
     serves_many = len({target.python for target in lock.targets}) > 1 or bool(family.universal)
-    return "{python" in family.output or serves_many or follows_project
+    return family.is_per_python or serves_many or follows_project
 
 
 def _unpinned(inputs: Inputs, locks: Container[Path | None]) -> Inputs:

@@ -12,7 +12,7 @@ from wheellock.core.errors import InputError, UsageError
 from wheellock.core.requirements import parse_requirement
 from wheellock.core.target import Target
 from wheellock.locks.context import LockContext
-from wheellock.locks.files import is_per_python, nearest_lock
+from wheellock.locks.files import nearest_lock
 from wheellock.locks.formats.model import Lock, Pin
 from wheellock.locks.formats.native import native_lock, native_pins
 from wheellock.locks.formats.reading import read_lock
@@ -90,7 +90,7 @@ def _deleted_versions(context: LockContext, job: LockJob, target: Target, upgrad
 def _was_made_for(job: LockJob, target: Target) -> bool:
     """Pins are held to on the target that they were chosen for. On a new one they are only where the search starts."""
     stated = job.file.provenance
-    if is_per_python(job.family) or not stated.pythons:
+    if job.family.is_per_python or not stated.pythons:
         return True
     on_platform = not stated.platforms or target.platform in stated.platforms
     return on_platform and target.python.version in (python.version for python in stated.pythons)

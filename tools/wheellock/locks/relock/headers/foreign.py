@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from wheellock.core.config.locks import PATH_KEYS, LockFamily
 from wheellock.core.paths import relative
 from wheellock.core.platform import Platform
-from wheellock.locks.files import is_per_python, with_python
+from wheellock.locks.files import with_python
 from wheellock.locks.formats.command import amended, program_of
 from wheellock.locks.formats.header import pip_compile_header, with_options_line
 from wheellock.locks.formats.style import UNSAFE_PACKAGES
@@ -151,6 +151,6 @@ def _uv_spelling(platform: Platform) -> str:
 def _retargeted(job: LockJob, comment: str) -> str:
     """A lock that has been given another Python says so. One that is named for its Python is left alone."""
     stated, python = next(iter(job.file.provenance.pythons), None), job.file.target.python
-    if stated and stated.version != python.version and not is_per_python(job.family):
+    if stated and stated.version != python.version and not job.family.is_per_python:
         return with_python(comment, stated, python, dotted_only=True)
     return comment
