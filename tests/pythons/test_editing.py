@@ -96,6 +96,26 @@ def test_settings_exclude_files_and_declare_sites():
     assert after["src/a.py"] == 'RUNTIMES = [\n  "3.12",\n]\nPYTHON = "3.11"\n'
 
 
+def test_a_folder_with_its_own_licence_and_ci_came_from_elsewhere():
+    files = PROJECT | {"src/lib/.travis.yml": 'python: ["3.11", "3.12"]\n'}
+    assert edit(files, "add 3.13")[0]["src/lib/.travis.yml"] == 'python: ["3.11", "3.12", "3.13"]\n'
+    assert edit(files | {"src/lib/LICENSE": ""}, "add 3.13")[0]["src/lib/.travis.yml"] == files["src/lib/.travis.yml"]
+
+
+@pytest.mark.parametrize("pattern", ["cp3[89]", "cp3[7-9]"])
+def test_a_set_of_digits_never_gains_a_number_of_two(pattern):
+    script = {"build.sh": f"for bin in /opt/python/{pattern}-*/bin; do\n"}
+    after, report = edit(settings("3.8", "3.9") | script, "add 3.10")
+    assert after["build.sh"] == script["build.sh"]
+    assert ("build.sh", 1, "needs-a-look") in codes(report)
+
+
+def test_a_list_for_the_older_pythons_does_not_gain_the_newest():
+    steps = "".join(f"      - env: {{CIBW_BUILD: {builds}}}\n" for builds in ("cp39-* cp310-*", "cp311-*"))
+    files = settings("3.9", "3.10") | {".github/workflows/ci.yml": f"jobs:\n  build:\n    steps:\n{steps}"}
+    assert edit(files, "add 3.12")[0][".github/workflows/ci.yml"] == files[".github/workflows/ci.yml"]
+
+
 def test_every_mention_gets_a_verdict():
     script = "# python 3.11\nPYTHON=3.11\npip install h5py==3.11.0\npypy3.11 -V\n"
     _, report = edit(PROJECT | {"a.sh": script, "NEWS.md": "\nPython 3.11\n"}, "drop 3.11")

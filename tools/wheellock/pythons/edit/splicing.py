@@ -137,7 +137,8 @@ def _separator(gaps: list[str]) -> str | None:
     """The usual gap within a line, else the last, unless it has a stray space. Failing that, a bare line break."""
     plain = [gap for gap in gaps if not re.search(r"[\n#]", gap) and not _CONJUNCTION.fullmatch(gap)]
     tidy = [gap for gap in plain if not gap.startswith(" ,")]
-    choices = tidy or plain or [gap for gap in gaps if gap.isspace()]
+    wrapped = [", " for gap in gaps if re.fullmatch(r",\s+", gap) and any(map(_CONJUNCTION.fullmatch, gaps))]
+    choices = tidy or plain or wrapped or [gap for gap in gaps if gap.isspace()]
     return max(reversed(choices), key=choices.count, default=None)
 
 

@@ -43,6 +43,7 @@ MOST_MENTIONS = 1000
 _SNIFFED = 8000
 _ROLES = {"list": Role.LIST, "pin": Role.CHOICE, "floor": Role.FLOOR}
 _UNDECLARED_CODE = Site("source code", Role.LOOK)
+_NESTED_CI = ("/.travis.yml", "/.gitlab-ci.yml", "/appveyor.yml", "/.appveyor.yml", "/azure-pipelines.yml")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -152,7 +153,9 @@ class Repository:
     @cached_property
     def shared_names(self) -> list[SharedName]:
         sharing = [recognizer for recognizer in self._recognizers if recognizer.command]
-        is_theirs = re.compile("|".join(recognizer.files for recognizer in sharing) or "(?!)").search
+        if not sharing:
+            return []
+        is_theirs = re.compile("|".join(recognizer.files for recognizer in sharing)).search
         documents = filter(None, (self.document(name) for name in self.editable_names if is_theirs(f"/{name}")))
         theirs = (one for one in documents if any(recognizer.reads(one.source) for recognizer in sharing))
         return [name for document in filter(self.parses, theirs) for name in shared_names_of(document)]
@@ -194,8 +197,12 @@ class Repository:
 
     @cached_property
     def _copied_projects(self) -> tuple[str, ...]:
-        """Folders with a .github of their own. GitHub reads only that at the top, so these came from elsewhere."""
-        return tuple({name.partition("/.github/")[0] + "/" for name in self.names if "/.github/" in name})
+        """Folders with CI of their own. A service reads only that at the top, so these came from elsewhere."""
+        with_workflows = {name.partition("/.github/")[0] for name in self.names if "/.github/" in name}
+        with_other_ci = {name.rpartition("/")[0] for name in self.names if name.endswith(_NESTED_CI)}
+        # Another file can be included from the top, so it takes a licence too.
+        licensed = (folder for folder in with_other_ci if any(map(_licence_in(folder), self.names)))
+        return tuple(f"{folder}/" for folder in (*with_workflows, *licensed))
 
     def _is_declared(self, name: str) -> bool:
         return any(matches(name) for matches, _ in self._extra)
@@ -231,6 +238,10 @@ class Repository:
 @cache
 def _searches(pythons: tuple[Python, ...], numeric_tests: bool) -> list[Callable[[bytes], object]]:
     return [re.compile(pattern.encode()).search for pattern in needles(pythons, numeric_tests)]
+
+
+def _licence_in(folder: str) -> Callable[[str], bool]:
+    return lambda name: name.startswith((f"{folder}/LICEN", f"{folder}/COPYING"))
 
 
 def _check_mentions(document: Document) -> None:

@@ -91,6 +91,9 @@ class Specifier(Struct, frozen=True, dict=True):
         if not self.admits(python):
             step = python.minor - max(self.admitted).minor
             return replace(self, clauses=tuple(one.at(int(one.minor or 0) + step) for one in self.clauses))
+        if self._keeps_python_2:
+            older = sorted(line for line in self.admitted if line.version < python.version)
+            return replace(self, clauses=(*self.clauses, *(self._clause("!=", line.minor, ".*") for line in older)))
         clauses = []
         for clause in self.clauses:
             is_below = (int(clause.major), int(clause.minor or 0)) < python.version
@@ -109,6 +112,11 @@ class Specifier(Struct, frozen=True, dict=True):
             for one in self.clauses
         )
         return replace(self, clauses=tuple(clauses))
+
+    @property
+    def _keeps_python_2(self) -> bool:
+        """As ``>=2.7, !=3.0.*, !=3.1.*`` does, whose floor cannot be raised without dropping 2.7 too."""
+        return self.clauses[0].major == "2" and any(clause.operator == "!=" for clause in self.clauses)
 
     def _widened(self, clause: _Clause, line: Python) -> Iterator[_Clause]:
         if line in clause.admitted or not clause.admitted:

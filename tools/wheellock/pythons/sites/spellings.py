@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wheellock.core.python import Python
 
@@ -54,6 +55,7 @@ class Mention(Struct, frozen=True):
 
     ``named`` means that an interpreter's name leads them, as in py312.
     One that is ``braced`` may have a ``stem``, which is the part that stands outside the braces: 3 in py3{11,12}.
+    Within brackets, as in cp3[89], it is ``one_digit`` of a set.
     ``leads_abi`` is true of the first half of cp313-cp313t, which has the Python of the second and never a suffix.
     ``is_abi`` is true of the second half, which up to 3.7 ends in an m.
     """
@@ -71,6 +73,7 @@ class Mention(Struct, frozen=True):
     leads_abi: bool = False
     is_abi: bool = False
     braced: bool = False
+    one_digit: bool = False
 
     @property
     def first_release(self) -> str:
@@ -87,6 +90,8 @@ class Mention(Struct, frozen=True):
         digits = f"{python.major}{self.joint}{python.minor}{patch}"
         suffix = self.threading or ("_ft" if self.joint == "_" else threading)
         fits = digits.startswith(self.stem) and digits != self.stem
+        if self.one_digit and (len(digits) != len(self.stem) + 1 or python.free_threaded):
+            return None
         has_suffix = python.free_threaded and not self.leads_abi
         flag = "m" if self.is_abi and python.minor <= _LAST_WITH_M else ""
         return digits.removeprefix(self.stem) + (suffix if has_suffix else flag) if fits else None
@@ -206,4 +211,5 @@ def braced_mentions(text: str) -> Iterator[Mention]:
                 # In py{312,py310}, the second is PyPy.
                 cpython = not (item["pypy"] or (prefix and prefix["other"]))
                 span, threading = (item.start("digits"), item.end()), item["threading"] or ""
-                yield Mention(*span, python, whole[1], True, cpython, stem["digits"], threading=threading, braced=True)
+                mention = Mention(*span, python, whole[1], True, cpython, stem["digits"], threading=threading)
+                yield replace(mention, braced=True, one_digit=is_set)

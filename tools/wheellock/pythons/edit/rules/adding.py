@@ -1,11 +1,12 @@
 """What adding a Python does to one file: lists grow, bounds widen, and pins stay."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
-from wheellock.pythons.edit.rules.availability import what_may_not_exist
+from wheellock.pythons.edit.rules.availability import retired_image_of_job, what_may_not_exist
 from wheellock.pythons.edit.rules.followers import exclusion, scope
 from wheellock.pythons.edit.rules.models import has_details, model_for, name_that_stays
 from wheellock.pythons.edit.rules.positions import read_by_position
@@ -16,11 +17,11 @@ from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import A_VERSION, traits
 from wheellock.pythons.sites.model import Role
-from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
 from wheellock.pythons.sites.spellings import find_mentions
-from wheellock.pythons.syntax.tree import Kind, Node, entries, outwards
+from wheellock.pythons.syntax.tree import Kind, Node, entries, items, outwards
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
 _PREVIEW_WORDS = frozenset({"alpha", "beta", "rc", "dev", "a", "b"})
@@ -61,6 +62,10 @@ class Addition:
                 revision.say(use, LEFT, f"{use.site.name}: a preview of {self.python} has such a job already")
             elif scope(use) in uninstalled and is_script(use.place):
                 revision.say(use, LOOK, f"{use.site.name}: find a way to install {self.python}, and add it here")
+            elif image := retired_image_of_job(use, scope(use), self.python):
+                revision.say(use, LOOK, f"{use.site.name}: {image} has no Python {self.python}, so add it by hand")
+            elif later := self._later_beside(use, series):
+                revision.say(use, LEFT, f"{use.site.name}: {later} has an entry of its own beside this one")
             elif series.parent in recipes:
                 revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so add {self.python}")
             elif reason := read_by_position(use, series, shifts_start=not self.upwards):
@@ -77,6 +82,14 @@ class Addition:
         for use in uses:
             if use not in revision.verdicts:
                 self._settle(revision, use)
+
+    def _later_beside(self, use: Use, series: Series) -> Python | None:
+        """One between this list's last Python and the new one, which the same key has in another step or record."""
+        source, last = use.place.source, max(series.members)
+        if not self.upwards or last.minor + 1 >= self.python.minor or use.site.role is Role.LIST:
+            return None
+        between = (one for one in source.index.within(scope(use)) if last.minor < one.python.minor < self.python.minor)
+        return next((one.python for one in between if Place(source, one).path == use.place.path), None)
 
     def _cannot_install(self, use: Use, series: Series) -> bool:
         """Whether it is a command that installs the neighbour, and that cannot be copied for the new Python."""
@@ -135,6 +148,8 @@ class Addition:
         is_twin_of_first = first_threaded and self.python.free_threaded and use.python.version == self.python.version
         if is_twin_of_first and (trail := exclusion(use)) and trail[-2].kind is Kind.LIST:
             # What cannot run on 3.14 cannot run on 3.14t either.
+            return Series(trail[-2], {use.python: trail[-1]})
+        if use.python == self.neighbour and self.upwards and (trail := _exclusion_of_old_release(use, self.python)):
             return Series(trail[-2], {use.python: trail[-1]})
         if use.site.role not in _LISTS:
             return use.series if self._is_run_of_exceptions(use) else None
@@ -305,6 +320,25 @@ class Addition:
         start = use.mention.start
         nearby = find_mentions(use.place.source.text[max(start - _NEARBY, 0) : start] + use.place.line)
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
+
+
+def _exclusion_of_old_release(use: Use, python: Python) -> Sequence[Node]:
+    """Its trail, if it keeps a package's release from the neighbour. One too old for that is too old for the next."""
+    trail, source = exclusion(use), use.place.source
+    if not trail or trail[-2].kind is not Kind.LIST or use.python.free_threaded != python.free_threaded:
+        return ()
+    others = {key: value for key, value in source.settings(trail[-1]).items() if value != str(use.python)}
+    if len(others) != 1 or source.index.within(trail[-2], python):
+        return ()
+    ((key, value),) = others.items()
+    axis = [source.value(item) for item in items(entries(trail[-4]).get(key))]
+    is_release = re.fullmatch(r"[=~]*\d+\.[\d.*]+", value)
+    return trail if is_release and value in axis and _release(value) < max(map(_release, axis)) else ()
+
+
+def _release(value: str) -> list[int]:
+    """A word such as latest comes after any number."""
+    return [int(part) for part in re.findall(r"\d{1,9}", value)] or [sys.maxsize]
 
 
 def _is_negated_condition(use: Use) -> bool:

@@ -1,17 +1,20 @@
 """Images, downloads and packages that one Python has and a later one may lack."""
 
 import re
+from itertools import islice
 
 from wheellock.core.python import Python
 from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
-from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.model import Role
+from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.source import Source
-from wheellock.pythons.syntax.tree import Node
+from wheellock.pythons.syntax.tree import Kind, Node, entries, outwards
 
 _FIRST_WITHOUT_DISTUTILS = (3, 12)
 # The newest Python in each of the images for building wheels that are no longer updated.
 _LAST_MINORS = {"manylinux1": 9, "manylinux2010": 10, "manylinux_2_24": 11, "musllinux_1_1": 13}
 _RETIRED_IMAGE = re.compile(rf"(?:{'|'.join(_LAST_MINORS)})(?!\d)")
+_IMAGE = re.compile(r"manylinux(?:\d+|_\d+_\d+)")
 
 
 def what_may_not_exist(source: Source, item: Node, model: Python, python: Python) -> str | None:
@@ -26,6 +29,20 @@ def what_may_not_exist(source: Source, item: Node, model: Python, python: Python
 def is_package_of_distutils(place: Place, python: Python) -> bool:
     """Whether it is one such as python3.11-distutils, and this Python has none."""
     return place.after.startswith("-distutils") and python.version >= _FIRST_WITHOUT_DISTUTILS
+
+
+def retired_image_of_job(use: Use, job: Node, python: Python) -> str | None:
+    """The image that the mention's record builds in, or else its job, if that is the only one and lacks the Python."""
+    source = use.place.source
+    if use.site.role is Role.EXCLUSION or not use.place.follows(r"\bcp$"):
+        return None
+    records = (item for parent, item in outwards(use.place.nodes) if parent.kind is Kind.LIST and entries(item))
+    record = list(islice(records, 1))
+    for unit in record if record and use.place.under(r"\bmatrix\.") else (*record, job):
+        text = " ".join(source.value(leaf) for _, leaf in unit.leaves())
+        if images := set(_IMAGE.findall(text)):
+            return retired_image(text, use.python, python) if len(images) == 1 else None
+    return None
 
 
 def retired_image(text: str, old: Python, new: Python) -> str | None:

@@ -11,6 +11,7 @@ from wheellock.pythons.edit.rules.followers import FOLLOWERS, Leaders, exclusion
 from wheellock.pythons.edit.rules.obstacles import PINS, Obstacles, has_pypy
 from wheellock.pythons.edit.rules.old_pins import old_pins
 from wheellock.pythons.edit.rules.positions import read_by_position
+from wheellock.pythons.edit.rules.purpose import workaround_record
 from wheellock.pythons.edit.rules.redundancy import Redundancy
 from wheellock.pythons.edit.rules.selectors import (
     covers_whole_python,
@@ -29,7 +30,7 @@ from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.spellings import respelt
-from wheellock.pythons.syntax.tree import Kind, Node, fields
+from wheellock.pythons.syntax.tree import Kind, Node, fields, innermost_entry
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.SUBSET, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
 _STAYING = (Role.LOOK, Role.SUSPECT, Role.CASE)
@@ -106,6 +107,8 @@ class Removal:
             revision.prune(use.place.nodes)
         elif use.site.role not in _LISTS or not corrections.move.isdisjoint(use.place.nodes):
             return
+        elif record := workaround_record(use, self.successor):
+            self._remove_workaround(revision, use, record)
         elif not series or not item:
             if use.site.environments and (covered := redundancy.covered_environment(use, self.successor)):
                 revision.remove(*covered)
@@ -125,6 +128,13 @@ class Removal:
             revision.remove(series.parent, item)
         elif series.keyed and item.name and self.successor in series.members:
             corrections.hold[item] = f"{item.name} does something that no other Python does"
+
+    def _remove_workaround(self, revision: Revision, use: Use, record: Node) -> None:
+        source = revision.document.source
+        if source.index_of_others.within(record) and use.mention.cpython:
+            revision.say(use, LOOK, f"{use.site.name}: its comment says that this is for {self.python}, so remove that")
+        else:
+            revision.prune(use.place.nodes[: use.place.nodes.index(record) + 1])
 
     def _hold_broken_recipes(self, revision: Revision, uses: Sequence[Use]) -> None:
         """The commands for one Python go together or not at all."""
@@ -157,6 +167,9 @@ class Removal:
     def _is_among_older(self, use: Use, series: Series) -> bool:
         """Such a list may be an example, or name the Pythons that the project works upon."""
         is_vague = use.site.role is Role.CASE or (use.site.role is Role.CHOICE and not use.site.binding)
+        # One that ends here was given up long ago, and would be left with no Python that the project has.
+        newest = max((one.python for one in use.place.source.index.within(series.parent)), default=None)
+        is_vague |= use.site.role is Role.CHOICE and use.mention.cpython and newest == self.python
         return is_vague and self.raises_floor and min(series.members).version < self.python.version
 
     def _is_part_of_a_longer_recipe(self, revision: Revision, use: Use, series: Series) -> bool:
@@ -210,23 +223,28 @@ class Removal:
         for use in (use for use in pending if use.site.role in PINS and "_" in use.place.word()):
             if use.place.word() in staying and use.mention.named:
                 obstacles[use] = f"another line, which is left alone, uses the name {use.place.word()} too"
-        fixed = {_record_of(use) for use in pending if use in obstacles or use.site.provides} - {None}
-        for use in (use for use in pending if use.site.role in PINS and _record_of(use) in fixed):
-            obstacles.setdefault(use, f"another value of this record has to stay at {self.python}")
-        stuck = {scope(use) for use in pending if (use in obstacles or use.site.provides) and use.mention.cpython}
+        stuck = self._spread(obstacles, pending)
         for use in pending:
             if use in obstacles:
                 revision.say(use, LOOK, f"{use.site.name}: {obstacles[use]}")
-            elif use.site.incidental and scope(use) in stuck:
-                revision.say(
-                    use, LOOK, f"{use.site.name}: this uses the {self.python} that another line still provides"
-                )
             elif use.site.role not in FOLLOWERS:
                 self._settle(revision, use)
         if followers := [use for use in pending if use.site.role in FOLLOWERS]:
             leaders = Leaders(revision, uses, stuck, self.successor)
             for use in filter(revision.is_open, followers):
                 self._settle_follower(revision, use, leaders)
+
+    def _spread(self, obstacles: dict[Use, str], pending: Sequence[Use]) -> set[Node]:
+        """What stays keeps the rest of its record, and what runs it. Gives the jobs and files that keep the Python."""
+        pins = [use for use in pending if use.site.role in PINS]
+        staying = [use for use in pending if use in obstacles or use.site.provides]
+        stuck = {scope(use) for use in staying if use.mention.cpython}
+        for use in (use for use in pins if use.site.incidental and scope(use) in stuck):
+            obstacles.setdefault(use, f"this uses the {self.python} that another line still provides")
+        fixed = {_record_of(use) for use in (*staying, *obstacles)} - {None}
+        for use in (use for use in pins if _record_of(use) in fixed):
+            obstacles.setdefault(use, f"another value of this record has to stay at {self.python}")
+        return stuck
 
     def _settle(self, revision: Revision, use: Use) -> None:
         role, name, line = use.site.role, use.site.name, Python(*self.successor.version)
@@ -325,6 +343,7 @@ def _successor(python: Python, remaining: Sequence[Python]) -> Python:
 
 
 def _record_of(use: Use) -> Node | None:
-    """The flat record, in a list of them, that the mention lies in."""
+    """The flat record, in a list of them, that the mention lies in. Else its block of variables."""
     pairs = pairwise(use.place.nodes)
-    return next((item for parent, item in pairs if parent.kind is Kind.LIST and fields(item)), None)
+    record = next((item for parent, item in pairs if parent.kind is Kind.LIST and fields(item)), None)
+    return record or innermost_entry(use.place.nodes, "env", "global", "variables")

@@ -40,6 +40,8 @@ class Leaders:
         self._axis_shortened = {node for use in shortened for node in use.trail}
         successors = (use for use in revision.document.uses(successor) if use.python == successor and use.site.binding)
         self._with_successor = {scope(use) for use in successors if use.place.under(r"\bmatrix\.")}
+        conditions = (use for use in revision.document.uses(successor) if use.site.role is Role.CONDITION)
+        self._picks_of_successor = [use for use in conditions if use.place.follows(r"==\s*'[\w-]*$")]
         held = (use for use in uses if not revision.corrections.hold.keys().isdisjoint(use.place.nodes))
         self._stuck = {*stuck, *map(scope, held)}
         self._source = revision.document.source
@@ -83,8 +85,19 @@ class Leaders:
         is_negated_or_shared = re.search(r"!\s*\(|'pypy[^&]*\|\|", _condition(use))
         if not step or not use.place.follows(r"==\s*'[\w-]*$") or is_negated_or_shared:
             return False
+        if self._has_step_for_successor(use):
+            return False
         words = " ".join(self._source.value(leaf) for _, leaf in step.leaves())
         return step in self._pin_moved or bool(_SIDE_WORK.search(words))
+
+    def _has_step_for_successor(self, use: Use) -> bool:
+        """Whether the next step or the one before picks the successor, so that the steps share the Pythons out."""
+        entry = innermost_entry(use.place.nodes, "steps")
+        if not entry:
+            return False
+        steps = entry.children[-1]
+        rivals = (one for one in self._picks_of_successor if steps.holds(one.mention.start))
+        return any(abs(steps.index_at(one.mention.start) - steps.index_at(use.mention.start)) == 1 for one in rivals)
 
     def _is_other_arm(self, use: Use) -> bool:
         """Whether it is the != of a step next to one whose == moves. Else the successor would run both."""

@@ -56,6 +56,8 @@ class Obstacles(Struct, frozen=True):
             return f"{glued} may stand for {self.python} too, so move both to {self.successor}"
         if twins := self._twin_keys(use):
             return f"{twins[1]} is there for {self.successor} already, so remove {twins[0]} by hand"
+        if name := self._taken_name(use):
+            return f"{name} is there for {self.successor} already, so remove this one by hand"
         if self._would_repeat(use) or self._would_repeat_item(use) or self._would_repeat_value(revision, use):
             return f"{old} cannot become {new}, which is here already"
         if not use.mention.cpython and use.place.precedes(r"^[-_]v?7\.\d"):
@@ -79,6 +81,15 @@ class Obstacles(Struct, frozen=True):
             if twin != entry.name == self._moved(entry.name) and twin in entries(record):
                 return entry.name, twin
         return None
+
+    def _taken_name(self, use: Use) -> str | None:
+        """The name that its document would get, if another document of the same YAML file has it."""
+        source, documents = use.place.source, use.place.nodes[0].children
+        if source.kind.name != "yaml" or len(documents) < 2:
+            return None
+        names = {one: source.value(name) for one in documents if (name := entries(one).get("name"))}
+        own = names.get(use.place.nodes[1], "")
+        return moved if (moved := self._moved(own)) != own and moved in names.values() else None
 
     def _would_repeat(self, use: Use) -> bool:
         """Whether its line or string names the successor in the same words, in a list that was not understood."""
@@ -137,9 +148,14 @@ def _path(use: Use) -> str | None:
 
 
 def _other_spelling(use: Use) -> str | None:
-    """A name in the same line that ends in the Python's digits and is never edited, such as data39 or PY39."""
+    """A name in its line or record that ends in the Python's digits and is never edited, such as data39 or PY39."""
     source = use.place.source
     start, code = use.mention.start - len(use.place.before), use.place.line.partition(" #")[0]
+    if use.place.under(r"\bmatrix\b") and (record := innermost_flat_record(use.place.nodes)):
+        start, code = (
+            record.start,
+            re.sub(r" #.*", lambda found: " " * len(found[0]), source.text[record.start : record.end]),
+        )
     for name in re.finditer(rf"\b[A-Za-z]+(3\.?{use.python.minor})\b(?!\.\d)", code):
         digits = Node(Kind.TEXT, start + name.start(1), start + name.end(1))
         is_mention = source.index.within(digits) or source.index_of_others.within(digits)

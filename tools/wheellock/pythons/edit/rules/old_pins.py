@@ -4,12 +4,15 @@ import re
 from functools import lru_cache
 
 from wheellock.core.python import Python
+from wheellock.pythons.edit.rules.followers import scope
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.source import Source
 from wheellock.pythons.syntax.tree import Node, innermost_fields
 
 # The numpy119 of py39-test-numpy119.
 _VERSIONED_FACTOR = re.compile(r"(?<=-)([a-z]{3,})(\d[\d.]+)(?![\w.])")
+_EXACT_PIN = re.compile(r"(?<![\w.-])(?!python|cibuildwheel)([A-Za-z][\w-]*+)[=~]=(\d[\d.]*)")
+_OLDEST = re.compile(r"oldest|lowest|minim(?:um|al)|min[-_]?(?:deps|ver)", re.IGNORECASE)
 
 
 def old_pins(use: Use, successor: Python) -> list[str]:
@@ -18,7 +21,27 @@ def old_pins(use: Use, successor: Python) -> list[str]:
         record = innermost_fields(use.place.nodes)
         if keys := [key for key, node in record.items() if _pins_a_package(use.place.source, key, node, use.python)]:
             return keys
-    return _factors_that_successor_lacks(use, successor)
+    return _factors_that_successor_lacks(use, successor) or _pins_of_its_own(use)
+
+
+def _pins_of_its_own(use: Use) -> list[str]:
+    """What its job or paragraph pins exactly, if it tests the oldest releases or its file pins others elsewhere."""
+    source, job = use.place.source, scope(use)
+    if not use.site.binding and source.kind.name != "script":
+        return []
+    is_in_job = job is not use.place.nodes[0]
+    text = (
+        source.text[job.start : job.end] if is_in_job else f"{use.place.line}\n{use.place.below}".partition("\n\n")[0]
+    )
+    own = set(_EXACT_PIN.findall(text))
+    elsewhere = {package for package, _ in _exact_pins(source) - own}
+    tests_oldest = _OLDEST.search(text)
+    return sorted({package for package, _ in own if tests_oldest or package in elsewhere})
+
+
+@lru_cache(maxsize=1)
+def _exact_pins(source: Source) -> set[tuple[str, str]]:
+    return set(_EXACT_PIN.findall(source.text))
 
 
 def _factors_that_successor_lacks(use: Use, successor: Python) -> list[str]:
@@ -38,7 +61,7 @@ def _factors(source: Source, python: Python) -> set[tuple[str, str]]:
 def _pins_a_package(source: Source, key: str, node: Node, python: Python) -> bool:
     """As ``deps: numpy==1.21`` does, and ``numpy: "1.21"`` in a file that installs numpy==${{ matrix.numpy }}."""
     value = source.value(node)
-    if re.search(r"\w[=~]=\d", value):
+    if re.search(r"(\w|^)[=~]=\d", value):
         return True
     is_version = value != python.dotted and re.fullmatch(r"\d+\.[\d.*]+", value)
     return bool(is_version and re.search(rf"[=~]=[\s${{(]*(?:matrix\.)?{re.escape(key)}\b", source.text))

@@ -16,6 +16,8 @@ from wheellock.pythons.syntax.words import expand_braces
 
 # numpy==1.21 may make a job the only one with the oldest dependencies.
 _PIN = re.compile(r"\b(?!python)[a-zA-Z][\w-]*(?:[=~]=|<=?)\d[\d.]*")
+# The 39 of Miniconda39.
+_GLUED_DIGITS = re.compile(r"(?<=[A-Za-z])3\d\d?(?!\d)")
 _OLDEST = frozenset({"oldest", "oldestdeps", "lowest", "minimum", "mindeps"})
 
 
@@ -87,6 +89,7 @@ def _find_records(source: Source, records: Node, python: Python) -> list[Node]:
 def _read_settings(source: Source, record: Node, keyed: bool) -> set[Trait]:
     """Each key with its value, less what only follows from the Python."""
     settings: set[Trait] = set()
+    own = {f"3{mention.python.minor}" for mention in source.index.within(record)}
     for key, node in _record(record).items():
         value = source.value(node)
         names_python = any(not mention.is_later_release for mention in find_mentions(value))
@@ -94,7 +97,7 @@ def _read_settings(source: Source, record: Node, keyed: bool) -> set[Trait]:
         if names_python or RUNNER.search(value):
             settings |= traits(key, value) - {(key, A_VERSION)}
         elif not (keyed and LABEL_KEY.fullmatch(key)):
-            settings.add((key, value))
+            settings.add((key, _GLUED_DIGITS.sub(lambda digits: "" if digits[0] in own else digits[0], value)))
     return settings
 
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from functools import cached_property
 
+from wheellock.pythons.recognizers.text.claims import claims_support
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.naming import OR_LATER
 from wheellock.pythons.sites.place import Place
@@ -20,6 +21,7 @@ REMARK = Site("a floor that may be one feature's", Role.LOOK)
 RELEASE = Site("what one release supports", Role.LOOK)
 PREVIEW = Site("a preview in a document", Role.LOOK)
 EXCEPTIONS = Site("Pythons on which something does not work", Role.LOOK)
+UNCLEAR = Site("a sentence that may not be about what is supported", Role.LOOK)
 HISTORY = Site("history", Role.KEEP)
 FEATURE = Site("a fact about a feature", Role.KEEP)
 ASIDE = Site("a passing mention in a document", Role.KEEP)
@@ -63,11 +65,12 @@ _LISTED_AS_NEEDED = r"^[-*+] +(python|\[python\](\(\S+\))?) *\(?>= ?$"
 _STARTS_SENTENCE = r"(^\W*|\. +)python $"
 _IS_REQUIRED = r"^(\+| (or|and) \w+) is required(\.|$)"
 _CALLED_OLDEST = r"^\W+(the )?(lowest|oldest|minimum)( supported)?( python)? version"
+_COMMENT_IN_SAMPLE = r"^\s+(#|>>>|//) "
 _TOOL_TARGET = r"""`(target-version = "py|--py)$"""
 # In Markdown and in reStructuredText.
 _HEADING = re.compile(r"^(?:#{1,6} (.+)|(\S.*?)\r?\n[-=~^.*+#]{3,}\r?$)", re.MULTILINE)
 _HEADING_OF_HISTORY = r"""(?x) ^\W* (?: change\ ?log | changes | (?:release\ |version\ )?history | release\ notes
-    | what.s\ new | news | added | changed | fixed | removed ) \W*$
+    | revisions | what.s\ new | news | added | changed | fixed | removed ) \W*$
     | ^\W* (?:(?!c?python|pypy)[\w-]+\ )? v?\d+\.\d+ (?:\.\d+|\W*$) | \b20\d\d-\d\d-\d\d   # A release or its date."""
 _ROW_OF_RELEASE = re.compile(r"\* - (?!C?Python)[^\n]*\d\.[\dx].*(?:\n +- .*)+\Z")
 _FULL_STOP = re.compile(r"\.\s+(?=[A-Z])")
@@ -83,6 +86,14 @@ class Prose(Recognizer):
     def site(self, place: Place) -> Site | None:
         if place.line.lstrip().startswith("|") and place.line.count("|") > 2:
             return self._cell(place)
+        site = self._sentence(place)
+        if site not in (FLOOR, CEILING, LIST):
+            return site
+        if place.follows(_COMMENT_IN_SAMPLE) and not place.follows(rf"\b{_NEEDS}"):
+            return ASIDE
+        return site if claims_support(place) else UNCLEAR
+
+    def _sentence(self, place: Place) -> Site | None:
         if not place.is_python:
             return self._unnamed(place)
         is_supported = place.follows(r"\bsupported (only )?(on|by) c?python $") and place.precedes(OR_LATER)
@@ -104,7 +115,7 @@ class Prose(Recognizer):
             return REMARK
         if self._states_floor(place):
             return FLOOR
-        is_code = place.key == "code" or place.follows(r"(\bpy|\bcp|python[=:]?|[\"'])$")
+        is_code = place.key == "code" or place.follows(r"(\bpy|\bcp|python[=:]?|[\"'_])$")
         if not self._is_front_page:
             return EXAMPLE if is_code and not place.follows(r"lib/python$") else ASIDE
         starts_range = place.mention.joint and searcher(rf"^{_TO}3\.\d")(_rest_of_sentence(place))
