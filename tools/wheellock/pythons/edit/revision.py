@@ -154,7 +154,7 @@ class Revision:
         return use not in self.verdicts and not self.is_removed(use)
 
     def is_cloned(self, use: Use) -> bool:
-        return not self._cloned.isdisjoint(use.trail)
+        return any(node.holds(use.mention.start) for node in self._cloned)
 
     def has_moved(self, node: Node) -> bool:
         return any(node.holds(use.mention.start) for use in self.moved)

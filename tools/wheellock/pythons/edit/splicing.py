@@ -37,7 +37,7 @@ def insert_item(text: str, parent: Node, beside: Node, new: str, before: bool, c
     """The ``comment`` follows an item that gets a line to itself."""
     index = parent.index_at(beside.start)
     if _link(text, beside) is not None:
-        return _insert_lines(text, parent, index, new, before, comment)
+        return _insert_lines(text, parent, beside, new, before, comment)
     gaps = _gaps(text, parent.children[max(index - 4, 0) : index + 2])
     separator = _line_break_before(text, parent, index) or _separator(gaps) or parent.separator
     if before:
@@ -156,8 +156,8 @@ def _link(text: str, item: Node) -> str | None:
     return tail["link"].rstrip() if tail and not text[line_start(text, item.start) : item.start].strip() else None
 
 
-def _insert_lines(text: str, parent: Node, index: int, new: str, before: bool, comment: str) -> list[Edit]:
-    item, newline = parent.children[index], "\r\n" if "\r\n" in text else "\n"
+def _insert_lines(text: str, parent: Node, item: Node, new: str, before: bool, comment: str) -> list[Edit]:
+    index, newline = parent.index_at(item.start), "\r\n" if "\r\n" in text else "\n"
     start, end = line_start(text, item.start), line_end(text, item.end)
     line, link = text[start : item.start] + new, _link(text, item) or ""
     if before:

@@ -11,6 +11,7 @@ from wheellock.pythons.edit.rules.followers import exclusion, scope
 from wheellock.pythons.edit.rules.models import has_details, model_for, name_that_stays
 from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.selectors import covers_whole_python, remove_selectors
+from wheellock.pythons.edit.rules.turns import has_steps_between, turn_of
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
 from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD
@@ -66,7 +67,9 @@ class Addition:
                 revision.say(use, LOOK, f"{use.site.name}: {image} has no Python {self.python}, so add it by hand")
             elif later := self._later_beside(use, series):
                 revision.say(use, LEFT, f"{use.site.name}: {later} has an entry of its own beside this one")
-            elif series.parent in recipes:
+            elif turn := turn_of(use, series, self._inner(use.python)):
+                self._repeat(revision, use, series, turn)
+            elif series.parent in recipes or has_steps_between(use, series, self._inner(use.python)):
                 revision.say(use, LOOK, f"{use.site.name}: each Python has several lines here, so add {self.python}")
             elif reason := read_by_position(use, series, shifts_start=not self.upwards):
                 revision.say(use, LOOK, f"left alone, as {reason}", "Make this change by hand.")
@@ -192,10 +195,9 @@ class Addition:
     def _is_run(self, use: Use, series: Series) -> bool:
         """Whether the member has its own neighbour beside it, or the series names all of the project's Pythons."""
         versions = {python.version for python in series.members}
-        inner = (use.python.major, use.python.minor + (-1 if self.upwards else 1))
         is_end = self.python > max(series.members) or self.python < min(series.members)
         is_whole = is_end and bool(self.others) and versions >= {python.version for python in self.others}
-        return inner in versions or is_whole
+        return self._inner(use.python).version in versions or is_whole
 
     def _list_of_one(self, revision: Revision, use: Use) -> Series | None:
         """A list with no sibling to show that it is one: the project has one Python, or PyPy is all else it names."""
@@ -231,6 +233,19 @@ class Addition:
             return
         before = _is_descending(series, use.python.free_threaded) == self.upwards
         revision.clone(use, series, model, self.python, self._place(use, series, anchors, before), before)
+
+    def _repeat(self, revision: Revision, use: Use, series: Series, turn: Sequence[Node]) -> None:
+        """Copies all of the neighbour's steps at once."""
+        whole = Node(Kind.FIXED, turn[0].start, turn[-1].end)
+        if missing := what_may_not_exist(use.place.source, whole, use.python, self.python):
+            revision.say(use, LOOK, f"{use.site.name}: {missing} may not exist for {self.python}, so add it by hand")
+            return
+        before = _is_descending(series, use.python.free_threaded) == self.upwards
+        revision.clone(use, Series(series.parent, {use.python: whole}), use.python, self.python, whole, before)
+
+    def _inner(self, python: Python) -> Python:
+        """The one on its other side from the new Python."""
+        return Python(3, python.minor + (-1 if self.upwards else 1), python.free_threaded)
 
     def _place(self, use: Use, series: Series, anchors: set[Node], before: bool) -> Node:
         """The sibling that the new item goes next to."""

@@ -21,6 +21,7 @@ from wheellock.pythons.edit.rules.selectors import (
     is_covered,
     remove_selectors,
 )
+from wheellock.pythons.edit.rules.turns import has_steps_between, turn_of
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import DEAD, EDITED, LEFT, LOOK
 from wheellock.pythons.recognizers.runners.tox import CI_MAP
@@ -68,6 +69,7 @@ class Removal:
         free = [use for use in own if use.site.role < Role.SKIP or not revision.hold_back(use)]
         redundancy = Redundancy(revision.document.source)
         selectors = [use for use in free if self._is_moot_selector(use)]
+        self._remove_turns(revision, free)
         self._hold_broken_recipes(revision, free)
         for use in filter(revision.is_open, (use for use in free if use not in selectors)):
             self._shorten(revision, use, redundancy)
@@ -135,6 +137,18 @@ class Removal:
             revision.say(use, LOOK, f"{use.site.name}: its comment says that this is for {self.python}, so remove that")
         else:
             revision.prune(use.place.nodes[: use.place.nodes.index(record) + 1])
+
+    def _remove_turns(self, revision: Revision, uses: Sequence[Use]) -> None:
+        for use in (use for use in uses if use.site.role in _LISTS and revision.is_open(use)):
+            if not use.series or self._is_among_older(use, use.series):
+                continue
+            if turn := turn_of(use, use.series, self.successor):
+                for step in turn:
+                    revision.remove(use.series.parent, step)
+            elif use.item and has_steps_between(use, use.series, self.successor):
+                reason = f"the steps after this one run on {self.python} too"
+                revision.corrections.hold[use.item] = reason
+                revision.hold_back(use)
 
     def _hold_broken_recipes(self, revision: Revision, uses: Sequence[Use]) -> None:
         """The commands for one Python go together or not at all."""
