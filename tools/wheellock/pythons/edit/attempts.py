@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from wheellock.core.findings import Finding
 from wheellock.pythons.edit.checks.edited import EditedFile
+from wheellock.pythons.edit.checks.halves import half_done
 from wheellock.pythons.edit.checks.meaning import (
     Harm,
     JobChange,
@@ -33,6 +34,9 @@ def edit_file(document: Document, change: Addition | Removal, corrections: Corre
         change.revise(revision)
         if torn := revision.half_moved_words():
             corrections.hold.update(dict.fromkeys(torn, "only a part of this name could be moved"))
+            continue
+        if unfinished := half_done(revision, change):
+            corrections.hold.update(unfinished)
             continue
         if not (revised := revision.finish()):
             reason = "editing this file would have changed more than its Pythons"

@@ -30,7 +30,8 @@ _INTERPRETER = re.compile(
     r"""(?: (?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@:]?
     | python[-_:@/]?
     | \{[cp],[cp]\}p  # CPython and PyPy at once.
-    | (?<![a-z\d])(?:py[-_]?|cp|pip|venv[-_]?) )$""",
+    | (?<![a-z\d])(?:c?py[-_]?|cp|pip|venv[-_]?)
+    | (?<=\d)(?-i:Py) )$""",
     re.IGNORECASE | re.VERBOSE,
 )
 # PY_VERSION_HEX < 0x030C0000, PY_MINOR_VERSION < 12 and sys.version_info.minor < 12. Each starts with a literal.

@@ -44,7 +44,7 @@ GENERATED = FileKind("generated", r"\.egg-info/|/_*generated[^/]*/|/\.ci_support
 HISTORY = FileKind(
     "history",
     rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$|/changelogs?/.*\.yml$"
-    rf"|/20\d\d-\d\d-\d\d[^/]*{_PROSE}$|/(?:docs?|versioned_docs)/(?:v|version-)?\d+\.[\dx.]+/",
+    rf"|/20\d\d-\d\d-\d\d[^/]*{_PROSE}$|/plans/.*{_PROSE}$|/(?:docs?|versioned_docs)/(?:v|version-)?\d+\.[\dx.]+/",
 )
 SOURCE = FileKind("source", "")
 # README, INSTALL.txt, docs/a.txt, a.md

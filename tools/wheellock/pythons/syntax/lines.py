@@ -8,8 +8,13 @@ from wheellock.pythons.syntax.tree import Kind, Node, check_depth, line_end, lin
 from wheellock.pythons.syntax.words import BRACES
 
 _LINE = re.compile(r"\S[^\r\n]*")
-# A quoted list of words in a variable counts as one line, however many it takes.
-_SCRIPT_LINE = re.compile(r'(?:\w+="[\w.\t -]*\r?\n[\w.\s-]*"|\S)[^\r\n]*')
+# A list of words that starts on the line of its variable counts as one line, however many it takes.
+_SCRIPT_LINE = re.compile(
+    r"""(?: \w+="[\w.\t -]*\r?\n[\w.\s-]*"
+    | \w+=\(["']?\w[\w."'\t \\-]*\r?\n[\w."'\s\\-]*\)
+    | \S ) [^\r\n]*""",
+    re.VERBOSE,
+)
 # Those of shells, makefiles, INI files, Groovy and batch files.
 _COMMENT = re.compile(r"(?:^|(?<=\s))#|^(?:@#|;(?!;)|//\s|::|(?i:rem)\s)")
 _CLOSER = re.compile(r"(?:fi|done|esac|;;|[)}\]])(?:\W|$)")

@@ -20,7 +20,9 @@ _QUOTE = r"""(``|[`"']|\*\*)"""
 _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
 # A key of JSON and its value, as fromJSON takes them, come and go together.
 _JSON_ENTRY = r'"[\w.*-]+": \ ? "[\w.*-]+"'
-_WORD = re.compile(rf"{_JSON_ENTRY} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
+# So do an option that is repeated for each Python and its value.
+_WITH_OPTION = r"(?<![\w-]) (?:-i|--interpreter) \  (?:python|pypy)?3\.\d+t? (?![\w.]|\ +(?:python|pypy)?3)"
+_WORD = re.compile(rf"{_JSON_ENTRY} | {_WITH_OPTION} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
 BRACES = re.compile(r"\{([^{}]*)\}")
 # cibuildwheel lets braces hold others: {cp3{10..13}-*,cp313t-*}.
 _OUTER_BRACES = re.compile(r"\{((?:[^{}]|\{[^{}]*\})*+)\}")
@@ -36,7 +38,7 @@ _JOINED = re.compile(
 )
 _IN_JOINED = re.compile(r"3\.\d+")
 # The slash or dot that starts a path is no part of its word.
-_SEPARATOR = re.compile(r"\.|[,: ](?:/|\./?)|\s*+[,;|]?\s*+(?:(?:and|or|&)\s+)?")
+_SEPARATOR = re.compile(r"\.|[,: ](?:/|\./?)|\s*+(?:[,;|]|\\(?=\r?\n))?\s*+(?:(?:and|or|&)\s+)?")
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
 
 

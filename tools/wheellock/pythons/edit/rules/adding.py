@@ -10,7 +10,8 @@ from wheellock.pythons.edit.rules.availability import retired_image_of_job, what
 from wheellock.pythons.edit.rules.followers import exclusion, scope
 from wheellock.pythons.edit.rules.models import has_details, model_for, name_that_stays
 from wheellock.pythons.edit.rules.positions import read_by_position
-from wheellock.pythons.edit.rules.selectors import covers_whole_python, remove_selectors
+from wheellock.pythons.edit.rules.remarks import is_switched_off
+from wheellock.pythons.edit.rules.selectors import covers_whole_python, extend_skips_of_free_threading, remove_selectors
 from wheellock.pythons.edit.rules.turns import has_steps_between, turn_of
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
@@ -26,6 +27,7 @@ from wheellock.pythons.syntax.tree import Kind, Node, entries, items, outwards
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
 _PREVIEW_WORDS = frozenset({"alpha", "beta", "rc", "dev", "a", "b"})
+_ENDS_ARM = r"""^[\w*"'-]*\)"""
 _NEARBY = 200
 _OTHER_INTERPRETER = re.compile(r"(pypy|graalpy)-?\d+\.")
 
@@ -65,6 +67,8 @@ class Addition:
                 revision.say(use, LOOK, f"{use.site.name}: find a way to install {self.python}, and add it here")
             elif image := retired_image_of_job(use, scope(use), self.python):
                 revision.say(use, LOOK, f"{use.site.name}: {image} has no Python {self.python}, so add it by hand")
+            elif is_switched_off(use, self.python):
+                revision.say(use, LOOK, f"{use.site.name}: a comment here says that this fails on {self.python}")
             elif later := self._later_beside(use, series):
                 revision.say(use, LEFT, f"{use.site.name}: {later} has an entry of its own beside this one")
             elif turn := turn_of(use, series, self._inner(use.python)):
@@ -81,6 +85,8 @@ class Addition:
                 self._install_too(revision, use)
         skips = (use for use in uses if use.site.selectors and use.site.ships and use.python == self.python)
         remove_selectors(revision, list(filter(covers_whole_python, skips)))
+        if self.upwards and not self.python.free_threaded:
+            extend_skips_of_free_threading(revision, uses, self.python)
         self._release_previews(revision, [use for use in uses if use.python == self.python and use.mention.preview])
         for use in uses:
             if use not in revision.verdicts:
@@ -314,9 +320,9 @@ class Addition:
             revision.say(use, LEFT, f"{name}: {use.python} is another build, with a line of support of its own")
         elif self._names_new_python(use):
             revision.say(use, LEFT, name)
-        elif role in (Role.EXCLUSION, Role.SKIP) or use.site.selectors:
+        elif role in (Role.EXCLUSION, Role.SKIP) or use.site.selectors or _is_negated_condition(use):
             revision.say(use, LOOK, f"{name}: {use.python} is a special case here, and {self.python} may be one too")
-        elif role is Role.SUSPECT and self._ends_a_run(use):
+        elif (role is Role.SUSPECT or (role is Role.CASE and use.place.precedes(_ENDS_ARM))) and self._ends_a_run(use):
             revision.say(use, LOOK, f"{name}: this ends at {use.python}, and may need {self.python}")
         elif role is Role.CHOICE and use.site.binding and series and use.python == max(series.members):
             message = f"{name}: this names only some Pythons, up to {use.python}, so {self.python} was not added"

@@ -11,8 +11,8 @@ from wheellock.pythons.edit.rules.followers import FOLLOWERS, Leaders, exclusion
 from wheellock.pythons.edit.rules.obstacles import PINS, Obstacles, has_pypy
 from wheellock.pythons.edit.rules.old_pins import old_pins
 from wheellock.pythons.edit.rules.positions import read_by_position
-from wheellock.pythons.edit.rules.purpose import workaround_record
 from wheellock.pythons.edit.rules.redundancy import Redundancy
+from wheellock.pythons.edit.rules.remarks import workaround_record
 from wheellock.pythons.edit.rules.selectors import (
     covers_whole_python,
     drop_selectors,

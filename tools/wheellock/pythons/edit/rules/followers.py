@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.edit.rules.remarks import is_in_workaround_step
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
@@ -46,6 +47,9 @@ class Leaders:
         self._stuck = {*stuck, *map(scope, held)}
         self._source = revision.document.source
         self._conditions = [use for use in uses if use.site.role is Role.CONDITION and use.mention.cpython]
+        jobs = {innermost_record(pin.place.nodes) for pin in pins if pin.place.under(r"\binclude\.")}
+        labels = (use for use in uses if use.place.key == "name" and innermost_record(use.place.nodes) in jobs)
+        self._labels_of_moved_jobs = {use.place.line.strip("- ") for use in labels}
         self._record_moved = {(node, self._outline(pin)) for pin in pins for node in pin.trail}
 
     def is_stuck(self, use: Use) -> bool:
@@ -76,7 +80,8 @@ class Leaders:
         # An exclusion and an inclusion that swap one runner for another of its system move together.
         matrix = place[-4]
         follows_axis = (matrix, use.mention.cpython) in self._axis_moved or use.place.key in self._top_keys_moved
-        return follows_axis or (matrix, self._outline(use)) in self._record_moved
+        is_named_after_job = use.place.line.strip("- ") in self._labels_of_moved_jobs
+        return follows_axis or is_named_after_job or (matrix, self._outline(use)) in self._record_moved
 
     def _picks_one_python(self, use: Use) -> bool:
         """Whether a condition gives one job of a matrix work that some Python must do, rather than a workaround."""
@@ -85,7 +90,7 @@ class Leaders:
         is_negated_or_shared = re.search(r"!\s*\(|'pypy[^&]*\|\|", _condition(use))
         if not step or not use.place.follows(r"==\s*'[\w-]*$") or is_negated_or_shared:
             return False
-        if self._has_step_for_successor(use):
+        if self._has_step_for_successor(use) or is_in_workaround_step(use):
             return False
         words = " ".join(self._source.value(leaf) for _, leaf in step.leaves())
         return step in self._pin_moved or bool(_SIDE_WORK.search(words))

@@ -3,7 +3,7 @@
 import re
 
 from wheellock.core.python import Python
-from wheellock.pythons.sites.jobs import RUNNER
+from wheellock.pythons.sites.jobs import RUNNER, traits
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
@@ -19,11 +19,16 @@ def model_for(nearest: Use, series: Series) -> Python | None:
     """The member to copy. None if any copy would carry over what holds for one Python alone."""
     model = _plainest(nearest.python, series)
     changed = _changed_values(nearest, series, model)
-    if changed and all(RUNNER.search(new) for _, new in changed):
+    own, other = (nearest.place.source.settings(series.members[one]).keys() for one in (nearest.python, model))
+    if own < other and not changed:
+        # The nearest record has no more need of a setting.
+        return nearest.python
+    if changed and all(RUNNER.search(new) for _, new in changed) and own <= other:
         # The nearest record has moved on to a newer runner or image.
         return nearest.python
     raises_pin = any(_DETAIL.search(old) and _DETAIL.search(new) and not RUNNER.search(new) for old, new in changed)
-    return None if raises_pin or _is_special(nearest, series, model) else model
+    has_moved_on = any(RUNNER.search(new) and _same_system(old, new) for old, new in changed)
+    return None if raises_pin or has_moved_on or _is_special(nearest, series, model) else model
 
 
 def name_that_stays(source: Source, series: Series, model: Python) -> str | None:
@@ -42,6 +47,10 @@ def has_details(source: Source, item: Node, python: Python) -> bool:
     return bool(_DETAIL.search(re.sub(r"ubuntu-[\d.]+", "", source.index.masked(item, python))))
 
 
+def _same_system(old: str, new: str) -> bool:
+    return traits("", old) == traits("", new)
+
+
 def _plainest(nearest: Python, series: Series) -> Python:
     """The nearest member without a side job; where all differ, the shorter of the nearest two."""
     if nearest not in series.irregular:
@@ -53,11 +62,10 @@ def _plainest(nearest: Python, series: Series) -> Python:
 
 
 def _changed_values(nearest: Use, series: Series, model: Python) -> list[tuple[str, str]]:
-    """The model's value and the nearest record's, wherever they differ, if the two have the same keys."""
+    """The model's value and the nearest record's, wherever they differ at a key that both have."""
     own, other = (nearest.place.source.settings(series.members[python]) for python in (nearest.python, model))
-    if own.keys() != other.keys() or "" in own:
-        return []
-    return [(other[key], value) for key, value in own.items() if value != respelt(other[key], model, nearest.python)]
+    shared = ((other[key], value) for key, value in own.items() if key and key in other)
+    return [(old, new) for old, new in shared if new != respelt(old, model, nearest.python)]
 
 
 def _is_special(nearest: Use, series: Series, model: Python) -> bool:

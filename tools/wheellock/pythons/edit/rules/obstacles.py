@@ -9,11 +9,13 @@ from msgspec import Struct
 from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import is_package_of_distutils, retired_image
+from wheellock.pythons.edit.rules.remarks import is_in_workaround_step, is_switched_off
 from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
+from wheellock.pythons.sites.jobs import Job, Trait
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
-from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.spellings import respelt
-from wheellock.pythons.syntax.tree import Kind, Node, entries, innermost_fields, innermost_flat_record
+from wheellock.pythons.syntax.tree import Kind, Node, entries, innermost_fields, innermost_flat_record, outwards
 
 PINS = (Role.LIST, Role.CHOICE, Role.SUBSET)
 _DISTRIBUTION = re.compile(r"(?:\S+/)?(?:(?:amazon|alma|rocky|oracle)linux:|(?:centos|debian|alpine):|ubi\d)")
@@ -38,6 +40,12 @@ class Obstacles(Struct, frozen=True):
             return f"no other free-threaded Python can take over from {self.python}"
         if not use.mention.cpython and not has_pypy(use, self.successor):
             return f"{old} is too old for the project now, and no release for {self.successor} is known"
+        if use.mention.preview and self.successor < self.python:
+            return f"this is a trial of a preview of {self.python}, so remove it"
+        if is_switched_off(use, self.successor):
+            return f"a comment here says that this fails on {self.successor}"
+        if use.site.role in PINS and is_in_workaround_step(use):
+            return f"a comment here says that this needs {self.python}"
         if use.mention.is_later_release:
             return f"this names a patch release of {self.python}, so choose one of {self.successor} by hand"
         if re.match(r"[^\s@]*@sha256:", use.place.after):
@@ -58,7 +66,12 @@ class Obstacles(Struct, frozen=True):
             return f"{twins[1]} is there for {self.successor} already, so remove {twins[0]} by hand"
         if name := self._taken_name(use):
             return f"{name} is there for {self.successor} already, so remove this one by hand"
-        if self._would_repeat(use) or self._would_repeat_item(use) or self._would_repeat_value(revision, use):
+        if (
+            self._would_repeat_build(use)
+            or self._would_repeat(use)
+            or self._would_repeat_item(use)
+            or self._would_repeat_value(revision, use)
+        ):
             return f"{old} cannot become {new}, which is here already"
         if not use.mention.cpython and use.place.precedes(r"^[-_]v?7\.\d"):
             return f"this names one release of PyPy, so choose one for {self.successor} by hand"
@@ -100,6 +113,25 @@ class Obstacles(Struct, frozen=True):
         is_whole_word = not use.mention.stem and not use.site.environments
         can_repeat = use.site.role is not Role.CONDITION or use.place.follows(r"!=\s*'$")
         return can_repeat and is_whole_word and use.place.word(self.successor) in words
+
+    def _would_repeat_build(self, use: Use) -> bool:
+        """Whether a record or step of the same kind builds the successor's wheel already."""
+        source, word = use.place.source, use.place.word(self.successor)
+        if source.kind.name != "yaml" or not (use.site.spaced or use.site.ships or use.place.follows(r"\bcp$")):
+            return False
+        lists = ((parent, item) for parent, item in outwards(use.place.nodes) if parent.kind is Kind.LIST)
+        records, record = next((pair for pair in lists if entries(pair[1])), (None, None))
+        if not records or not record or use.mention.braced:
+            return False
+
+        def kind(node: Node) -> frozenset[Trait]:
+            return Job.of({key: value for key, value in source.settings(node).items() if key != own_key}).kind
+
+        own_key = next((key for key, value in source.settings(record).items() if use.place.word() in value), "")
+        twins = (Place(source, one) for one in source.index.within(records, self.successor))
+        others = (one for one in twins if one.path == use.place.path and one.word() == word)
+        siblings = {records.children[records.index_at(one.mention.start)] for one in others} - {record}
+        return any(kind(sibling) == kind(record) for sibling in siblings)
 
     def _would_repeat_value(self, revision: Revision, use: Use) -> bool:
         """Whether it is a plain value of an axis that keeps the successor's."""

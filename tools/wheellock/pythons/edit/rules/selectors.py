@@ -82,18 +82,28 @@ def extend_skips_of_old_pythons(revision: Revision, uses: Sequence[Use], python:
     whole = list(filter(covers_whole_python, skips))
     done = {(entry_of(use.place.nodes), use.mention.cpython) for use in whole if use.python == python}
     for use in (use for use in whole if use.python == previous):
-        if (entry_of(use.place.nodes), use.mention.cpython) in done or revision.hold_back(use):
-            continue
-        pairs = pairwise(use.trail)
-        lists = [
-            (parent, item) for parent, item in pairs if parent.kind in (Kind.LIST, Kind.BLOCK) and _is_one(use, item)
-        ]
-        if lists:
-            parent, item = lists[-1]
-            revision.clone(use, Series(parent, {use.python: item}), use.python, python, item, before=False)
-        elif word := re.compile(rf"[cp]p{_SELECTOR}").match(revision.document.text, use.mention.start - len("cp")):
-            new = respelt(word[0], use.python, python)
-            revision.rewrite(use, Edit(word.end(), word.end(), f" {new}"), f"added {python}")
+        if (entry_of(use.place.nodes), use.mention.cpython) not in done and not revision.hold_back(use):
+            _repeat_selector(revision, use, python)
+
+
+def extend_skips_of_free_threading(revision: Revision, uses: Sequence[Use], python: Python) -> None:
+    """A project that skips ``cp314t-*`` does not want the free-threaded build of the next Python either."""
+    previous, new = (Python(3, minor, free_threaded=True) for minor in (python.minor - 1, python.minor))
+    skips = [use for use in uses if use.site is SKIP and covers_whole_python(use)]
+    done = {entry_of(use.place.nodes) for use in skips if use.python == new}
+    for use in (use for use in skips if use.python == previous and entry_of(use.place.nodes) not in done):
+        _repeat_selector(revision, use, new)
+
+
+def _repeat_selector(revision: Revision, use: Use, python: Python) -> None:
+    pairs = pairwise(use.trail)
+    lists = [(parent, item) for parent, item in pairs if parent.kind in (Kind.LIST, Kind.BLOCK) and _is_one(use, item)]
+    if lists:
+        parent, item = lists[-1]
+        revision.clone(use, Series(parent, {use.python: item}), use.python, python, item, before=False)
+    elif word := re.compile(rf"[cp]p{_SELECTOR}").match(revision.document.text, use.mention.start - len("cp")):
+        new = respelt(word[0], use.python, python)
+        revision.rewrite(use, Edit(word.end(), word.end(), f" {new}"), f"added {python}")
 
 
 def _is_one(use: Use, item: Node) -> bool:

@@ -18,6 +18,7 @@ AXIS = Site("matrix", Role.CHOICE, binding=True, threading="t", axis=True)
 RECORD = Site("matrix record", Role.CHOICE, binding=True)
 EXCLUSION = Site("matrix exclusion", Role.EXCLUSION)
 CONDITION = Site("condition", Role.CONDITION)
+THRESHOLD = Site("a comparison", Role.LOOK)
 INTERPRETER = Site("CI", Role.CHOICE, binding=True)
 GIT_REF = Site("a branch or a tag", Role.KEEP)
 JOB_NAME = Site("job", Role.CHOICE)
@@ -28,6 +29,8 @@ _GIT_REFS = r"(^|\.)branches(-ignore|\.\w+)?$|^on\.\w+\.tags|^(trigger|pr)$|\.wi
 _DEPENDENCY = r"(^|\.)(needs|requires|dependencies|depends_?on)(\.job|\.step)?$"
 _COMPARISON = r"""(?x) \$\{\{ (?!.*\}\}) .* (?: [=!]=\s* | (?:with|contains|eq|ne)\(.* ) '[^']*$
     | \bmatrix\.[\w.-]+ \s*[=!]=\s* '[^']*$   # In an expression that started some lines above."""
+
+_THRESHOLD = r"\bmatrix\.[\w.-]+ *[<>]=? *'?$"
 
 
 class Pipeline(Recognizer):
@@ -41,6 +44,8 @@ class Pipeline(Recognizer):
     exclusion_paths: ClassVar[str] = r"\bmatrix\.(exclude|allow_failures)\."
 
     def site(self, place: Place) -> Site | None:
+        if place.follows(_THRESHOLD):
+            return THRESHOLD if place.is_python else None
         if place.field in _CONDITION_KEYS or place.follows(_COMPARISON):
             if self._is_job(place):
                 return REFERENCE

@@ -48,7 +48,7 @@ class Tox(Recognizer):
             return FACTORS
         if place.under(r"^(gh-actions|gh|travis)\.python"):
             return CI_MAP
-        if place.under(r"^testenv") and place.in_line(r"^\s+!?(py|3)[\d.{},!py ]*:\s"):
+        if place.under(r"^testenv") and place.in_line(r"^(\w+ *=)?\s+!?(py|3)[\d.{},!py ]*:\s"):
             return WORKAROUND if self._is_workaround(place) else PYTHON_CONDITION
         if place.under(r"^testenv") and place.follows(r"^\s+[\w.,{}!-]*$") and place.precedes(r"^[\w.,{}!-]*:\s"):
             return PYTHON_CONDITION if self._would_reach_others(place) else ENVIRONMENT_CONDITION

@@ -15,6 +15,9 @@ _SUPPORT = r"""(?x) \b (?: support | requir | need | test | compatib | works? | 
 _SUPPORT_AFTER = r"""(?x) \b (?: supported | required | needed | tested | installed | recommended | necessary
     | compatible | support | wheels? | only | versions? | package | library | module | bindings? | environment ) \b"""
 _FAULT = r"\b(?:bugs?|due to|because of|work-?around|crash\w*|segfault|hangs?)\b"
+# Neither would be true of another Python: "3.6 or later, due to f-strings", "25 wheels: Python 3.10 to 3.14".
+_REASON = r"^[^.;()]{0,30}\b(?:due to|because|since)\b"
+_COUNT = r"(?<![\w.])\d+ (?:wheels|builds|jobs)\b"
 # "the Python 3.9+ zoneinfo module"
 _NAMES_A_FEATURE = r"\bthe c?python ?$", r"^\+ `"
 _FEW_WORDS, _REACH, _OPENING = 4, 300, 1000
@@ -28,10 +31,17 @@ def claims_support(place: Place) -> bool:
     rest = _SENTENCE_END.split(_ADDRESS.sub("", f"{place.after}\n{place.below}"))[0]
     if searcher(_FAULT)(lead) or (place.follows(_NAMES_A_FEATURE[0]) and place.precedes(_NAMES_A_FEATURE[1])):
         return False
+    if searcher(_REASON)(rest) or searcher(_COUNT)(lead):
+        return False
     if searcher(_SUPPORT)(lead) or searcher(_SUPPORT_AFTER)(rest) or place.mention.start < _OPENING:
         return True
     is_short = len(re.findall(r"[A-Za-z]{2,}", lead.rpartition("\n")[2])) <= _FEW_WORDS
     return is_short or any(part.rstrip().endswith(":") and searcher(_SUPPORT)(part) for part in earlier)
+
+
+def lead_of(place: Place) -> str:
+    """Its sentence up to the mention, which may have started some lines above."""
+    return _SENTENCE_END.split(_text_before(place))[-1]
 
 
 def _text_before(place: Place) -> str:

@@ -29,7 +29,7 @@ class Lookalikes(Recognizer):
             return EXAMPLE
         if place.key in ("rev", "uses") and place.follows(r"(@|rev: *)\W?v?$"):
             return PACKAGE
-        if not place.mention.named and self._is_of_package(place):
+        if not place.mention.named and "/badge/" not in place.before and self._is_of_package(place):
             return PACKAGE
         if "://" not in place.before or not place.follows(r"https?://[^\s)>]*$") or place.follows(r"/badge/\S*$"):
             return None

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from functools import cached_property
 
-from wheellock.pythons.recognizers.text.claims import claims_support
+from wheellock.pythons.recognizers.text.claims import claims_support, lead_of
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.naming import OR_LATER
 from wheellock.pythons.sites.place import Place
@@ -39,6 +39,7 @@ _PAST = r"""(?x) \b (?: since(?!\ it\b) | as\ of | new\ in | added | dropped | d
 """
 _OF_ONE_RELEASE = (
     r"^\W*latest release\W+v?\d|(?<!python )\b(version |release |v)[`*]*(?!3\.)\d+\.[\dx]+([^.;]|\.[\dx])*$"
+    r"|(^|\s)v\d on c?python [^.;]*(\.\d[^.;]*)*$|^\W*(?!3\.)\d+\.[\d.]+( and later|\+|-[\d.]+)?: c?python [\d. -]*$"
 )
 # "Tornado 6.2 requires Python", "Gemmi 0.7+ supports only Python", "(Celery 6.x) Python"
 _PRODUCT_NEEDS = r"""(?x) ^[^.]* [a-z] \ (?!3\.) \d+\.[\dx]+ (?:\.\d+)? \+?
@@ -99,6 +100,7 @@ class Prose(Recognizer):
         is_supported = place.follows(r"\bsupported (only )?(on|by) c?python $") and place.precedes(OR_LATER)
         if (
             (searcher(_PAST)(place.between(_FULL_STOP)) and not is_supported)
+            or searcher(r"\b(only from|passed)\b")(lead_of(place))
             or self._is_in_changelog(place)
             or _is_in_row_of_release(place)
         ):

@@ -11,6 +11,7 @@ MARKER = Site("a marker", Role.GATE)
 TEST = Site("a version test", Role.GATE)
 MESSAGE = Site("the message of a version test", Role.KEEP)
 GUARD = Site("version guard", Role.FLOOR)
+MESSAGE_OF_GUARD = Site("a guard that tests the minor version on its own", Role.LOOK)
 UPPER_GUARD = Site("version guard", Role.CEILING, exclusive=True)
 
 _COMPARED = r"\s*([<>]=?|[=!~]=)\s*"
@@ -41,6 +42,7 @@ class VersionTests(Recognizer):
         "poetry",
         "version_compare",
         "version_less",
+        "version_minor",
     )
 
     def site(self, place: Place) -> Site | None:
@@ -50,6 +52,8 @@ class VersionTests(Recognizer):
             return MARKER
         if self._is_guard(place, _TOO_OLD) or self._is_guard_of_build_system(place):
             return GUARD
+        if self.source.kind.name == "script" and place.under(rf"version_minor\W* less {place.mention.python.minor}\b"):
+            return MESSAGE_OF_GUARD
         if self._is_guard(place, _TOO_NEW):
             return UPPER_GUARD
         is_test = (

@@ -1,0 +1,65 @@
+"""What the comments around a job say of it: that it exists for one Python's sake, or was tried on the next."""
+
+import re
+
+from wheellock.core.python import Python
+from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.spellings import find_mentions, respelt
+from wheellock.pythons.syntax.tree import Kind, Node, entries, fields, line_end, line_start, outwards
+
+_LACK = re.compile(
+    r"""\b (?: not | no | \w+n.t | cannot | only | last | legacy | unsupported | unavailable | lacks? | missing
+    | broken | fails? | special | eol | intel ) \b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_FAILURE = re.compile(r"fail|broken|error|crash|segfault|n.t work|not work", re.IGNORECASE)
+_AND_LATER = re.compile(r"\d(?:\+| (?:or|and) [a-z])|>=? ?3")
+_COMMENT = re.compile(r"(?:^|\s)#(.*)")
+_COMMENT_LINES = re.compile(r"(?:^[ \t]*#.*\n?)+", re.MULTILINE)
+_MOST_LINES, _REACH = 12, 600
+
+
+def workaround_record(use: Use, successor: Python) -> Node | None:
+    """The record of a matrix, if a comment on it says that its Python lacks something, and spares the successor."""
+    if not use.site.binding or not use.place.under(r"\bmatrix\.include\."):
+        return None
+    pairs = outwards(use.place.nodes)
+    found = next(((parent, item) for parent, item in pairs if parent.kind is Kind.LIST and fields(item)), None)
+    if not found or use.place.source.index.within(found[1], successor):
+        return None
+    records, record = found
+    text = use.place.source.text
+    # One comment may stand for the few records that follow it.
+    start = line_start(text, records.start) if record is not records.children[0] else record.start - _REACH
+    remark = f"{_nearest_comment(text[max(start, 0) : line_start(text, record.start)])} {_comments_in(text, record)}"
+    return record if _singles_out(remark, use.python) else None
+
+
+def is_in_workaround_step(use: Use) -> bool:
+    """Whether a comment in its step says that its Python lacks something."""
+    steps = (item for parent, item in outwards(use.place.nodes) if parent.kind is Kind.LIST and entries(item))
+    step = next(steps, None) if "steps" in use.place.keys else None
+    return bool(step and _singles_out(_comments_in(use.place.source.text, step), use.python))
+
+
+def is_switched_off(use: Use, python: Python) -> bool:
+    """Whether its line for the other Python stands nearby, in a comment that speaks of a failure."""
+    text, start = use.place.source.text, use.mention.start
+    line = respelt(use.place.line.partition(" #")[0].strip(), use.python, python)
+    comments = _COMMENT_LINES.findall(text, line_start(text, max(start - _REACH, 0)), start + _REACH)
+    return any(line in comment and _FAILURE.search(comment) for comment in comments)
+
+
+def _singles_out(remark: str, python: Python) -> bool:
+    newest = max((mention.python.version for mention in find_mentions(remark)), default=None)
+    return newest == python.version and bool(_LACK.search(remark)) and not _AND_LATER.search(remark)
+
+
+def _nearest_comment(above: str) -> str:
+    """The last run of comment lines, unless a blank line follows it."""
+    paragraph = re.split(r"\n\s*\n", above)[-1].splitlines(keepends=True)[-_MOST_LINES:]
+    return str(next(reversed(_COMMENT_LINES.findall("".join(paragraph))), ""))
+
+
+def _comments_in(text: str, node: Node) -> str:
+    return " ".join(_COMMENT.findall(text, node.start, line_end(text, node.end)))
