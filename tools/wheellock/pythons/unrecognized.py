@@ -81,7 +81,7 @@ def _as_choice(place: Place) -> Site:
     if place.run > 1:
         # cfg(Py_3_9) is a name in some code, which the project's Pythons do not decide.
         return UNKNOWN if place.follows(r"\w\(\w*$") and place.mention.named else LIST
-    if LABEL_KEY.fullmatch(place.key):
+    if LABEL_KEY.fullmatch(place.key) or (place.key == "PATH" and place.mention.named):
         return LABEL
     evidence = place.evidence
     if _INTERPRETER.fullmatch(place.source.value(place.nodes[-1])) and not place.follows(r"(lib|include)/python$"):

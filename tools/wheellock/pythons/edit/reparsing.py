@@ -6,7 +6,9 @@ from msgspec.structs import replace
 
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.sites.source import Source
+from wheellock.pythons.syntax.file_kinds import SCRIPT
 from wheellock.pythons.syntax.lines import split_lines
+from wheellock.pythons.syntax.nesting import is_well_nested
 from wheellock.pythons.syntax.tree import Kind, Node
 
 # A leaf's text, and the number of records that it lies in.
@@ -15,6 +17,8 @@ _Value = tuple[int, str]
 
 def keeps_the_rest(before: Source, edits: Sequence[Edit], after: Source) -> bool:
     """Every value that no edit touches must still be there, in order and as deep as before, and no key twice."""
+    if before.kind is SCRIPT and not is_well_nested(after.text) and is_well_nested(before.text):
+        return False
     old, new = _differing(before, before.root, after, after.root)
     if _repeated_keys(new) > _repeated_keys(old):
         return False

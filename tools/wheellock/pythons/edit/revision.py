@@ -48,6 +48,7 @@ class Revision:
         self.document, self.corrections = document, corrections
         self.moved: list[Use] = []
         self.verdicts: dict[Use, Finding] = {}
+        self.warnings_on_removed: set[Use] = set()
         self._respelt: list[Use] = []
         self._edits: set[Edit] = set()
         self._insertions: list[Edit] = []

@@ -93,7 +93,8 @@ def comment_above(text: str, item: Node) -> Node:
     start = end = line_start(text, item.start)
     while start and _link(text, item) is not None:
         above = line_start(text, start - 1)
-        if not text[above:start].lstrip().startswith("#"):
+        indent = item.start - end
+        if not text[above:start].lstrip().startswith("#") or text.find("#", above) - above > indent:
             break
         start = above
     return Node(Kind.FIXED, start, end)

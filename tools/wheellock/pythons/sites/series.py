@@ -18,6 +18,7 @@ _LAYOUT = re.compile(r"(?<=\s)#.*|[>|]-|&[\w.\0-]+(?=\s)|[\s'\"]|,(?=\s*[])}])")
 _STANDS_FOR = re.compile(r"""(py3\d+)(?:\{,[^{}]*\})?|python\.toolchain\([^()]*(python_version = "3\.\d+")[^()]*\)""")
 _DEFAULT = re.compile(r"\bis_default\s*=\s*True\b")
 _ANCHOR = re.compile(r"(?:^|[-:,\[{]\s+)&([\w.-]+)\s")
+_GLUED = re.compile(r"3(?<=[A-Za-z]3)(\d\d?)(?!\d)")
 _WORD = re.compile(r"[\w.\0-]+")
 # Keeps the work linear in a list of thousands of unlike records.
 _MOST_TRIED = 20
@@ -96,7 +97,7 @@ class SeriesIndex:
         # An item with a name of its own, and no version in it, has no twin.
         for item in (item for item in parent.children if not item.name or names[item.name] > 1 or "3" in item.name):
             for python in sorted({mention.python for mention in self.within(item)}):
-                series = found[item, python] = by_shape[_LAYOUT.sub("", self.masked(item, python))]
+                series = found[item, python] = by_shape[self._shape(item, python)]
                 series.members.setdefault(python, item)
         families: dict[tuple[str, ...], list[Series]] = defaultdict(list)
         relabelled: dict[tuple[str, ...], Series] = {}
@@ -110,6 +111,13 @@ class SeriesIndex:
             elif fields(item):
                 found[item, python] = _join(families["", *self._versioned_words(item, python)], series, keyed=False)
         return found
+
+    def _shape(self, item: Node, python: Python) -> str:
+        """In a record, digits that end a word and keep step with the Python, as in Miniconda39, are masked too."""
+        text = self.masked(item, python)
+        if fields(item):
+            text = _GLUED.sub(lambda digits: "\0" if digits[1] == str(python.minor) else digits[0], text)
+        return _LAYOUT.sub("", text)
 
     def _without_label(self, record: Node, python: Python) -> tuple[str, ...]:
         values = ((name, self.masked(value, python)) for name, value in fields(record).items() if name != "name")

@@ -40,11 +40,12 @@ VENDORED = FileKind(
     "vendored", r"/(?:_?vendor(?:ed)?|third[-_]?party|3rdparty|_?extern(?:al)?|site-packages|node_modules)/"
 )
 GENERATED = FileKind("generated", r"\.egg-info/|/_*generated[^/]*/|/\.ci_support/|/_sources/")
-# CHANGES, docs/whatsnew.rst, changelog.d/123.md, posts/2024-01-31-wheels.md, docs/1.2.x/install.md
+# CHANGES, docs/whatsnew.rst, changelog.d/123.md, posts/2024-01-31-wheels.md, docs/1.2.x/install.md, nep-0029.rst
 HISTORY = FileKind(
     "history",
     rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$|/changelogs?/.*\.yml$"
-    rf"|/20\d\d-\d\d-\d\d[^/]*{_PROSE}$|/plans/.*{_PROSE}$|/(?:docs?|versioned_docs)/(?:v|version-)?\d+\.[\dx.]+/",
+    rf"|/20\d\d-\d\d-\d\d[^/]*{_PROSE}$|/(?:plans|adrs?|rfcs?|proposals|decisions)/.*{_PROSE}$"
+    rf"|/[a-z]{{3,4}}-\d{{3,4}}[^/]*{_PROSE}$|/(?:docs?|versioned_docs)/(?:v|version-)?\d+\.[\dx.]+/",
 )
 SOURCE = FileKind("source", "")
 # README, INSTALL.txt, docs/a.txt, a.md

@@ -119,11 +119,17 @@ def _nested(text: str, lines: list[Node], depth: int) -> list[Node]:
         head = text[first.start : first.end]
         if rest:
             nodes.append(spanning(Kind.FIXED, [first, spanning(Kind.BLOCK, _nested(text, rest, depth + 1))], head))
-        elif nodes and nodes[-1].children and _CLOSER.match(head) and not _ARM.match(nodes[-1].name):
+        elif nodes and nodes[-1].children and _closes(head, nodes[-1].name):
             nodes[-1] = spanning(Kind.FIXED, [*nodes[-1].children, first], nodes[-1].name)
         else:
             nodes.append(first)
     return _chain_arms(text, nodes)
+
+
+def _closes(line: str, opening: str) -> bool:
+    """The arms of a case need not be indented, and then ``esac`` is no part of the last."""
+    is_after_arm = line.startswith("esac") and not opening.startswith("case")
+    return bool(_CLOSER.match(line)) and not _ARM.match(opening) and not is_after_arm
 
 
 def _chain_arms(text: str, nodes: list[Node]) -> list[Node]:

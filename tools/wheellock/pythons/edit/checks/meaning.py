@@ -118,9 +118,15 @@ def lost_kinds(jobs: JobChange, python: Python, items: Mapping[str, Node] = {}) 
     for job in jobs.lost:
         # Being allowed to fail is no work that another job has to take over.
         work = frozenset(trait for trait in job.kind if not _MAY_FAIL.search(trait[0]))
-        if python in job.pythons and not any(work <= kind for kind in kinds):
+        if python in job.pythons and (not any(work <= kind for kind in kinds) or _alone_does_without(job, jobs)):
             item = next((items[value] for _, value in job.settings if value in items), None)
             yield Harm(f"no other Python has a {jobs.before.noun} like ({job})", job.origin or item, Remedy.MOVE)
+
+
+def _alone_does_without(job: Job, jobs: JobChange) -> bool:
+    """Whether it turns something off, as with ``full: false``, that every job which is left has on."""
+    off = (key for key, value in job.settings if value == "false" and not _ON_TRIAL.search(key))
+    return any(jobs.after.jobs and all((key, "true") in other.settings for other in jobs.after.jobs) for key in off)
 
 
 def harms_of_drop(jobs: JobChange, removal: Removal, revision: Revision) -> Iterator[Harm]:

@@ -5,10 +5,12 @@ import sys
 from collections.abc import Sequence
 
 from wheellock.core.python import Python
+from wheellock.core.wording import listing
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import retired_image_of_job, what_may_not_exist
 from wheellock.pythons.edit.rules.followers import exclusion, scope
 from wheellock.pythons.edit.rules.models import has_details, model_for, name_that_stays
+from wheellock.pythons.edit.rules.old_pins import pins_that_vary
 from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.remarks import is_switched_off
 from wheellock.pythons.edit.rules.selectors import covers_whole_python, extend_skips_of_free_threading, remove_selectors
@@ -16,14 +18,15 @@ from wheellock.pythons.edit.rules.turns import has_steps_between, turn_of
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
 from wheellock.pythons.recognizers.builders.cibuildwheel import BUILD
+from wheellock.pythons.recognizers.runners.tox import PYTHON_CONDITION, WORKAROUND
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import A_VERSION, traits
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
-from wheellock.pythons.sites.spellings import find_mentions
-from wheellock.pythons.syntax.tree import Kind, Node, entries, items, outwards
+from wheellock.pythons.sites.spellings import find_mentions, respelt
+from wheellock.pythons.syntax.tree import Kind, Node, entries, fields, items, outwards
 
 _LISTS = (Role.LIST, Role.CHOICE, Role.CASE, Role.LABEL)
 _PREVIEW_WORDS = frozenset({"alpha", "beta", "rc", "dev", "a", "b"})
@@ -67,6 +70,10 @@ class Addition:
                 revision.say(use, LOOK, f"{use.site.name}: find a way to install {self.python}, and add it here")
             elif image := retired_image_of_job(use, scope(use), self.python):
                 revision.say(use, LOOK, f"{use.site.name}: {image} has no Python {self.python}, so add it by hand")
+            elif _has_several_releases(use, series):
+                revision.say(use, LOOK, f"{use.site.name}: this lists patch releases, so add those of {self.python}")
+            elif self._is_in_next_line(use):
+                revision.say(use, LEFT, f"{use.site.name}: names {self.python} already")
             elif is_switched_off(use, self.python):
                 revision.say(use, LOOK, f"{use.site.name}: a comment here says that this fails on {self.python}")
             elif later := self._later_beside(use, series):
@@ -91,6 +98,11 @@ class Addition:
         for use in uses:
             if use not in revision.verdicts:
                 self._settle(revision, use)
+
+    def _is_in_next_line(self, use: Use) -> bool:
+        """Whether that starts as the copy would, and only ends otherwise, as the last test of an ``if`` does."""
+        copy = respelt(use.place.line, use.python, self.python).strip(" |&\\")
+        return is_script(use.place) and len(copy.split()) > 2 and use.place.below.lstrip().startswith(copy)
 
     def _later_beside(self, use: Use, series: Series) -> Python | None:
         """One between this list's last Python and the new one, which the same key has in another step or record."""
@@ -129,7 +141,9 @@ class Addition:
                 if all(twin.preview for twin in twins) and not is_exact and not revision.is_all_previews(use.series):
                     released.add(scope(use))
         for use in previews:
-            if scope(use) in released and use.site.role >= Role.EXCLUSION and not revision.is_cloned(use):
+            if scope(use) in released and use.place.key == "continue-on-error":
+                revision.say(use, LOOK, f"{use.site.name}: this let the preview fail, and {self.python} now may not")
+            elif scope(use) in released and use.site.role >= Role.EXCLUSION and not revision.is_cloned(use):
                 revision.move(use, self.python)
                 if _is_negated_condition(use):
                     revision.say(
@@ -238,7 +252,14 @@ class Addition:
             revision.say(use, LOOK, f"{use.site.name}: {name} may stand for {model} too, so add {self.python} by hand")
             return
         before = _is_descending(series, use.python.free_threaded) == self.upwards
-        revision.clone(use, series, model, self.python, self._place(use, series, anchors, before), before)
+        beside = self._place(use, series, anchors, before)
+        if before and "stage" in fields(beside) and "stage" not in fields(series.members[model]):
+            revision.say(use, LOOK, f"{use.site.name}: the first job names the stage of the rest, so add {self.python}")
+            return
+        revision.clone(use, series, model, self.python, beside, before)
+        if revision.is_cloned(use) and (pins := pins_that_vary(use.place.source, series.parent, series.members[model])):
+            message = f"added {self.python} with the {listing(pins)} of {model}, which may be too old for that"
+            revision.say(use, LOOK, f"{use.site.name}: {message}", "Raise what does not install.")
 
     def _repeat(self, revision: Revision, use: Use, series: Series, turn: Sequence[Node]) -> None:
         """Copies all of the neighbour's steps at once."""
@@ -320,7 +341,7 @@ class Addition:
             revision.say(use, LEFT, f"{name}: {use.python} is another build, with a line of support of its own")
         elif self._names_new_python(use):
             revision.say(use, LEFT, name)
-        elif role in (Role.EXCLUSION, Role.SKIP) or use.site.selectors or _is_negated_condition(use):
+        elif role in (Role.EXCLUSION, Role.SKIP) or use.site.selectors or _is_special_case(use):
             revision.say(use, LOOK, f"{name}: {use.python} is a special case here, and {self.python} may be one too")
         elif (role is Role.SUSPECT or (role is Role.CASE and use.place.precedes(_ENDS_ARM))) and self._ends_a_run(use):
             revision.say(use, LOOK, f"{name}: this ends at {use.python}, and may need {self.python}")
@@ -360,6 +381,14 @@ def _exclusion_of_old_release(use: Use, python: Python) -> Sequence[Node]:
 def _release(value: str) -> list[int]:
     """A word such as latest comes after any number."""
     return [int(part) for part in re.findall(r"\d{1,9}", value)] or [sys.maxsize]
+
+
+def _is_special_case(use: Use) -> bool:
+    return use.site in (PYTHON_CONDITION, WORKAROUND) or _is_negated_condition(use)
+
+
+def _has_several_releases(use: Use, series: Series) -> bool:
+    return len({one.patch for one in use.place.source.index.within(series.parent, use.python) if one.patch}) > 2
 
 
 def _is_negated_condition(use: Use) -> bool:

@@ -8,6 +8,7 @@ from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.source import Source
+from wheellock.pythons.syntax.file_kinds import SCRIPT
 from wheellock.pythons.syntax.tree import Kind, Node, entries, outwards
 
 _FIRST_WITHOUT_DISTUTILS = (3, 12)
@@ -34,7 +35,7 @@ def is_package_of_distutils(place: Place, python: Python) -> bool:
 def retired_image_of_job(use: Use, job: Node, python: Python) -> str | None:
     """The image that the mention's record builds in, or else its job, if that is the only one and lacks the Python."""
     source = use.place.source
-    if use.site.role is Role.EXCLUSION or not use.place.follows(r"\bcp$"):
+    if use.site.role is Role.EXCLUSION or not (source.kind is SCRIPT or use.place.follows(r"\bcp$")):
         return None
     records = (item for parent, item in outwards(use.place.nodes) if parent.kind is Kind.LIST and entries(item))
     record = list(islice(records, 1))

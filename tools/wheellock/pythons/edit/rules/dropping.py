@@ -111,6 +111,12 @@ class Removal:
             return
         elif record := workaround_record(use, self.successor):
             self._remove_workaround(revision, use, record)
+        elif rung := redundancy.lowest_rung(use, self.successor):
+            revision.remove(*rung[:2])
+            revision.warnings_on_removed.add(use)
+            message = f"removed {self.python}, and with it the job with the oldest {listing(rung[2])}"
+            fix = f"Raise the project's lower bounds to the releases that the job for {self.successor} has."
+            revision.say(use, LOOK, f"{use.site.name}: {message}", fix)
         elif not series or not item:
             if use.site.environments and (covered := redundancy.covered_environment(use, self.successor)):
                 revision.remove(*covered)
@@ -323,6 +329,8 @@ class Removal:
 
     def _account_for(self, revision: Revision, use: Use) -> None:
         is_own_line = use.python.version == self.python.version
+        if use in revision.warnings_on_removed:
+            return
         if is_own_line and revision.is_removed(use):
             revision.say(use, EDITED, f"{use.site.name}: removed {self.python}")
         elif use.site.role is Role.GATE and self._is_decided(use):

@@ -11,6 +11,7 @@ from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import is_package_of_distutils, retired_image
 from wheellock.pythons.edit.rules.remarks import is_in_workaround_step, is_switched_off
 from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
+from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import Job, Trait
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
 from wheellock.pythons.sites.place import Place, Use
@@ -64,6 +65,10 @@ class Obstacles(Struct, frozen=True):
             return f"{glued} may stand for {self.python} too, so move both to {self.successor}"
         if twins := self._twin_keys(use):
             return f"{twins[1]} is there for {self.successor} already, so remove {twins[0]} by hand"
+        if line := self._line_for_successor(use):
+            return f"line {line} does this for {self.successor} already, so remove it by hand"
+        if self._would_repeat_line(use):
+            return f"the line beside it is the same for {self.successor}, so remove this one by hand"
         if name := self._taken_name(use):
             return f"{name} is there for {self.successor} already, so remove this one by hand"
         if (
@@ -103,6 +108,20 @@ class Obstacles(Struct, frozen=True):
         names = {one: source.value(name) for one in documents if (name := entries(one).get("name"))}
         own = names.get(use.place.nodes[1], "")
         return moved if (moved := self._moved(own)) != own and moved in names.values() else None
+
+    def _would_repeat_line(self, use: Use) -> bool:
+        """As in a list that uneven indentation has split in two."""
+        if use.series or use.place.source.kind.name == "yaml":
+            return False
+        return self._moved(use.place.line).strip() == use.place.below.partition("\n")[0].strip()
+
+    def _line_for_successor(self, use: Use) -> int | None:
+        """That of a loop beside this one, which starts in the same words and runs the successor."""
+        source = use.place.source
+        if not is_script(use.place) or not use.place.follows(r"^\s*for \w+ in \S*$") or len(use.place.nodes) < 3:
+            return None
+        others = (Place(source, one) for one in source.index.within(use.place.nodes[-3], self.successor))
+        return next((source.line_at(one.mention.start) for one in others if one.before == use.place.before), None)
 
     def _would_repeat(self, use: Use) -> bool:
         """Whether its line or string names the successor in the same words, in a list that was not understood."""

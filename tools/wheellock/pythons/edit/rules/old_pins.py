@@ -5,13 +5,17 @@ from functools import lru_cache
 
 from wheellock.core.python import Python
 from wheellock.pythons.edit.rules.followers import scope
+from wheellock.pythons.sites.jobs import Settings, pythons_in
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.source import Source
-from wheellock.pythons.syntax.tree import Node, innermost_fields
+from wheellock.pythons.syntax.tree import Kind, Node, fields, innermost_fields, outwards
 
 # The numpy119 of py39-test-numpy119.
 _VERSIONED_FACTOR = re.compile(r"(?<=-)([a-z]{3,})(\d[\d.]+)(?![\w.])")
 _EXACT_PIN = re.compile(r"(?<![\w.-])(?!python|cibuildwheel)([A-Za-z][\w-]*+)[=~]=(\d[\d.]*)")
+_EXACT_RELEASE = re.compile(r"(?:^|[=~]=)(\d{1,9}(?:\.\d{1,9})+)(?:\.\*)?$")
+_SYSTEM = re.compile(r"mac|osx|ubuntu|glibc|deployment|cuda|rust|^os\b", re.IGNORECASE)
+_MOST_COMPARED = 100
 _OLDEST = re.compile(r"oldest|lowest|minim(?:um|al)|min[-_]?(?:deps|ver)", re.IGNORECASE)
 
 
@@ -21,7 +25,27 @@ def old_pins(use: Use, successor: Python) -> list[str]:
         record = innermost_fields(use.place.nodes)
         if keys := [key for key, node in record.items() if _pins_a_package(use.place.source, key, node, use.python)]:
             return keys
+        for records, item in outwards(use.place.nodes):
+            if records.kind is Kind.LIST and fields(item):
+                if keys := pins_that_vary(use.place.source, records, item):
+                    return keys
+                if any(_OLDEST.search(use.place.source.value(node)) for node in record.values()):
+                    return _factors_that_successor_lacks(use, successor) or ["oldest dependencies"]
     return _factors_that_successor_lacks(use, successor) or _pins_of_its_own(use)
+
+
+def pins_that_vary(source: Source, records: Node, record: Node) -> list[str]:
+    """The keys at which it pins a release of some package, where the records beside it pin others."""
+    own = exact_releases(source.settings(record)) if fields(record) else {}
+    others = [exact_releases(source.settings(other)) for other in records.children[:_MOST_COMPARED]] if own else []
+    return [key for key, release in own.items() if any(other.get(key, release) != release for other in others)]
+
+
+def exact_releases(record: Settings) -> dict[str, list[int]]:
+    """Those that it names of other products than Python and its systems."""
+    values = {key: value for key, value in record.items() if not pythons_in(value) and not _SYSTEM.search(key)}
+    found = {key: _EXACT_RELEASE.search(value) for key, value in values.items()}
+    return {key: list(map(int, release[1].split("."))) for key, release in found.items() if release}
 
 
 def _pins_of_its_own(use: Use) -> list[str]:

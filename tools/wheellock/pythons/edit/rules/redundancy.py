@@ -5,19 +5,19 @@ from functools import cache, partial
 from itertools import pairwise
 
 from wheellock.core.python import Python
-from wheellock.pythons.sites.jobs import A_VERSION, LABEL_KEY, RUNNER, Job, Trait, traits
+from wheellock.pythons.edit.rules.old_pins import exact_releases
+from wheellock.pythons.sites.jobs import A_VERSION, LABEL_KEY, RUNNER, Job, Settings, Trait, traits
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
 from wheellock.pythons.sites.spellings import find_mentions
-from wheellock.pythons.syntax.tree import Kind, Node, fields
+from wheellock.pythons.syntax.tree import Kind, Node, fields, outwards
 from wheellock.pythons.syntax.words import expand_braces
 
 # numpy==1.21 may make a job the only one with the oldest dependencies.
 _PIN = re.compile(r"\b(?!python)[a-zA-Z][\w-]*(?:[=~]=|<=?)\d[\d.]*")
-# The 39 of Miniconda39.
-_GLUED_DIGITS = re.compile(r"(?<=[A-Za-z])3\d\d?(?!\d)")
+_LATER_RUNGS = 3
 _OLDEST = frozenset({"oldest", "oldestdeps", "lowest", "minimum", "mindeps"})
 
 
@@ -57,6 +57,26 @@ class Redundancy:
         tests_oldest = any(word in _OLDEST for kind in kinds for _, word in kind)
         return tests_oldest and Job.of(self._source.settings(item)).kind in kinds
 
+    def lowest_rung(self, use: Use, successor: Python) -> tuple[Node, Node, list[str]] | None:
+        """
+        The list, the record and the keys of its pins, if each Python has such a record with its own oldest releases.
+
+        That is so if each of the next three has one, and the pins rise from the dropped Python's on.
+        """
+        pairs = outwards(use.place.nodes)
+        found = next(((outer, inner) for outer, inner in pairs if outer.kind is Kind.LIST and fields(inner)), None)
+        if not found or not use.site.binding:
+            return None
+        rungs = [self._source.settings(found[1])]
+        for later in (Python(3, successor.minor + step) for step in range(_LATER_RUNGS)):
+            records = map(self._source.settings, self._records_for(found[0], later))
+            if not (rung := next((one for one in records if _has_later_pins(rungs[-1], one)), None)):
+                return None
+            rungs.append(rung)
+        first, second, *_, last = map(exact_releases, rungs)
+        raised = [key for key in first if first[key] < second[key] < last[key]]
+        return (*found, raised) if raised else None
+
     def outdoes(self, use: Use, successor: Python) -> bool:
         """Whether the item runs its successor's environments and more, as ``3.9: py39, lint`` may."""
         series, item = use.series, use.item
@@ -77,6 +97,13 @@ class Redundancy:
         return (traits("", text) - {("", A_VERSION)}) | {("pin", pin) for pin in _PIN.findall(text)}
 
 
+def _has_later_pins(older: Settings, newer: Settings) -> bool:
+    """Whether the records are of one kind, and the newer pins the same releases or later ones."""
+    before, after = exact_releases(older), exact_releases(newer)
+    is_alike = before.keys() == after.keys() and Job.of(older).kind == Job.of(newer).kind
+    return is_alike and all(before[key] <= after[key] for key in before)
+
+
 def _expand(source: Source, parent: Node) -> set[str]:
     return {name for item in parent.children for name in expand_braces(source.text[item.start : item.end])}
 
@@ -89,7 +116,6 @@ def _find_records(source: Source, records: Node, python: Python) -> list[Node]:
 def _read_settings(source: Source, record: Node, keyed: bool) -> set[Trait]:
     """Each key with its value, less what only follows from the Python."""
     settings: set[Trait] = set()
-    own = {f"3{mention.python.minor}" for mention in source.index.within(record)}
     for key, node in _record(record).items():
         value = source.value(node)
         names_python = any(not mention.is_later_release for mention in find_mentions(value))
@@ -97,7 +123,7 @@ def _read_settings(source: Source, record: Node, keyed: bool) -> set[Trait]:
         if names_python or RUNNER.search(value):
             settings |= traits(key, value) - {(key, A_VERSION)}
         elif not (keyed and LABEL_KEY.fullmatch(key)):
-            settings.add((key, _GLUED_DIGITS.sub(lambda digits: "" if digits[0] in own else digits[0], value)))
+            settings.add((key, value))
     return settings
 
 

@@ -12,6 +12,7 @@ _LACK = re.compile(
     | broken | fails? | special | eol | intel ) \b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_PLATFORM = re.compile(r"mac|osx|arm|aarch|windows|ubuntu|runner|image|intel|\bm1\b|silicon", re.IGNORECASE)
 _FAILURE = re.compile(r"fail|broken|error|crash|segfault|n.t work|not work", re.IGNORECASE)
 _AND_LATER = re.compile(r"\d(?:\+| (?:or|and) [a-z])|>=? ?3")
 _COMMENT = re.compile(r"(?:^|\s)#(.*)")
@@ -20,7 +21,7 @@ _MOST_LINES, _REACH = 12, 600
 
 
 def workaround_record(use: Use, successor: Python) -> Node | None:
-    """The record of a matrix, if a comment on it says that its Python lacks something, and spares the successor."""
+    """The record of a matrix, if a comment on it says that its Python is missing on some platform."""
     if not use.site.binding or not use.place.under(r"\bmatrix\.include\."):
         return None
     pairs = outwards(use.place.nodes)
@@ -32,7 +33,7 @@ def workaround_record(use: Use, successor: Python) -> Node | None:
     # One comment may stand for the few records that follow it.
     start = line_start(text, records.start) if record is not records.children[0] else record.start - _REACH
     remark = f"{_nearest_comment(text[max(start, 0) : line_start(text, record.start)])} {_comments_in(text, record)}"
-    return record if _singles_out(remark, use.python) else None
+    return record if _singles_out(remark, use.python) and _PLATFORM.search(remark) else None
 
 
 def is_in_workaround_step(use: Use) -> bool:

@@ -85,7 +85,7 @@ class Docker(Recognizer):
 def is_image_of_old_system(place: Place, python: Python) -> bool:
     """Whether the image may not exist for this Python, as with python:3.9-alpine3.13 and Red Hat's python-39."""
     if not place.follows(r"python:$"):
-        return place.follows(r"/(ubi|rhel)\d+/python-$")
+        return place.follows(r"/(ubi|rhel)\d+/python-$|\brh-python$")
     debian = re.match(r"(?:-slim)?-(\w+)", place.after)
     return place.precedes(r"^-alpine3") or bool(debian and python.minor > _LAST_MINORS.get(debian[1], python.minor))
 

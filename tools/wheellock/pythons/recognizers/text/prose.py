@@ -117,6 +117,8 @@ class Prose(Recognizer):
             return REMARK
         if self._states_floor(place):
             return FLOOR
+        if place.follows(r"3\.\d+\+\]\(\S+/badge/python-$") and place.precedes(r"^-[a-z]"):
+            return FLOOR
         is_code = place.key == "code" or place.follows(r"(\bpy|\bcp|python[=:]?|[\"'_])$")
         if not self._is_front_page:
             return EXAMPLE if is_code and not place.follows(r"lib/python$") else ASIDE

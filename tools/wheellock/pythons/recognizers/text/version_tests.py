@@ -12,6 +12,7 @@ TEST = Site("a version test", Role.GATE)
 MESSAGE = Site("the message of a version test", Role.KEEP)
 GUARD = Site("version guard", Role.FLOOR)
 MESSAGE_OF_GUARD = Site("a guard that tests the minor version on its own", Role.LOOK)
+MESSAGE_OF_RELEASE = Site("a message that names a release of the project", Role.LOOK)
 UPPER_GUARD = Site("version guard", Role.CEILING, exclusive=True)
 
 _COMPARED = r"\s*([<>]=?|[=!~]=)\s*"
@@ -25,6 +26,7 @@ _STOPS_BUILD = r"^\s*(error\(|message\(\s*fatal_error)"
 _SETUP = r"setup\.py[^/]*$"
 _GUARDED = r"^if (.*version_info|\w+ < \(3, )"
 _DEMANDS = r"requir|need|must|least|or later|\d\+"
+_NAMES_RELEASE = r"""["'][a-z][\w-]* (?!3\.)v?\d+\.\d"""
 _GIVES_UP = r"\b(raise|exit|assert)\b"
 
 
@@ -67,7 +69,9 @@ class VersionTests(Recognizer):
         if not place.is_python or not place.under(_GUARDED) or not place.in_line(_DEMANDS):
             return None
         # The message of a guard does what the guard does.
-        return GUARD if self.source.is_named(_SETUP) else MESSAGE
+        if not self.source.is_named(_SETUP):
+            return MESSAGE
+        return MESSAGE_OF_RELEASE if place.follows(_NAMES_RELEASE) else GUARD
 
     def _is_guard_of_build_system(self, place: Place) -> bool:
         """The test in Meson or CMake whose only statement gives up, or that statement's message."""
