@@ -120,6 +120,10 @@ class Leaders:
         return frozenset((key, self._source.value(value).partition("-")[0]) for key, value in record.items())
 
 
+def is_negated_condition(use: Use) -> bool:
+    return use.site.role is Role.CONDITION and use.place.follows(r"(!=\s*|!\s*(startsWith|contains)\([^()]*)'\w*$")
+
+
 def without_decided_part(use: Use) -> Edit | None:
     """Takes ``|| matrix.python == '3.9'`` or ``&& matrix.python != '3.9'`` out of a longer condition."""
     entry = innermost_entry(use.place.nodes, "if")

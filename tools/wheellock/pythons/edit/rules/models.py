@@ -3,7 +3,7 @@
 import re
 
 from wheellock.core.python import Python
-from wheellock.pythons.sites.jobs import RUNNER, traits
+from wheellock.pythons.sites.jobs import A_VERSION, RUNNER, traits
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
@@ -45,6 +45,11 @@ def name_that_stays(source: Source, series: Series, model: Python) -> str | None
 def has_details(source: Source, item: Node, python: Python) -> bool:
     """Whether it pins another version or a checksum. That of a runner, as in ubuntu-24.04, is not one."""
     return bool(_DETAIL.search(re.sub(r"ubuntu-[\d.]+", "", source.index.masked(item, python))))
+
+
+def words_of(source: Source, item: Node) -> set[str]:
+    """What an item says besides its versions."""
+    return {word for value in source.settings(item).values() for _, word in traits("", value)} - {A_VERSION}
 
 
 def _same_system(old: str, new: str) -> bool:

@@ -36,19 +36,37 @@ class Obstacles(Struct, frozen=True):
     has_heir: bool
 
     def to_moving(self, revision: Revision, use: Use) -> str | None:
-        old, new = use.place.word(), use.place.word(self.successor)
+        return (
+            self._no_such_python(use)
+            or self._remark(use)
+            or self._no_such_build(use)
+            or self._half_a_move(revision, use)
+            or self._repetition(revision, use)
+            or self._no_such_file(use)
+        )
+
+    def _no_such_python(self, use: Use) -> str | None:
         if not self.has_heir:
             return f"no other free-threaded Python can take over from {self.python}"
         if not use.mention.cpython and not has_pypy(use, self.successor):
-            return f"{old} is too old for the project now, and no release for {self.successor} is known"
+            return f"{use.place.word()} is too old for the project now, and no release for {self.successor} is known"
         if use.mention.preview and self.successor < self.python:
             return f"this is a trial of a preview of {self.python}, so remove it"
+        return None
+
+    def _remark(self, use: Use) -> str | None:
         if is_switched_off(use, self.successor):
             return f"a comment here says that this fails on {self.successor}"
         if use.site.role in PINS and is_in_workaround_step(use):
             return f"a comment here says that this needs {self.python}"
+        return None
+
+    def _no_such_build(self, use: Use) -> str | None:
+        """A release, an image or a package need not have a counterpart for the successor."""
         if use.mention.is_later_release:
             return f"this names a patch release of {self.python}, so choose one of {self.successor} by hand"
+        if not use.mention.cpython and use.place.precedes(r"^[-_]v?7\.\d"):
+            return f"this names one release of PyPy, so choose one for {self.successor} by hand"
         if re.match(r"[^\s@]*@sha256:", use.place.after):
             return f"the image for {self.python} is pinned by its digest"
         if is_image_of_old_system(use.place, self.successor):
@@ -59,10 +77,17 @@ class Obstacles(Struct, frozen=True):
             return f"{image} has no Python {self.successor}"
         if image := _image_of_distribution(use):
             return f"{image} may have no package for Python {self.successor}"
+        return None
+
+    def _half_a_move(self, revision: Revision, use: Use) -> str | None:
+        """Something beside it names the Python in a way that is never edited."""
         if not use.mention.stem and (key := _key_of_minor(use)):
             return f"{key} gives the minor version on its own, so move both to {self.successor}"
         if glued := _other_spelling(use) or _unrecognized_heading(revision, use):
             return f"{glued} may stand for {self.python} too, so move both to {self.successor}"
+        return None
+
+    def _repetition(self, revision: Revision, use: Use) -> str | None:
         if twins := self._twin_keys(use):
             return f"{twins[1]} is there for {self.successor} already, so remove {twins[0]} by hand"
         if line := self._line_for_successor(use):
@@ -77,9 +102,11 @@ class Obstacles(Struct, frozen=True):
             or self._would_repeat_item(use)
             or self._would_repeat_value(revision, use)
         ):
-            return f"{old} cannot become {new}, which is here already"
-        if not use.mention.cpython and use.place.precedes(r"^[-_]v?7\.\d"):
-            return f"this names one release of PyPy, so choose one for {self.successor} by hand"
+            return f"{use.place.word()} cannot become {use.place.word(self.successor)}, which is here already"
+        return None
+
+    def _no_such_file(self, use: Use) -> str | None:
+        old, new = use.place.word(), use.place.word(self.successor)
         if (path := _path(use)) and self._is_path(path) and not self._is_path(moved := self._moved(path)):
             return f"this names {path}, and there is no {moved}"
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
