@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from wheellock.system.forking import run_from_both_ends
+from wheellock.system.forking import meanwhile, run_from_both_ends
 from wheellock.system.parallel import cpu_count
 
 needs_helper = pytest.mark.skipif(sys.platform != "linux" or cpu_count() < 2, reason="one process does all")
@@ -56,3 +56,22 @@ def test_what_the_helper_does_not_finish_is_done_here(tmp_path, mishap):
 def test_an_error_is_raised_here():
     with pytest.raises(ZeroDivisionError):
         run_from_both_ends([*numbered(100), lambda: 1 / 0])
+    with meanwhile(lambda: 1 / 0) as result, pytest.raises(ZeroDivisionError):
+        result()
+
+
+@needs_helper
+def test_one_task_is_done_meanwhile_by_another_process():
+    with meanwhile(os.getpid) as result:
+        helper = result()
+    assert helper != os.getpid()
+    with pytest.raises(ProcessLookupError):
+        os.kill(helper, 0)
+
+
+@needs_helper
+@pytest.mark.parametrize("mishap", [partial(os._exit, 1), partial(time.sleep, 600), lambda: lambda: 0])
+def test_a_task_that_fails_meanwhile_is_done_here(mishap):
+    own = os.getpid()
+    with meanwhile(lambda: "done" if os.getpid() == own else mishap()) as result:
+        assert result() == "done"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from wheellock.core.errors import UsageError
@@ -21,15 +22,17 @@ if TYPE_CHECKING:
 
 
 def list_pythons(project: Project) -> Report:
-    pythons = _known_pythons(project)
+    with nullcontext() if project.settings.pythons else project.surveying_locks():
+        pythons = _known_pythons(project)
     return Report(lines=[str(each) for each in pythons], data={"pythons": pythons})
 
 
 def check_pythons(project: Project) -> Report:
-    from wheellock.pythons.check import check_sites
+    with project.surveying_locks():
+        from wheellock.pythons.check import check_sites
 
-    _known_pythons(project)
-    return check_sites(_state(project))
+        _known_pythons(project)
+        return check_sites(_state(project))
 
 
 def add_python(
@@ -80,12 +83,12 @@ def drop_python(project: Project, python: Python, progress: Progress, *, lock: b
 
 
 def _edits(project: Project, python: Python, progress: Progress, *, is_drop: bool) -> tuple[Report, Plan]:
-    from wheellock.pythons.reading.search import Search
-
-    with Search(project.root, project.files, python, is_drop=is_drop) as search:
+    with project.surveying_locks():
         from wheellock.pythons.editing import plan_add, plan_drop
+        from wheellock.pythons.reading.search import Search
 
-        return (plan_drop if is_drop else plan_add)(_state(project), python, search, progress)
+        with Search(project.root, project.files, python, is_drop=is_drop) as search:
+            return (plan_drop if is_drop else plan_add)(_state(project), python, search, progress)
 
 
 def _state(project: Project) -> ProjectState:

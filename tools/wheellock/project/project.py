@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from wheellock.core.config import Config, Settings
@@ -27,6 +29,14 @@ if TYPE_CHECKING:
     from wheellock.project.layout import Layout
 
 
+class _LockSurvey(Struct, frozen=True):
+    """The families, the Pythons that the locks of each state, and the paths of all those locks."""
+
+    families: Sequence[LockFamily]
+    pythons: dict[LockFamily, set[Python]]
+    paths: set[Path]
+
+
 class Project:
     """
     A project's settings, Pythons, locks, inputs and indexes.
@@ -36,6 +46,7 @@ class Project:
 
     def __init__(self, config: Config, families: Sequence[LockFamily] | None = None) -> None:
         self.config, self._given_families = config, families
+        self._find_survey: Callable[[], _LockSurvey] = self._survey_here
 
     @property
     def root(self) -> Path:
@@ -58,9 +69,9 @@ class Project:
         if self.settings.pythons:
             return tuple(sorted(set(self.settings.pythons)))
         from wheellock.project.pythons import find_pythons
+        from wheellock.pythons.supported import supported_pythons
 
-        locked = {family: self._layout.named_pythons(family) for family in self.families}
-        return find_pythons(self.config, self.files, locked)
+        return find_pythons(set(supported_pythons(self.config, self.files)), self._survey.pythons)
 
     @cached_property
     def shipped_pythons(self) -> tuple[Python, ...]:
@@ -156,10 +167,23 @@ class Project:
                 locks[lock.path] = lock
         return list(locks.values())
 
-    @cached_property
+    @property
     def lock_paths(self) -> set[Path]:
         """The files that only locking may change."""
-        return {path for family in self.families for path in self._layout.paths(family)}
+        return self._survey.paths
+
+    @contextmanager
+    def surveying_locks(self) -> Iterator[None]:
+        """Another process starts to find the locks, for a block that will ask for ``pythons`` or ``lock_paths``."""
+        from wheellock.system.forking import meanwhile
+
+        # Both processes need the list.
+        _ = self.files
+        with meanwhile(self._survey_here) as self._find_survey:
+            try:
+                yield
+            finally:
+                self._find_survey = self._survey_here
 
     def with_python(self, python: Python, edits: Plan) -> Project:
         """The project as it will be once ``edits``, which add the Python, are applied."""
@@ -216,6 +240,17 @@ class Project:
     def _named_by_each_family(self) -> list[NamedIndexes]:
         examples = (self._layout.wanted([family], (), ())[:1] for family in self.families)
         return [self._named_by(lock) for listed in examples for lock in listed]
+
+    @cached_property
+    def _survey(self) -> _LockSurvey:
+        survey = self._find_survey()
+        self.families = survey.families
+        return survey
+
+    def _survey_here(self) -> _LockSurvey:
+        families = self.families
+        pythons = {family: self._layout.named_pythons(family) for family in families}
+        return _LockSurvey(families, pythons, {path for family in families for path in self._layout.paths(family)})
 
     @cached_property
     def _layout(self) -> Layout:

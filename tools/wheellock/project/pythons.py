@@ -1,19 +1,16 @@
 """The project's Pythons, where its settings do not list them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from wheellock.core.config import Config
 from wheellock.core.config.locks import LockFamily
 from wheellock.core.python import Python
-from wheellock.pythons.supported import supported_pythons
 
 
-def find_pythons(config: Config, files: Sequence[str], locked: Mapping[LockFamily, set[Python]]) -> tuple[Python, ...]:
+def find_pythons(declared: set[Python], locked: Mapping[LockFamily, set[Python]]) -> tuple[Python, ...]:
     """
     Locks are what the project builds with, so a set of them that covers all that it declares has the last word. But a
     lock may also be for an odd job, such as the docs on one Python, or be left over from a Python that was dropped.
     """
-    declared = set(supported_pythons(config, files))
     series = {
         python for family, pythons in locked.items() if len(pythons) > 1 or family.is_per_python for python in pythons
     }

@@ -1,9 +1,8 @@
 """Plans the edits that add a Python to a project, or drop one. Locks are left to the lock command."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
 
 from wheellock.core.errors import UsageError
 from wheellock.core.findings import Finding, warning
@@ -26,6 +25,7 @@ from wheellock.pythons.reading.version_files import VersionFiles
 from wheellock.pythons.sites.folding import folded
 from wheellock.pythons.state import ProjectState
 from wheellock.pythons.supported import stated_pythons
+from wheellock.pythons.syntax.file_kinds import PROSE, kind_by_name
 from wheellock.system.forking import run_from_both_ends
 
 # Tools that carry their own list of Pythons, with the files that may pin them and how they do.
@@ -65,7 +65,9 @@ class _Planner:
         shipped = [python for python in change.after if python not in only_tested]
         self._closing_check = ClosingCheck(change.after, shipped or change.after[:1])
         self._version_files = VersionFiles(repository)
-        self._editable = [name for name in repository.editable_names if name not in self._version_files.names]
+        # Documents are many, and few name a Python, so they are left to the search.
+        settings = (name for name in repository.editable_names if kind_by_name(name) is not PROSE)
+        self._editable = [name for name in settings if name not in self._version_files.names]
         self._file_names = {name for name in self._version_files.names if self._version_files.document(name)}
         shared_names = [*names_of_files(self._file_names), *repository.shared_names]
         self._editor = FileEditor(repository, change, self._closing_check, shared_names)
@@ -92,11 +94,13 @@ class _Planner:
         return report, plan
 
     def _edit_files(self) -> None:
-        # The search comes first, as it waits for git, and the first task is always done in this process.
-        tasks: list[Callable[[], list[Outcome]]] = [self._search_the_rest]
-        tasks += (partial(self._outcomes_of, name) for name in sorted(self._editable, key=self._turn))
-        the_rest, *edited = run_from_both_ends(tasks)
-        for outcome in *sorted(chain(*edited), key=lambda outcome: outcome.name), *the_rest:
+        # Few documents, source files and locks are edited, but what they mention is reported.
+        seen = {*self._editable, *self._version_files.names}
+        rest = [name for name in self._search.among(self._repository.names, self._change.concerns) if name not in seen]
+        tasks = [partial(self._editor.outcome, name) for name in sorted(self._editable, key=self._turn)]
+        tasks += (partial(self._editor.outcome, name, is_checked=False) for name in rest)
+        outcomes = (outcome for outcome in run_from_both_ends(tasks) if outcome != Outcome(outcome.name))
+        for outcome in sorted(outcomes, key=lambda outcome: outcome.name):
             self._outcomes[outcome.name] = outcome
             # The checks across files need its syntax trees, which do not come back from another process.
             if outcome.linked and outcome.name not in self._editor.linked_files:
@@ -106,16 +110,6 @@ class _Planner:
         """Large files go to the two ends, so that no process is left with one. Only one need load YAML's parser."""
         size = self._repository.size(name)
         return (0, -size) if name.endswith((".yml", ".yaml")) else (1, size)
-
-    def _outcomes_of(self, name: str) -> list[Outcome]:
-        return [self._editor.outcome(name)]
-
-    def _search_the_rest(self) -> list[Outcome]:
-        """Source code, locks and the like. Few of them are edited, but what they mention is reported."""
-        seen = {*self._editable, *self._version_files.names}
-        found = self._search.among(self._repository.names, self._change.concerns)
-        outcomes = (self._editor.outcome(name, is_checked=False) for name in found if name not in seen)
-        return [outcome for outcome in outcomes if outcome != Outcome(outcome.name)]
 
     def _copy_or_delete_files(self, plan: Plan) -> Iterator[Finding]:
         root = self._repository.root

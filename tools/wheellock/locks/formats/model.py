@@ -5,7 +5,6 @@ from pathlib import Path
 import msgspec
 from packaging.version import Version
 
-from wheellock.core.requirements import marker_holds
 from wheellock.core.target import Target
 
 # The locks that project managers keep in formats of their own, each with its tool. They are read, and never written.
@@ -57,6 +56,8 @@ class Lock(msgspec.Struct, frozen=True):
 
     def pins_for(self, target: Target) -> dict[str, Pin]:
         """What the target installs, by name."""
+        from wheellock.core.requirements import marker_holds
+
         return {pin.name: pin for pin in self.pins if not pin.marker or marker_holds(pin.marker, target)}
 
     @property

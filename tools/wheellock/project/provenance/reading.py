@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from wheellock.core.paths import normal
 from wheellock.core.platform import COMMON_PLATFORMS, Platform
 from wheellock.core.python import Python
-from wheellock.core.requirements import marker_holds
 from wheellock.core.target import Target
 from wheellock.locks.files import Provenance, folders_up_to
 from wheellock.locks.formats.command import Command, parse_command, parse_options, program_of
@@ -86,6 +85,8 @@ def _unexplained_markers(header: Header, command: Command) -> set[str]:
 
 
 def _hold_on_one_target(markers: set[str]) -> bool:
+    from wheellock.core.requirements import marker_holds
+
     targets = (Target(Python(3, minor), COMMON_PLATFORMS[0]) for minor in _MINORS)
     with contextlib.suppress(ValueError):
         return any(all(marker_holds(marker, target) for marker in markers) for target in targets)

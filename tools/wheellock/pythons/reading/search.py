@@ -1,7 +1,8 @@
 """Finds the few files that may mention a Python among a project's many, with git."""
 
+import contextlib
+import threading
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +12,8 @@ from wheellock.system.git import tracked_without
 
 # UTF-16, which git cannot search; and a shell script without a suffix, which is edited after all.
 _UNSEARCHABLE = r"\A(?:\xff\xfe|\xfe\xff|#!.{0,40}sh\b)"
+# A document may say 3.{11,12}.
+_BRACED = r"3\.\{"
 # So few are read sooner than git starts.
 _FEW_FILES = 200
 # The minor versions that matter to most edits, counted from the one that is added or dropped.
@@ -21,23 +24,33 @@ class Search:
     """The search for an add or a drop. It starts in the background, before the project's Pythons are worked out."""
 
     def __init__(self, root: Path, files: Sequence[str], python: Python, *, is_drop: bool) -> None:
-        self._root, self._is_drop, self._pool = root, is_drop, ThreadPoolExecutor(1)
+        self._root, self._is_drop, self._is_needed = root, is_drop, len(files) > _FEW_FILES
         self._likely = {Python(3, python.minor + step) for step in (_NEAR_DROPPED if is_drop else _NEAR_ADDED)}
-        self._started = self._pool.submit(self._ruled_out, self._likely) if len(files) > _FEW_FILES else None
+        self._found: set[str] | None = None
+        # Not an executor, whose imports take a tenth as long as the search.
+        self._thread = threading.Thread(target=self._search_for_likely)
 
     def __enter__(self) -> Self:
+        self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.shutdown()
+        self._thread.join()
 
     def among(self, names: Sequence[str], pythons: Iterable[Python]) -> Sequence[str]:
-        """Those that may mention one of the Pythons in a spelling that source code has."""
-        if not self._started:
+        """Those that may mention one of the Pythons in a spelling that source code or a document has."""
+        if not self._is_needed:
             return names
         wanted = {Python(*python.version) for python in pythons}
-        ruled_out = self._started.result() if wanted <= self._likely else self._ruled_out(wanted)
+        self._thread.join()
+        ruled_out = self._found if self._found is not None and wanted <= self._likely else self._ruled_out(wanted)
         return [name for name in names if name not in ruled_out]
 
+    def _search_for_likely(self) -> None:
+        """After a failure ``among`` searches again, and raises what goes wrong."""
+        with contextlib.suppress(Exception, KeyboardInterrupt):
+            self._found = self._ruled_out(self._likely) if self._is_needed else None
+
     def _ruled_out(self, pythons: Iterable[Python]) -> set[str]:
-        return tracked_without(self._root, [*needles(pythons, numeric=self._is_drop, plain=True), _UNSEARCHABLE])
+        spellings = needles(pythons, numeric=self._is_drop, plain=True)
+        return tracked_without(self._root, [*spellings, _BRACED, _UNSEARCHABLE])

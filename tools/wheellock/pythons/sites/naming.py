@@ -24,7 +24,7 @@ _PYTHON = re.compile(
     | language_version                              # pre-commit.
     | env_?list                                     # tox.
     | requirements_(?:lock_)?(?:\d|$)               # Bazel's locks and their targets.""",
-    re.IGNORECASE | re.VERBOSE,
+    re.IGNORECASE | re.ASCII | re.VERBOSE,
 )
 # Words that name no other product, so the search goes on past them: "Python, at least version 3.9".
 _FILLER = re.compile(
@@ -36,9 +36,9 @@ _FILLER = re.compile(
 )
 # Keys that group settings of any kind: what lies above them says nothing of what lies within.
 _CONTAINERS = frozenset({"matrix", "include", "exclude", "env", "environment", "variables", "parameters", "run", "arg"})
-_TWO_NAMES = re.compile(r"py(?:thon)?[-_]([a-z]+)[-_]ver(?:sions?)?$", re.IGNORECASE)
-_PYTHON_AND_MORE = re.compile(r"py(?:thon)?[-_]([a-z]+)", re.IGNORECASE)
-_SUGGESTIVE = re.compile(r"versions|(?:supported|default)[_-]version|for version in", re.IGNORECASE)
+_TWO_NAMES = re.compile(r"py(?:thon)?[-_]([a-z]+)[-_]ver(?:sions?)?$", re.IGNORECASE | re.ASCII)
+_PYTHON_AND_MORE = re.compile(r"py(?:thon)?[-_]([a-z]+)", re.IGNORECASE | re.ASCII)
+_SUGGESTIVE = re.compile(r"versions|(?:supported|default)[_-]version|for version in", re.IGNORECASE | re.ASCII)
 
 
 class Subject(Enum):

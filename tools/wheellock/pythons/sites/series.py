@@ -95,7 +95,10 @@ class SeriesIndex:
         found = {}
         names = Counter(item.name for item in parent.children)
         # An item with a name of its own, and no version in it, has no twin.
-        for item in (item for item in parent.children if not item.name or names[item.name] > 1 or "3" in item.name):
+        items = [item for item in parent.children if not item.name or names[item.name] > 1 or "3" in item.name]
+        if sum(1 for item in items if self.within(item)) < 2:
+            return {}
+        for item in items:
             for python in sorted({mention.python for mention in self.within(item)}):
                 series = found[item, python] = by_shape[self._shape(item, python)]
                 series.members.setdefault(python, item)

@@ -11,10 +11,12 @@ from wheellock.core.python import Python
 
 # 3.13t, 3.13-ft, 3_13_ft, 3.13-nogil.
 _THREADING = r"(?P<threading>t(?![a-z])|[-_]ft(?![a-z])|-nogil|-freethreaded)?"
+# A 3 that starts a number, as it also does after the %20 of a web address.
+_THREE = r"3(?:(?<!\d3)|(?<=%\w\w3))"
 # 3.12, 3_12, (3, 12) or 312, then perhaps .1, rc2, t and -dev.
 # It starts with a literal, which the regex engine finds fastest; what stands before is matched afterwards.
 _VERSION = re.compile(
-    rf"""3(?P<joint>[._]|,\ ?|)(?P<minor>[1-9]\d?)(?!\d)
+    rf"""{_THREE}(?P<joint>[._]|,\ ?|)(?P<minor>[1-9]\d?)(?!\d)
     (?:(?<=cp3[3-7])m(?![a-z]))?  # The flag in cp37m, which later Pythons lack.
     (?P<patch>\.\d+)?(?P<preview>-?(?:alpha|beta|rc|a|b)[.-]?\d+)?{_THREADING}(?P<dev>-dev\b)?""",
     re.VERBOSE | re.ASCII,
@@ -32,7 +34,7 @@ _INTERPRETER = re.compile(
     | \{[cp],[cp]\}p  # CPython and PyPy at once.
     | (?<![a-z\d])(?:c?py[-_]?|cp|pip|venv[-_]?)
     | (?<=\d)(?-i:Py) )$""",
-    re.IGNORECASE | re.VERBOSE,
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 # PY_VERSION_HEX < 0x030C0000, PY_MINOR_VERSION < 12 and sys.version_info.minor < 12. Each starts with a literal.
 _HEX_TEST = re.compile(r"PY_VERSION_HEX\s*[<>=!]=?\s*(0x0?3(?P<minor>[\da-fA-F]{2})(?P<patch>[\da-fA-F]{2})\w\w)\b")
@@ -40,8 +42,6 @@ _MINOR_TESTS = (
     r"PY_MINOR_VERSION\s*[<>=!]=?\s*([0-9]{1,2})\b",
     r"version_info(?:\.minor|\[1\])\s*[<>=!]=?\s*([0-9]{1,2})\b",
 )
-# A 3 that starts a number, as it also does after the %20 of a web address.
-_THREE = r"3(?:(?<!\d3)|(?<=%\w\w3))"
 # The v in "Python v3.9", in python-release: v3.9, and in that value on its own.
 _V_OF_PYTHON = re.compile(r"""(?:\bPython |\bpython(?:-release|[-_]version|[-_]tag)?: ['"]?|\A)v\Z""")
 _REST_OF_HASH = re.compile(r"[0-9a-f]{5,}(?![a-z])")
@@ -113,6 +113,8 @@ def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
 
 def numeric_tests(text: str) -> Iterator[Mention]:
     """Versions in tests that spell them as one number. These are only ever read."""
+    if "_VERSION" not in text and "version_info" not in text:
+        return
     for test in _HEX_TEST.finditer(text):
         python, patch = Python(3, int(test["minor"], 16)), f".{int(test['patch'], 16)}"
         yield Mention(*test.span(1), python, "", named=True, patch=patch)

@@ -13,6 +13,7 @@ from wheellock.pythons.syntax.tree import Kind, Node, fields, innermost_fields, 
 # The numpy119 of py39-test-numpy119.
 _VERSIONED_FACTOR = re.compile(r"(?<=-)([a-z]{3,})(\d[\d.]+)(?![\w.])")
 _EXACT_PIN = re.compile(r"(?<![\w.-])(?!python|cibuildwheel)([A-Za-z][\w-]*+)[=~]=(\d[\d.]*)")
+_MAY_PIN = re.compile(r"=(?<=[=~]=)\d")
 _EXACT_RELEASE = re.compile(r"(?:^|[=~]=)(\d{1,9}(?:\.\d{1,9})+)(?:\.\*)?$")
 _SYSTEM = re.compile(r"mac|osx|ubuntu|glibc|deployment|cuda|rust|^os\b", re.IGNORECASE)
 _MOST_COMPARED = 100
@@ -57,6 +58,8 @@ def _pins_of_its_own(use: Use) -> list[str]:
     text = (
         source.text[job.start : job.end] if is_in_job else f"{use.place.line}\n{use.place.below}".partition("\n\n")[0]
     )
+    if not _MAY_PIN.search(text):
+        return []
     own = set(_EXACT_PIN.findall(text))
     elsewhere = {package for package, _ in _exact_pins(source) - own}
     tests_oldest = _OLDEST.search(text)

@@ -1,6 +1,8 @@
 """Commands that remove a Python. Aimed at the next one, they would remove a Python that is in use."""
 
 import re
+from collections import defaultdict
+from functools import cached_property
 from itertools import chain
 
 from wheellock.pythons.sites.evidence import REACH
@@ -26,6 +28,7 @@ _REMOVES = r"""(?x)
     ) [\s("'] [^;&|]* $   # The rest of the command is what it removes.
 """
 _REMOVES_WHAT_IT_FOUND = r"\s(-delete|-exec(dir)? rm|xargs( -\S+)* (sudo )?rm)\b|\| *Remove-Item\b|\)\.(unlink|rmdir)\("
+_VARIABLE = re.compile(r"\$[{(]?([A-Za-z_]\w*)")
 _SETS_VARIABLE = r"""(?x) \bfor\ (\w+)\ in\b [^;]*$ | ^\s* (?:(?:export|local|readonly|ARG|ENV)\s+)? (\w+) \s*[:?]?= """
 
 
@@ -63,13 +66,17 @@ class Removals(Recognizer):
         """Whether it is the value of a variable that nothing reads but such commands."""
         variable = searcher(_SETS_VARIABLE)(place.before)
         name = variable[1] or variable[2] if variable else place.key
-        if not name.isidentifier() or not any(lead + name in self.source.text for lead in ("$", "${", "$(")):
-            return False
-        uses = re.finditer(rf"\$[{{(]?{name}\b", self.source.text)
-        commands = (command_before(self.source.text, use.start()) for use in uses)
+        commands = (command_before(self.source.text, start) for start in self._uses_of_variables.get(name, ()))
         acts = (command for command in commands if not command.lstrip().startswith(("echo ", "if ", "[")))
         first = next(acts, "")
         return all(map(_removes, chain([first], acts)))
+
+    @cached_property
+    def _uses_of_variables(self) -> dict[str, list[int]]:
+        starts = defaultdict(list)
+        for use in _VARIABLE.finditer(self.source.text):
+            starts[use[1]].append(use.start())
+        return starts
 
 
 def _removes(command: str) -> bool:
