@@ -53,10 +53,10 @@ def check(files):
 
 
 def warned_lines(report):
-    """The lines that the warnings on an edit point to, also those that were folded into another's."""
+    """The lines that the warnings on an edit point to, also those that were folded into another's. 0 is none."""
     warnings = [found for found in report.findings if found.code in ("needs-a-look", "dead-branch")]
     folded = (re.findall(r"\d+", found.message.partition("(also line")[2]) for found in warnings)
-    return sorted({*(found.line for found in warnings), *(int(line) for lines in folded for line in lines)})
+    return sorted({*(found.line or 0 for found in warnings), *(int(line) for lines in folded for line in lines)})
 
 
 def sides(diff):

@@ -231,7 +231,8 @@ def _judge_extras(row: Row, pythons: Sequence[Python]) -> Iterator[Finding]:
         # A list that is kept up to date at the top, yet starts years below the floor, has a range of its own.
         is_stale = len(behind) <= _MOST_FORGOTTEN or max(row.named).version < max(versions)
         message = f"names {listing(behind)}, which the project does not support"
-        fix = "Name a release of a supported Python." if row.patched else _advice("drop", behind)
+        is_gap = min(behind).version > min(versions)
+        fix = "Name a release of a supported Python." if row.patched else _advice("add" if is_gap else "drop", behind)
         yield row.drift(message, fix, is_stale or row.site.role is Role.LIST)
     # Trying the next Python in CI before promising it is good practice.
     if ahead and row.site.role is Role.LIST:

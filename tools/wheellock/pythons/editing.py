@@ -10,6 +10,7 @@ from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
+from wheellock.core.wording import listing
 from wheellock.pythons.check import ClosingCheck
 from wheellock.pythons.edit.checks.overrides import uncovered_settings
 from wheellock.pythons.edit.checks.references import breaches, names_of_files
@@ -88,6 +89,8 @@ class _Planner:
         findings += self._left_to_do(findings)
         if plan and isinstance(self._change, Addition):
             findings += _reminders(self._repository, self._change.python)
+        elif plan and isinstance(self._change, Removal):
+            findings += _if_not_oldest(self._change)
         report = Report(findings=folded([*self._repository.problems.values(), *findings]))
         report.data["files"] = [{"path": change.path, "change": change.verb} for change in plan]
         add_job_summary(report, [outcome.jobs for outcome in self._outcomes.values() if outcome.jobs])
@@ -147,6 +150,13 @@ class _Planner:
 def _has_floor(repository: Repository) -> bool:
     """Whether requires-python is written out where cibuildwheel finds it."""
     return any(_FLOOR.search(repository.searchable(name)) for name in ("pyproject.toml", "setup.cfg", "setup.py"))
+
+
+def _if_not_oldest(removal: Removal) -> Iterator[Finding]:
+    older = [python for python in removal.after if python.version < removal.python.version]
+    if older and removal.line_ends and removal.successor > removal.python:
+        message = f"no floor was raised, as the project still has {listing(older)}"
+        yield warning(LOOK, message, fix=f"If that is stale, run `wheellock python drop {older[0]}` too.")
 
 
 def _reminders(repository: Repository, python: Python) -> Iterator[Finding]:

@@ -23,7 +23,7 @@ _PYTHON = re.compile(
     | versionspec                                   # Azure's UsePythonVersion.
     | language_version                              # pre-commit.
     | env_?list                                     # tox.
-    | requirements_(?:lock_)?(?:\d|$)               # Bazel's locks and their targets.""",
+    | requirements_(?:lock_?)?(?:\d|$)              # Bazel's locks and their targets.""",
     re.IGNORECASE | re.ASCII | re.VERBOSE,
 )
 # Words that name no other product, so the search goes on past them: "Python, at least version 3.9".

@@ -213,6 +213,10 @@ def shortfall(jobs: JobChange, addition: Addition, revision: Revision) -> str | 
     for job in jobs.after.jobs:
         if job.pythons == {neighbour} and job.kind in usual and not _is_among(job, new):
             return f"{jobs.before.name}: {python} has no {jobs.before.noun} like ({job})"
+    # Each record may build a few Pythons in an image of its own.
+    named = {one for job in jobs.after.jobs for one in job.pythons}
+    if len(addition.others) > 2 and named >= set(addition.others[-3:]) and python not in named:
+        return f"{jobs.before.name}: the three newest Pythons have a {jobs.before.noun} here, and {python} has none"
     return None
 
 

@@ -10,7 +10,7 @@ from wheellock.pythons.edit.rules.availability import retired_image_of_job, what
 from wheellock.pythons.edit.rules.followers import is_negated_condition, scope
 from wheellock.pythons.edit.rules.growth import LISTS, Growth
 from wheellock.pythons.edit.rules.models import model_for, name_that_stays
-from wheellock.pythons.edit.rules.old_pins import pins_that_vary
+from wheellock.pythons.edit.rules.old_pins import pins_of_copy
 from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.previews import is_previewed, release_previews
 from wheellock.pythons.edit.rules.remarks import is_switched_off
@@ -20,7 +20,7 @@ from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
 from wheellock.pythons.recognizers.runners.tox import PYTHON_CONDITION, WORKAROUND
 from wheellock.pythons.recognizers.text.shell import is_script
-from wheellock.pythons.sites.model import Role
+from wheellock.pythons.sites.model import NOT_A_PYTHON, Role
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.spellings import find_mentions, respelt
@@ -153,7 +153,7 @@ class Addition:
             revision.say(use, LOOK, f"{use.site.name}: the first job names the stage of the rest, so add {self.python}")
             return
         revision.clone(use, series, model, self.python, beside, before)
-        if revision.is_cloned(use) and (pins := pins_that_vary(use.place.source, series.parent, series.members[model])):
+        if revision.is_cloned(use) and (pins := pins_of_copy(use, series.parent, series.members[model])):
             message = f"added {self.python} with the {listing(pins)} of {model}, which may be too old for that"
             revision.say(use, LOOK, f"{use.site.name}: {message}", "Raise what does not install.")
 
@@ -240,6 +240,8 @@ class Addition:
         elif role is Role.CHOICE and use.site.binding and series and use.python == max(series.members):
             message = f"{name}: this names only some Pythons, up to {use.python}, so {self.python} was not added"
             revision.say(use, LOOK, message, f"Add {self.python}, or put it in place of {use.python}.")
+        elif use.site is NOT_A_PYTHON and _is_key_for_each(use, self.others):
+            revision.say(use, LOOK, f"this table has a key for each Python, and may need one for {self.python}")
         elif role in (Role.LIST, Role.CHOICE):
             revision.say(use, LEFT, f"{name}: a pin or a sample, which stays at {use.python}")
         else:
@@ -254,6 +256,11 @@ class Addition:
         start = use.mention.start
         nearby = find_mentions(use.place.source.text[max(start - _NEARBY, 0) : start] + use.place.line)
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
+
+
+def _is_key_for_each(use: Use, pythons: Sequence[Python]) -> bool:
+    series = use.place.membership[1] if use.place.source.kind.parse else None
+    return bool(series and series.keyed and len(pythons) > 2 and series.members.keys() == set(pythons))
 
 
 def _is_special_case(use: Use) -> bool:

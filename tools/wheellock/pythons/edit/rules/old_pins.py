@@ -9,9 +9,11 @@ from wheellock.pythons.sites.jobs import Settings, pythons_in
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.source import Source
 from wheellock.pythons.syntax.tree import Kind, Node, fields, innermost_fields, outwards
+from wheellock.pythons.syntax.words import expand_braces
 
 # The numpy119 of py39-test-numpy119.
 _VERSIONED_FACTOR = re.compile(r"(?<=-)([a-z]{3,})(\d[\d.]+)(?![\w.])")
+_BETWEEN_ENVIRONMENTS = re.compile(r"""(?<!,)\s|["'=]|,(?![^{}]*\})(?![\d, ]*$)""")
 _EXACT_PIN = re.compile(r"(?<![\w.-])(?!python|cibuildwheel)([A-Za-z][\w-]*+)[=~]=(\d[\d.]*)")
 _MAY_PIN = re.compile(r"=(?<=[=~]=)\d")
 _EXACT_RELEASE = re.compile(r"(?:^|[=~]=)(\d{1,9}(?:\.\d{1,9})+)(?:\.\*)?$")
@@ -33,6 +35,14 @@ def old_pins(use: Use, successor: Python) -> list[str]:
                 if any(_OLDEST.search(use.place.source.value(node)) for node in record.values()):
                     return _factors_that_successor_lacks(use, successor) or ["oldest dependencies"]
     return _factors_that_successor_lacks(use, successor) or _pins_of_its_own(use)
+
+
+def pins_of_copy(use: Use, records: Node, model: Node) -> list[str]:
+    """What a copy of the model pins to one of several releases: keys of a record, or factors as in numpy{116,117}."""
+    if not use.site.environments:
+        return pins_that_vary(use.place.source, records, model)
+    names = expand_braces(use.place.between(_BETWEEN_ENVIRONMENTS)) if use.mention.braced else [use.place.word()]
+    return sorted({package for name in names for package, _ in _VERSIONED_FACTOR.findall(name)})
 
 
 def pins_that_vary(source: Source, records: Node, record: Node) -> list[str]:

@@ -146,6 +146,8 @@ class Prose(Recognizer):
         if place.follows(rf"/badge/python-3\.\d+{_TO}$"):
             return CEILING
         above = self.source.lowered[max(place.mention.start - _PARAGRAPH, 0) : place.mention.start]
+        if place.follows(r"^[-*+] +>= ?$") and searcher(r"\npython versions?:\s+[-*+] +>= ?$")(above):
+            return FLOOR
         is_supported = place.follows(rf"(^|\()supported:? (3\.\d+{_TO})?$") and "python" in above
         return self._end_of_range(place) if is_supported else None
 
