@@ -56,6 +56,15 @@ def test_no_lock_leaves_locks_alone_and_a_later_run_completes_them(tmp_path, whe
     assert sorted(path.name[-8:-4] for path in tmp_path.glob("*.txt")) == ["3_12", "3_13"]
 
 
+def test_no_lock_names_the_file_that_now_needs_one(tmp_path, wheellock):
+    table = "".join(f'    "3.{minor}": "//:requirements_lock_3_{minor}.txt",\n' for minor in (11, 12))
+    files = {"wheellock.toml": 'pythons = ["3.11", "3.12"]\n', "requirements.in": "h5py\n"}
+    write_tree(tmp_path, files | {"WORKSPACE": f"python_init_repositories(requirements = {{\n{table}}})\n"})
+    wheellock("lock")
+    said = wheellock("python", "add", "3.13", "--no-lock").output
+    assert "WORKSPACE: this now names requirements_lock_3_13.txt, which was not made" in said
+
+
 def test_an_outage_leaves_the_edits_unmade(tmp_path, index, wheellock):
     write_tree(tmp_path, {"wheellock.toml": 'pythons = ["3.11", "3.12"]\n', "requirements.in": "h5py\n"})
     wheellock("lock")

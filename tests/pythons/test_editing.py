@@ -266,3 +266,30 @@ def test_a_path_moves_only_to_one_that_exists():
     after, report = edit(files, "drop 3.9")
     assert after["ci/run.sh"] == files["ci/run.sh"]
     assert "this names data/py39, and there is no data/py310" in str(report.findings)
+
+
+def test_environment_files_with_bare_digits_follow_their_matrix():
+    def project(*minors):
+        names = ", ".join(f"ci/3{minor}-conda.yaml" for minor in minors)
+        files = {f"ci/3{minor}-conda.yaml": f"dependencies:\n  - python=3.{minor}\n" for minor in minors}
+        workflow = f"jobs:\n  test:\n    strategy:\n      matrix:\n        file: [{names}]\n"
+        return settings(*(f"3.{minor}" for minor in minors)) | files | {".github/workflows/ci.yml": workflow}
+
+    assert edit(project(10, 11, 12), "add 3.13")[0] == project(10, 11, 12, 13)
+    assert edit(project(10, 11, 12), "drop 3.10")[0] == project(11, 12)
+
+
+@pytest.mark.parametrize("name", ["Jenkinsfile.bak", ".github/disabled/ci.yml", "docs/benchmarks/README.md"])
+def test_backups_disabled_workflows_and_measurements_are_left_alone(name):
+    text = "python: [3.9, '3.10', 3.11] # supports Python 3.9+\n"
+    assert edit(settings("3.9", "3.10", "3.11") | {name: text}, "drop 3.9")[0][name] == text
+
+
+@pytest.mark.parametrize(("minimum", "warns"), [("cp312", True), ("cp310", False)])
+def test_a_build_past_the_minimum_of_the_stable_abi_gets_a_warning(minimum, warns):
+    files = {
+        "pyproject.toml": f'[tool.scikit-build]\nwheel.py-api = "{minimum}"\n',
+        ".github/workflows/ci.yml": "jobs:\n  b:\n    strategy:\n      matrix:\n        tag: [cp310, cp311, cp312]\n",
+    }
+    report = edit(settings("3.10", "3.11", "3.12") | files, "add 3.13")[1]
+    assert any("builds it again" in finding.message for finding in report.findings) == warns

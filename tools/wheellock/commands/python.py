@@ -54,6 +54,8 @@ def add_python(
         report.absorb(locked)
         plan.extend(locks)
         report.findings += _starting_later(python, project, plan)
+    elif not lock:
+        report.findings += _missing_locks(python, project, plan)
     report.summary = _summary(report) if plan else f"Python {python} is already added."
     return report, plan
 
@@ -143,6 +145,18 @@ def _relock(project: Project, locks: Sequence[LockFile], edits: Plan, progress: 
     with IndexSession(progress) as session:
         outcomes = lock_outcomes(project, locks, LockOptions(overlay=edits), lambda: session)
     return checks_of(outcomes), plan_of(outcomes)
+
+
+def _missing_locks(python: Python, project: Project, plan: Plan) -> Iterator[Finding]:
+    """A warning for each edited file that now names a lock which was not made."""
+    from wheellock.pythons.sites.spellings import respelt
+
+    neighbour = python.nearest(each for each in project.pythons if each != python)
+    wanted = {path.with_name(respelt(path.name, neighbour, python)) for path in project.lock_paths if neighbour}
+    for path in sorted(path for path in wanted if not path.exists()):
+        for change in (change for change in plan if path.name.encode() in (change.new or b"")):
+            message = f"this now names {path.name}, which was not made, because --no-lock was given"
+            yield warning("left-to-do", message, change.path, fix=f"Run `wheellock python add {python}` to make it.")
 
 
 def _starting_later(python: Python, project: Project, plan: Plan) -> Iterator[Finding]:

@@ -10,12 +10,12 @@ from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
-from wheellock.core.wording import listing
 from wheellock.pythons.check import ClosingCheck
 from wheellock.pythons.edit.checks.overrides import uncovered_settings
 from wheellock.pythons.edit.checks.references import breaches, names_of_files
 from wheellock.pythons.edit.files import copy_files, delete_files
 from wheellock.pythons.edit.outcomes import FileEditor, Outcome
+from wheellock.pythons.edit.reminders import reminders
 from wheellock.pythons.edit.rules.adding import Addition
 from wheellock.pythons.edit.rules.dropping import Removal
 from wheellock.pythons.edit.summary import add_job_summary
@@ -29,11 +29,6 @@ from wheellock.pythons.supported import stated_pythons
 from wheellock.pythons.syntax.file_kinds import PROSE, kind_by_name
 from wheellock.system.forking import run_from_both_ends
 
-# Tools that carry their own list of Pythons, with the files that may pin them and how they do.
-_TOOLS_WITH_LISTS = {
-    "rules_python": (r"(^|/)(WORKSPACE|MODULE)[^/]*$", rb"rules_python"),
-    "cibuildwheel": (r"^\.[^/]+/.*\.ya?ml$|^[^/]*\.(ya?ml|toml)$", rb"cibuildwheel ?(@|[=~<]=?)"),
-}
 _FLOOR = re.compile(rb"""^(?:requires-python|[ \t]*python_requires) *= *["']?>=""", re.MULTILINE)
 
 
@@ -87,10 +82,7 @@ class _Planner:
             if outcome.change:
                 plan.add(outcome.change)
         findings += self._left_to_do(findings)
-        if plan and isinstance(self._change, Addition):
-            findings += _reminders(self._repository, self._change.python)
-        elif plan and isinstance(self._change, Removal):
-            findings += _if_not_oldest(self._change)
+        findings += reminders(self._repository, self._change, plan)
         report = Report(findings=folded([*self._repository.problems.values(), *findings]))
         report.data["files"] = [{"path": change.path, "change": change.verb} for change in plan]
         add_job_summary(report, [outcome.jobs for outcome in self._outcomes.values() if outcome.jobs])
@@ -150,20 +142,3 @@ class _Planner:
 def _has_floor(repository: Repository) -> bool:
     """Whether requires-python is written out where cibuildwheel finds it."""
     return any(_FLOOR.search(repository.searchable(name)) for name in ("pyproject.toml", "setup.cfg", "setup.py"))
-
-
-def _if_not_oldest(removal: Removal) -> Iterator[Finding]:
-    older = [python for python in removal.after if python.version < removal.python.version]
-    if older and removal.line_ends and removal.successor > removal.python:
-        message = f"no floor was raised, as the project still has {listing(older)}"
-        yield warning(LOOK, message, fix=f"If that is stale, run `wheellock python drop {older[0]}` too.")
-
-
-def _reminders(repository: Repository, python: Python) -> Iterator[Finding]:
-    for tool, (files, pin) in _TOOLS_WITH_LISTS.items():
-        for name in filter(re.compile(files).search, repository.editable_names):
-            if found := re.search(pin, repository.searchable(name)):
-                line = found.string.count(b"\n", 0, found.start()) + 1
-                message = f"this release of {tool} may be too old to know Python {python}"
-                yield warning("tool-may-be-old", message, repository.root / name, line, f"Upgrade {tool} if it is.")
-                break

@@ -13,7 +13,7 @@ from wheellock.pythons.edit.splicing import Edit, apply_edits
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK, verdict
 from wheellock.pythons.reading.document import Document
 from wheellock.pythons.reading.version_files import VersionFiles, is_about, own_mentions
-from wheellock.pythons.sites.spellings import find_mentions, masked
+from wheellock.pythons.sites.spellings import find_mentions, masked, respelt
 from wheellock.pythons.syntax.file_kinds import SOURCE
 from wheellock.system.git import uncommitted
 
@@ -67,7 +67,7 @@ def _urgency(document: Document) -> str:
 def _copy(root: Path, model: Document, old: Python, new: Python, plan: Plan) -> Finding:
     if any(mention.patch for mention in own_mentions(model.text, old)):
         return verdict(LOOK, f"the file for {new} cannot be derived: this names a patch release", model.file.path)
-    path = root / _swapped(model.name, old, new)
+    path = root / respelt(model.name, old, new)
     if os.path.lexists(path):
         return verdict(LOOK, f"the file for {new} exists, but is ignored or excluded", path)
     content = model.file.encode(_swapped(model.text, old, new))

@@ -232,7 +232,18 @@ class Repository:
 
     def _is_reference(self, place: Place) -> bool:
         word = place.word()
+        if word.endswith((".yml", ".yaml")) and (name := self._by_base_name.get(word)):
+            return says_python(self.searchable(name), place.mention.python)
         return any(one.name == word and one.command in place.source.lowered for one in self.shared_names)
+
+    @cached_property
+    def _by_base_name(self) -> dict[str, str]:
+        return {name.rpartition("/")[2]: name for name in self.editable_names}
+
+
+def says_python(content: bytes, python: Python) -> bool:
+    """Whether a file such as ci/312-conda.yaml shows the digits of its name to be a Python's."""
+    return bool(re.search(rf"(?i)python.{{0,20}}3\.{python.minor}\b".encode(), content))
 
 
 @cache

@@ -7,12 +7,12 @@ from functools import cache
 
 from wheellock.core.python import Python
 from wheellock.pythons.reading.document import Document
-from wheellock.pythons.reading.repository import Repository
+from wheellock.pythons.reading.repository import Repository, says_python
 from wheellock.pythons.sites.spellings import Mention, find_mentions, masked
 from wheellock.pythons.syntax.file_kinds import GENERATED, PROSE, SOURCE
 
 Family = dict[Python, str]
-_MAY_NAME_PYTHON = re.compile(r"py.{0,5}3|cp3|3[._]\d|file.?3", re.IGNORECASE)
+_MAY_NAME_PYTHON = re.compile(r"py.{0,5}3|cp3|3[._]\d|file.?3|\b3\d\d?\b.*\.ya?ml$", re.IGNORECASE)
 # constraints-3.12.txt, python3.12/job.cfg
 _PYTHON_FILE = re.compile(r"(python|constraints|requirements)[^/]*/?[^/]*3[._]\d[^/]*$", re.IGNORECASE)
 _RESOLVED = re.compile(r"^[\w.-]+==\d", re.MULTILINE)
@@ -68,10 +68,9 @@ class VersionFiles:
 
     def _is_for_python(self, name: str, mention: Mention) -> bool:
         """Dockerfile.alpine-3.12 is not, and Dockerfile.3.12 is if it starts from Python 3.12."""
-        if mention.named or not (mention.joint or "dockerfile" in name.lower()):
+        if mention.named or not (mention.joint or "dockerfile" in name.lower() or name.endswith(("yml", "yaml"))):
             return mention.named
-        says_so = rf"(?i)python.{{0,20}}3\.{mention.python.minor}\b".encode()
-        return bool(_PYTHON_FILE.search(name) or re.search(says_so, self._repository.searchable(name)))
+        return bool(_PYTHON_FILE.search(name)) or says_python(self._repository.searchable(name), mention.python)
 
     def _read(self, name: str) -> Document | None:
         path = self._repository.root / name

@@ -40,6 +40,8 @@ _OTHERS_LIST = re.compile(
 _ARGUMENT_NEAR_PYTHON = re.compile(r"""python[\w./-]*(?: [a-z][\w-]*){0,2} ["']?$""")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _INSTALLS_PYTHON = re.compile(r"\b(?:uv python|pyenv) install\b[^;&|]*$|TOX_GH_MAJOR_MINOR\W*$")
+_SESSION_KEY = re.compile(r"nox[-_]sessions?|NOX_?SESSIONS?")
+_RUNS_SESSION = re.compile(r"""nox [^;&|\n]*(?<= )(?:-s|-e|--sessions?)[ =]["']?[\w-]+-\Z""")
 _BEFORE_INTERPRETER = re.compile(r"\}?/bin/python")
 _RANGE_START = re.compile(r"python\W+3\.\d+\s+(?:to|through|thru|till|up to)\s+\Z")
 _VARIABLES_OF_A_JOB = frozenset({"strategy", "parallel", "env", "environment", "variables", "parameters"})
@@ -197,6 +199,9 @@ def _subject_at(source: Source, position: int, nodes: Sequence[Node]) -> Subject
     if not has_key and subject_of([before]) is Subject.PYTHON:
         return Subject.PYTHON
     lead = source.text[max(leaf.start, position - REACH) : position]
+    is_session = lead.endswith("-") and any(_SESSION_KEY.fullmatch(node.name) for node in nodes)
+    if is_session or _RUNS_SESSION.search(lead):
+        return Subject.PYTHON
     if "${{" in lead:
         lead = _CONDITIONS.sub("", lead)
     return subject_of([lead, *(node.name[:REACH] for node in nodes[-2::-1])])

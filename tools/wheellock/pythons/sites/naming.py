@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterable
 from enum import Enum, auto
 
+from wheellock.core.python import Python
+
 # Patterns that several recognizers share: a word that turns a list into its opposite, and what makes a version a floor.
 NEGATIVE = r"(skip|exclu[ds]|unsupported|ignore|disable|xfail|broken|deny|block|black_?list)"
 _LATER = "later|newer|higher|above|greater|better|beyond|up|more recent"
 OR_LATER = rf"^[`*\"']*(\+|%2B|,?[ -]\(?(or|and)[ -](any )?({_LATER})| (on|up)wards?\b)"
+NEWEST_PYPY = Python(3, 11)
 
 _TOKEN = re.compile(r"[A-Za-z_][\w-]*")
 # Links, and earlier items of a list, say nothing of this item.

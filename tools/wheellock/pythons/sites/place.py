@@ -32,8 +32,9 @@ class Place:
         self.source, self.mention, text = source, mention, source.text
         self.nodes = source.root.trail(mention.start)
         self.keys = [node.name[:REACH] for node in self.nodes if node.name]
-        # A job may be called matrix, and is none.
-        self.path = ".".join(self.keys).replace("jobs.matrix.", "jobs.job.")
+        # A job may be called matrix, and a line of a script may read one. Neither is a matrix.
+        keys = (key.replace("matrix.", "matrix_") if " " in key else key for key in self.keys)
+        self.path = ".".join(keys).replace("jobs.matrix.", "jobs.job.")
         self.before = text[max(mention.start - REACH, 0) : mention.start].rpartition("\n")[2]
         self.after, _, self.below = text[mention.end : mention.end + 2 * REACH].replace("\r", "").partition("\n")
         self.line = self.before + text[mention.start : mention.end] + self.after

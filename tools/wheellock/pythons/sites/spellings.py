@@ -18,7 +18,7 @@ _THREE = r"3(?:(?<!\d3)|(?<=%\w\w3))"
 _VERSION = re.compile(
     rf"""{_THREE}(?P<joint>[._]|,\ ?|)(?P<minor>[1-9]\d?)(?!\d)
     (?:(?<=cp3[3-7])m(?![a-z]))?  # The flag in cp37m, which later Pythons lack.
-    (?P<patch>\.\d+)?(?P<preview>-?(?:alpha|beta|rc|a|b)[.-]?\d+)?{_THREADING}(?P<dev>-dev\b)?""",
+    (?P<patch>\.\d+)?(?P<preview>-?(?:alpha|beta|rc|a|b)[.-]?\d+|(?<=\.0)-0(?![\w.]))?{_THREADING}(?P<dev>-dev\b)?""",
     re.VERBOSE | re.ASCII,
 )
 # In py3{11,12}, cp31[0-2] and cp3[89]: the braces, the stem py3 before them, and each item within them.

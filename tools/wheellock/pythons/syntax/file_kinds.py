@@ -44,7 +44,7 @@ GENERATED = FileKind("generated", r"\.egg-info/|/_*generated[^/]*/|/\.ci_support
 HISTORY = FileKind(
     "history",
     rf"/{_HISTORY}(?:[^/]*{_PROSE}|(?:\.d|fragments)?/.*(?:{_PROSE}|\.yaml)|)$|/changelogs?/.*\.yml$"
-    rf"|/20\d\d-\d\d-\d\d[^/]*{_PROSE}$|/(?:plans|adrs?|rfcs?|proposals|decisions)/.*{_PROSE}$"
+    rf"|/20\d\d-\d\d-\d\d[^/]*{_PROSE}$|/(?:plans|adrs?|rfcs?|proposals|decisions|benchmarks?)/.*{_PROSE}$"
     rf"|/[a-z]{{3,4}}-\d{{3,4}}[^/]*{_PROSE}$|/(?:docs?|versioned_docs)/(?:v|version-)?\d+\.[\dx.]+/",
 )
 SOURCE = FileKind("source", "")
@@ -71,6 +71,7 @@ FILE_KINDS = (
     FileKind("test data", r"/(?:fixtures?|test[-_]?(?:data|crates|projects?|packages|cases)|_*snapshots_*)/"),
     FileKind("test data", r"/tests?/(?:[^/]+/|[^/]*\.toml$)"),
     FileKind("test data", r"/(?:\.github|tools|scripts)/(?:.*/)?test[-_][^/]*\.(?:py|cmake)$"),
+    FileKind("switched off", r"\.(?:bak|old|orig|disabled)$|/\.github/(?:[^/]+/)?[^/]*disabled[^/]*/"),
     FileKind("a notebook", r"\.ipynb$"),
     LOCK,
     GENERATED,

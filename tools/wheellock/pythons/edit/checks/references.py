@@ -1,7 +1,7 @@
 """Finds the names that an edit would leave pointing at nothing: those of jobs, of environments and of files."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -50,8 +50,6 @@ def breaches(
     shared_before = [*names_of_files(files_before), *(name for one in edited for name in shared_names_of(one.before))]
     shared_after = [*names_of_files(files_after), *(name for one in edited for name in shared_names_of(one.after))]
     documents = {one.before.name: one.before for one in edited}
-    old = change.neighbour if isinstance(change, Addition) else change.python
-    new = change.python if isinstance(change, Addition) else change.successor
     for file in (one for one in edited if one.before.kind.parse and one.before.kind is not PROSE):
         defined, remaining = _visible(file.before, shared_before), _visible(file.after, shared_after)
         if not defined:
@@ -62,7 +60,7 @@ def breaches(
                 home = documents.get(definition.file)
                 nodes = home.definitions[name] if home else [None]
                 yield from (Breach(definition.file, node, f"{file.before.name} still uses {name}") for node in nodes)
-            renamed = respelt(name, old, new)
+            renamed = _renamed(name, change, defined)
             if isinstance(change, Removal) and name in remaining and renamed != name and definition.file in documents:
                 # What could not be moved keeps its users.
                 for node in _users(file.before, change, name):
@@ -74,6 +72,16 @@ def breaches(
             ):
                 for node in _users(file.before, change, name):
                     yield Breach(file.before.name, node, f"this needs {name}, and there is no {renamed}")
+
+
+def _renamed(name: str, change: Addition | Removal, defined: Container[str]) -> str:
+    """The name that a copy or a move makes of it. A file may be ahead of the project, and then its newest is copied."""
+    if isinstance(change, Removal):
+        return respelt(name, change.python, change.successor)
+    nearest = max((one for one in change.concerns if one < change.python), default=change.neighbour)
+    if (later := respelt(name, change.neighbour, nearest)) != name and later in defined:
+        return name
+    return respelt(respelt(name, change.neighbour, change.python), nearest, change.python)
 
 
 def _visible(document: Document, shared: Iterable[SharedName]) -> dict[str, SharedName]:
@@ -88,7 +96,7 @@ def _names_used(document: Document, change: Addition | Removal, defined: dict[st
     written = {use.place.word() for use in document.uses(*change.concerns) if _may_refer(use, commands)}
     # Once test-39 is gone, nothing shows its digits to be a Python's, so such names are taken as they are written.
     places = (Place(document.source, mention) for mention in document.candidates(*change.concerns) if not mention.named)
-    written |= {place.word() for place in places if place.nodes[-1].is_leaf and place.follows(r"([a-z]-?|[_/])$")}
+    written |= {place.word() for place in places if place.nodes[-1].is_leaf and place.follows(r"([a-z](\d*-)?|[_/])$")}
     return written.union(*(group.references() for group in document.jobs(change.after)))
 
 

@@ -7,6 +7,7 @@ from wheellock.core.python import Python
 from wheellock.core.wording import listing
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import retired_image_of_job, what_may_not_exist
+from wheellock.pythons.edit.rules.branches import is_last_branch
 from wheellock.pythons.edit.rules.followers import is_negated_condition, scope
 from wheellock.pythons.edit.rules.growth import LISTS, Growth
 from wheellock.pythons.edit.rules.models import model_for, name_that_stays
@@ -153,7 +154,8 @@ class Addition:
             revision.say(use, LOOK, f"{use.site.name}: the first job names the stage of the rest, so add {self.python}")
             return
         revision.clone(use, series, model, self.python, beside, before)
-        if revision.is_cloned(use) and (pins := pins_of_copy(use, series.parent, series.members[model])):
+        installs = revision.is_cloned(use) and use.site.role is not Role.EXCLUSION
+        if installs and (pins := pins_of_copy(use, series.parent, series.members[model])):
             message = f"added {self.python} with the {listing(pins)} of {model}, which may be too old for that"
             revision.say(use, LOOK, f"{use.site.name}: {message}", "Raise what does not install.")
 
@@ -235,6 +237,8 @@ class Addition:
             revision.say(use, LEFT, name)
         elif role in (Role.EXCLUSION, Role.SKIP) or use.site.selectors or _is_special_case(use):
             revision.say(use, LOOK, f"{name}: {use.python} is a special case here, and {self.python} may be one too")
+        elif is_last_branch(revision.document, use, self._growth.inner(use.python), self.python):
+            revision.say(use, LOOK, f"{name}: other Pythons each have a branch here, and {self.python} has none")
         elif (role is Role.SUSPECT or (role is Role.CASE and use.place.precedes(_ENDS_ARM))) and self._ends_a_run(use):
             revision.say(use, LOOK, f"{name}: this ends at {use.python}, and may need {self.python}")
         elif role is Role.CHOICE and use.site.binding and series and use.python == max(series.members):

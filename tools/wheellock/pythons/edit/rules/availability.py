@@ -24,7 +24,9 @@ def what_may_not_exist(source: Source, item: Node, model: Python, python: Python
         is_download = place.mention.patch and place.follows(r"https?://\S*$")
         if is_package_of_distutils(place, python) or is_download or is_image_of_old_system(place, python):
             return place.word()
-    return retired_image(source.text[item.start : item.end], model, python)
+    text = source.text[item.start : item.end]
+    inherited = (source.text[leaf.target.start : leaf.target.end] for _, leaf in item.leaves() if leaf.target)
+    return retired_image(text if re.search("(many|musl)linux", text) else " ".join(inherited), model, python)
 
 
 def is_package_of_distutils(place: Place, python: Python) -> bool:

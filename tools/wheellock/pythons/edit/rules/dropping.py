@@ -12,7 +12,7 @@ from wheellock.pythons.edit.rules.obstacles import PINS, Obstacles, has_pypy
 from wheellock.pythons.edit.rules.old_pins import old_pins
 from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.redundancy import Redundancy
-from wheellock.pythons.edit.rules.remarks import workaround_record
+from wheellock.pythons.edit.rules.remarks import has_reason, workaround_record
 from wheellock.pythons.edit.rules.selectors import (
     covers_whole_python,
     drop_selectors,
@@ -24,6 +24,7 @@ from wheellock.pythons.edit.rules.selectors import (
 from wheellock.pythons.edit.rules.turns import has_steps_between, turn_of
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import DEAD, EDITED, LEFT, LOOK
+from wheellock.pythons.recognizers.builders.cibuildwheel import TEST_SKIP
 from wheellock.pythons.recognizers.runners.tox import CI_MAP
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.recognizers.text.version_tests import comparison_of
@@ -117,6 +118,8 @@ class Removal:
             message = f"removed {self.python}, and with it the job with the oldest {listing(rung[2])}"
             fix = f"Raise the project's lower bounds to the releases that the job for {self.successor} has."
             revision.say(use, LOOK, f"{use.site.name}: {message}", fix)
+        elif row := redundancy.numbered_row(use, self.successor):
+            revision.remove(*row)
         elif not series or not item:
             if use.site.environments and (covered := redundancy.covered_environment(use, self.successor)):
                 revision.remove(*covered)
@@ -201,9 +204,10 @@ class Removal:
         if any(use.item.end <= one.mention.start < following.start for one in unknown):
             return True
         source = revision.document.source
-        between = [one for one in series.parent.children if use.item.end <= one.start < following.start]
+        first, second = sorted((use.item.start, following.start))
+        between = [one for one in series.parent.children if first < one.start < second]
         unversioned = {source.value(one) for one in between if not source.index.within(one)}
-        return any(source.value(one) in unversioned for one in series.parent.children if one.start > following.start)
+        return any(source.value(one) in unversioned for one in series.parent.children if one.start > second)
 
     def _has_twin(self, use: Use, series: Series) -> bool:
         """Without one, the item is the only one of its kind, and moves."""
@@ -281,6 +285,10 @@ class Removal:
             if pins := old_pins(use, self.successor):
                 message = f"moved to {self.successor}, and its {listing(pins)} may be too old for that"
                 revision.say(use, LOOK, f"{name}: {message}", "Raise what does not install.")
+            elif has_reason(use):
+                revision.say(
+                    use, LOOK, f"{name}: moved to {self.successor}, though a comment says why it was {self.python}"
+                )
         elif role in (Role.KEEP, Role.GATE, Role.FLOOR, Role.SKIP):
             revision.say(use, LEFT, name)
         else:
@@ -336,8 +344,20 @@ class Removal:
         elif use.site.role is Role.GATE and self._is_decided(use):
             message = f"{use.site.name} that is always true, or always false, without Python {self.python.dotted}"
             revision.say(use, DEAD, message, "Remove the test, and the branch that can no longer run.")
+        elif self._leaves_out_new_oldest(revision, use):
+            message = f"this leaves out {self.successor} as a middle Python, and it is the oldest now"
+            revision.say(use, LOOK, f"{use.site.name}: {message}")
         elif is_own_line and use not in revision.verdicts:
             self._settle_other_build(revision, use)
+
+    def _leaves_out_new_oldest(self, revision: Revision, use: Use) -> bool:
+        """As where a slow platform runs only the oldest Python and the newest."""
+        is_left_out = use.site.role is Role.EXCLUSION or (use.site is TEST_SKIP and covers_whole_python(use))
+        if not is_left_out or use.python != self.successor or not self.raises_floor or not revision.is_open(use):
+            return False
+        left_out = use.series.members if use.series else {}
+        is_middle = bool(left_out) and min(left_out) == self.successor and max(left_out) < self.after[-1]
+        return is_middle and (use.site is TEST_SKIP or bool(use.place.source.index.within(scope(use), self.python)))
 
     def _is_decided(self, use: Use) -> bool:
         """Whether a test of the running Python comes out the same on all that remain."""

@@ -12,6 +12,7 @@ from wheellock.pythons.syntax.tree import Node
 
 # Another version or a checksum, which nothing tells for the new Python.
 _DETAIL = re.compile(r"\d\.\d|[0-9a-f]{16}")
+_NUMBER_AT_END = re.compile(r"[:=] *\d{1,2}$")
 _GLUED_DIGITS = re.compile(r"(?<![A-Za-z])([A-Za-z]++)3(\d\d?)(?!\d)")
 
 
@@ -79,5 +80,8 @@ def _is_special(nearest: Use, series: Series, model: Python) -> bool:
         return True
     if not series.keyed:
         return model in series.irregular
+    if series.is_irregular and all(_NUMBER_AT_END.search(source.value(one)) for one in series.members.values()):
+        # Each Python has a number of its own.
+        return True
     irregular = series.irregular & {model, nearest.python}
     return any(_DETAIL.search(source.index.masked(series.members[python], python)) for python in irregular)

@@ -14,13 +14,13 @@ from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import Job, Trait
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
+from wheellock.pythons.sites.naming import NEWEST_PYPY
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.tree import Kind, Node, entries, innermost_fields, innermost_flat_record, outwards
 
 PINS = (Role.LIST, Role.CHOICE, Role.SUBSET)
 _DISTRIBUTION = re.compile(r"(?:\S+/)?(?:(?:amazon|alma|rocky|oracle)linux:|(?:centos|debian|alpine):|ubi\d)")
-_NEWEST_PYPY = Python(3, 11)
 
 
 class Obstacles(Struct, frozen=True):
@@ -94,7 +94,7 @@ class Obstacles(Struct, frozen=True):
             return f"line {line} does this for {self.successor} already, so remove it by hand"
         if self._would_repeat_line(use):
             return f"the line beside it is the same for {self.successor}, so remove this one by hand"
-        if name := self._taken_name(use):
+        if name := self._taken_name(use) or self._taken_alias(use):
             return f"{name} is there for {self.successor} already, so remove this one by hand"
         if (
             self._would_repeat_build(use)
@@ -136,6 +136,16 @@ class Obstacles(Struct, frozen=True):
         own = names.get(use.place.nodes[1], "")
         return moved if (moved := self._moved(own)) != own and moved in names.values() else None
 
+    def _taken_alias(self, use: Use) -> str | None:
+        """The alias that its hook of pre-commit would get, if another has it."""
+        source = use.place.source
+        for hooks, hook in outwards(use.place.nodes):
+            if hooks.kind is Kind.LIST and (own := entries(hook).get("alias")):
+                others = (entries(other).get("alias") for other in hooks.children if other is not hook)
+                moved = self._moved(source.value(own))
+                return moved if moved in map(source.value, filter(None, others)) else None
+        return None
+
     def _would_repeat_line(self, use: Use) -> bool:
         """As in a list that uneven indentation has split in two."""
         if use.series or use.place.source.kind.name == "yaml":
@@ -174,7 +184,7 @@ class Obstacles(Struct, frozen=True):
             return Job.of({key: value for key, value in source.settings(node).items() if key != own_key}).kind
 
         own_key = next((key for key, value in source.settings(record).items() if use.place.word() in value), "")
-        twins = (Place(source, one) for one in source.index.within(records, self.successor))
+        twins = (Place(source, one) for one in source.index_for(use.mention).within(records, self.successor))
         others = (one for one in twins if one.path == use.place.path and one.word() == word)
         siblings = {records.children[records.index_at(one.mention.start)] for one in others} - {record}
         return any(kind(sibling) == kind(record) for sibling in siblings)
@@ -209,8 +219,8 @@ class Obstacles(Struct, frozen=True):
 
 def _image_of_distribution(use: Use) -> str | None:
     """The image that a matrix runs this Python in, if that has only the few Pythons of its distribution."""
-    items = (node for node in reversed(use.place.nodes[:-1]) if node.kind in (Kind.LIST, Kind.RECORD))
-    row = next(items, None) if use.place.under(r"\bmatrix\.") else None
+    holders = (node for node in reversed(use.place.nodes[:-1]) if node.kind in (Kind.LIST, Kind.RECORD))
+    row = next(holders, None) if use.place.under(r"\bmatrix\.") else None
     values = use.place.source.settings(row).values() if row and all(map(_is_value, row.children)) else ()
     return next(filter(_DISTRIBUTION.match, values), None)
 
@@ -264,4 +274,4 @@ def _key_of_minor(use: Use) -> str | None:
 def has_pypy(use: Use, python: Python) -> bool:
     """Whether the mention is of PyPy, and there is a PyPy for this Python."""
     is_named = any(not one.cpython and one.python == python for one in use.place.source.mentions)
-    return not use.place.follows(r"(graalpy|python)\W?$") and (python.version <= _NEWEST_PYPY.version or is_named)
+    return not use.place.follows(r"(graalpy|python)\W?$") and (python.version <= NEWEST_PYPY.version or is_named)

@@ -18,8 +18,8 @@ def read_by_position(use: Use, series: Series, shifts_start: bool) -> str | None
     source = use.place.source
     if series.parent.kind not in (Kind.LIST, Kind.BLOCK):
         return None
-    if use.place.path == "python" and "zip_keys" in source.text:
-        is_zipped = any(re.search(r"\bpython\b", source.value(keys)) for _, keys in source.find("zip_keys"))
+    if len(use.place.keys) == 1 and "zip_keys" in source.text:
+        is_zipped = any(use.place.key in re.findall(r"\w+", source.value(keys)) for _, keys in source.find("zip_keys"))
         return "zip_keys pairs each Python with an item of another list" if is_zipped else None
     if source.kind.name not in ("python", "bazel", "script"):
         return None

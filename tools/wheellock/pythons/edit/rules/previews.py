@@ -29,7 +29,7 @@ def release_previews(revision: Revision, uses: Sequence[Use], python: Python) ->
             if all(twin.preview for twin in twins) and not is_exact and not revision.is_all_previews(use.series):
                 released.add(scope(use))
     for use in previews:
-        if scope(use) in released and use.place.key == "continue-on-error":
+        if scope(use) in released and use.place.under(r"continue-on-error$|\ballow_failures\."):
             revision.say(use, LOOK, f"{use.site.name}: this let the preview fail, and {python} now may not")
         elif scope(use) in released and use.site.role >= Role.EXCLUSION and not revision.is_cloned(use):
             revision.move(use, python)

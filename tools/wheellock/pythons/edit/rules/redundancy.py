@@ -11,8 +11,8 @@ from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.source import Source
-from wheellock.pythons.sites.spellings import find_mentions
-from wheellock.pythons.syntax.tree import Kind, Node, fields, outwards
+from wheellock.pythons.sites.spellings import find_mentions, respelt
+from wheellock.pythons.syntax.tree import Kind, Node, fields, items, outwards
 from wheellock.pythons.syntax.words import expand_braces
 
 # numpy==1.21 may make a job the only one with the oldest dependencies.
@@ -76,6 +76,16 @@ class Redundancy:
         first, second, *_, last = map(exact_releases, rungs)
         raised = [key for key in first if first[key] < second[key] < last[key]]
         return (*found, raised) if raised else None
+
+    def numbered_row(self, use: Use, successor: Python) -> tuple[Node, Node] | None:
+        """The list and the row, such as ["1", "cp39-*"], if the next is the successor's twin but for its number."""
+        found = next((pair for pair in outwards(use.place.nodes) if pair[0].kind is Kind.LIST and items(pair[1])), None)
+        if not found or not use.site.binding or found[1] is found[0].children[-1]:
+            return None
+        rows, row = found
+        number, *own = (respelt(value, use.python, successor) for value in self._source.settings(row).values())
+        following = list(self._source.settings(rows.children[rows.index_at(row.start) + 1]).values())
+        return found if re.fullmatch(r"\d", number) and following == [str(int(number) + 1), *own] else None
 
     def outdoes(self, use: Use, successor: Python) -> bool:
         """Whether the item runs its successor's environments and more, as ``3.9: py39, lint`` may."""

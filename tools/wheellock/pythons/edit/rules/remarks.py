@@ -14,6 +14,7 @@ _LACK = re.compile(
 )
 _PLATFORM = re.compile(r"mac|osx|arm|aarch|windows|ubuntu|runner|image|intel|\bm1\b|silicon", re.IGNORECASE)
 _FAILURE = re.compile(r"fail|broken|error|crash|segfault|n.t work|not work", re.IGNORECASE)
+_REASON = re.compile(r"\b(?:because|due to|work-?around)\b", re.IGNORECASE)
 _AND_LATER = re.compile(r"\d(?:\+| (?:or|and) [a-z])|>=? ?3")
 _COMMENT = re.compile(r"(?:^|\s)#(.*)")
 _COMMENT_LINES = re.compile(r"(?:^[ \t]*#.*\n?)+", re.MULTILINE)
@@ -41,6 +42,15 @@ def is_in_workaround_step(use: Use) -> bool:
     steps = (item for parent, item in outwards(use.place.nodes) if parent.kind is Kind.LIST and entries(item))
     step = next(steps, None) if "steps" in use.place.keys else None
     return bool(step and _singles_out(_comments_in(use.place.source.text, step), use.python))
+
+
+def has_reason(use: Use) -> bool:
+    """Whether the comment on its line, or just above that, says why this Python was chosen."""
+    text = use.place.source.text
+    start = line_start(text, use.mention.start)
+    above = text[line_start(text, max(start - 1, 0)) : start].strip()
+    remark = f"{above if above.startswith('#') else ''} {use.place.line.partition(' #')[2]}"
+    return use.site.binding and bool(_REASON.search(remark))
 
 
 def is_switched_off(use: Use, python: Python) -> bool:

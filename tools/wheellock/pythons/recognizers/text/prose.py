@@ -6,7 +6,7 @@ from functools import cached_property
 
 from wheellock.pythons.recognizers.text.claims import claims_support, lead_of
 from wheellock.pythons.sites.model import Role, Site
-from wheellock.pythons.sites.naming import OR_LATER
+from wheellock.pythons.sites.naming import NEWEST_PYPY, OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
 from wheellock.pythons.sites.source import searcher
@@ -22,6 +22,8 @@ RELEASE = Site("what one release supports", Role.LOOK)
 PREVIEW = Site("a preview in a document", Role.LOOK)
 EXCEPTIONS = Site("Pythons on which something does not work", Role.LOOK)
 UNCLEAR = Site("a sentence that may not be about what is supported", Role.LOOK)
+LINKED = Site("a link whose target is defined elsewhere", Role.SUSPECT)
+PYPY_FLOOR = Site("a floor for PyPy, of which no later release is known", Role.LOOK)
 HISTORY = Site("history", Role.KEEP)
 FEATURE = Site("a fact about a feature", Role.KEEP)
 ASIDE = Site("a passing mention in a document", Role.KEEP)
@@ -90,6 +92,10 @@ class Prose(Recognizer):
         site = self._sentence(place)
         if site not in (FLOOR, CEILING, LIST):
             return site
+        if place.precedes(r"^`_") and ".. _" in self.source.text:
+            return LINKED
+        if site is FLOOR and place.follows(r"\bpypy $") and place.mention.python.minor >= NEWEST_PYPY.minor:
+            return PYPY_FLOOR
         if place.follows(_COMMENT_IN_SAMPLE) and not place.follows(rf"\b{_NEEDS}"):
             return ASIDE
         return site if claims_support(place) else UNCLEAR

@@ -69,7 +69,8 @@ class Shell(Recognizer):
         has_neighbour = series and any(abs(python.minor - minor) == 1 for python in series.members)
         if "install" not in place.command or has_neighbour:
             return False
-        has_all = "deadsnakes" in self.source.lowered or "fedora" in self.source.lowered
+        is_fedora = "fedora" in self.source.lowered and not searcher("centos|rocky|alma")(self.source.lowered)
+        has_all = "deadsnakes" in self.source.lowered or is_fedora
         return not has_all and bool(searcher(_INSTALLS_PACKAGE)(place.command))
 
 

@@ -18,6 +18,7 @@ UPPER_GUARD = Site("version guard", Role.CEILING, exclusive=True)
 _COMPARED = r"\s*([<>]=?|[=!~]=)\s*"
 _TOO_OLD = r"""(?x) (?: (?:if|or) \  [\w.]+ (?:\[[\d:]+\])? \s* <
     | (?:if\ not|assert) \ \(? (?:sys\.)?version_info\S* \s* >=
+    | assert\ \( \w*maj\w*,\ ?\w*min\w* \) \s* >=
     | if\ not\ \(? (?=\($) ) \s*\($"""  # if not (3, 9) <= sys.version_info
 _TOO_NEW = r"""(?x) (?: if\ not\ \(? \(3,\ \d+\) \s*<=\s* sys\.version_info\S* \s* <
     | if\ sys\.version_info\S* \s* >= ) \s*\($"""
