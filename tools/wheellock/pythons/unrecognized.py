@@ -25,7 +25,9 @@ _INTERPRETER = re.compile(
     | [\w./-]+/bin/python[\d.]*                         # /opt/python/3.9/bin/python3.""",
     re.IGNORECASE | re.VERBOSE,
 )
-_PYTHON_CONSTANT = re.compile(r"^\W*(?:\w+ )*\w*(?:PYTHON|PY_|_PY)\w*[^=\n]*= *[^=\n]*(?:\n[^=\n]*)*\Z", re.MULTILINE)
+_PYTHON_CONSTANT = re.compile(
+    r"^\W*(?:\w+ )*\w*(?:PYTHON|PY_|_PY|py(?:thon)?_versions?\b)\w*[^=\n]*= *[^=\n]*(?:\n[^=\n]*)*\Z", re.MULTILINE
+)
 _CONSTANT_REACH = 200
 
 

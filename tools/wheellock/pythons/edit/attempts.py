@@ -14,6 +14,7 @@ from wheellock.pythons.edit.checks.meaning import (
     job_changes,
     lost_kinds,
     shortfall,
+    unused_release,
 )
 from wheellock.pythons.edit.revision import Corrections, Revision
 from wheellock.pythons.edit.rules.adding import Addition
@@ -86,9 +87,10 @@ def _shortfalls(changes: Sequence[JobChange], change: Addition | Removal, revisi
     for jobs in (jobs for jobs in changes if jobs.before.nodes):
         if isinstance(change, Addition):
             message = shortfall(jobs, change, revision)
+        elif jobs.before.estimated:
+            message = next((harm.reason for harm in lost_kinds(jobs, change.python)), None)
         else:
-            harm = next(lost_kinds(jobs, change.python), None) if jobs.before.estimated else None
-            message = harm.reason if harm else None
+            message = unused_release(jobs, change.python)
         if message:
             line = document.source.line_at(jobs.before.nodes[0].start)
             findings.append(verdict(LOOK, message, document.file.path, line))

@@ -131,7 +131,7 @@ def _mend_short_list(text: str, parent: Node, kept: list[Node], keep_braces: boo
 def _line_break_before(text: str, parent: Node, index: int) -> str | None:
     """Where each item has a line to itself, and the last shares its line with the closing bracket."""
     gaps = _gaps(text, parent.children[max(index - 3, 0) : index + 1])
-    return gaps[-1] if gaps and all(re.fullmatch(r",\r?\n *", gap) for gap in gaps) else None
+    return gaps[-1] if gaps and all(re.fullmatch(r"(,| \|\|( \\)?)\r?\n[ \t]*", gap) for gap in gaps) else None
 
 
 def _separator(gaps: list[str]) -> str | None:

@@ -32,7 +32,7 @@ _PYTHON = re.compile(
 # Words that name no other product, so the search goes on past them: "Python, at least version 3.9".
 _FILLER = re.compile(
     r"""a|all|and|at|are|be|between|build|case|choices|currently|defaults?|description|do|echo|else|export|fallback
-    |find|for|framework|from|fromjson|full|global|higher|in|install|is|latest|least|list|local|lower|lowest|main|max|maximum
+    |find|for|foreach|framework|from|fromjson|full|global|higher|in|install|is|items|latest|least|list|local|lower|lowest|main|max|maximum
     |min|minimum|minor|newer|newest|number|of|older|oldest|on|options|or|pin|required|requirements|sessions|set|spec|stable
     |support|supported|system|tags?|target|tests?|tested|the|through|to|type|unit|up|use|v|values?|vers?|versions?|with""",
     re.VERBOSE,
@@ -41,7 +41,9 @@ _FILLER = re.compile(
 _CONTAINERS = frozenset({"matrix", "include", "exclude", "env", "environment", "variables", "parameters", "run", "arg"})
 _TWO_NAMES = re.compile(r"py(?:thon)?[-_]([a-z]+)[-_]ver(?:sions?)?$", re.IGNORECASE | re.ASCII)
 _PYTHON_AND_MORE = re.compile(r"py(?:thon)?[-_]([a-z]+)", re.IGNORECASE | re.ASCII)
-_SUGGESTIVE = re.compile(r"versions|(?:supported|default)[_-]version|for version in", re.IGNORECASE | re.ASCII)
+_SUGGESTIVE = re.compile(
+    r"versions|(?:supported|default)[_-]version|for(?:each)?\W+version in", re.IGNORECASE | re.ASCII
+)
 
 
 class Subject(Enum):

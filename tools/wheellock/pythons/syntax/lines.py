@@ -8,10 +8,12 @@ from wheellock.pythons.syntax.tree import Kind, Node, check_depth, line_end, lin
 from wheellock.pythons.syntax.words import BRACES
 
 _LINE = re.compile(r"\S[^\r\n]*")
-# A list of words that starts on the line of its variable counts as one line, however many it takes.
+# A list of words that starts on the line of its variable counts as one line, however many it takes. So do tests
+# that are joined by ||.
 _SCRIPT_LINE = re.compile(
     r"""(?: \w+="[\w.\t -]*\r?\n[\w.\s-]*"
     | \w+=\(["']?\w[\w."'\t \\-]*\r?\n[\w."'\s\\-]*\)
+    | (?:el)?if (?: [ \t\\\r\n]+ \[ [^\r\n]* \] \ *\|\| (?=\ *\\?\r?\n) )+ [ \t\\\r\n]+ \[
     | \S ) [^\r\n]*""",
     re.VERBOSE,
 )

@@ -22,7 +22,11 @@ _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
 _JSON_ENTRY = r'"[\w.*-]+": \ ? "[\w.*-]+"'
 # So do an option that is repeated for each Python and its value.
 _WITH_OPTION = r"(?<![\w-]) (?:-i|--interpreter) \  (?:python|pypy)?3\.\d+t? (?![\w.]|\ +(?:python|pypy)?3)"
-_WORD = re.compile(rf"{_JSON_ENTRY} | {_WITH_OPTION} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE}", re.VERBOSE)
+# And a shell's test that is one of several alternatives: [[ $PYBIN == *cp39* ]] || [[ $PYBIN == *cp310* ]].
+_TEST = r"\[\[? \ [^\s\]]+ \ ==? \ [^\s\]]+ \ \]\]?"
+_WORD = re.compile(
+    rf"{_JSON_ENTRY} | {_WITH_OPTION} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE} | {_TEST}", re.VERBOSE
+)
 BRACES = re.compile(r"\{([^{}]*)\}")
 # cibuildwheel lets braces hold others: {cp3{10..13}-*,cp313t-*}.
 _OUTER_BRACES = re.compile(r"\{((?:[^{}]|\{[^{}]*\})*+)\}")
@@ -38,7 +42,7 @@ _JOINED = re.compile(
 )
 _IN_JOINED = re.compile(r"3\.\d+")
 # The slash or dot that starts a path is no part of its word.
-_SEPARATOR = re.compile(r"\.|[,: ](?:/|\./?)|\s*+(?:[,;|]|\\(?=\r?\n))?\s*+(?:(?:and|or|&)\s+)?")
+_SEPARATOR = re.compile(r"(?<=\]) \|\|[\s\\]+|\.|[,: ](?:/|\./?)|\s*+(?:[,;|]|\\(?=\r?\n))?\s*+(?:(?:and|or|&)\s+)?")
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
 
 

@@ -123,6 +123,16 @@ def lost_kinds(jobs: JobChange, python: Python, items: Mapping[str, Node] = {}) 
             yield Harm(f"no other Python has a {jobs.before.noun} like ({job})", job.origin or item, Remedy.MOVE)
 
 
+def unused_release(jobs: JobChange, python: Python) -> str | None:
+    """A release of another product that is on an axis, and that exclusions keep from every Python that is left."""
+    remaining = {setting for job in jobs.after.jobs for setting in job.settings}
+    lost = (setting for job in jobs.lost if not job.standalone and not job.origin for setting in job.settings)
+    # The cells of a row go with its Python.
+    unused = (one for one in lost if one not in remaining and not pythons_in(one[1]) and not one[0].endswith("]"))
+    key, value = next(unused, ("", ""))
+    return f"{jobs.before.name}: only {python} had a {jobs.before.noun} with {key} {value}" if key else None
+
+
 def _alone_does_without(job: Job, jobs: JobChange) -> bool:
     """Whether it turns something off, as with ``full: false``, that every job which is left has on."""
     off = (key for key, value in job.settings if value == "false" and not _ON_TRIAL.search(key))

@@ -10,6 +10,7 @@ from wheellock.pythons.edit.rules.availability import retired_image_of_job, what
 from wheellock.pythons.edit.rules.branches import is_last_branch
 from wheellock.pythons.edit.rules.followers import is_negated_condition, scope
 from wheellock.pythons.edit.rules.growth import LISTS, Growth
+from wheellock.pythons.edit.rules.mirrors import mirrors
 from wheellock.pythons.edit.rules.models import model_for, name_that_stays
 from wheellock.pythons.edit.rules.old_pins import pins_of_copy
 from wheellock.pythons.edit.rules.positions import read_by_position
@@ -21,10 +22,10 @@ from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK
 from wheellock.pythons.recognizers.runners.tox import PYTHON_CONDITION, WORKAROUND
 from wheellock.pythons.recognizers.text.shell import is_script
-from wheellock.pythons.sites.model import NOT_A_PYTHON, Role
+from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.series import Series
-from wheellock.pythons.sites.spellings import find_mentions, respelt
+from wheellock.pythons.sites.spellings import find_mentions
 from wheellock.pythons.syntax.tree import Kind, Node, fields
 
 _ENDS_ARM = r"""^[\w*"'-]*\)"""
@@ -87,8 +88,6 @@ class Addition:
     def _why_needless(self, use: Use, series: Series) -> str | None:
         if is_previewed(use, series, self.python):
             return f"a preview of {self.python} has such a job already"
-        if self._is_in_next_line(use):
-            return f"names {self.python} already"
         if later := self._later_beside(use, series):
             return f"{later} has an entry of its own beside this one"
         return None
@@ -104,11 +103,6 @@ class Addition:
         if is_switched_off(use, self.python):
             return f"a comment here says that this fails on {self.python}"
         return None
-
-    def _is_in_next_line(self, use: Use) -> bool:
-        """Whether that starts as the copy would, and only ends otherwise, as the last test of an ``if`` does."""
-        copy = respelt(use.place.line, use.python, self.python).strip(" |&\\")
-        return is_script(use.place) and len(copy.split()) > 2 and use.place.below.lstrip().startswith(copy)
 
     def _later_beside(self, use: Use, series: Series) -> Python | None:
         """One between this list's last Python and the new one, which the same key has in another step or record."""
@@ -244,8 +238,8 @@ class Addition:
         elif role is Role.CHOICE and use.site.binding and series and use.python == max(series.members):
             message = f"{name}: this names only some Pythons, up to {use.python}, so {self.python} was not added"
             revision.say(use, LOOK, message, f"Add {self.python}, or put it in place of {use.python}.")
-        elif use.site is NOT_A_PYTHON and _is_key_for_each(use, self.others):
-            revision.say(use, LOOK, f"this table has a key for each Python, and may need one for {self.python}")
+        elif mirrors(use, self.others):
+            revision.say(use, LOOK, f"these versions are the project's Pythons too, and may need {self.python}")
         elif role in (Role.LIST, Role.CHOICE):
             revision.say(use, LEFT, f"{name}: a pin or a sample, which stays at {use.python}")
         else:
@@ -260,11 +254,6 @@ class Addition:
         start = use.mention.start
         nearby = find_mentions(use.place.source.text[max(start - _NEARBY, 0) : start] + use.place.line)
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
-
-
-def _is_key_for_each(use: Use, pythons: Sequence[Python]) -> bool:
-    series = use.place.membership[1] if use.place.source.kind.parse else None
-    return bool(series and series.keyed and len(pythons) > 2 and series.members.keys() == set(pythons))
 
 
 def _is_special_case(use: Use) -> bool:

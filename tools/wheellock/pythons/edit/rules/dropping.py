@@ -8,6 +8,7 @@ from wheellock.core.python import Python
 from wheellock.core.wording import listing
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.followers import FOLLOWERS, Leaders, exclusion, scope, without_decided_part
+from wheellock.pythons.edit.rules.mirrors import mirrors
 from wheellock.pythons.edit.rules.obstacles import PINS, Obstacles, has_pypy
 from wheellock.pythons.edit.rules.old_pins import old_pins
 from wheellock.pythons.edit.rules.positions import read_by_position
@@ -289,6 +290,8 @@ class Removal:
                 revision.say(
                     use, LOOK, f"{name}: moved to {self.successor}, though a comment says why it was {self.python}"
                 )
+        elif mirrors(use, self.before):
+            revision.say(use, LOOK, f"still names {self.python}: these versions are the project's Pythons too")
         elif role in (Role.KEEP, Role.GATE, Role.FLOOR, Role.SKIP):
             revision.say(use, LEFT, name)
         else:
@@ -316,6 +319,11 @@ class Removal:
             revision.say(use, LOOK, f"{use.site.name}: its lower bound is not in this string, so raise it by hand")
         else:
             revision.rewrite(use, Edit(old.start, old.end, str(new)), f"no longer admits {self.python.dotted}")
+            if use.site.declares and "/" in revision.document.name and old.floor and old.floor < self.python:
+                message = (
+                    f"raised from {old.floor} to {self.successor}, though this package may have Pythons of its own"
+                )
+                revision.say(use, LOOK, f"{use.site.name}: {message}", "If it has, add it to sites.exclude.")
 
     def _settle_follower(self, revision: Revision, use: Use, leaders: Leaders) -> None:
         place, siblings = exclusion(use), use.series.members if use.series else {}
