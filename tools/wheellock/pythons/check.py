@@ -230,8 +230,9 @@ def _judge_extras(row: Row, pythons: Sequence[Python]) -> Iterator[Finding]:
     if behind := [python for python in extra if python not in ahead]:
         # A list that is kept up to date at the top, yet starts years below the floor, has a range of its own.
         is_stale = len(behind) <= _MOST_FORGOTTEN or max(row.named).version < max(versions)
-        message = f"names {listing(behind)}, which the project does not support"
         is_gap = min(behind).version > min(versions)
+        why = "the project's own list of Pythons skips" if is_gap else "the project does not support"
+        message = f"names {listing(behind)}, which {why}"
         fix = "Name a release of a supported Python." if row.patched else _advice("add" if is_gap else "drop", behind)
         yield row.drift(message, fix, is_stale or row.site.role is Role.LIST)
     # Trying the next Python in CI before promising it is good practice.

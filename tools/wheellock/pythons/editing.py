@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from wheellock.core.errors import UsageError
-from wheellock.core.findings import Finding, warning
+from wheellock.core.findings import Finding, Severity
 from wheellock.core.plan import Plan
 from wheellock.core.progress import Progress
 from wheellock.core.python import Python
@@ -132,10 +134,11 @@ class _Planner:
         """What would fail ``python check`` afterwards, in the files that have no warning yet."""
         warned = {finding.path for finding in said if finding.code == LOOK}
         rows = [row for outcome in self._outcomes.values() for row in outcome.rows]
+        errors = (finding for finding in self._closing_check.errors(rows) if finding.path not in warned)
+        # Those that differ only in their site are shown as one.
         return [
-            warning("left-to-do", finding.message, finding.path, finding.line, finding.fix)
-            for finding in self._closing_check.errors(rows)
-            if finding.path not in warned
+            replace(one, code="left-to-do", severity=Severity.WARNING, cause=one.message.partition(": ")[2])
+            for one in errors
         ]
 
 

@@ -51,10 +51,12 @@ def _labels_its_record(place: Place) -> bool:
 
 
 def _in_source_code(place: Place) -> Site:
-    """Code is never edited. A constant that is named for Pythons is worth a look; the rest are data and remarks."""
+    """Code is never edited. A constant that is named for Pythons, or holds their tags, is worth a look."""
     start = place.mention.start
     is_literal = place.follows(r"[\"'(](py|cp|python)?$")
     if is_literal and _PYTHON_CONSTANT.search(place.source.text[max(start - _CONSTANT_REACH, 0) : start]):
+        return CONSTANT
+    if place.follows(r"[=:] *[\"']cp$") and not place.source.is_named(r"/test"):
         return CONSTANT
     return CODE if place.is_python else NOT_A_PYTHON
 

@@ -19,7 +19,7 @@ from wheellock.pythons.syntax.tree import Node, line_end, line_start
 
 _FILE_NAME = re.compile(r"[a-z][-_].*\.[a-z]{2,4}$")
 _INSTALLS_WHEEL = r"\bpip3? install .*-cp3\d+-.*\.whl"
-_MESSAGE = r"\b(echo|print|message|raise|error)"
+_MESSAGE = r"\b(echo|print|message|raise|error|exit)"
 _GUARD_REACH = 400
 
 
@@ -87,7 +87,7 @@ def _messages_of_guards(revision: Revision, python: Python) -> dict[Node, str]:
     held, text = {}, revision.document.text
     moved = {line_start(text, use.mention.start) for use in revision.moved}
     for use in (use for use in revision.moved if use.site.role is Role.FLOOR and use.place.in_line(_MESSAGE)):
-        test = re.compile(rf"""^[^#\n]*\bif\b.*(?:<|-lt|LESS)[ "'(]*(?:3[., ]+)?{python.minor}\b""", re.MULTILINE)
+        test = re.compile(rf"""^[^#\n]*\bif\b.*(?:<|>=|-lt|LESS)[ "'(]*(?:3[., ]+)?{python.minor}\b""", re.MULTILINE)
         end = line_start(text, use.mention.start)
         if any(found.start() not in moved for found in test.finditer(text, max(end - _GUARD_REACH, 0), end)):
             held[use.place.nodes[-1]] = f"the test above this message still lets {python} pass"

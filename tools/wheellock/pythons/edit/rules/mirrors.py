@@ -21,5 +21,5 @@ def mirrors(use: Use, pythons: Sequence[Python]) -> bool:
         return False
     evidence = place.evidence
     is_named_for_another = evidence.is_whole_value and evidence.name_says is Subject.OTHER and not series.keyed
-    is_pinned = use.mention.patch or evidence.is_used or place.follows(r"\w[:=@]=?$")
+    is_pinned = use.mention.patch or evidence.is_used or place.follows(r"\w([:=@]=?|\{[^}]*)$")
     return bool(use.mention.joint) and not is_named_for_another and not is_pinned

@@ -12,6 +12,7 @@ from wheellock.pythons.sites.recognizer import Recognizer
 from wheellock.pythons.sites.source import searcher
 
 FLOOR = Site("documented floor", Role.FLOOR)
+REQUIREMENT = Site("documented floor", Role.FLOOR, lags=True)
 CEILING = Site("documented range", Role.CEILING)
 LIST = Site("a document", Role.CASE)
 TABLE = Site("a table of Pythons", Role.SUSPECT)
@@ -44,7 +45,7 @@ _OF_ONE_RELEASE = (
     r"|(^|\s)v\d on c?python [^.;]*(\.\d[^.;]*)*$|^\W*(?!3\.)\d+\.[\d.]+( and later|\+|-[\d.]+)?: c?python [\d. -]*$"
 )
 # "Tornado 6.2 requires Python", "Gemmi 0.7+ supports only Python", "(Celery 6.x) Python"
-_PRODUCT_NEEDS = r"""(?x) ^[^.]* [a-z] \ (?!3\.) \d+\.[\dx]+ (?:\.\d+)? \+?
+_PRODUCT_NEEDS = r"""(?x) ^[^.]* [a-z] (?<!python) \ \d+\.[\dx]+ (?:\.\d+)? \+?
     (?: \) | (?:\ only)? \ (?:requires|supports|needs|works\ with) (?:\ only)? ) \ c?python\ (?:>=\ ?)? $"""
 # "The unbuffered layer requires Python", "This example works on Python", and not "This package requires Python".
 _PART_NEEDS = r"""(?x) (?:^\W*|\.\ +) (?:the|this)[ ]
@@ -98,7 +99,9 @@ class Prose(Recognizer):
             return PYPY_FLOOR
         if place.follows(_COMMENT_IN_SAMPLE) and not place.follows(rf"\b{_NEEDS}"):
             return ASIDE
-        return site if claims_support(place) else UNCLEAR
+        if not claims_support(place):
+            return UNCLEAR
+        return REQUIREMENT if site is FLOOR and self._is_front_page and self._states_floor(place) else site
 
     def _sentence(self, place: Place) -> Site | None:
         if not place.is_python:
