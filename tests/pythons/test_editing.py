@@ -7,6 +7,7 @@ from tests.pythons.trees import edit, read, settings, write
 from tests.support.bazel_repo import LAYOUTS
 from tests.support.programs import needs
 from wheellock.pythons.reading.repository import LARGEST_FILE, MOST_MENTIONS
+from wheellock.pythons.syntax.nesting import is_well_nested
 
 PROJECT = settings("3.11", "3.12")
 MATRIX = 'matrix:\n  python: ["3.11", "3.12"]\n'
@@ -293,3 +294,9 @@ def test_a_build_past_the_minimum_of_the_stable_abi_gets_a_warning(minimum, warn
     }
     report = edit(settings("3.10", "3.11", "3.12") | files, "add 3.13")[1]
     assert any("builds it again" in finding.message for finding in report.findings) == warns
+
+
+def test_a_case_whose_arm_lacks_its_end_is_not_well_nested():
+    arms = 'case $1 in\n  a|b) f $(g)\n  {}\n  "c")\n    h\nesac\n'
+    assert is_well_nested(arms.format(";;"))
+    assert not is_well_nested(arms.format(""))

@@ -164,6 +164,9 @@ def _insert_lines(text: str, parent: Node, item: Node, new: str, before: bool, c
     if before:
         return [Edit(start, start, line + link + comment + newline + _blank_after(text, end))]
     edits = [Edit(end, end, newline + text[_above_blank(text, start) : start] + line + link + comment)]
+    if new.endswith(";;") and not text.endswith(";;", 0, item.end):
+        # The last arm of a case needs no end until another follows it.
+        edits.insert(0, Edit(end, end, newline + re.sub(r"\S.*", ";;", line.splitlines()[-1])))
     missing = _link(text, parent.children[index - 1]) if index else None
     if not link and (missing or item is parent.children[-1]):
         bracketed = text[parent.end - 1] in "]}" and parent.end > item.end

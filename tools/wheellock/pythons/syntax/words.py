@@ -18,6 +18,7 @@ _BARE = r"""
 """
 _QUOTE = r"""(``|[`"']|\*\*)"""
 _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
+_WINDOWS_FOLDER = r"\b [A-Z]:\\ [\w\\.-]*"
 # A key of JSON and its value, as fromJSON takes them, come and go together.
 _JSON_ENTRY = r'"[\w.*-]+": \ ? "[\w.*-]+"'
 # So do an option that is repeated for each Python and its value.
@@ -25,7 +26,8 @@ _WITH_OPTION = r"(?<![\w-]) (?:-i|--interpreter) \  (?:python|pypy)?3\.\d+t? (?!
 # And a shell's test that is one of several alternatives: [[ $PYBIN == *cp39* ]] || [[ $PYBIN == *cp310* ]].
 _TEST = r"\[\[? \ [^\s\]]+ \ ==? \ [^\s\]]+ \ \]\]?"
 _WORD = re.compile(
-    rf"{_JSON_ENTRY} | {_WITH_OPTION} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_BARE} | {_TEST}", re.VERBOSE
+    rf"{_JSON_ENTRY} | {_WITH_OPTION} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_WINDOWS_FOLDER} | {_BARE} | {_TEST}",
+    re.VERBOSE,
 )
 BRACES = re.compile(r"\{([^{}]*)\}")
 # cibuildwheel lets braces hold others: {cp3{10..13}-*,cp313t-*}.

@@ -34,7 +34,7 @@ class Docker(Recognizer):
 
     scope = Scope.SETTING
     formats = ("script",)
-    files = r"/(docker|container)file[^/]*$|\.dockerfile$"
+    files = r"/(docker|container)file[^/]*$|\.dockerfile$|\.docker$"
 
     def site(self, place: Place) -> Site | None:
         # A continued line lies under the one that starts its instruction.
