@@ -300,3 +300,9 @@ def test_a_case_whose_arm_lacks_its_end_is_not_well_nested():
     arms = 'case $1 in\n  a|b) f $(g)\n  {}\n  "c")\n    h\nesac\n'
     assert is_well_nested(arms.format(";;"))
     assert not is_well_nested(arms.format(""))
+
+
+def test_a_list_that_is_ahead_of_the_project_is_not_called_a_sample():
+    after, report = edit(PROJECT | {"ci.yml": LONGER}, "add 3.14")
+    assert '"3.13", "3.14"]' in after["ci.yml"]
+    assert codes(report) & {("ci.yml", 2, "edited"), ("ci.yml", 2, "left-alone")} == {("ci.yml", 2, "edited")}

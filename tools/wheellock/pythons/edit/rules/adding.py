@@ -241,7 +241,9 @@ class Addition:
         elif mirrors(use, self.others):
             revision.say(use, LOOK, f"these versions are the project's Pythons too, and may need {self.python}")
         elif role in (Role.LIST, Role.CHOICE):
-            revision.say(use, LEFT, f"{name}: a pin or a sample, which stays at {use.python}")
+            # A list that is ahead of the project is spoken of once, at its later Python.
+            if not (series and any(use.python < later in series.members for later in self.concerns)):
+                revision.say(use, LEFT, f"{name}: a pin or a sample, which stays at {use.python}")
         else:
             revision.say(use, LEFT, name)
 
