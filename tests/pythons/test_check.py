@@ -123,6 +123,12 @@ def test_a_python_that_is_only_tested_needs_no_build(tmp_path, wheellock):
     assert (result.status, result.json["shipped"]) == (0, ["3.11", "3.12", "3.13"])
 
 
+@pytest.mark.parametrize(("ceiling", "errors"), [("<=3.13", 1), ("<=3.13.0", 1), ("<3.14", 0), ("<=3.14", 0)])
+def test_a_ceiling_must_admit_the_later_releases_of_the_newest_python(ceiling, errors):
+    findings = check(PROJECT | {"pyproject.toml": f'[project]\nrequires-python = ">=3.10,{ceiling}"\n'}).findings
+    assert ["after 3.13.0" in finding.message for finding in findings] == [True] * errors
+
+
 def test_repeats_in_a_file_are_folded():
     (finding,) = check(PROJECT | {"a.sh": "python3.9 a\npython3.9 b\npython3.9 c\n"}).findings
     assert finding.message.endswith("(also lines 2 and 3)")

@@ -39,6 +39,18 @@ def test_widening_admits_the_new_python_and_no_other(text, minor):
     assert minors(parsed(text).including(Python(3, minor))) == minors(text) | {minor}
 
 
+@given(specifiers(), st.integers(15, 20))
+def test_widening_admits_the_later_releases_of_the_new_python(text, minor):
+    assert f"3.{minor}.7" in SpecifierSet(str(parsed(text).including(Python(3, minor))))
+
+
+@pytest.mark.parametrize("text", [">=3.9,<=3.12", ">=3.9,<=3.12.0", ">=3.9,<3.13", ">=3.9,<=3.12.99"])
+def test_lowering_the_ceiling_keeps_the_later_releases_of_the_python_below(text):
+    lowered = SpecifierSet(str(parsed(text).ending_at(Python(3, 11))))
+    assert "3.11.7" in lowered
+    assert "3.12.0" not in lowered
+
+
 @given(specifiers())
 def test_raising_the_floor_shuts_out_the_oldest_python_alone(text):
     oldest, *rest = sorted(minors(text))

@@ -221,6 +221,9 @@ def _judge_specifier(row: Row, specifier: Specifier, pythons: Sequence[Python]) 
         message = f"{specifier} leaves out {listing(shut_out)}"
         is_ceiling = row.site.declares or shut_out[-1].version == pythons[-1].version
         yield row.drift(message, _advice("add", shut_out)) if is_ceiling else row.remark(message)
+    if row.site.declares and specifier.admits_only_first_release(newest := pythons[-1]):
+        message = f"{specifier} leaves out every release of {newest.dotted} after {newest.dotted}.0"
+        yield row.drift(message, _advice("add", [newest]))
 
 
 def _judge_extras(row: Row, pythons: Sequence[Python]) -> Iterator[Finding]:

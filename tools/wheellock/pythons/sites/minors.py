@@ -33,12 +33,12 @@ _MOST_USES = 50
 def bare_minors(text: str) -> Iterator[Mention]:
     uses = (use for use in _USE.finditer(text) if _LEAD.search(text, max(use.start() - _LEAD_REACH, 0), use.start()))
     for use in islice(uses, _MOST_USES):
-        if use["axis"]:
-            found = list(re.finditer(_AXIS.format(name=re.escape(use["axis"])), text))
-        else:
-            loops = list(re.finditer(_LOOP.format(name=use["variable"]), text))
+        if use["variable"] and (loops := list(re.finditer(_LOOP.format(name=use["variable"]), text))):
             # Another loop may give the same name to something else, so only the nearest counts.
-            found = [_loop_of(use.start(), loops, text)] if loops else []
+            found = [_loop_of(use.start(), loops, text)]
+        else:
+            # Most CI services hand an axis to the job as a variable.
+            found = list(re.finditer(_AXIS.format(name=re.escape(use["axis"] or use["variable"])), text))
         for values in found:
             yield from _mentions(text, values)
 

@@ -49,6 +49,17 @@ class _Clause(Struct, frozen=True):
             return _admitted(f"=={self.major}.{self.minor}.*" if self.is_one_line else f">={self.version}")
         return _admitted(f"{self.operator}{self.version}")
 
+    @property
+    def ends_at_first_release(self) -> bool:
+        """As <=3.11 does, which installers read as <=3.11.0."""
+        return self.operator == "<=" and bool(self.minor) and self.tail in ("", ".0")
+
+    def up_to(self, last: int) -> "_Clause":
+        """An upper bound, moved so that ``last`` is the minor version of the newest line that it admits."""
+        if self.ends_at_first_release:
+            return replace(self.at(last + 1), operator="<")
+        return self.at(int(self.minor or 0) + last - max(self.admitted).minor)
+
     def at(self, minor: int, tail: str | None = None) -> "_Clause":
         """The same comparison with another release line. Only a tail that fits every line is kept."""
         kept = self.tail if self.tail in (".0", ".*", ".0a0", ".0.*") or self.operator.startswith("<") else ""
@@ -79,6 +90,12 @@ class Specifier(Struct, frozen=True, dict=True):
     def admits(self, python: Python) -> bool:
         return Python(*python.version) in self.admitted
 
+    def admits_only_first_release(self, python: Python) -> bool:
+        bounds = (clause for clause in self.clauses if clause.ends_at_first_release)
+        return self.admits(python) and any(
+            clause.version.split(".")[:2] == python.dotted.split(".") for clause in bounds
+        )
+
     def including(self, python: Python) -> "Specifier":
         """One that admits this release line too, and no other that it did not."""
         line = Python(*python.version)
@@ -108,7 +125,7 @@ class Specifier(Struct, frozen=True, dict=True):
         """One whose upper bound, if it has one just above this release line, admits no later line."""
         newest = Python(3, python.minor + 1)
         clauses = (
-            one.at(int(one.minor) - 1) if one.minor and one.operator[0] == "<" and max(one.admitted) == newest else one
+            one.up_to(python.minor) if one.minor and one.operator[0] == "<" and max(one.admitted) == newest else one
             for one in self.clauses
         )
         return replace(self, clauses=tuple(clauses))
@@ -119,7 +136,8 @@ class Specifier(Struct, frozen=True, dict=True):
         return self.clauses[0].major == "2" and any(clause.operator == "!=" for clause in self.clauses)
 
     def _widened(self, clause: _Clause, line: Python) -> Iterator[_Clause]:
-        if line in clause.admitted or not clause.admitted:
+        is_cut_short = clause.ends_at_first_release and max(clause.admitted, default=None) == line
+        if (line in clause.admitted and not is_cut_short) or not clause.admitted:
             yield clause
         elif clause.is_one_line:
             own = min(clause.admitted)
@@ -127,7 +145,7 @@ class Specifier(Struct, frozen=True, dict=True):
             yield replace(clause.at(min(own, line).minor, tail), operator=">=")
             yield self._clause("<", max(own, line).minor + 1)
         elif clause.operator.startswith("<"):
-            yield clause.at(int(clause.minor or 0) + line.minor - max(clause.admitted).minor)
+            yield clause.up_to(line.minor)
         elif clause.operator != "!=":
             yield replace(clause.at(line.minor), operator=">=" if clause.operator == ">" else clause.operator)
 

@@ -200,7 +200,7 @@ class Addition:
 
     def _widen(self, revision: Revision, use: Use) -> None:
         specifier = use.place.specifier
-        if not specifier or specifier.admits(self.python) or not specifier.admitted:
+        if not specifier or not specifier.admitted or specifier.including(self.python) == specifier:
             revision.say(use, LEFT, f"{use.site.name}: admits {self.python.dotted} already")
             return
         is_pin = len(specifier.admitted) == 1 and len(self.others) > 1

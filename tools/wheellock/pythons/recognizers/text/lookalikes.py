@@ -1,7 +1,7 @@
 """Versions that look like the project's Pythons and are not: those of packages, of PyPy, and in web addresses."""
 
 from wheellock.pythons.sites.model import OTHER_INTERPRETER, Role, Site
-from wheellock.pythons.sites.naming import OR_LATER
+from wheellock.pythons.sites.naming import AFTER_PYPY, OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
 
@@ -12,7 +12,6 @@ DOWNLOAD = Site("a web address", Role.LOOK, provides=True)
 
 # Any name but the interpreter's, or a variable's: h5py, opencv-python and python-dateutil are packages.
 _PACKAGE = r"(?<![\w.${-])(?!(c?python|py)(?![\w.-]))[a-z][\w-]*+(?<!version)(\[[\w,-]*\])?"
-_AFTER_PYPY = r"pypy3? (versions? )?(3\.\d+(,|,? and|,? or| to| through| ?-)? ?)*$"
 
 
 class Lookalikes(Recognizer):
@@ -22,9 +21,9 @@ class Lookalikes(Recognizer):
     formats = (*BUILD_FORMATS, "source", "prose")
 
     def site(self, place: Place) -> Site | None:
-        if "pypy" in place.before.lower() and place.follows(_AFTER_PYPY):
+        if "pypy" in place.before.lower() and place.follows(AFTER_PYPY):
             # PyPy has the project's floor, as it obeys requires-python too.
-            return None if place.precedes(OR_LATER) else OTHER_INTERPRETER
+            return None if place.precedes(OR_LATER) or self.source.kind.name == "prose" else OTHER_INTERPRETER
         if self.source.kind.name in BUILD_FORMATS and place.follows(r"\b(e\.g\.|eg |for example)"):
             return EXAMPLE
         if place.key in ("rev", "uses") and place.follows(r"(@|rev: *)\W?v?$"):

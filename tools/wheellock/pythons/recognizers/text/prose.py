@@ -5,8 +5,8 @@ from bisect import bisect_left
 from functools import cached_property
 
 from wheellock.pythons.recognizers.text.claims import claims_support, lead_of
-from wheellock.pythons.sites.model import Role, Site
-from wheellock.pythons.sites.naming import NEWEST_PYPY, OR_LATER
+from wheellock.pythons.sites.model import OTHER_INTERPRETER, Role, Site
+from wheellock.pythons.sites.naming import AFTER_PYPY, NEWEST_PYPY, OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
 from wheellock.pythons.sites.source import searcher
@@ -15,6 +15,8 @@ FLOOR = Site("documented floor", Role.FLOOR)
 REQUIREMENT = Site("documented floor", Role.FLOOR, lags=True)
 CEILING = Site("documented range", Role.CEILING)
 LIST = Site("a document", Role.CASE)
+PYPY_LIST = Site("PyPy in a document", Role.SUBSET)
+PYPY = Site("PyPy in a document, which obeys requires-python too", Role.LOOK)
 TABLE = Site("a table of Pythons", Role.SUSPECT)
 EXAMPLE = Site("an example in a document", Role.LOOK)
 COMMAND = Site("a command in a document", Role.FLOOR)
@@ -88,6 +90,12 @@ class Prose(Recognizer):
     formats = ("prose",)
 
     def site(self, place: Place) -> Site | None:
+        site = self._statement(place)
+        if "pypy" in place.before.lower() and place.follows(AFTER_PYPY) and not place.precedes(OR_LATER):
+            return _of_supported_pypy(place) if site is LIST else OTHER_INTERPRETER
+        return site
+
+    def _statement(self, place: Place) -> Site | None:
         if place.line.lstrip().startswith("|") and place.line.count("|") > 2:
             return self._cell(place)
         site = self._sentence(place)
@@ -221,6 +229,12 @@ class Prose(Recognizer):
         if is_floor and has_room and self._is_front_page:
             return FLOOR
         return HISTORY if is_history or not self._is_front_page else TABLE
+
+
+def _of_supported_pypy(place: Place) -> Site:
+    """Only the first of several can go, as nothing says that the project runs on a PyPy which it does not name."""
+    _, series = place.membership
+    return PYPY_LIST if series and place.run > 1 and place.mention.python == min(series.members) else PYPY
 
 
 def _is_in_row_of_release(place: Place) -> bool:
