@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.pythons.trees import edit, read, settings, write
+from tests.pythons.trees import check, edit, read, settings, warned_lines, write
 from tests.support.bazel_repo import LAYOUTS
 from tests.support.programs import needs
 from wheellock.pythons.reading.repository import LARGEST_FILE, MOST_MENTIONS
@@ -280,6 +280,13 @@ def test_environment_files_with_bare_digits_follow_their_matrix():
     assert edit(project(10, 11, 12), "drop 3.10")[0] == project(11, 12)
 
 
+def test_an_environment_that_differs_from_the_one_before_gets_a_warning():
+    files = {"ci/311.yaml": "dependencies: [python=3.11, extra]\n", "ci/312.yaml": "dependencies: [python=3.12]\n"}
+    after, report = edit(PROJECT | files, "add 3.13")
+    assert "ci/313.yaml" not in after
+    assert ("312.yaml", None, "needs-a-look") in codes(report)
+
+
 @pytest.mark.parametrize("name", ["Jenkinsfile.bak", ".github/disabled/ci.yml", "docs/benchmarks/README.md"])
 def test_backups_disabled_workflows_and_measurements_are_left_alone(name):
     text = "python: [3.9, '3.10', 3.11] # supports Python 3.9+\n"
@@ -306,3 +313,28 @@ def test_a_list_that_is_ahead_of_the_project_is_not_called_a_sample():
     after, report = edit(PROJECT | {"ci.yml": LONGER}, "add 3.14")
     assert '"3.13", "3.14"]' in after["ci.yml"]
     assert codes(report) & {("ci.yml", 2, "edited"), ("ci.yml", 2, "left-alone")} == {("ci.yml", 2, "edited")}
+
+
+PYPY_JOB = (
+    "jobs:\n  a:\n    strategy:\n      matrix:\n        v: {}\n    env:\n      PYTHON: pypy-${{{{ matrix.v }}}}\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "template", "both", "newest"),
+    [
+        (".github/workflows/ci.yml", PYPY_JOB, "['3.10', '3.11']", "['3.11']"),
+        ("ci.yml", "matrix:\n  pypy-version: {}\n", "['3.10', '3.11']", "['3.11']"),
+        ("a.sh", "PYPY_VERSIONS=({})\n", "3.10 3.11", "3.11"),
+        ("a.sh", "export PYPY={}\n", "3.10", "3.11"),
+    ],
+)
+def test_plain_numbers_of_pypy_follow_the_floor_only_as_far_as_pypy_goes(name, template, both, newest):
+    def after(versions, command, *pythons):
+        files, report = edit(settings(*pythons) | {name: template.format(versions)}, command)
+        return files[name], bool(warned_lines(report))
+
+    assert after(both, "add 3.12", "3.10", "3.11")[0] == template.format(both)
+    assert after(both, "drop 3.10", "3.10", "3.11") == (template.format(newest), False)
+    assert after(newest, "drop 3.11", "3.11", "3.12") == (template.format(newest), True)
+    assert not check(settings("3.10", "3.11", "3.12") | {name: template.format(both)}).findings

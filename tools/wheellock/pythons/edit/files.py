@@ -12,6 +12,7 @@ from wheellock.pythons.edit.rules.adding import Addition
 from wheellock.pythons.edit.splicing import Edit, apply_edits
 from wheellock.pythons.edit.verdicts import EDITED, LEFT, LOOK, verdict
 from wheellock.pythons.reading.document import Document
+from wheellock.pythons.reading.repository import says_python
 from wheellock.pythons.reading.version_files import VersionFiles, is_about, own_mentions
 from wheellock.pythons.sites.spellings import find_mentions, masked, respelt
 from wheellock.pythons.syntax.file_kinds import SOURCE
@@ -29,7 +30,7 @@ def copy_files(root: Path, files: VersionFiles, addition: Addition, plan: Plan) 
         is_only_python = len(addition.others) == 1 and is_about(model, known[-1])
         if files.is_model(family, known[-1]) or is_only_python:
             yield _copy(root, model, known[-1], python, plan)
-        elif len(family) > 1 and find_mentions(model.name)[0].named:
+        elif len(family) > 1 and (find_mentions(model.name)[0].named or says_python(model.file.data, known[-1])):
             yield verdict(_urgency(model), f"a file for {known[-1]}, and {python} may need one too", model.file.path)
 
 

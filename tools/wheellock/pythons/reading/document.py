@@ -111,6 +111,9 @@ class Document:
         is_documented_floor = self.kind is PROSE and site.role is Role.FLOOR and place.after.startswith("+")
         if not mention.cpython and (self.kind in (SOURCE, PROSE) or is_bound) and not is_documented_floor:
             return Use(place, OTHER_INTERPRETER)
+        if site.role is Role.CHOICE and place.evidence.is_of_pypy:
+            # PyPy comes out long after CPython, so its list does not grow with the project's.
+            site = replace(site, role=Role.SUBSET)
         # A label that does not say whose version it gives follows its pin, and is no list.
         if site.role in (Role.KEEP, Role.GATE) or (site.role is Role.LABEL and not place.is_python):
             return Use(place, site)

@@ -42,6 +42,7 @@ _BLANK_LINE = re.compile(r"\n\s*\n")
 _INSTALLS_PYTHON = re.compile(r"\b(?:uv python|pyenv) install\b[^;&|]*$|TOX_GH_MAJOR_MINOR\W*$")
 _SESSION_KEY = re.compile(r"nox[-_]sessions?|NOX_?SESSIONS?")
 _RUNS_SESSION = re.compile(r"""nox [^;&|\n]*(?<= )(?:-s|-e|--sessions?)[ =]["']?[\w-]+-\Z""")
+_NAMED_FOR_PYPY = re.compile(r"""(?<![\w-])pypy3?(?:[-_]image)?(?:[-_]ver(?:sions?)?)?(?:=[("'\d. ]*)?$""")
 _BEFORE_INTERPRETER = re.compile(r"\}?/bin/python")
 _RANGE_START = re.compile(r"python\W+3\.\d+\s+(?:to|through|thru|till|up to)\s+\Z")
 _VARIABLES_OF_A_JOB = frozenset({"strategy", "parallel", "env", "environment", "variables", "parameters"})
@@ -123,6 +124,17 @@ class Evidence(Struct, dict=True):
     @cached_property
     def _uses(self) -> list[tuple[Subject, str]]:
         return list(_follow(self.source, self.mention.start, self.nodes, _MOST_STEPS))
+
+    @property
+    def is_of_pypy(self) -> bool:
+        """Whether it is a plain number whose variable is named for PyPy, or only ever follows that word."""
+        if self.mention.named or "pypy" not in self.source.lowered:
+            return False
+        lead = self.source.lowered[max(self.mention.start - _BEFORE, 0) : self.mention.start]
+        if _NAMED_FOR_PYPY.search(lead) or (self.is_whole_value and _NAMED_FOR_PYPY.match(self._key.lower())):
+            return True
+        leads = [lead.lower() for subject, lead in self._uses if subject is Subject.PYTHON]
+        return bool(leads) and all(lead.endswith(("pypy", "pypy-", "pypy:")) for lead in leads)
 
     @property
     def is_used(self) -> bool:

@@ -40,7 +40,7 @@ _FILLER = re.compile(
 )
 # Keys that group settings of any kind: what lies above them says nothing of what lies within.
 _CONTAINERS = frozenset({"matrix", "include", "exclude", "env", "environment", "variables", "parameters", "run", "arg"})
-_TWO_NAMES = re.compile(r"py(?:thon)?[-_]([a-z]+)[-_]ver(?:sions?)?$", re.IGNORECASE | re.ASCII)
+_TWO_NAMES = re.compile(r"py(?:thon)?[-_](?!image)([a-z]+)[-_]ver(?:sions?)?$", re.IGNORECASE | re.ASCII)
 _PYTHON_AND_MORE = re.compile(r"py(?:thon)?[-_]([a-z]+)", re.IGNORECASE | re.ASCII)
 _SUGGESTIVE = re.compile(
     r"versions|(?:supported|default)[_-]version|for(?:each)?\W+version in", re.IGNORECASE | re.ASCII

@@ -48,7 +48,7 @@ class Obstacles(Struct, frozen=True):
     def _no_such_python(self, use: Use) -> str | None:
         if not self.has_heir:
             return f"no other free-threaded Python can take over from {self.python}"
-        if not use.mention.cpython and not has_pypy(use, self.successor):
+        if (not use.mention.cpython or use.place.evidence.is_of_pypy) and not has_pypy(use, self.successor):
             return f"{use.place.word()} is too old for the project now, and no release for {self.successor} is known"
         if use.mention.preview and self.successor < self.python:
             return f"this is a trial of a preview of {self.python}, so remove it"
