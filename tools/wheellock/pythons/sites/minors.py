@@ -14,7 +14,7 @@ _USE = re.compile(
     re.VERBOSE,
 )
 # python3., Python :: 3., python-version: "3., cp3 and py3.
-_LEAD = re.compile(r"(?:python(?:[-_]version)?[\s:=\"'@]*|(?<![a-z])(?:cp|py))\Z", re.IGNORECASE)
+_LEAD = re.compile(r"(?:python(?:[-_]version|s)?[\s:=\"'@]*(?:\[\s*f[\"'])?|(?<![a-z])(?:cp|py))\Z", re.IGNORECASE)
 _LEAD_REACH = 24
 # Each gives the values of one name, and matches only if all of them are numbers.
 _AXIS = r"""(?x) (?<![\w.-]) {name}: (
@@ -25,6 +25,7 @@ _AXIS = r"""(?x) (?<![\w.-]) {name}: (
 _LOOP = r"""(?x) \bfor\ {name}\ in\ (
     range\(\d+,\ *\d+\) | [(\[] [\d\s,'"]+ [)\]]      # Python.
     | \d+ (?:\ \d+)+ (?=\ *(?:;|\r?\n))              # A shell.
+    | \$\(seq\ \d+\ \d+\)
 )"""
 _MINORS = range(6, 30)
 _MOST_USES = 50

@@ -41,6 +41,7 @@ class Site(Struct, frozen=True):
     spaced: bool = False  # It is a list of words, even where it has only one.
     range_end: bool = False  # It is one end of a range, as in py3{9-12}.
     exclusive: bool = False  # It is a ceiling that leaves out the Python that it names, however it is written.
+    limits: bool = False  # It is a ceiling that may or may not leave out the Python that it names.
     lags: bool = False  # It is a floor that is often a release or two behind the project's.
     disposable: bool = False  # Its line serves its Python alone, and goes with it.
     provides: bool = False  # It cannot move, and the rest of its job or file may rely on the Python that it names.

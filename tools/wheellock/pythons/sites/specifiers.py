@@ -58,6 +58,9 @@ class _Clause(Struct, frozen=True):
         """An upper bound, moved so that ``last`` is the minor version of the newest line that it admits."""
         if self.ends_at_first_release:
             return replace(self.at(last + 1), operator="<")
+        # A patch release says nothing of another line, unless it is a .99 that stands for all of them.
+        if re.fullmatch(r"\.[1-8]\d?|\.9", self.tail):
+            return replace(self.at(last + 1, ""), operator="<")
         return self.at(int(self.minor or 0) + last - max(self.admitted).minor)
 
     def at(self, minor: int, tail: str | None = None) -> "_Clause":

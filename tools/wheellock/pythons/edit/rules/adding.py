@@ -193,6 +193,8 @@ class Addition:
             revision.move(use, line)
         elif role is Role.FLOOR and not self.upwards and use.python.version == self.neighbour.version:
             revision.move(use, line, use.mention.first_release)
+        elif use.site.limits and use.python == self.python:
+            revision.say(use, LOOK, f"{use.site.name}: this may shut out {self.python}", "Raise it if it does.")
         elif use.python == self.python:
             self._settle_existing(revision, use)
         elif use.python.version == self.neighbour.version or (role is Role.SUSPECT and use.python < line):
@@ -216,7 +218,7 @@ class Addition:
         name, role = use.site.name, use.site.role
         if use.mention.preview and role in LISTS:
             revision.say(use, LOOK, f"{name}: this still asks for a preview of {self.python}")
-        elif role in (Role.EXCLUSION, Role.SKIP) or is_negated_condition(use):
+        elif role in (Role.EXCLUSION, Role.SKIP) or is_negated_condition(use) or _is_passed_over(use):
             revision.say(use, LOOK, f"{name}: this still leaves out {self.python}")
         else:
             revision.say(use, LEFT, f"{name}: names {self.python} already" if role in LISTS else name)
@@ -256,6 +258,15 @@ class Addition:
         start = use.mention.start
         nearby = find_mentions(use.place.source.text[max(start - _NEARBY, 0) : start] + use.place.line)
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
+
+
+def _is_passed_over(use: Use) -> bool:
+    """As a script does that builds with every Python of its image but this one."""
+    place = use.place
+    if not use.mention.named or use.python.free_threaded or not is_script(place):
+        return False
+    is_taken_out = place.follows(r"^[^#]*(\bgrep -\w*v [^|]*|\brm -\w+ .*/opt/python/cp)$")
+    return is_taken_out or (place.follows(r"^[^#!]*$") and place.precedes(r"^[^#]*(\)|then|&&) continue\b"))
 
 
 def _is_special_case(use: Use) -> bool:

@@ -162,7 +162,8 @@ class Removal:
 
     def _hold_broken_recipes(self, revision: Revision, uses: Sequence[Use]) -> None:
         """The commands for one Python go together or not at all."""
-        commands = [use for use in uses if use.site.role in _LISTS and is_script(use.place)]
+        in_scripts = (use for use in uses if use.site.role in _LISTS and is_script(use.place))
+        commands = [use for use in in_scripts if use.place.nodes[-1].is_leaf]
         stuck = {
             use.series.parent
             for use in commands

@@ -1,5 +1,7 @@
 """conda's environment files and recipes, and its specifications of Python on a command line."""
 
+import re
+
 from wheellock.pythons.sites.model import BRANCH, Role, Site
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer, Scope
@@ -8,7 +10,13 @@ from wheellock.pythons.syntax.tree import line_start
 
 RANGE = Site("conda", Role.SPECIFIER)
 PIN = Site("conda", Role.CHOICE)
+SKIP_OF_OLDER = Site("conda's skip", Role.FLOOR)
+SKIP_OF_NEWER = Site("conda's skip", Role.CEILING)
+SKIP_FROM = Site("conda's skip", Role.CEILING, exclusive=True)
 VARIANTS = Site("conda variants", Role.CHOICE)
+
+# With an `and`, a selector holds for some platforms only.
+_SKIP = re.compile(r"^\s*skip: *true +# *\[(?!.*\b(?:and|not)\b).*\bpy *(<|>=?) *$", re.IGNORECASE)
 
 
 class Conda(Recognizer):
@@ -16,7 +24,7 @@ class Conda(Recognizer):
 
     scope = Scope.SETTING
     formats = ("yaml", "script")
-    cues = ("conda", "mamba", "dependencies:", "requirements:")
+    cues = ("conda", "mamba", "dependencies:", "requirements:", "skip:")
 
     def site(self, place: Place) -> Site | None:
         if self.source.is_named(r"/conda_build_config\.yaml$") and place.path == "python":
@@ -28,6 +36,13 @@ class Conda(Recognizer):
                 return RANGE
             return PIN if place.under("^dependencies") else None
         return None
+
+    def comment(self, place: Place) -> Site | None:
+        """A recipe's `skip: true  # [py<39]`, which is no comment to conda."""
+        skip = _SKIP.match(place.before)
+        if not skip or place.precedes(r"\b(and|not)\b"):
+            return None
+        return {"<": SKIP_OF_OLDER, ">": SKIP_OF_NEWER, ">=": SKIP_FROM}[skip[1]]
 
     def _is_for_some_pythons(self, place: Place) -> bool:
         """Whether a selector, or a Jinja test in the line above, limits the line to some Pythons."""

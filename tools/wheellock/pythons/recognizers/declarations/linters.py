@@ -6,6 +6,7 @@ from wheellock.pythons.sites.recognizer import Recognizer, Scope
 
 OLDEST = Site("tool target", Role.FLOOR, lags=True)
 NEWEST = Site("tool target", Role.CEILING)
+LIMIT = Site("an upper limit", Role.CEILING, limits=True)
 TARGETS = Site("tool targets", Role.CHOICE)
 
 _LEADS_OLDEST = r"""(?x)
@@ -15,6 +16,9 @@ _LEADS_OLDEST = r"""(?x)
     | target[-_]version \s*=\s* ["']?py$                                         # ruff.
     | find_package\( \s* python\w* \s+$                                          # CMake.
 """
+# Some projects mean the newest Python by such a constant, and some the first that is too new.
+_LEADS_LIMIT = r"""^\s*(\w*max\w*py\w*|py\w*max\w*) *= *["'(]$"""
+_LEADS_END_OF_RANGE = r"find_package\( *python\w* +3[\d.]+<?$"
 _CUES = ("min", "required", "target", "find_package")
 _TYPE_CHECKER = r"(mypy|pyright|pylint|\bty\b|pyrefly)"
 
@@ -25,6 +29,8 @@ class Linters(Recognizer):
     scope = Scope.PHRASE
 
     def site(self, place: Place) -> Site | None:
+        if place.before.endswith(("...", "...<")) and place.follows(_LEADS_END_OF_RANGE):
+            return NEWEST
         if not place.is_python:
             return None
         lead = place.before.lower()
@@ -33,6 +39,8 @@ class Linters(Recognizer):
             return OLDEST
         if self.source.kind.name in ("toml", "ini") and place.under(rf"{_TYPE_CHECKER}.*py(thon)?[-_]?version$"):
             return OLDEST
+        if "max" in lead and self.source.kind.name == "python" and place.follows(_LEADS_LIMIT):
+            return LIMIT
         if place.under(r"max[-_a-z]*python[-_a-z]*$") or place.follows(r"--max-py(thon)?-version\W+$"):
             return NEWEST
         return TARGETS if place.under(r"target[-_]versions?$") or place.follows(r"--target-version\W+py$") else None

@@ -27,6 +27,8 @@ class Ranges(Recognizer):
             site = START if _descends(place) else END
         elif place.mention.stem and place.follows(r"\brange\((\d+, *)?$"):
             site = START if place.before.endswith("(") else END
+        elif place.mention.stem and place.follows(r"\(seq (\d+ )?$"):
+            site = START if place.before.endswith("seq ") else END
         elif place.follows(r"\b3\.\d+(-| - )$") and place.is_python:
             return LABEL_END
         else:

@@ -14,6 +14,8 @@ GUARD = Site("version guard", Role.FLOOR)
 MESSAGE_OF_GUARD = Site("a guard that tests the minor version on its own", Role.LOOK)
 MESSAGE_OF_RELEASE = Site("a message that names a release of the project", Role.LOOK)
 UPPER_GUARD = Site("version guard", Role.CEILING, exclusive=True)
+GUARD_OF_NEWEST = Site("version guard", Role.CEILING)
+GUARD_OF_LIST = Site("version guard", Role.CHOICE)
 
 _COMPARED = r"\s*([<>]=?|[=!~]=)\s*"
 _TOO_OLD = r"""(?x) (?: (?:if|or) \  [\w.]+ (?:\[[\d:]+\])? \s* <
@@ -21,8 +23,14 @@ _TOO_OLD = r"""(?x) (?: (?:if|or) \  [\w.]+ (?:\[[\d:]+\])? \s* <
     | assert\ \( \w*maj\w*,\ ?\w*min\w* \) \s* >=
     | if\ not\ \(? (?=\($) ) \s*\($"""  # if not (3, 9) <= sys.version_info
 _TOO_NEW = r"""(?x) (?: if\ not\ \(? \(3,\ \d+\) \s*<=\s* sys\.version_info\S* \s* <
-    | if\ sys\.version_info\S* \s* >= ) \s*\($"""
-_TOO_OLD_TO_BUILD = r"""^\s*if\W+\S*py\S*(\.version_compare\('< ?| version_less "?)$"""
+    | if\ sys\.version_info (?:\S* \s* >= | \s* >) ) \s*\($"""
+_PAST_NEWEST = r"""(?x) (?: if\ not\ \(? \(3,\ \d+\) \s*<=\s* sys\.version_info\[0?:2\] \s* <=
+    | if\ sys\.version_info\[0?:2\] \s* > ) \s*\($"""
+_NOT_LISTED = r"if sys\.version_info\[0?:2\] not in [\[({][(\d,) ]*\($"
+_TOO_OLD_TO_BUILD = (
+    r"""^\s*if(\W+\S*py\S*(\.version_compare\('< ?| version_less "?)| not \S*py\S*\.version_compare\('>= ?)$"""
+)
+_TOO_NEW_TO_BUILD = r"""^\s*if\W+\S*py\S*(\.version_compare\('>= ?| version_greater_equal "?)$"""
 _STOPS_BUILD = r"^\s*(error\(|message\(\s*fatal_error)"
 _SETUP = r"setup\.py[^/]*$"
 _GUARDED = r"^if (.*version_info|\w+ < \(3, )"
@@ -45,6 +53,7 @@ class VersionTests(Recognizer):
         "poetry",
         "version_compare",
         "version_less",
+        "version_greater",
         "version_minor",
     )
 
@@ -57,8 +66,13 @@ class VersionTests(Recognizer):
             return GUARD
         if self.source.kind.name == "script" and place.under(rf"version_minor\W* less {place.mention.python.minor}\b"):
             return MESSAGE_OF_GUARD
-        if self._is_guard(place, _TOO_NEW):
+        stops_build = place.follows(_TOO_NEW_TO_BUILD) and searcher(_STOPS_BUILD)(place.below)
+        if stops_build or self._is_guard(place, _TOO_NEW):
             return UPPER_GUARD
+        if self._is_guard(place, _PAST_NEWEST):
+            return GUARD_OF_NEWEST
+        if self._is_guard(place, _NOT_LISTED):
+            return GUARD_OF_LIST
         is_test = (
             place.follows(rf"version_info\S*{_COMPARED}\($")
             or place.follows(rf"(_HEX|_MINOR_VERSION|version_info(\.minor|\[1\])){_COMPARED}$")
@@ -72,7 +86,9 @@ class VersionTests(Recognizer):
         # The message of a guard does what the guard does.
         if not self.source.is_named(_SETUP):
             return MESSAGE
-        return MESSAGE_OF_RELEASE if place.follows(_NAMES_RELEASE) else GUARD
+        if place.follows(_NAMES_RELEASE):
+            return MESSAGE_OF_RELEASE
+        return GUARD_OF_NEWEST if place.follows(r"3\.\d+ ?(-|to|through) ?$") else GUARD
 
     def _is_guard_of_build_system(self, place: Place) -> bool:
         """The test in Meson or CMake whose only statement gives up, or that statement's message."""
