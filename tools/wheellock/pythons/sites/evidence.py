@@ -20,7 +20,7 @@ _BEFORE, _AFTER, _CUES = 150, 20, ("python", "version", "requires")
 # How many variables a value is followed through, and how many uses of each are read.
 _MOST_STEPS, _MOST_USES = 3, 50
 _ASSIGNMENT = re.compile(
-    r"""\bfor\ (?P<loop>\w+)\ in\b (?!.*;\s*do\b)
+    r"""\bfor\ (?:%%)?(?P<loop>\w+)\ in\b (?!.*;\s*do\b)
     | ^\s* (?:(?:export|local|readonly|set|ARG|ENV|declare\ -\w)\s+)? \$?(?P<name>\w+) \s*[:?+]?=""",
     re.VERBOSE,
 )

@@ -9,13 +9,16 @@ from wheellock.pythons.sites.spellings import Mention
 
 _USE = re.compile(
     r"""3\.? (?: \$\{\{\ *matrix\.(?P<axis>[\w-]+)\ *\}\}   # GitHub Actions.
+    | \{0\}',\ *matrix\.(?P<argument>[\w-]+)                # Its format().
     | (?: \$\{? | \{ ) (?P<variable>[A-Za-z_]\w*)          # Shells and f-strings.
     )""",
     re.VERBOSE,
 )
 # python3., Python :: 3., python-version: "3., cp3 and py3.
-_LEAD = re.compile(r"(?:python(?:[-_]version|s)?[\s:=\"'@]*(?:\[\s*f[\"'])?|(?<![a-z])(?:cp|py))\Z", re.IGNORECASE)
-_LEAD_REACH = 24
+_LEAD = re.compile(
+    r"(?:python(?:[-_]version|s)?[\s:=\"'@]*(?:\[\s*f[\"']|\$\{\{ *format\(')?|(?<![a-z])(?:cp|py))\Z", re.IGNORECASE
+)
+_LEAD_REACH = 40
 # Each gives the values of one name, and matches only if all of them are numbers.
 _AXIS = r"""(?x) (?<![\w.-]) {name}: (
     [ ]* \[ [\d\s,'"]+ \]                           # [9, 10]
@@ -25,7 +28,7 @@ _AXIS = r"""(?x) (?<![\w.-]) {name}: (
 _LOOP = r"""(?x) \bfor\ {name}\ in\ (
     range\(\d+,\ *\d+\) | [(\[] [\d\s,'"]+ [)\]]      # Python.
     | \d+ (?:\ \d+)+ (?=\ *(?:;|\r?\n))              # A shell.
-    | \$\(seq\ \d+\ \d+\)
+    | \$\(seq\ \d+\ \d+\) | \{{\d+\.\.\d+\}}
 )"""
 _MINORS = range(6, 30)
 _MOST_USES = 50
@@ -39,7 +42,7 @@ def bare_minors(text: str) -> Iterator[Mention]:
             found = [_loop_of(use.start(), loops, text)]
         else:
             # Most CI services hand an axis to the job as a variable.
-            found = list(re.finditer(_AXIS.format(name=re.escape(use["axis"] or use["variable"])), text))
+            found = list(re.finditer(_AXIS.format(name=re.escape(use[use.lastindex or 0])), text))
         for values in found:
             yield from _mentions(text, values)
 

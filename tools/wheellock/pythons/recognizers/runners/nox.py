@@ -1,5 +1,6 @@
 """nox."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from wheellock.core.python import Python
@@ -12,7 +13,11 @@ from wheellock.pythons.syntax.tree import Kind, Node
 
 SESSIONS = Site("nox", Role.CHOICE, binding=True)
 DEFAULT_SESSIONS = Site("nox", Role.CHOICE)
+PINNED = Site("a session with pins of its own", Role.SUSPECT)
 TABLE = Site("a table by the session's Python", Role.CASE)
+
+# A row of parametrize, such as ("3.9", "1.21").
+_ROW = re.compile(r"""\(["']3\.\d+["'], *["']((?!3\.)\d[\d.]*)["']""")
 
 
 class Nox(Recognizer):
@@ -30,7 +35,17 @@ class Nox(Recognizer):
             return DEFAULT_SESSIONS
         if place.keys and any(f"{place.keys[0]}{way}session.python" in self.source.text for way in ("[", ".get(")):
             return TABLE if place.precedes(r"""^["']\s*:""") else None
+        if place.under("python") and self._has_its_own_pin(place):
+            return PINNED
         return SESSIONS if place.under("python|version") and place.is_python else None
+
+    def _has_its_own_pin(self, place: Place) -> bool:
+        """Whether it starts a row, and no row for another Python has the release that follows it."""
+        if not (own := place.covering(_ROW)):
+            return False
+        statement = place.nodes[1]
+        rows = _ROW.finditer(self.source.text, statement.start, statement.end)
+        return all(row[0] == own[0] for row in rows if row[1] == own[1])
 
     def jobs(self, pythons: Sequence[Python]) -> Iterator[JobGroup]:
         constants = {node.name: node for node in self.source.root.children if node.name}
