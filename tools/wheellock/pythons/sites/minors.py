@@ -42,7 +42,8 @@ def bare_minors(text: str) -> Iterator[Mention]:
             found = [_loop_of(use.start(), loops, text)]
         else:
             # Most CI services hand an axis to the job as a variable.
-            found = list(re.finditer(_AXIS.format(name=re.escape(use[use.lastindex or 0])), text))
+            axis = use["axis"] or use["argument"] or use["variable"]
+            found = list(re.finditer(_AXIS.format(name=re.escape(axis)), text))
         for values in found:
             yield from _mentions(text, values)
 

@@ -18,6 +18,7 @@ from wheellock.pythons.syntax.lines import command_before
 from wheellock.pythons.syntax.tree import Kind, Node
 
 _NOT_IN_NAMES = re.compile(r"[^\w.-]")
+_AFTER_PYPY = r"pypy3? (versions? )?(3\.\d+(,|,? and|,? or| to| through| ?-)? ?)*$"
 
 
 class Place:
@@ -94,6 +95,11 @@ class Place:
     def is_python(self) -> bool:
         """Whether its spelling, its key or the use that is made of it shows the number to be a Python's."""
         return self.mention.named or self.evidence.shows_python
+
+    @property
+    def is_in_phrase_of_pypy(self) -> bool:
+        """As each version of "PyPy 3.9, 3.10 and 3.11" is."""
+        return "pypy" in self.before.lower() and self.follows(_AFTER_PYPY)
 
     @cached_property
     def specifier(self) -> Specifier | None:

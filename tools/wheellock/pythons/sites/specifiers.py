@@ -54,6 +54,10 @@ class _Clause(Struct, frozen=True):
         """As <=3.11 does, which installers read as <=3.11.0."""
         return self.operator == "<=" and bool(self.minor) and self.tail in ("", ".0")
 
+    def cuts_short(self, line: Python) -> bool:
+        """Whether it admits the first release of this line and no later one."""
+        return self.ends_at_first_release and (int(self.major), int(self.minor or 0)) == line.version
+
     def up_to(self, last: int) -> "_Clause":
         """An upper bound, moved so that ``last`` is the minor version of the newest line that it admits."""
         if self.ends_at_first_release:
@@ -94,10 +98,7 @@ class Specifier(Struct, frozen=True, dict=True):
         return Python(*python.version) in self.admitted
 
     def admits_only_first_release(self, python: Python) -> bool:
-        bounds = (clause for clause in self.clauses if clause.ends_at_first_release)
-        return self.admits(python) and any(
-            clause.version.split(".")[:2] == python.dotted.split(".") for clause in bounds
-        )
+        return self.admits(python) and any(clause.cuts_short(python) for clause in self.clauses)
 
     def including(self, python: Python) -> "Specifier":
         """One that admits this release line too, and no other that it did not."""
@@ -139,8 +140,7 @@ class Specifier(Struct, frozen=True, dict=True):
         return self.clauses[0].major == "2" and any(clause.operator == "!=" for clause in self.clauses)
 
     def _widened(self, clause: _Clause, line: Python) -> Iterator[_Clause]:
-        is_cut_short = clause.ends_at_first_release and max(clause.admitted, default=None) == line
-        if (line in clause.admitted and not is_cut_short) or not clause.admitted:
+        if (line in clause.admitted and not clause.cuts_short(line)) or not clause.admitted:
             yield clause
         elif clause.is_one_line:
             own = min(clause.admitted)

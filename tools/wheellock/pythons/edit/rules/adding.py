@@ -202,14 +202,14 @@ class Addition:
 
     def _widen(self, revision: Revision, use: Use) -> None:
         specifier = use.place.specifier
-        if not specifier or not specifier.admitted or specifier.including(self.python) == specifier:
+        if not specifier or not specifier.admitted or (widened := specifier.including(self.python)) == specifier:
             revision.say(use, LEFT, f"{use.site.name}: admits {self.python.dotted} already")
             return
         is_pin = len(specifier.admitted) == 1 and len(self.others) > 1
         follows_project = specifier.admits(self.neighbour)
         is_left_behind = is_pin and not follows_project
         if (use.site.declares and not is_left_behind) or (follows_project and not is_pin):
-            edit = Edit(specifier.start, specifier.end, str(specifier.including(self.python)))
+            edit = Edit(specifier.start, specifier.end, str(widened))
             revision.rewrite(use, edit, f"now admits {self.python.dotted}")
         else:
             revision.say(use, LEFT, f"{use.site.name}: a range of its own")

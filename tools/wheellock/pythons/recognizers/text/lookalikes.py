@@ -1,7 +1,7 @@
 """Versions that look like the project's Pythons and are not: those of packages, of PyPy, and in web addresses."""
 
 from wheellock.pythons.sites.model import OTHER_INTERPRETER, Role, Site
-from wheellock.pythons.sites.naming import AFTER_PYPY, OR_LATER
+from wheellock.pythons.sites.naming import OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
 
@@ -21,8 +21,8 @@ class Lookalikes(Recognizer):
     formats = (*BUILD_FORMATS, "source", "prose")
 
     def site(self, place: Place) -> Site | None:
-        if "pypy" in place.before.lower() and place.follows(AFTER_PYPY):
-            # PyPy has the project's floor, as it obeys requires-python too.
+        if place.is_in_phrase_of_pypy:
+            # PyPy has the project's floor, as it obeys requires-python too. A document's lists are left to Prose.
             return None if place.precedes(OR_LATER) or self.source.kind.name == "prose" else OTHER_INTERPRETER
         if self.source.kind.name in BUILD_FORMATS and place.follows(r"\b(e\.g\.|eg |for example)"):
             return EXAMPLE

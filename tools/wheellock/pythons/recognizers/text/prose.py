@@ -6,7 +6,7 @@ from functools import cached_property
 
 from wheellock.pythons.recognizers.text.claims import claims_support, lead_of
 from wheellock.pythons.sites.model import OTHER_INTERPRETER, Role, Site
-from wheellock.pythons.sites.naming import AFTER_PYPY, NEWEST_PYPY, OR_LATER
+from wheellock.pythons.sites.naming import NEWEST_PYPY, OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
 from wheellock.pythons.sites.source import searcher
@@ -91,7 +91,7 @@ class Prose(Recognizer):
 
     def site(self, place: Place) -> Site | None:
         site = self._statement(place)
-        if "pypy" in place.before.lower() and place.follows(AFTER_PYPY) and not place.precedes(OR_LATER):
+        if place.is_in_phrase_of_pypy and not place.precedes(OR_LATER):
             return _of_supported_pypy(place) if site is LIST else OTHER_INTERPRETER
         return site
 
