@@ -29,6 +29,7 @@ from tests.support.dists import build_wheel, metadata_text
 
 JSON_TYPE = "application/vnd.pypi.simple.v1+json"
 METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
+_USED_PORTS = set()
 
 # An in-tree build backend, so that a source distribution builds with nothing from an index.
 BACKEND = """
@@ -71,6 +72,14 @@ class File:
         return None
 
 
+def _server_on_unused_port():
+    """Tests share a cache that is keyed by URL, so an index on an earlier one's port would inherit its pages."""
+    while (server := _Server(("127.0.0.1", 0), _Handler)).server_port in _USED_PORTS:
+        server.server_close()
+    _USED_PORTS.add(server.server_port)
+    return server
+
+
 class Index:
     """
     ``json``: serve PEP 691 as well as HTML. ``metadata``: serve PEP 658. ``digest``: the algorithm on pages, or None.
@@ -85,7 +94,7 @@ class Index:
         self.login, self.absent, self.ranges = login, absent, ranges
         self.files, self._by_filename, self.requests, self._faults = {}, {}, [], []
         self.statuses = {}  # PEP 792, by project.
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _server_on_unused_port()
         self._server.index = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
