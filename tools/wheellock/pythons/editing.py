@@ -19,7 +19,7 @@ from wheellock.pythons.edit.files import copy_files, delete_files
 from wheellock.pythons.edit.outcomes import FileEditor, Outcome
 from wheellock.pythons.edit.reminders import reminders
 from wheellock.pythons.edit.rules.adding import Addition
-from wheellock.pythons.edit.rules.dropping import Removal
+from wheellock.pythons.edit.rules.dropping import Floor, Removal
 from wheellock.pythons.edit.summary import add_job_summary
 from wheellock.pythons.edit.verdicts import LOOK
 from wheellock.pythons.reading.repository import Repository
@@ -32,6 +32,7 @@ from wheellock.pythons.syntax.file_kinds import PROSE, kind_by_name
 from wheellock.system.forking import run_from_both_ends
 
 _FLOOR = re.compile(rb"""^(?:requires-python|[ \t]*python_requires) *= *["']?>=""", re.MULTILINE)
+_MAY_SET_FLOOR = re.compile(rb"requires.python|python_requires|tool\.poetry")
 
 
 def plan_add(project: ProjectState, python: Python, search: Search, progress: Progress) -> tuple[Report, Plan]:
@@ -49,7 +50,7 @@ def plan_drop(project: ProjectState, python: Python, search: Search, progress: P
             message = f"{python} is the project's only Python"
             raise UsageError("last-python", message, fix="Add its successor first, with `wheellock python add`.")
         repository = Repository(project.config, project.files, project.locks, numeric_tests=True)
-        removal = Removal(python, project.pythons, repository.names, _has_floor(repository))
+        removal = Removal(python, project.pythons, repository.names, _floor(repository))
         return _Planner(repository, search, removal, project.only_tested).run()
 
 
@@ -142,6 +143,9 @@ class _Planner:
         ]
 
 
-def _has_floor(repository: Repository) -> bool:
-    """Whether requires-python is written out where cibuildwheel finds it."""
-    return any(_FLOOR.search(repository.searchable(name)) for name in ("pyproject.toml", "setup.cfg", "setup.py"))
+def _floor(repository: Repository) -> Floor:
+    metadata = b"\n".join(map(repository.searchable, ("pyproject.toml", "setup.cfg", "setup.py")))
+    if _FLOOR.search(metadata):
+        return Floor.WRITTEN
+    is_absent = b"Language :: Python ::" in metadata and not _MAY_SET_FLOOR.search(metadata)
+    return Floor.ABSENT if is_absent else Floor.UNKNOWN

@@ -17,6 +17,7 @@ BOUND = Site("an upper bound", Role.LOOK)
 SPECIAL_CASES = Site("a list of special cases", Role.SKIP)
 UNKNOWN = Site("a setting or text that wheellock does not recognize", Role.LOOK)
 CONSTANT = Site("a constant in source code", Role.SUSPECT)
+UNREAD_BUILD_FILE = Site("a build file in a language that wheellock does not edit", Role.SUSPECT)
 COMPARISON = Site("a comparison of versions", Role.KEEP)
 CODE = Site("source code", Role.KEEP)
 
@@ -29,6 +30,7 @@ _PYTHON_CONSTANT = re.compile(
     r"^\W*(?:\w+ )*\w*(?:PYTHON|PY_|_PY|py(?:thon)?_versions?\b)\w*[^=\n]*= *[^=\n]*(?:\n[^=\n]*)*\Z", re.MULTILINE
 )
 _CONSTANT_REACH = 200
+_BUILD_FILE = r"\.(nix|hcl|ac|spec|groovy|gradle|jsonnet|star|cue|dhall)$|/(earthfile|pkgbuild|vagrantfile|brewfile)$"
 
 
 def scan(place: Place) -> Site:
@@ -58,7 +60,10 @@ def _in_source_code(place: Place) -> Site:
         return CONSTANT
     if place.follows(r"[=:] *[\"']cp$") and not place.source.is_named(r"/test"):
         return CONSTANT
-    return CODE if place.is_python else NOT_A_PYTHON
+    if not place.is_python:
+        return NOT_A_PYTHON
+    is_comment = place.follows(r"(^|\s)(#|//|dnl\b)")
+    return UNREAD_BUILD_FILE if place.source.is_named(_BUILD_FILE) and not is_comment else CODE
 
 
 def _as_exception(place: Place) -> Site | None:

@@ -157,6 +157,9 @@ class Revision:
     def is_cloned(self, use: Use) -> bool:
         return any(node.holds(use.mention.start) for node in self._cloned)
 
+    def has_cloned_within(self, node: Node) -> bool:
+        return any(node.holds(item.start) for item in self._cloned)
+
     def has_moved(self, node: Node) -> bool:
         return any(node.holds(use.mention.start) for use in self.moved)
 

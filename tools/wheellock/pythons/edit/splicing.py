@@ -67,6 +67,8 @@ def remove_items(text: str, parent: Node, items: Collection[Node], keep_braces: 
             # The line above now ends the list, or the chain of commands, as this one did.
             if above and (item is children[-1] or not link) and (earlier := _link(text, above)) is not None:
                 yield Edit(above.end, above.end + len(earlier), link)
+        elif not index and _ends_wrapped_line(text, item):
+            yield Edit(item.start - 1, item.end + 1)
         elif item.start < kept[-1].start and not (index and _ends_line(text, item)):
             yield Edit(item.start, children[index + 1].start)
         else:
@@ -149,6 +151,12 @@ def _gaps(text: str, items: list[Node]) -> list[str]:
 
 def _ends_line(text: str, item: Node) -> re.Match[str] | None:
     return _TAIL.fullmatch(text, item.end, line_end(text, item.end))
+
+
+def _ends_wrapped_line(text: str, item: Node) -> bool:
+    """Whether it stands between a word and a line break, as in a sentence that goes on below."""
+    follows_word = re.fullmatch(r"[a-z] ", text[max(item.start - 2, 0) : item.start])
+    return bool(follows_word) and text.startswith((",\n", ",\r\n"), item.end)
 
 
 def _link(text: str, item: Node) -> str | None:

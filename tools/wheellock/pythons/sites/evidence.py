@@ -44,6 +44,8 @@ _SESSION_KEY = re.compile(r"nox[-_]sessions?|NOX_?SESSIONS?")
 _RUNS_SESSION = re.compile(r"""nox [^;&|\n]*(?<= )(?:-s|-e|--sessions?)[ =]["']?[\w-]+-\Z""")
 _NAMED_FOR_PYPY = re.compile(r"""(?<![\w-])pypy3?(?:[-_]image)?(?:[-_]ver(?:sions?)?)?(?:=[("'\d. ]*)?$""")
 _BEFORE_INTERPRETER = re.compile(r"\}?/bin/python")
+_IMAGE_BY_VARIABLE = re.compile(r"python:[$<{]")
+_REST_OF_TAG = re.compile(r"(?: *(?:\}\}|>>)|[})])?(-[\w.-]+)")
 _RANGE_START = re.compile(r"python\W+3\.\d+\s+(?:to|through|thru|till|up to)\s+\Z")
 _VARIABLES_OF_A_JOB = frozenset({"strategy", "parallel", "env", "environment", "variables", "parameters"})
 # Keys that hold the value of the variable named above them.
@@ -56,6 +58,14 @@ def has_cue(text: str, kind: FileKind, mention: Mention) -> bool:
         return True
     nearby = text[max(mention.start - _BEFORE, 0) : mention.end + _AFTER].lower()
     return any(word in nearby for word in _CUES)
+
+
+class _VariableUse(Struct, frozen=True):
+    """One use of a variable: what it is about, the text that leads up to it, and where it ends."""
+
+    subject: Subject
+    lead: str
+    end: int
 
 
 class Evidence(Struct, dict=True):
@@ -107,7 +117,7 @@ class Evidence(Struct, dict=True):
     @cached_property
     def use_says(self) -> Subject:
         """PYTHON if any use of its variable is a Python's, else OTHER if any is another product's."""
-        found = {subject for subject, _ in self._uses}
+        found = {use.subject for use in self._uses}
         return next((one for one in (Subject.PYTHON, Subject.OTHER) if one in found), Subject.UNKNOWN)
 
     @cached_property
@@ -122,7 +132,7 @@ class Evidence(Struct, dict=True):
         return self.source.value(self.nodes[-1]) == self.source.text[self.mention.start : self.mention.end]
 
     @cached_property
-    def _uses(self) -> list[tuple[Subject, str]]:
+    def _uses(self) -> list[_VariableUse]:
         return list(_follow(self.source, self.mention.start, self.nodes, _MOST_STEPS))
 
     @property
@@ -133,8 +143,16 @@ class Evidence(Struct, dict=True):
         lead = self.source.lowered[max(self.mention.start - _BEFORE, 0) : self.mention.start]
         if _NAMED_FOR_PYPY.search(lead) or (self.is_whole_value and _NAMED_FOR_PYPY.match(self._key.lower())):
             return True
-        leads = [lead.lower() for subject, lead in self._uses if subject is Subject.PYTHON]
+        leads = [use.lead.lower() for use in self._uses if use.subject is Subject.PYTHON]
         return bool(leads) and all(lead.endswith(("pypy", "pypy-", "pypy:")) for lead in leads)
+
+    @property
+    def image_variants(self) -> list[str]:
+        """What follows its variable in the tags of Python's images, as -slim does in python:${VERSION}-slim."""
+        if self.mention.named or not _IMAGE_BY_VARIABLE.search(self.source.text):
+            return []
+        tags = (_REST_OF_TAG.match(self.source.text, use.end) for use in self._uses if use.lead.endswith("python:"))
+        return [tag[1] for tag in tags if tag]
 
     @property
     def is_used(self) -> bool:
@@ -171,7 +189,7 @@ class Evidence(Struct, dict=True):
     @property
     def is_tag(self) -> bool:
         """As in rabbitmq:${{ matrix.version }} or numpy==$VERSION."""
-        return any(subject is Subject.OTHER and lead.endswith((":", "==", "@")) for subject, lead in self._uses)
+        return any(use.subject is Subject.OTHER and use.lead.endswith((":", "==", "@")) for use in self._uses)
 
     @property
     def _speaks_of_python(self) -> bool:
@@ -219,8 +237,8 @@ def _subject_at(source: Source, position: int, nodes: Sequence[Node]) -> Subject
     return subject_of([lead, *(node.name[:REACH] for node in nodes[-2::-1])])
 
 
-def _follow(source: Source, position: int, nodes: Sequence[Node], steps: int) -> Iterator[tuple[Subject, str]]:
-    """What each use of the variable that is set at the position is about, with the text that leads up to the use."""
+def _follow(source: Source, position: int, nodes: Sequence[Node], steps: int) -> Iterator[_VariableUse]:
+    """The uses of the variable that is set at the position, or of the variables that it is passed on to."""
     pattern = _use_pattern(source, position, nodes)
     if not pattern or not steps:
         return
@@ -242,7 +260,7 @@ def _follow(source: Source, position: int, nodes: Sequence[Node], steps: int) ->
         if lead.endswith("==") and re.search(r"python-[a-z]+==$|-python==$", lead):
             subject = Subject.OTHER
         onward = [] if subject is Subject.PYTHON else list(_follow(source, use.start(), trail, steps - 1))
-        yield from onward or [(subject, lead)]
+        yield from onward or [_VariableUse(subject, lead, use.end())]
 
 
 def _use_pattern(source: Source, position: int, nodes: Sequence[Node]) -> str | None:

@@ -16,7 +16,8 @@ _USE = re.compile(
 )
 # python3., Python :: 3., python-version: "3., cp3 and py3.
 _LEAD = re.compile(
-    r"(?:python(?:[-_]version|s)?[\s:=\"'@]*(?:\[\s*f[\"']|\$\{\{ *format\(')?|(?<![a-z])(?:cp|py))\Z", re.IGNORECASE
+    r"(?:python(?:[-_]version|s)?[\s:=\"'@]*(?:\[\s*f[\"']|\$\{\{ *format\(')?|(?<![a-z])(?:cp|py|py -))\Z",
+    re.IGNORECASE,
 )
 _LEAD_REACH = 40
 # Each gives the values of one name, and matches only if all of them are numbers.
@@ -25,10 +26,11 @@ _AXIS = r"""(?x) (?<![\w.-]) {name}: (
     | (?: \s*\n [ ]*-[ ]+ ['"]?\d+['"]? (?=\s|\Z) )+  # One to a line.
     | [ ]+ ['"]?\d+['"]? (?=[\s,}}]|\Z)              # In a record.
 )"""
-_LOOP = r"""(?x) \bfor\ {name}\ in\ (
+_LOOP = r"""(?x) \b (?: for\  | foreach\ ?\(\$ ) {name}\ in\ (
     range\(\d+,\ *\d+\) | [(\[] [\d\s,'"]+ [)\]]      # Python.
     | \d+ (?:\ \d+)+ (?=\ *(?:;|\r?\n))              # A shell.
     | \$\(seq\ \d+\ \d+\) | \{{\d+\.\.\d+\}}
+    | \d+\.\.\d+ (?=\))                             # PowerShell.
 )"""
 _MINORS = range(6, 30)
 _MOST_USES = 50

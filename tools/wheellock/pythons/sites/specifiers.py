@@ -46,8 +46,8 @@ class _Clause(Struct, frozen=True):
     @property
     def admitted(self) -> frozenset[Python]:
         if self.operator in ("^", "~"):
-            return _admitted(f"=={self.major}.{self.minor}.*" if self.is_one_line else f">={self.version}")
-        return _admitted(f"{self.operator}{self.version}")
+            return admitted_by(f"=={self.major}.{self.minor}.*" if self.is_one_line else f">={self.version}")
+        return admitted_by(f"{self.operator}{self.version}")
 
     @property
     def ends_at_first_release(self) -> bool:
@@ -169,14 +169,15 @@ def specifier_at(text: str, mention: Mention) -> Specifier | None:
 
 
 @cache
-def _admitted(clause: str) -> frozenset[Python]:
+def admitted_by(clause: str) -> frozenset[Python]:
+    """The lines of Python 3 of which one comparison, such as >=3.9, admits some release."""
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
     try:
         specifier = SpecifierSet(clause)
     except InvalidSpecifier:
         # Old projects wrote >=3.6.*, which installers of their day read without the star.
-        return _admitted(clause.removesuffix(".*")) if clause.endswith(".*") else frozenset()
+        return admitted_by(clause.removesuffix(".*")) if clause.endswith(".*") else frozenset()
     # A clause can only split a line at the release that it names.
     own = re.sub(r"^\D+|\.\*$", "", clause)
     return frozenset(

@@ -42,6 +42,7 @@ _MINOR_TESTS = (
     r"PY_MINOR_VERSION\s*[<>=!]=?\s*([0-9]{1,2})\b",
     r"version_info(?:\.minor|\[1\])\s*[<>=!]=?\s*([0-9]{1,2})\b",
 )
+_LIMITED_API = re.compile(r"LIMITED_API\W{1,8}0x0?3([\da-fA-F]{2})0000\b")
 # The v in "Python v3.9", in python-release: v3.9, and in that value on its own.
 _V_OF_PYTHON = re.compile(r"""(?:\bPython |\bpython(?:-release|[-_]version|[-_]tag)?: ['"]?|\A)v\Z""")
 _REST_OF_HASH = re.compile(r"[0-9a-f]{5,}(?![a-z])")
@@ -59,6 +60,7 @@ class Mention(Struct, frozen=True):
     Within brackets, as in cp3[89], it is ``one_digit`` of a set.
     ``leads_abi`` is true of the first half of cp313-cp313t, which has the Python of the second and never a suffix.
     ``is_abi`` is true of the second half, which up to 3.7 ends in an m.
+    A ``hexadecimal`` one is the two digits of the minor version in 0x030A0000.
     """
 
     start: int
@@ -75,6 +77,7 @@ class Mention(Struct, frozen=True):
     is_abi: bool = False
     braced: bool = False
     one_digit: bool = False
+    hexadecimal: bool = False
 
     @property
     def first_release(self) -> str:
@@ -88,6 +91,8 @@ class Mention(Struct, frozen=True):
 
     def spell(self, python: Python, threading: str = "t", patch: str = "") -> str | None:
         """None where the stem rules the version out. ``threading`` is the suffix to use if this mention has none."""
+        if self.hexadecimal:
+            return f"{python.minor:02X}"
         digits = f"{python.major}{self.joint}{python.minor}{patch}"
         suffix = self.threading or ("_ft" if self.joint == "_" else threading)
         fits = digits.startswith(self.stem) and digits != self.stem
@@ -112,7 +117,9 @@ def search_mentions(text: str, pythons: Iterable[Python]) -> Iterator[Mention]:
 
 
 def numeric_tests(text: str) -> Iterator[Mention]:
-    """Versions in tests that spell them as one number. These are only ever read."""
+    """Versions that are spelt as one number: in tests, which are only ever read, and in Py_LIMITED_API."""
+    for minimum in _LIMITED_API.finditer(text):
+        yield Mention(*minimum.span(1), Python(3, int(minimum[1], 16)), "", named=True, hexadecimal=True)
     if "_VERSION" not in text and "version_info" not in text:
         return
     for test in _HEX_TEST.finditer(text):
@@ -131,7 +138,9 @@ def needles(pythons: Iterable[Python], numeric: bool, plain: bool = False) -> li
     With ``plain``, only for the mentions that ``search_mentions`` finds.
     """
     spelt = _plain_needle(pythons) if plain else rf"{_THREE}(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?(?:[{{$]|\[\d))"
-    return [spelt, "PY_(?:VERSION_HEX|MINOR_VERSION)", r"version_info(?:\.minor|\[1\])"] if numeric else [spelt]
+    tests = ["PY_(?:VERSION_HEX|MINOR_VERSION)", r"version_info(?:\.minor|\[1\])"]
+    # Py_LIMITED_API is edited only in build files, which are never searched for plain mentions alone.
+    return [spelt, *tests, *([] if plain else ["LIMITED_API"])] if numeric else [spelt]
 
 
 def _plain_needle(pythons: Iterable[Python]) -> str:

@@ -10,11 +10,12 @@ from wheellock.pythons.edit.rules.availability import retired_image_of_job, what
 from wheellock.pythons.edit.rules.branches import is_last_branch
 from wheellock.pythons.edit.rules.followers import is_negated_condition, scope
 from wheellock.pythons.edit.rules.growth import LISTS, Growth
+from wheellock.pythons.edit.rules.markers import gap_in_markers
 from wheellock.pythons.edit.rules.mirrors import mirrors
 from wheellock.pythons.edit.rules.models import model_for, name_that_stays
 from wheellock.pythons.edit.rules.old_pins import pins_of_copy
 from wheellock.pythons.edit.rules.positions import read_by_position
-from wheellock.pythons.edit.rules.previews import is_previewed, release_previews
+from wheellock.pythons.edit.rules.previews import is_previewed, may_fail, release_previews
 from wheellock.pythons.edit.rules.remarks import is_switched_off
 from wheellock.pythons.edit.rules.selectors import covers_whole_python, extend_skips_of_free_threading, remove_selectors
 from wheellock.pythons.edit.rules.turns import has_steps_between, turn_of
@@ -195,6 +196,8 @@ class Addition:
             revision.move(use, line, use.mention.first_release)
         elif use.site.limits and use.python == self.python:
             revision.say(use, LOOK, f"{use.site.name}: this may shut out {self.python}", "Raise it if it does.")
+        elif gap := gap_in_markers(use, self.neighbour, self.python):
+            revision.say(use, LOOK, f"{gap} cover {self.neighbour.dotted}, and leave out {self.python.dotted}")
         elif use.python == self.python:
             self._settle_existing(revision, use)
         elif use.python.version == self.neighbour.version or (role is Role.SUSPECT and use.python < line):
@@ -220,6 +223,8 @@ class Addition:
             revision.say(use, LOOK, f"{name}: this still asks for a preview of {self.python}")
         elif role in (Role.EXCLUSION, Role.SKIP) or is_negated_condition(use) or _is_passed_over(use):
             revision.say(use, LOOK, f"{name}: this still leaves out {self.python}")
+        elif may_fail(use) and not revision.has_cloned_within(scope(use)):
+            revision.say(use, LOOK, f"{name}: this still allows {self.python} to fail")
         else:
             revision.say(use, LEFT, f"{name}: names {self.python} already" if role in LISTS else name)
 

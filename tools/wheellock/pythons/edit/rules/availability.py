@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from wheellock.core.python import Python
-from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
+from wheellock.pythons.recognizers.builders.docker import image_of_old_system
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.source import Source
@@ -22,8 +22,10 @@ def what_may_not_exist(source: Source, item: Node, model: Python, python: Python
     """What a copy of the item would ask for: an image on an old system, a download, or a package for distutils."""
     for place in (Place(source, mention) for mention in source.index.within(item, model)):
         is_download = place.mention.patch and place.follows(r"https?://\S*$")
-        if is_package_of_distutils(place, python) or is_download or is_image_of_old_system(place, python):
+        if is_package_of_distutils(place, python) or is_download:
             return place.word()
+        if image := image_of_old_system(place, python):
+            return image
     text = source.text[item.start : item.end]
     inherited = (source.text[leaf.target.start : leaf.target.end] for _, leaf in item.leaves() if leaf.target)
     return retired_image(text if re.search("(many|musl)linux", text) else " ".join(inherited), model, python)

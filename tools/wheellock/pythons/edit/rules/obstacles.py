@@ -10,7 +10,7 @@ from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import is_package_of_distutils, retired_image
 from wheellock.pythons.edit.rules.remarks import is_in_workaround_step, is_switched_off
-from wheellock.pythons.recognizers.builders.docker import is_image_of_old_system
+from wheellock.pythons.recognizers.builders.docker import image_of_old_system
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import Job, Trait
 from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
@@ -69,7 +69,7 @@ class Obstacles(Struct, frozen=True):
             return f"this names one release of PyPy, so choose one for {self.successor} by hand"
         if re.match(r"[^\s@]*@sha256:", use.place.after):
             return f"the image for {self.python} is pinned by its digest"
-        if is_image_of_old_system(use.place, self.successor):
+        if image_of_old_system(use.place, self.successor):
             return f"this image is tied to a release of its system, which may have no Python {self.successor}"
         if is_package_of_distutils(use.place, self.successor):
             return f"Python {self.successor} has no distutils"

@@ -1,5 +1,6 @@
 """What adding a Python does to the jobs that try a preview of it, such as 3.14-dev."""
 
+import re
 from collections.abc import Sequence
 
 from wheellock.core.python import Python
@@ -11,8 +12,10 @@ from wheellock.pythons.edit.verdicts import EDITED, LOOK
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
+from wheellock.pythons.syntax.tree import entries
 
 _PREVIEW_WORDS = frozenset({"alpha", "beta", "rc", "dev", "a", "b"})
+_ALLOWS_FAILURE = re.compile(r"(?:is[-_])?experimental|continue.?on.?error|allow\w*.fail\w*|soft_fail", re.IGNORECASE)
 
 
 def release_previews(revision: Revision, uses: Sequence[Use], python: Python) -> None:
@@ -47,3 +50,19 @@ def is_previewed(use: Use, series: Series, python: Python) -> bool:
     return any(
         words_of(source, series.members[use.python]) == words_of(source, one) - _PREVIEW_WORDS for one in siblings
     )
+
+
+def may_fail(use: Use) -> bool:
+    """Whether the mention's Python is on trial: a condition, or a record or job of its own, lets it fail."""
+    place, source = use.place, use.place.source
+    if use.site.role is Role.CONDITION:
+        return bool(_ALLOWS_FAILURE.fullmatch(place.field))
+    if use.site.role not in LISTS or source.kind.name != "yaml":
+        return False
+    for record in reversed(place.nodes):
+        if any(mention.python.version != use.python.version for mention in source.index.within(record)):
+            return False
+        flags = (value for key, value in entries(record).items() if _ALLOWS_FAILURE.fullmatch(key))
+        if any(source.value(flag).lower() == "true" for flag in flags):
+            return True
+    return False

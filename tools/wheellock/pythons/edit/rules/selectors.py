@@ -19,6 +19,7 @@ from wheellock.pythons.syntax.tree import Kind, Node, innermost_record, items
 _SELECTOR = r"(?:[\w*?.:!\[\]-]|\{[\w.,]*\})+"
 _SELECTORS = re.compile(rf"{_SELECTOR}(?:[ \t]+{_SELECTOR})*")
 _WITH_VARIABLE = re.compile(r"""(?<![^\s"',\[])[^\s"',$]*+(?:\$(?:\{\{[^{}]*\}\})?[^\s"',$]*+)++""")
+_CHOOSES_BUILDS = re.compile(r"""CIBW_BUILD\b|^ *build *=|--only\b|\bonly:|REQUIRES_PYTHON""", re.MULTILINE)
 _ALTERNATIVE = r"(?:[\w*?.:!\[\]-]|\{[\w.,*-]*\})+"
 _ALTERNATIVES = re.compile(rf"""["']?\{{(?P<parts>{_ALTERNATIVE}(?:,{_ALTERNATIVE})+)\}}["']?""")
 
@@ -73,6 +74,21 @@ def drop_selectors(
         else:
             moot.append(use)
     remove_selectors(revision, moot)
+
+
+def keep_skips_of_unlisted_builds(revision: Revision, uses: Sequence[Use]) -> None:
+    """With no floor above it, cibuildwheel goes on building a Python unless the file says which ones to build."""
+    source = revision.document.source
+    skips = [use for use in uses if use.site.selectors]
+    if not skips or _CHOOSES_BUILDS.search(source.text):
+        return
+    # A skip of the whole Python stays, and is added where the one before has it.
+    skipped = (use for use in revision.document.uses() if use.site is SKIP and covers_whole_python(use))
+    if any(skips[0].python.minor - use.python.minor in (0, 1) for use in skipped):
+        return
+    for use in skips:
+        message = f"{use.site.name}: this stays, as no requires-python keeps cibuildwheel from building {use.python}"
+        revision.say(use, LOOK, message, f"Skip all builds of {use.python}.")
 
 
 def extend_skips_of_old_pythons(revision: Revision, uses: Sequence[Use], python: Python) -> None:

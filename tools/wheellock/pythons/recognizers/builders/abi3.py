@@ -27,7 +27,7 @@ class StableAbi(Recognizer):
         if place.under(r"^features\.abi3-py3"):
             return FEATURE
         # A matrix may build several.
-        if place.follows(_SETTING) or place.precedes(_BEFORE_TAG):
+        if place.mention.hexadecimal or place.follows(_SETTING) or place.precedes(_BEFORE_TAG):
             return None if place.run > 1 else MINIMUM
         if place.under(r"(^|[._-])abi3?([_-]\w+)?$") and self._is_built_with_newer(place):
             return MINIMUM

@@ -82,12 +82,19 @@ class Docker(Recognizer):
         return not any(searcher(_CHOOSES)(command_before(self.source.text, mention.start)) for mention in alike)
 
 
-def is_image_of_old_system(place: Place, python: Python) -> bool:
-    """Whether the image may not exist for this Python, as with python:3.9-alpine3.13 and Red Hat's python-39."""
-    if not place.follows(r"python:$"):
-        return place.follows(r"/(ubi|rhel)\d+/python-$|\brh-python$")
-    debian = re.match(r"(?:-slim)?-(\w+)", place.after)
-    return place.precedes(r"^-alpine3") or bool(debian and python.minor > _LAST_MINORS.get(debian[1], python.minor))
+def image_of_old_system(place: Place, python: Python) -> str | None:
+    """An image that may not exist for this Python, such as python:3.9-alpine3.13 or Red Hat's python-39."""
+    if place.follows(r"/(ubi|rhel)\d+/python-$|\brh-python$"):
+        return place.word()
+    if place.follows(r"python:$"):
+        return place.word() if _is_old_system(place.after, python) else None
+    variants = (variant for variant in place.evidence.image_variants if _is_old_system(variant, python))
+    return next((f"python:{place.mention.python}{variant}" for variant in variants), None)
+
+
+def _is_old_system(variant: str, python: Python) -> bool:
+    debian = re.match(r"(?:-slim)?-(\w+)", variant)
+    return variant.startswith("-alpine3") or bool(debian and python.minor > _LAST_MINORS.get(debian[1], python.minor))
 
 
 RECOGNIZER = Docker

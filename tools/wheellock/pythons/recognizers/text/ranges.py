@@ -29,6 +29,8 @@ class Ranges(Recognizer):
             site = START if place.before.endswith("(") else END
         elif place.mention.stem and place.follows(r"\(seq (\d+ )?$"):
             site = START if place.before.endswith("seq ") else END
+        elif place.mention.stem and place.follows(r"\bin (\d+\.\.)?$") and place.in_line(r"\bin \d+\.\.\d+\)"):
+            site = START if place.before.endswith("in ") != _descends(place) else END
         elif place.follows(r"\b3\.\d+(-| - )$") and place.is_python:
             return LABEL_END
         else:

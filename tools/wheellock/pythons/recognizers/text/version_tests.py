@@ -1,11 +1,13 @@
 """Tests of the running Python: markers, ``sys.version_info`` and ``PY_VERSION_HEX``."""
 
 import re
+from itertools import pairwise
 
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
 from wheellock.pythons.sites.source import searcher
+from wheellock.pythons.syntax.tree import Kind, Node
 
 MARKER = Site("a marker", Role.GATE)
 TEST = Site("a version test", Role.GATE)
@@ -31,6 +33,13 @@ _TOO_OLD_TO_BUILD = (
     r"""^\s*if(\W+\S*py\S*(\.version_compare\('< ?| version_less "?)| not \S*py\S*\.version_compare\('>= ?)$"""
 )
 _TOO_NEW_TO_BUILD = r"""^\s*if\W+\S*py\S*(\.version_compare\('>= ?| version_greater_equal "?)$"""
+_GUARDS_OF_SETUP = (
+    (_TOO_OLD, GUARD),
+    (_TOO_NEW, UPPER_GUARD),
+    (_PAST_NEWEST, GUARD_OF_NEWEST),
+    (_NOT_LISTED, GUARD_OF_LIST),
+)
+_GUARDS_OF_BUILD_SYSTEMS = ((_TOO_OLD_TO_BUILD, GUARD), (_TOO_NEW_TO_BUILD, UPPER_GUARD))
 _STOPS_BUILD = r"^\s*(error\(|message\(\s*fatal_error)"
 _SETUP = r"setup\.py[^/]*$"
 _GUARDED = r"^if (.*version_info|\w+ < \(3, )"
@@ -62,17 +71,10 @@ class VersionTests(Recognizer):
             return MARKER
         if place.under(r"^tool\.poetry\..*dependencies\..+\.python$"):
             return MARKER
-        if self._is_guard(place, _TOO_OLD) or self._is_guard_of_build_system(place):
-            return GUARD
+        if guard := self._guard(place) or self._as_message_of_guard(place):
+            return guard
         if self.source.kind.name == "script" and place.under(rf"version_minor\W* less {place.mention.python.minor}\b"):
             return MESSAGE_OF_GUARD
-        stops_build = place.follows(_TOO_NEW_TO_BUILD) and searcher(_STOPS_BUILD)(place.below)
-        if stops_build or self._is_guard(place, _TOO_NEW):
-            return UPPER_GUARD
-        if self._is_guard(place, _PAST_NEWEST):
-            return GUARD_OF_NEWEST
-        if self._is_guard(place, _NOT_LISTED):
-            return GUARD_OF_LIST
         is_test = (
             place.follows(rf"version_info\S*{_COMPARED}\($")
             or place.follows(rf"(_HEX|_MINOR_VERSION|version_info(\.minor|\[1\])){_COMPARED}$")
@@ -90,14 +92,34 @@ class VersionTests(Recognizer):
             return MESSAGE_OF_RELEASE
         return GUARD_OF_NEWEST if place.follows(r"3\.\d+ ?(-|to|through) ?$") else GUARD
 
-    def _is_guard_of_build_system(self, place: Place) -> bool:
-        """The test in Meson or CMake whose only statement gives up, or that statement's message."""
-        if self.source.kind.name != "script":
-            return False
-        if searcher(_TOO_OLD_TO_BUILD)(place.before):
-            return bool(searcher(_STOPS_BUILD)(place.below))
-        tests = (node for node in place.nodes if searcher(_TOO_OLD_TO_BUILD.removesuffix("$"))(node.name))
-        return any(searcher(_STOPS_BUILD)(self.source.value(test.children[1])) for test in tests)
+    def _guard(self, place: Place) -> Site | None:
+        """The test with which a build refuses a Python. In Meson and CMake, its first statement must give up."""
+        if self.source.kind.name == "script":
+            found = next((site for test, site in _GUARDS_OF_BUILD_SYSTEMS if place.follows(test)), None)
+            return found if found and searcher(_STOPS_BUILD)(place.below) else None
+        return next((site for test, site in _GUARDS_OF_SETUP if self._is_guard(place, test)), None)
+
+    def _as_message_of_guard(self, place: Place) -> Site | None:
+        """What a guard says as it gives up follows the bound that it names."""
+        for test, branch in pairwise(place.nodes):
+            if not test.name.lower().startswith("if") or branch is not _first_branch(test):
+                continue
+            tested = [one for one in self.source.index.within(test) if one.start < branch.start]
+            for bound in (Place(self.source, mention) for mention in tested):
+                if site := self._as_message_of(place, self._guard(bound), bound.mention.python.minor):
+                    return site
+        return None
+
+    def _as_message_of(self, place: Place, guard: Site | None, bound: int) -> Site | None:
+        if guard is GUARD:
+            # The message in setup.py may speak of other releases, so its words are read too.
+            return GUARD if self.source.kind.name == "script" else None
+        if guard not in (UPPER_GUARD, GUARD_OF_NEWEST) or place.follows(_NAMES_RELEASE):
+            return None
+        newest = bound - (guard is UPPER_GUARD)
+        if place.precedes(r"^ ?(-|to|through) ?3\.\d"):
+            return GUARD
+        return {newest: GUARD_OF_NEWEST, newest + 1: UPPER_GUARD}.get(place.mention.python.minor)
 
     def _is_guard(self, place: Place, test: str) -> bool:
         if not self.source.is_named(_SETUP) or not place.follows(test):
@@ -105,6 +127,10 @@ class VersionTests(Recognizer):
         if "version_info" not in place.line and "python" not in place.below[:200].lower():
             return False
         return place.in_line(_GIVES_UP) or bool(searcher(rf"^([ \t].*\n)*?[ \t].*{_GIVES_UP}")(place.below))
+
+
+def _first_branch(test: Node) -> Node | None:
+    return next((child for child in test.children if child.kind is Kind.BLOCK), None)
 
 
 def comparison_of(place: Place) -> str:
