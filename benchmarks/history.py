@@ -79,6 +79,8 @@ def check_out(clone: Path, revision: str, folder: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     git(folder, "init", "-q")
+    # A collection in the background would write to the folder while it is being removed.
+    git(folder, "config", "gc.auto", "0")
     git(folder, "add", "-Af")
     git(folder, "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.org", "commit", "-qm", revision)
 

@@ -139,3 +139,15 @@ def test_a_package_of_distutils_does_not_move_to_a_python_without_one():
     files, report = edit(settings("3.11", "3.12") | {"ci/setup.sh": script}, "drop 3.11")
     assert files["ci/setup.sh"] == script
     assert any("has no distutils" in found.message for found in report.findings)
+
+
+@pytest.mark.parametrize(("build", "skip_stays"), [("cp3*-manylinux_x86_64", True), ("cp310-* cp311-*", False)])
+def test_a_skip_stays_if_nothing_else_keeps_the_dropped_python_from_being_built(build, skip_stays):
+    classifiers = "".join(f"    Programming Language :: Python :: 3.{minor}\n" for minor in (9, 10, 11))
+    files = {
+        "setup.cfg": f"[metadata]\nclassifiers =\n{classifiers}",
+        "build.sh": f"export CIBW_BUILD='{build}'\nexport CIBW_SKIP='cp39-manylinux_x86_64 pp*'\n",
+    }
+    after, report = edit(files, "drop 3.9")
+    assert ("cp39-manylinux_x86_64" in after["build.sh"]) == skip_stays
+    assert any("no requires-python" in found.message for found in report.findings) == skip_stays

@@ -58,7 +58,7 @@ def _in_source_code(place: Place) -> Site:
     is_literal = place.follows(r"[\"'(](py|cp|python)?$")
     if is_literal and _PYTHON_CONSTANT.search(place.source.text[max(start - _CONSTANT_REACH, 0) : start]):
         return CONSTANT
-    if place.follows(r"[=:] *[\"']cp$") and not place.source.is_named(r"/test"):
+    if place.follows(r"[=:] *[\"']cp$") and not place.source.is_named(r"/test|\.svg$"):
         return CONSTANT
     if not place.is_python:
         return NOT_A_PYTHON

@@ -20,7 +20,8 @@ from wheellock.pythons.edit.summary import JobSummary, summarize_jobs
 from wheellock.pythons.edit.verdicts import LEFT, LOOK, verdict
 from wheellock.pythons.reading.document import Document
 from wheellock.pythons.reading.repository import Repository, SharedName
-from wheellock.pythons.sites.spellings import search_mentions
+from wheellock.pythons.sites.evidence import REACH
+from wheellock.pythons.sites.spellings import Mention, search_mentions
 from wheellock.pythons.syntax.file_kinds import GENERATED, says_generated
 
 
@@ -96,6 +97,9 @@ def _never_edited(document: Document, change: Addition | Removal) -> Iterator[Fi
     is_stale = document.kind is GENERATED and document.file.path.suffix not in (".txt", ".c", ".cc", ".cpp", ".h")
     python = change.neighbour if is_stale and isinstance(change, Addition) else change.python
     mentions = (one for one in search_mentions(document.text, [python]) if one.named or one.joint == ".")
+    if is_stale:
+        # It may be full of other numbers, such as 3.14.
+        mentions = (one for one in mentions if one.named or _follows_python(document.text, one))
     # A lock can name a Python thousands of times, so a file's first mention stands for all.
     for mention in islice(mentions, 1):
         place = document.file.path, document.text.count("\n", 0, mention.start) + 1
@@ -103,3 +107,7 @@ def _never_edited(document: Document, change: Addition | Removal) -> Iterator[Fi
             yield verdict(LOOK, f"a generated file that names {python}", *place, "Generate it again.")
         else:
             yield verdict(LEFT, f"the whole file is {document.kind.name}", *place)
+
+
+def _follows_python(text: str, mention: Mention) -> bool:
+    return "python" in text[max(mention.start - REACH, 0) : mention.start].lower()

@@ -21,12 +21,15 @@ _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
 _WINDOWS_FOLDER = r"\b [A-Z]:\\ [\w\\.-]*"
 # A key of JSON and its value, as fromJSON takes them, come and go together.
 _JSON_ENTRY = r'"[\w.*-]+": \ ? "[\w.*-]+"'
+# So do those of a shell's associative array.
+_ARRAY_ENTRY = r"""\[ ["']?[\w.-]+["']? \] = (?: "[\w./-]+" | '[\w./-]+' | [\w./-]+ )"""
 # So do an option that is repeated for each Python and its value.
 _WITH_OPTION = r"(?<![\w-]) (?:-i|--interpreter) \  (?:python|pypy)?3\.\d+t? (?![\w.]|\ +(?:python|pypy)?3)"
 # And a shell's test that is one of several alternatives: [[ $PYBIN == *cp39* ]] || [[ $PYBIN == *cp310* ]].
 _TEST = r"\[\[? \ [^\s\]]+ \ ==? \ [^\s\]]+ \ \]\]?"
 _WORD = re.compile(
-    rf"{_JSON_ENTRY} | {_WITH_OPTION} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_WINDOWS_FOLDER} | {_BARE} | {_TEST}",
+    rf"""{_JSON_ENTRY} | {_ARRAY_ENTRY} | {_WITH_OPTION} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_WINDOWS_FOLDER}
+    | {_BARE} | {_TEST}""",
     re.VERBOSE,
 )
 BRACES = re.compile(r"\{([^{}]*)\}")
@@ -44,7 +47,9 @@ _JOINED = re.compile(
 )
 _IN_JOINED = re.compile(r"3\.\d+")
 # The slash or dot that starts a path is no part of its word.
-_SEPARATOR = re.compile(r"(?<=\]) \|\|[\s\\]+|\.|[,: ](?:/|\./?)|\s*+(?:[,;|]|\\(?=\r?\n))?\s*+(?:(?:and|or|&)\s+)?")
+_SEPARATOR = re.compile(
+    r"(?<=\]) \|\|[\s\\]+|\.| / |[,: ](?:/|\./?)|\s*+(?:[,;|]|\\(?=\r?\n))?\s*+(?:(?:and|or|&)\s+)?"
+)
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
 
 

@@ -38,7 +38,9 @@ def half_done(revision: Revision, change: Addition | Removal) -> dict[Node, str]
     if torn := _half_renamed(revision, python) | _messages_of_guards(revision, python) if is_drop else None:
         return torn
     if document.kind is not SCRIPT:
-        return {} if is_drop else _commands_of_unfinished_jobs(edited, refused) | _in_unready_jobs(revision, edited)
+        if is_drop:
+            return _installs_still_needed(revision, edited, refused)
+        return _commands_of_unfinished_jobs(edited, refused) | _in_unready_jobs(revision, edited)
     # A branch that is left for a dropped Python does no harm.
     least = Role.SUBSET if is_drop else Role.CASE
     if needed := next((use for use in refused if _is_needed(use, least)), None):
@@ -56,6 +58,15 @@ def _commands_of_unfinished_jobs(edited: Sequence[Use], refused: Sequence[Use]) 
     lines = {scope(use): use.line for use in refused if is_script(use.place) and _is_needed(use, Role.SUSPECT)}
     commands = (use for use in edited if is_script(use.place) and scope(use) in lines)
     return {use.place.nodes[-1]: f"line {lines[scope(use)]} has to be changed by hand" for use in commands}
+
+
+def _installs_still_needed(revision: Revision, edited: Sequence[Use], refused: Sequence[Use]) -> dict[Node, str]:
+    """What installs the dropped Python in a job, while a step that is left alone still runs it."""
+    stuck = (use for use in refused if "steps" in use.place.keys and _is_needed(use, Role.SUBSET))
+    lines = {scope(use): use.line for use in stuck}
+    removed = (use for use in edited if scope(use) in lines and revision.is_removed(use))
+    installs = (use for use in removed if use.site is INTERPRETER or " install " in use.place.command)
+    return {use.place.nodes[-1]: f"line {lines[scope(use)]} still needs {use.python}" for use in installs}
 
 
 def _in_unready_jobs(revision: Revision, edited: Sequence[Use]) -> dict[Node, str]:

@@ -101,6 +101,8 @@ class Addition:
             return f"{image} has no Python {self.python}, so add it by hand"
         if _has_several_releases(use, series):
             return f"this lists patch releases, so add those of {self.python}"
+        if _stops_at_stable_abi(use, series, self.python):
+            return f"only free-threaded builds follow {use.python}, so add {self.python} unless an abi3 wheel serves it"
         if is_switched_off(use, self.python):
             return f"a comment here says that this fails on {self.python}"
         return None
@@ -276,6 +278,13 @@ def _is_passed_over(use: Use) -> bool:
 
 def _is_special_case(use: Use) -> bool:
     return use.site in (PYTHON_CONDITION, WORKAROUND) or is_negated_condition(use)
+
+
+def _stops_at_stable_abi(use: Use, series: Series, python: Python) -> bool:
+    """Whether a list of builds goes on to later Pythons only in their free-threaded form, which has no stable ABI."""
+    goes_on = any(one.free_threaded and one.version > python.version for one in series.members)
+    has_later = any(not one.free_threaded and one > python for one in series.members)
+    return goes_on and not has_later and not python.free_threaded and use.place.follows(r"\bcp$")
 
 
 def _has_several_releases(use: Use, series: Series) -> bool:

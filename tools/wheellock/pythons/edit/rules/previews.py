@@ -28,7 +28,8 @@ def release_previews(revision: Revision, uses: Sequence[Use], python: Python) ->
         if use.site.role in LISTS and use.series and is_regular:
             twins = revision.document.source.index.within(use.series.parent, use.python)
             # A list of nightly builds stays one, and a list of exact releases needs an exact one.
-            is_exact = all(one.patch for one in revision.document.source.index.within(use.series.parent))
+            others = (one for one in revision.document.source.index.within(use.series.parent) if one not in twins)
+            is_exact = all(one.patch for one in others)
             if all(twin.preview for twin in twins) and not is_exact and not revision.is_all_previews(use.series):
                 released.add(scope(use))
     for use in previews:

@@ -19,7 +19,11 @@ from wheellock.pythons.syntax.tree import Kind, Node, innermost_record, items
 _SELECTOR = r"(?:[\w*?.:!\[\]-]|\{[\w.,]*\})+"
 _SELECTORS = re.compile(rf"{_SELECTOR}(?:[ \t]+{_SELECTOR})*")
 _WITH_VARIABLE = re.compile(r"""(?<![^\s"',\[])[^\s"',$]*+(?:\$(?:\{\{[^{}]*\}\})?[^\s"',$]*+)++""")
-_CHOOSES_BUILDS = re.compile(r"""CIBW_BUILD\b|^ *build *=|--only\b|\bonly:|REQUIRES_PYTHON""", re.MULTILINE)
+# A choice of builds that names Pythons or takes them from a variable, as cp3* does not.
+_CHOOSES_BUILDS = re.compile(
+    r"(?:CIBW_BUILD\b|^ *build *=)[^*]{0,200}?(?:cp3?(?:[4-9{\[]|1\d)|\$)|--only\b|\bonly:|REQUIRES_PYTHON",
+    re.MULTILINE,
+)
 _ALTERNATIVE = r"(?:[\w*?.:!\[\]-]|\{[\w.,*-]*\})+"
 _ALTERNATIVES = re.compile(rf"""["']?\{{(?P<parts>{_ALTERNATIVE}(?:,{_ALTERNATIVE})+)\}}["']?""")
 

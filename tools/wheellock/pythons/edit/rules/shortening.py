@@ -18,6 +18,7 @@ from wheellock.pythons.sites.series import Series
 from wheellock.pythons.syntax.tree import Kind, Node
 
 SHORTENED = (Role.LIST, Role.CHOICE, Role.SUBSET, Role.CASE, Role.LABEL, Role.CONDITION, Role.FLOOR)
+_FAR_BELOW = 3
 
 
 class Shortening:
@@ -126,6 +127,8 @@ class Shortening:
         # One that ends here was given up long ago, and would be left with no Python that the project has.
         newest = max((one.python for one in use.place.source.index.within(series.parent)), default=None)
         is_vague |= use.site.role is Role.CHOICE and use.mention.cpython and newest == self.python
+        # One that starts so far down may test that old Pythons are turned away.
+        is_vague |= use.site.role is Role.CHOICE and min(series.members).minor <= self.python.minor - _FAR_BELOW
         return is_vague and self._loss.raises_floor and min(series.members).version < self.python.version
 
     def _is_part_of_a_longer_recipe(self, revision: Revision, use: Use, series: Series) -> bool:

@@ -16,7 +16,7 @@ _SUPPORT_AFTER = r"""(?x) \b (?: supported | required | needed | tested | instal
     | compatible | support | wheels? | only | versions? | package | library | module | bindings? | environment ) \b"""
 _FAULT = r"\b(?:bugs?|due to|because of|work-?around|crash\w*|segfault|hangs?)\b"
 # Neither would be true of another Python: "3.6 or later, due to f-strings", "25 wheels: Python 3.10 to 3.14".
-_REASON = r"^[^.;()]{0,30}(?:\b(?:due to|because|since)\b|\((?!the )\w+'s minimum)"
+_REASON = r"^[^.;()]{0,30}(?:\b(?:due to|because|since)\b|\((?!the )\w+'s minimum|(?:required|needed) for `+\w+\.\w)"
 _COUNT = r"(?<![\w.])\d+ (?:wheels|builds|jobs)\b"
 # "the Python 3.9+ zoneinfo module"
 _NAMES_A_FEATURE = r"\bthe c?python ?$", r"^\+ `"

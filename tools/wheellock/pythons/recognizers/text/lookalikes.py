@@ -10,8 +10,8 @@ EXAMPLE = Site("an example in a description", Role.KEEP)
 LINK = Site("a link", Role.KEEP)
 DOWNLOAD = Site("a web address", Role.LOOK, provides=True)
 
-# Any name but the interpreter's, or a variable's: h5py, opencv-python and python-dateutil are packages.
-_PACKAGE = r"(?<![\w.${-])(?!(c?python|py)(?![\w.-]))[a-z][\w-]*+(?<!version)(\[[\w,-]*\])?"
+# Any name but the interpreter's, a variable's or a verb: h5py, opencv-python and python-dateutil are packages.
+_PACKAGE = r"(?<![\w.${-])(?!(c?python|py|must|be|is)(?![\w.-]))[a-z][\w-]*+(?<!version)(\[[\w,-]*\])?"
 
 
 class Lookalikes(Recognizer):

@@ -45,6 +45,7 @@ _PAST = r"""(?x) \b (?: since(?!\ it\b) | as\ of | new\ in | added | dropped | d
 _OF_ONE_RELEASE = (
     r"^\W*latest release\W+v?\d|(?<!python )\b(version |release |v)[`*]*(?!3\.)\d+\.[\dx]+([^.;]|\.[\dx])*$"
     r"|(^|\s)v\d on c?python [^.;]*(\.\d[^.;]*)*$|^\W*(?!3\.)\d+\.[\d.]+( and later|\+|-[\d.]+)?: c?python [\d. -]*$"
+    r"|\b(?!3\.)\d+\.[\d.]+ release\b([^.;]|\.[\dx])*$"
 )
 # "Tornado 6.2 requires Python", "Gemmi 0.7+ supports only Python", "(Celery 6.x) Python"
 _PRODUCT_NEEDS = r"""(?x) ^[^.]* [a-z] (?<!python) \ \d+\.[\dx]+ (?:\.\d+)? \+?
@@ -62,11 +63,13 @@ _FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|i
     | for\ python\ versions (?!\ >=)"""
 _NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
 _TO = r"[`*]*( ?[-–‒]\s?|\.\.| ?-- ?|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|till|up to)\s+)[`*]*(python )?"  # noqa: RUF001
+_BETWEEN = r"\bc?python (versions? )?between "
 _NEEDS = r"(requires?|supports?|needs?|targets?|supported versions|(works|runs) (on|with)|make sure you\S* (are )?\w+)"
 _REQUIRES = r"\b(requires?|needs?) ([^.]{0,30} and )?[`*]*c?python [`*]*$"
 _TESTED = (
     r"\b(continuous integration|is tested|compatible|is supported( only)?) (for|on|with|against) c?python( \w+){0,2} $"
 )
+_LEADS_SUPPORTED = r"\b(support|available|wheels|tested)[^.]*\bc?python( versions?)?:? [\d.,`* and]*$"
 _LISTED_AS_NEEDED = r"^[-*+] +(python|\[python\](\(\S+\))?) *\(?>= ?$"
 _STARTS_SENTENCE = r"(^\W*|\. +)python $"
 _IS_REQUIRED = r"^(\+| (or|and) \w+) is required(\.|$)"
@@ -137,7 +140,7 @@ class Prose(Recognizer):
         if place.follows(r"3\.\d+\+\]\(\S+/badge/python-$") and place.precedes(r"^-[a-z]"):
             return FLOOR
         is_code = place.key == "code" or place.follows(r"(\bpy|\bcp|python[=:]?|[\"'_])$")
-        if not self._is_front_page:
+        if not self._is_front_page and (is_code or not _is_in_long_list_of_supported(place)):
             return EXAMPLE if is_code and not place.follows(r"lib/python$") else ASIDE
         starts_range = place.mention.joint and searcher(rf"^{_TO}3\.\d")(_rest_of_sentence(place))
         if starts_range or searcher(OR_LATER)(_rest_of_sentence(place)) or place.follows(_NO_OLDER):
@@ -172,6 +175,10 @@ class Prose(Recognizer):
         """A range of four or more Pythons says what is supported, on any page. A shorter one may be a feature's."""
         if place.follows(_DENIAL) or place.precedes(_DENIAL):
             return None
+        if place.follows(_BETWEEN + "$") and place.precedes(r"^ and 3\.\d"):
+            return FLOOR
+        if place.follows(_BETWEEN + r"3\.\d+ and $"):
+            return CEILING
         if last := searcher(rf"^{_TO}3\.(?P<minor>\d+)")(_rest_of_sentence(place)):
             return FLOOR if int(last["minor"]) - place.mention.python.minor >= _LONG_RANGE else None
         first = _start_of_range(place)
@@ -235,6 +242,11 @@ def _of_supported_pypy(place: Place) -> Site:
     """Only the first of several can go, as nothing says that the project runs on a PyPy which it does not name."""
     _, series = place.membership
     return PYPY_LIST if series and place.run > 1 and place.mention.python == min(series.members) else PYPY
+
+
+def _is_in_long_list_of_supported(place: Place) -> bool:
+    """As a long range does, it says what is supported on any page."""
+    return place.follows(_LEADS_SUPPORTED) and place.run > _LONG_RANGE
 
 
 def _is_in_row_of_release(place: Place) -> bool:

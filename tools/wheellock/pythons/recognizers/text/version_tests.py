@@ -111,11 +111,10 @@ class VersionTests(Recognizer):
         return None
 
     def _as_message_of(self, place: Place, guard: Site | None, bound: int) -> Site | None:
-        if guard is GUARD:
-            # The message in setup.py may speak of other releases, so its words are read too.
-            return GUARD if self.source.kind.name == "script" else None
-        if guard not in (UPPER_GUARD, GUARD_OF_NEWEST) or place.follows(_NAMES_RELEASE):
+        if guard not in (GUARD, UPPER_GUARD, GUARD_OF_NEWEST) or place.follows(_NAMES_RELEASE):
             return None
+        if guard is GUARD:
+            return GUARD if place.mention.python.minor == bound else None
         newest = bound - (guard is UPPER_GUARD)
         if place.precedes(r"^ ?(-|to|through) ?3\.\d"):
             return GUARD
