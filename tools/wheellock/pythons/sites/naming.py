@@ -9,7 +9,7 @@ from wheellock.core.python import Python
 # Patterns that several recognizers share: a word that turns a list into its opposite, and what makes a version a floor.
 NEGATIVE = r"(skip|exclu[ds]|unsupported|ignore|disable|xfail|broken|deny|block|black_?list)"
 _LATER = "later|newer|higher|above|greater|better|beyond|up|more recent"
-OR_LATER = rf"^[`*\"']*(\+|%2B|,?[ -]\(?(or|and)[ -](any )?({_LATER})| (on|up)wards?\b)"
+OR_LATER = rf"^(\.x)?[`*\"']*(\+|%2B|,?[ -]\(?(or|and)[ -](any )?({_LATER})| (on|up)wards?\b)"
 NEWEST_PYPY = Python(3, 11)
 
 _TOKEN = re.compile(r"[A-Za-z_][\w-]*")

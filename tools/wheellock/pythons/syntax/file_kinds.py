@@ -88,7 +88,8 @@ FILE_KINDS = (
     ),
     PROSE,
     SCRIPT,
-    FileKind("yaml", r"\.ya?ml$", parse_yaml),
+    # JSON is YAML too. Among the files of CI it holds matrices, and elsewhere data.
+    FileKind("yaml", r"\.ya?ml$|^/(?:\.github|\.?ci)/.*\.json$", parse_yaml),
     FileKind("toml", r"\.toml$|/pipfile$", parse_toml),
     FileKind("ini", rf"\.(?:ini|cfg)(?:{_TEMPLATE})?$|/\.(?:flake8|pylintrc)$|/pylintrc$", parse_ini),
     SOURCE,

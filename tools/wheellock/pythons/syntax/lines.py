@@ -29,7 +29,7 @@ _PARAGRAPH = re.compile(r"(?:\S[^\n]*(?:\n[ \t]*|\Z))+")
 _FENCE = "```"
 _LONGEST_COMMAND = 1000
 # A short bullet, or a table's row for one Python. `* - 3.9` is only the first cell of a row in reStructuredText.
-_BULLET = re.compile(r"[-*+] (?!- ).{1,30}|\| *C?Python 3\.\d+t? *\|.*")
+_BULLET = re.compile(r"[-*+] (?!- ).{1,30}|\| *C?Python 3\.\d+t? *\|.*|\| *3\.\d+t? *\|")
 
 
 def parse_script(text: str) -> Node:

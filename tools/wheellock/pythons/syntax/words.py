@@ -41,7 +41,7 @@ _DIGITS = re.compile(r"(?<=\d\[)\d+(?=\])")
 _JOINED = re.compile(
     r"""(?<![\w./-]) 3\.\d+ (?: /3\.\d+ )+ (?![\w/-]|\.\d)
     | (?<=python-) 3\.\d+ (?: -3\.\d+ ){2,} (?![\w.])
-    | (?: (?<=/badge/(?i:python)-) | (?<=/badge/(?i:python)-%20) )
+    | (?: (?<=/badge/(?i:python)-) | (?<=/badge/(?i:python)-%20) | (?<=/badge/(?i:python)%7C) )
       3\.\d+ (?: (?:%20|%7[Cc]|%2[Cc]|[ |_,])+ 3\.\d+ )+ (?=-|%20-)""",
     re.VERBOSE,
 )
@@ -50,6 +50,7 @@ _IN_JOINED = re.compile(r"3\.\d+")
 _SEPARATOR = re.compile(
     r"(?<=\]) \|\|[\s\\]+|\.| / |[,: ](?:/|\./?)|\s*+(?:[,;|]|\\(?=\r?\n))?\s*+(?:(?:and|or|&)\s+)?"
 )
+_MOST_NAMES = 5000
 _SEPARATOR_AFTER = {"(": " ", "[": ", ", "{": ","}
 
 
@@ -79,9 +80,9 @@ def _chains(text: str, start: int, end: int, is_item: Callable[[Node], bool]) ->
 
 
 def expand_braces(word: str) -> list[str]:
-    """The names that a word such as ``py{39,310}-lint`` stands for, or the first thousand of them."""
+    """The names that a word such as ``py{39,310}-lint`` stands for, or the first of a great many."""
     choices = [_alternatives(part) if index % 2 else [part] for index, part in enumerate(_OUTER_BRACES.split(word))]
-    return ["".join(parts).strip() for parts in islice(product(*choices), 1000)]
+    return ["".join(parts).strip() for parts in islice(product(*choices), _MOST_NAMES)]
 
 
 def _digits(found: re.Match[str]) -> Node:

@@ -30,6 +30,7 @@ from wheellock.pythons.sites.spellings import find_mentions
 from wheellock.pythons.syntax.tree import Kind, Node, fields
 
 _ENDS_ARM = r"""^[\w*"'-]*\)"""
+_CALLED_DEFAULT = r"^[`*]* ?\((default|recommended|preferred)"
 _NEARBY = 200
 
 
@@ -103,6 +104,8 @@ class Addition:
             return f"this lists patch releases, so add those of {self.python}"
         if _stops_at_stable_abi(use, series, self.python):
             return f"only free-threaded builds follow {use.python}, so add {self.python} unless an abi3 wheel serves it"
+        if use.place.precedes(_CALLED_DEFAULT):
+            return f"{use.python} is singled out here, so add {self.python} by hand"
         if is_switched_off(use, self.python):
             return f"a comment here says that this fails on {self.python}"
         return None

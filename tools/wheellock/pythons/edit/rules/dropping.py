@@ -59,7 +59,7 @@ class Removal(Loss):
         remove_selectors(revision, [use for use in free if revision.is_open(use) and is_covered(use, self.successor)])
         drop_selectors(revision, selectors, uses, self.python, self.successor)
         if self.raises_floor:
-            extend_skips_of_old_pythons(revision, uses, self.python)
+            extend_skips_of_old_pythons(revision, uses, self.python, self.successor)
         self._moving.settle_all(revision, own)
         for use in uses:
             self._account_for(revision, use)

@@ -23,6 +23,8 @@ from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.tree import Kind, Node, fields, innermost_entry
 
 _STAYING = (Role.LOOK, Role.SUSPECT, Role.CASE)
+# One that jobs get by default, by an alias or from a template.
+_SHARED_IMAGE = r"^(([._][^.]*|defaults?|executors|aliases|anchors)\.(.*\.)?)?image(\.name)?$"
 
 
 class Moving:
@@ -77,6 +79,8 @@ class Moving:
         pins = [use for use in pending if use.site.role in PINS]
         staying = [use for use in pending if use in obstacles or use.site.provides]
         stuck = {scope(use) for use in staying if use.mention.cpython}
+        if any(use.place.under(_SHARED_IMAGE) for use in staying):
+            stuck |= {scope(use) for use in pins} - {scope(use) for use in pins if _chooses_python(use)}
         for use in (use for use in pins if use.site.incidental and scope(use) in stuck):
             obstacles.setdefault(use, f"this uses the {self.python} that another line still provides")
         fixed = {_record_of(use) for use in (*staying, *obstacles)} - {None}
@@ -159,6 +163,10 @@ class Moving:
             revision.remove(use.series.parent, use.item)
         else:
             revision.prune(place)
+
+
+def _chooses_python(use: Use) -> bool:
+    return not use.site.incidental or use.place.key == "image"
 
 
 def _record_of(use: Use) -> Node | None:

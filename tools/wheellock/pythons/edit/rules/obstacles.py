@@ -9,6 +9,7 @@ from msgspec import Struct
 from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import is_package_of_distutils, retired_image
+from wheellock.pythons.edit.rules.followers import scope
 from wheellock.pythons.edit.rules.remarks import is_in_workaround_step, is_switched_off
 from wheellock.pythons.recognizers.builders.docker import image_of_old_system
 from wheellock.pythons.recognizers.text.shell import is_script
@@ -20,6 +21,7 @@ from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.tree import Kind, Node, entries, innermost_fields, innermost_flat_record, outwards
 
 PINS = (Role.LIST, Role.CHOICE, Role.SUBSET)
+_READS_ELSEWHERE = re.compile(r"github\.job|GITHUB_JOB|python-version|python_version")
 _DISTRIBUTION = re.compile(r"(?:\S+/)?(?:(?:amazon|alma|rocky|oracle)linux:|(?:centos|debian|alpine):|ubi\d)")
 
 
@@ -83,6 +85,8 @@ class Obstacles(Struct, frozen=True):
         """Something beside it names the Python in a way that is never edited."""
         if not use.mention.stem and (key := _key_of_minor(use)):
             return f"{key} gives the minor version on its own, so move both to {self.successor}"
+        if _is_only_a_name(use):
+            return f"nothing in this job chooses {self.python}, so its name may tell of the system's Python"
         if glued := _other_spelling(use) or _unrecognized_heading(revision, use):
             return f"{glued} may stand for {self.python} too, so move both to {self.successor}"
         return None
@@ -94,7 +98,7 @@ class Obstacles(Struct, frozen=True):
             return f"line {line} does this for {self.successor} already, so remove it by hand"
         if self._would_repeat_line(use):
             return f"the line beside it is the same for {self.successor}, so remove this one by hand"
-        if name := self._taken_name(use) or self._taken_alias(use):
+        if name := self._taken_name(use) or self._taken_label(use, "alias") or self._taken_step_name(use):
             return f"{name} is there for {self.successor} already, so remove this one by hand"
         if (
             self._would_repeat_build(use)
@@ -136,15 +140,20 @@ class Obstacles(Struct, frozen=True):
         own = names.get(use.place.nodes[1], "")
         return moved if (moved := self._moved(own)) != own and moved in names.values() else None
 
-    def _taken_alias(self, use: Use) -> str | None:
-        """The alias that its hook of pre-commit would get, if another has it."""
+    def _taken_label(self, use: Use, key: str) -> str | None:
+        """The value that its record would get at this key, such as a hook's alias, if another in its list has it."""
         source = use.place.source
-        for hooks, hook in outwards(use.place.nodes):
-            if hooks.kind is Kind.LIST and (own := entries(hook).get("alias")):
-                others = (entries(other).get("alias") for other in hooks.children if other is not hook)
+        for records, record in outwards(use.place.nodes):
+            if records.kind is Kind.LIST and (own := entries(record).get(key)):
+                others = (entries(other).get(key) for other in records.children if other is not record)
                 moved = self._moved(source.value(own))
-                return moved if moved in map(source.value, filter(None, others)) else None
+                is_taken = moved != source.value(own) and moved in map(source.value, filter(None, others))
+                return moved if is_taken else None
         return None
+
+    def _taken_step_name(self, use: Use) -> str | None:
+        name = self._taken_label(use, "name") if "steps" in use.place.keys else None
+        return f'the step "{name}"' if name else None
 
     def _would_repeat_line(self, use: Use) -> bool:
         """As in a list that uneven indentation has split in two."""
@@ -262,6 +271,15 @@ def _unrecognized_heading(revision: Revision, use: Use) -> str | None:
         if named and all(one.site in (NOT_A_PYTHON, UNSURE) for one in in_name):
             return named[0]
     return None
+
+
+def _is_only_a_name(use: Use) -> bool:
+    """Whether it lies in the name of a job of GitHub's that names its Python nowhere else."""
+    job, source = scope(use), use.place.source
+    if not job.name or not job.children[0].holds(use.mention.start) or "runs-on" not in entries(job.children[-1]):
+        return False
+    text = source.text[job.start : job.end]
+    return len(source.index_for(use.mention).within(job, use.python)) == 1 and not _READS_ELSEWHERE.search(text)
 
 
 def _key_of_minor(use: Use) -> str | None:

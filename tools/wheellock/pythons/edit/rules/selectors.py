@@ -95,14 +95,22 @@ def keep_skips_of_unlisted_builds(revision: Revision, uses: Sequence[Use]) -> No
         revision.say(use, LOOK, message, f"Skip all builds of {use.python}.")
 
 
-def extend_skips_of_old_pythons(revision: Revision, uses: Sequence[Use], python: Python) -> None:
+def extend_skips_of_old_pythons(revision: Revision, uses: Sequence[Use], python: Python, successor: Python) -> None:
     """A project that keeps its old Pythons out with ``cp37-* cp38-*`` needs the dropped one there too."""
     previous = Python(3, python.minor - 1)
     skips = [use for use in (*uses, *revision.document.uses(previous, cpython=False)) if use.site is SKIP]
     whole = list(filter(covers_whole_python, skips))
     done = {(entry_of(use.place.nodes), use.mention.cpython) for use in whole if use.python == python}
+    # Where the later ones are skipped too, the dropped Python builds the one abi3 wheel.
+    later = {entry_of(use.place.nodes): use for use in whole if use.python == successor and use.mention.cpython}
     for use in (use for use in whole if use.python == previous):
-        if (entry_of(use.place.nodes), use.mention.cpython) not in done and not revision.hold_back(use):
+        entry = entry_of(use.place.nodes)
+        if (entry, use.mention.cpython) in done or revision.hold_back(use):
+            continue
+        if use.mention.cpython and entry in later:
+            message = f"{use.site.name}: this skips {successor}, which has to take over the builds of {python}"
+            revision.say(later[entry], LOOK, message, f"Skip {python} in its place.")
+        else:
             _repeat_selector(revision, use, python)
 
 

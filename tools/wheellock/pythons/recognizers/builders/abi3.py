@@ -22,12 +22,14 @@ class StableAbi(Recognizer):
     cues = ("abi", "limited", "py-api")
 
     def site(self, place: Place) -> Site | None:
+        if place.mention.hexadecimal:
+            return UNCLEAR if place.under(r"(^|\.)if .*\d") else MINIMUM
         if not place.mention.named or place.under(r"(^|\.)if "):
             return None
         if place.under(r"^features\.abi3-py3"):
             return FEATURE
         # A matrix may build several.
-        if place.mention.hexadecimal or place.follows(_SETTING) or place.precedes(_BEFORE_TAG):
+        if place.follows(_SETTING) or place.precedes(_BEFORE_TAG):
             return None if place.run > 1 else MINIMUM
         if place.under(r"(^|[._-])abi3?([_-]\w+)?$") and self._is_built_with_newer(place):
             return MINIMUM

@@ -8,6 +8,7 @@ from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
 PACKAGE = Site("a package's version", Role.KEEP)
 EXAMPLE = Site("an example in a description", Role.KEEP)
 LINK = Site("a link", Role.KEEP)
+SEVERAL = Site("a name for several Pythons", Role.LOOK)
 DOWNLOAD = Site("a web address", Role.LOOK, provides=True)
 
 # Any name but the interpreter's, a variable's or a verb: h5py, opencv-python and python-dateutil are packages.
@@ -26,6 +27,8 @@ class Lookalikes(Recognizer):
             return None if place.precedes(OR_LATER) or self.source.kind.name == "prose" else OTHER_INTERPRETER
         if self.source.kind.name in BUILD_FORMATS and place.follows(r"\b(e\.g\.|eg |for example)"):
             return EXAMPLE
+        if _starts_name_of_several(place):
+            return SEVERAL
         if place.key in ("rev", "uses") and place.follows(r"(@|rev: *)\W?v?$"):
             return PACKAGE
         if not place.mention.named and "/badge/" not in place.before and self._is_of_package(place):
@@ -45,6 +48,14 @@ class Lookalikes(Recognizer):
             return True
         spaces = r"\s*" if form in BUILD_FORMATS else ""
         return place.follows(rf"{_PACKAGE}{spaces}([<>]=?|[=!~]=){spaces}$") and not place.follows(r"requires\W*$")
+
+
+def _starts_name_of_several(place: Place) -> bool:
+    """As in wheels_py39_310, which would come to name one Python twice."""
+    mention = place.mention
+    following = f"3{mention.python.minor + 1}"
+    is_compact = mention.named and not mention.joint and not mention.braced and place.source.kind.name in BUILD_FORMATS
+    return is_compact and place.after.startswith((f"_{following}", f"-{following}"))
 
 
 RECOGNIZER = Lookalikes

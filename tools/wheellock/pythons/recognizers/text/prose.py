@@ -61,7 +61,8 @@ _CONDITIONAL = r"\b(if|when|unless|only)\b|(^|[.(] ?)(on|in|with|for|under) c?py
 _FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|in|with|for|under|using) \ c?python\s*$
     | \( (?:on|for) \ c?python \ (?:3\.\d+,?\ (?:and\ )?)+ $   # A later item of such a list.
     | for\ python\ versions (?!\ >=)"""
-_NO_OLDER = r"(>=|≥|&gt;=|%3E%3D|at least|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
+_BUILT_FOR = r"\b(wheels|binaries)\b[^.]* for python versions $"
+_NO_OLDER = r"(>=|≥|&gt;=|%3E%3D(%20)?|at least( version)?|minimum\b[^.]{0,40})\s*(c?python\s*)?[`*]*$"
 _TO = r"[`*]*( ?[-–‒]\s?|\.\.| ?-- ?|%E2%80%9[23]|%20(--|to)%20|\s+(to|through|thru|till|up to)\s+)[`*]*(python )?"  # noqa: RUF001
 _BETWEEN = r"\bc?python (versions? )?between "
 _NEEDS = r"(requires?|supports?|needs?|targets?|supported versions|(works|runs) (on|with)|make sure you\S* (are )?\w+)"
@@ -82,6 +83,7 @@ _HEADING_OF_HISTORY = r"""(?x) ^\W* (?: change\ ?log | changes | (?:release\ |ve
     | revisions | what.s\ new | news | added | changed | fixed | removed ) \W*$
     | ^\W* (?:(?!c?python|pypy)[\w-]+\ )? v?\d+\.\d+ (?:\.\d+|\W*$) | \b20\d\d-\d\d-\d\d   # A release or its date."""
 _ROW_OF_RELEASE = re.compile(r"\* - (?!C?Python)[^\n]*\d\.[\dx].*(?:\n +- .*)+\Z")
+_ROW_OF_BRANCH = r"^\W*(main|master|nightly)\b[^|]*\|"
 _FULL_STOP = re.compile(r"\.\s+(?=[A-Z])")
 _LONG_RANGE, _PARAGRAPH = 3, 300
 _RELEASE = re.compile(r"\W*v?\d+\.[\dx]")
@@ -131,7 +133,8 @@ class Prose(Recognizer):
             return PREVIEW
         if (end := self._end_of_range(place)) and not place.follows(_CONDITIONAL):
             return end
-        if place.follows(_FEATURE) or (place.follows(_PART_NEEDS) and not self._is_front_page):
+        is_feature = place.follows(_FEATURE) and not place.follows(_BUILT_FOR)
+        if is_feature or (place.follows(_PART_NEEDS) and not self._is_front_page):
             return FEATURE
         if place.follows(r"\(python $") and place.precedes(OR_LATER):
             return REMARK
@@ -228,6 +231,8 @@ class Prose(Recognizer):
             return None
         if column == 1 and place.run > 1 and self._is_front_page:
             return LIST
+        if place.in_line(_ROW_OF_BRANCH) and self._is_front_page and place.follows(r"[<>]=? ?$"):
+            return FLOOR if place.follows(r">= ?$") else CEILING
         is_history = column > 1 and _RELEASE.match(place.line)
         is_in_row_for_python = place.follows(r"^\W*c?python\W*\|[\s`]*((>=|≥) ?)?$")
         is_floor = is_in_row_for_python and (place.follows("[=≥] ?$") or place.precedes(OR_LATER))
