@@ -1,5 +1,6 @@
 """The Pythons that a project's files say it supports, and those of them that it ships wheels for."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from wheellock.core.config import Config
@@ -13,6 +14,7 @@ from wheellock.pythons.sites.place import Use
 
 _METADATA = ("pyproject.toml", "setup.cfg", "setup.py")
 _BUILD_SETTINGS = ("WORKSPACE", "WORKSPACE.bazel", "pyproject.toml", "cibuildwheel.toml")
+_CLASSIFIED_MINOR = re.compile(rb"Python :: 3\.(\d\d?)\b")
 
 
 def stated_pythons(config: Config, files: Sequence[str] | None = None) -> list[Python]:
@@ -78,16 +80,22 @@ def _floor(uses: Iterable[Use]) -> Python | None:
 def _classifiers(repository: Repository) -> set[Python]:
     if found := _classified(_uses(repository, _METADATA)):
         return found
-    names = [name for name in repository.names if "setup" in name or "pyproject" in name]
-    for name in sorted(names, key=lambda name: name.count("/")):
-        is_metadata = any(part in name.rpartition("/")[2] for part in _METADATA)
-        if (
-            is_metadata
-            and not name.startswith(("example", "doc"))
-            and (found := _classified(_uses(repository, [name])))
-        ):
+    names = (name for name in repository.names if "setup" in name or "pyproject" in name)
+    nested = [name for name in names if _is_of_package(name)]
+    # Of packages side by side, some have stale classifiers. The one that reaches furthest is kept up to date.
+    for name in sorted(nested, key=lambda name: (name.count("/"), -_newest_classified_minor(repository, name))):
+        if found := _classified(_uses(repository, [name])):
             return found
     return set()
+
+
+def _is_of_package(name: str) -> bool:
+    return any(part in name.rpartition("/")[2] for part in _METADATA) and not name.startswith(("example", "doc"))
+
+
+def _newest_classified_minor(repository: Repository, name: str) -> int:
+    """A glance without parsing, as a repository may hold hundreds of packages."""
+    return max(map(int, _CLASSIFIED_MINOR.findall(repository.searchable(name))), default=0)
 
 
 def _classified(uses: list[Use]) -> set[Python]:

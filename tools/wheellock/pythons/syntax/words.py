@@ -41,7 +41,8 @@ _DIGITS = re.compile(r"(?<=\d\[)\d+(?=\])")
 _JOINED = re.compile(
     r"""(?<![\w./-]) 3\.\d+ (?: /3\.\d+ )+ (?![\w/-]|\.\d)
     | (?<=python-) 3\.\d+ (?: -3\.\d+ ){2,} (?![\w.])
-    | (?: (?<=/badge/(?i:python)-) | (?<=/badge/(?i:python)-%20) | (?<=/badge/(?i:python)%7C) )
+    | (?: (?<=/badge/(?i:python)-) | (?<=/badge/(?i:python)-%20) | (?<=/badge/(?i:python)%7C)
+        | (?<=/badge/(?i:python)%20-) )
       3\.\d+ (?: (?:%20|%7[Cc]|%2[Cc]|[ |_,])+ 3\.\d+ )+ (?=-|%20-)""",
     re.VERBOSE,
 )

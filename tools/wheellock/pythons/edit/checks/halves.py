@@ -11,6 +11,7 @@ from wheellock.pythons.edit.rules.dropping import Removal
 from wheellock.pythons.edit.rules.followers import scope
 from wheellock.pythons.edit.verdicts import EDITED, LOOK
 from wheellock.pythons.recognizers.ci.pipeline import INTERPRETER
+from wheellock.pythons.recognizers.text.removals import REMOVAL
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
@@ -20,6 +21,7 @@ from wheellock.pythons.syntax.tree import Node, line_end, line_start
 _FILE_NAME = re.compile(r"[a-z][-_].*\.[a-z]{2,4}$")
 _INSTALLS_WHEEL = r"\bpip3? install .*-cp3\d+-.*\.whl"
 _MESSAGE = r"\b(echo|print|message|raise|error|exit)"
+_AROUND_PATH = re.compile(r"""[\s"';&|]""")
 _GUARD_REACH = 400
 
 
@@ -43,7 +45,8 @@ def half_done(revision: Revision, change: Addition | Removal) -> dict[Node, str]
         return _commands_of_unfinished_jobs(edited, refused) | _in_unready_jobs(revision, edited)
     # A branch that is left for a dropped Python does no harm.
     least = Role.SUBSET if is_drop else Role.CASE
-    if needed := next((use for use in refused if _is_needed(use, least)), None):
+    needed = next((use for use in refused if _is_needed(use, least)), None)
+    if needed := needed or (None if is_drop else _removal_that_makes_room(revision, edited)):
         reason = f"line {needed.line} of this script has to be changed by hand"
         return {use.place.nodes[-1]: reason for use in edited if use.site.role not in (Role.FLOOR, Role.SPECIFIER)}
     return {}
@@ -51,6 +54,16 @@ def half_done(revision: Revision, change: Addition | Removal) -> dict[Node, str]
 
 def _is_needed(use: Use, least: Role) -> bool:
     return use.mention.cpython and (use.site.role >= least or use.site.provides)
+
+
+def _removal_that_makes_room(revision: Revision, edited: Sequence[Use]) -> Use | None:
+    """A removal is never copied, and a later command that makes the same path again may fail without it."""
+    last_copied = {use.place.between(_AROUND_PATH): use.line for use in sorted(edited, key=lambda use: use.line)}
+    for use in (use for use in revision.verdicts if use.site is REMOVAL and not revision.is_cloned(use)):
+        path = use.place.between(_AROUND_PATH)
+        if "/" in path and last_copied.get(path, 0) > use.line:
+            return use
+    return None
 
 
 def _commands_of_unfinished_jobs(edited: Sequence[Use], refused: Sequence[Use]) -> dict[Node, str]:

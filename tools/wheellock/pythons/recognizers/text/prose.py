@@ -84,6 +84,8 @@ _HEADING_OF_HISTORY = r"""(?x) ^\W* (?: change\ ?log | changes | (?:release\ |ve
     | ^\W* (?:(?!c?python|pypy)[\w-]+\ )? v?\d+\.\d+ (?:\.\d+|\W*$) | \b20\d\d-\d\d-\d\d   # A release or its date."""
 _ROW_OF_RELEASE = re.compile(r"\* - (?!C?Python)[^\n]*\d\.[\dx].*(?:\n +- .*)+\Z")
 _ROW_OF_BRANCH = r"^\W*(main|master|nightly)\b[^|]*\|"
+_CSV_ROW_OF_BRANCH = r"""^ +(main|master|nightly)\b[^"]*, *"(>= ?3\.\d+, ?)?[<>]=? ?$"""
+_END_OF_LINK = re.compile(r"""^(?:\]\([^\s\d)]+\)| <[^\s\d>]+>`__?)""")
 _FULL_STOP = re.compile(r"\.\s+(?=[A-Z])")
 _LONG_RANGE, _PARAGRAPH = 3, 300
 _RELEASE = re.compile(r"\W*v?\d+\.[\dx]")
@@ -103,6 +105,8 @@ class Prose(Recognizer):
     def _statement(self, place: Place) -> Site | None:
         if place.line.lstrip().startswith("|") and place.line.count("|") > 2:
             return self._cell(place)
+        if self._is_front_page and place.follows(_CSV_ROW_OF_BRANCH) and self._is_under_column_of_pythons(place):
+            return FLOOR if place.follows(r">= ?$") else CEILING
         site = self._sentence(place)
         if site not in (FLOOR, CEILING, LIST):
             return site
@@ -146,7 +150,7 @@ class Prose(Recognizer):
         if not self._is_front_page and (is_code or not _is_in_long_list_of_supported(place)):
             return EXAMPLE if is_code and not place.follows(r"lib/python$") else ASIDE
         starts_range = place.mention.joint and searcher(rf"^{_TO}3\.\d")(_rest_of_sentence(place))
-        if starts_range or searcher(OR_LATER)(_rest_of_sentence(place)) or place.follows(_NO_OLDER):
+        if starts_range or searcher(OR_LATER)(_after_link(_rest_of_sentence(place))) or place.follows(_NO_OLDER):
             return FLOOR
         is_upper_bound = place.follows(r">= ?3\.\d+, ?< ?$")
         if is_upper_bound or (_start_of_range(place) and place.run < 3):
@@ -207,6 +211,11 @@ class Prose(Recognizer):
         is_plain = not place.mention.patch and not place.precedes(r"^-(?!slim[\s`]|\w*linux|macosx|win)")
         return is_alone and is_plain and (before_digits or is_run)
 
+    def _is_under_column_of_pythons(self, place: Place) -> bool:
+        """Whether it is in the last cell of a csv-table's row, and the last header names Python."""
+        above = self.source.text[max(place.mention.start - _PARAGRAPH, 0) : place.mention.start]
+        return place.precedes(r'^[^"]*"\s*$') and bool(searcher(r":header:.*python[^,\n]*\n")(above))
+
     def _is_in_changelog(self, place: Place) -> bool:
         """Whether the heading above it is that of a release, or of a list of them."""
         above = bisect_left(self._headings, (place.mention.start, ""))
@@ -263,6 +272,11 @@ def _is_in_row_of_release(place: Place) -> bool:
 def _rest_of_sentence(place: Place) -> str:
     """It may go on in the next line."""
     return f"{place.after} {place.below.lstrip(' ')}" if re.match(r" *[\w*`]", place.below) else place.after
+
+
+def _after_link(rest: str) -> str:
+    """In "[Python 3.9](address) or later", the sentence goes on after the address."""
+    return _END_OF_LINK.sub("", rest, count=1)
 
 
 def _start_of_range(place: Place) -> re.Match[str] | None:
