@@ -134,3 +134,12 @@ def test_a_ceiling_must_admit_the_later_releases_of_the_newest_python(ceiling, e
 def test_repeats_in_a_file_are_folded():
     (finding,) = check(PROJECT | {"a.sh": "python3.9 a\npython3.9 b\npython3.9 c\n"}).findings
     assert finding.message.endswith("(also lines 2 and 3)")
+
+
+def test_an_add_leaves_nothing_to_do_where_the_check_will_pass(tmp_path, wheellock):
+    metadata = '[project]\nrequires-python = ">=3.10"\n[tool.cibuildwheel]\nbuild = "cp310-* cp311-*"\n'
+    write(tmp_path, {"pyproject.toml": metadata, "ci.yml": matrix(10, 11, 12, 13)})
+    findings = wheellock("python", "add", "3.14", "--format", "json").json["findings"]
+    assert "3.14" in (tmp_path / "ci.yml").read_text()
+    assert "left-to-do" not in [finding["code"] for finding in findings]
+    assert wheellock("python", "check").status == 0

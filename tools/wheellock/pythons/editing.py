@@ -41,7 +41,7 @@ def plan_add(project: ProjectState, python: Python, search: Search, progress: Pr
         lines = {other.version for other in project.pythons if other != python}
         is_second = len(lines) == 1 and bool(project.locks or stated_pythons(project.config, project.files))
         addition = Addition(python, project.pythons, is_second)
-        return _Planner(repository, search, addition, project.only_tested - {python}).run()
+        return _Planner(repository, search, addition, _only_tested_after(project, addition)).run()
 
 
 def plan_drop(project: ProjectState, python: Python, search: Search, progress: Progress) -> tuple[Report, Plan]:
@@ -141,6 +141,13 @@ class _Planner:
             replace(one, code="left-to-do", severity=Severity.WARNING, cause=one.message.partition(": ")[2])
             for one in errors
         ]
+
+
+def _only_tested_after(project: ProjectState, addition: Addition) -> set[Python]:
+    """The new Python is shipped, unless its neighbour is not and no classifier will say otherwise."""
+    if addition.neighbour in project.only_tested and not stated_pythons(project.config, project.files):
+        return project.only_tested | {addition.python}
+    return project.only_tested - {addition.python}
 
 
 def _floor(repository: Repository) -> Floor:

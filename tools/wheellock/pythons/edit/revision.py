@@ -24,6 +24,7 @@ from wheellock.pythons.edit.splicing import (
 )
 from wheellock.pythons.edit.verdicts import EDITED, LOOK, verdict
 from wheellock.pythons.reading.document import Document
+from wheellock.pythons.sites.naming import speaks_of_later
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 from wheellock.pythons.sites.spellings import Mention, respelt
@@ -203,7 +204,8 @@ class Revision:
         named = {mention.python.version for mention in index.within(comment)}
         own = {mention.python.version for mention in index.within(item)}
         is_its_own = len(named) == 1 and named == {min(own, default=None)}
-        return [Edit(comment.start, comment.end)] if is_its_own else []
+        is_about_later = speaks_of_later(self.document.text[comment.start : comment.end])
+        return [Edit(comment.start, comment.end)] if is_its_own and not is_about_later else []
 
     def _respell(self, mention: Mention, python: Python, threading: str = "", patch: str = "") -> Edit | None:
         if (spelt := mention.spell(python, threading or "t", patch)) is None:

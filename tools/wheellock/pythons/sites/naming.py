@@ -12,6 +12,7 @@ _LATER = "later|newer|higher|above|greater|better|beyond|up|more recent"
 OR_LATER = rf"^(\.x)?[`*\"']*(\+|%2B|,?[ -]\(?(or|and)[ -](any )?({_LATER})| (on|up)wards?\b)"
 NEWEST_PYPY = Python(3, 11)
 
+_AND_LATER = re.compile(r"\d(?:\+| (?:or|and) [a-z])|>=? ?3")
 _TOKEN = re.compile(r"[A-Za-z_][\w-]*")
 # Links, and earlier items of a list, say nothing of this item.
 _NOISE = re.compile(r"https?://[^\s>)]*[>)]|(?<![\w.-])(?:(?:pypy|graalpy)-?)?\d[\w.-]*")
@@ -54,6 +55,11 @@ class Subject(Enum):
     MIXED = auto()  # Named like PYTHON_GDAL_VERSION, which may be either's.
     UNKNOWN = auto()
     OTHER = auto()
+
+
+def speaks_of_later(remark: str) -> bool:
+    """As "needed on 3.9+" does, which still holds once 3.9 is gone."""
+    return bool(_AND_LATER.search(remark))
 
 
 def may_name_package(key: str) -> bool:

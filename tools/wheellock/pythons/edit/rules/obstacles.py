@@ -10,7 +10,7 @@ from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import is_package_of_distutils, retired_image
 from wheellock.pythons.edit.rules.followers import scope
-from wheellock.pythons.edit.rules.remarks import is_in_workaround_step, is_switched_off
+from wheellock.pythons.edit.rules.remarks import is_commented_out, is_in_workaround_step, is_switched_off
 from wheellock.pythons.recognizers.builders.docker import image_of_old_system
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import Job, Trait
@@ -59,6 +59,8 @@ class Obstacles(Struct, frozen=True):
     def _remark(self, use: Use) -> str | None:
         if is_switched_off(use, self.successor):
             return f"a comment here says that this fails on {self.successor}"
+        if is_commented_out(use, self.successor):
+            return f"the same job for {self.successor} is commented out, so remove this one or bring that back"
         if use.site.role in PINS and is_in_workaround_step(use):
             return f"a comment here says that this needs {self.python}"
         return None

@@ -1,6 +1,7 @@
 """The releases of other packages that a job pins, which need not exist for the Python that it moves to."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from wheellock.core.python import Python
@@ -34,6 +35,8 @@ def old_pins(use: Use, successor: Python) -> list[str]:
                     return keys
                 if any(_OLDEST.search(use.place.source.value(node)) for node in record.values()):
                     return _factors_that_successor_lacks(use, successor) or ["oldest dependencies"]
+        if keys := _pins_of_named_job(use):
+            return keys
     return _factors_that_successor_lacks(use, successor) or _pins_of_its_own(use)
 
 
@@ -47,8 +50,21 @@ def pins_of_copy(use: Use, records: Node, model: Node) -> list[str]:
 
 def pins_that_vary(source: Source, records: Node, record: Node) -> list[str]:
     """The keys at which it pins a release of some package, where the records beside it pin others."""
+    return _pins_unlike(source, record, records.children)
+
+
+def _pins_of_named_job(use: Use) -> list[str]:
+    """The same for a matrix that maps the name of each job to its variables, as Azure's does."""
+    for jobs, job in outwards(use.place.nodes):
+        if jobs.kind is Kind.RECORD and job.children and fields(job.children[-1]):
+            others = [other.children[-1] for other in jobs.children if other.children]
+            return _pins_unlike(use.place.source, job.children[-1], others)
+    return []
+
+
+def _pins_unlike(source: Source, record: Node, beside: Sequence[Node]) -> list[str]:
     own = exact_releases(source.settings(record)) if fields(record) else {}
-    others = [exact_releases(source.settings(other)) for other in records.children[:_MOST_COMPARED]] if own else []
+    others = [exact_releases(source.settings(other)) for other in beside[:_MOST_COMPARED]] if own else []
     return [key for key, release in own.items() if any(other.get(key, release) != release for other in others)]
 
 

@@ -3,6 +3,7 @@
 import re
 
 from wheellock.core.python import Python
+from wheellock.pythons.sites.naming import speaks_of_later
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.spellings import find_mentions, respelt
 from wheellock.pythons.syntax.tree import Kind, Node, entries, fields, line_end, line_start, outwards
@@ -15,9 +16,9 @@ _LACK = re.compile(
 _PLATFORM = re.compile(r"mac|osx|arm|aarch|windows|ubuntu|runner|image|intel|\bm1\b|silicon", re.IGNORECASE)
 _FAILURE = re.compile(r"fail|broken|error|crash|segfault|n.t work|not work", re.IGNORECASE)
 _REASON = re.compile(r"\b(?:because|due to|work-?around)\b", re.IGNORECASE)
-_AND_LATER = re.compile(r"\d(?:\+| (?:or|and) [a-z])|>=? ?3")
 _COMMENT = re.compile(r"(?:^|\s)#(.*)")
 _COMMENT_LINES = re.compile(r"(?:^[ \t]*#.*\n?)+", re.MULTILINE)
+_NO_QUOTES = str.maketrans("", "", "\"'")
 _MOST_LINES, _REACH = 12, 600
 
 
@@ -55,15 +56,27 @@ def has_reason(use: Use) -> bool:
 
 def is_switched_off(use: Use, python: Python) -> bool:
     """Whether its line for the other Python stands nearby, in a comment that speaks of a failure."""
-    text, start = use.place.source.text, use.mention.start
     line = respelt(use.place.line.partition(" #")[0].strip(), use.python, python)
-    comments = _COMMENT_LINES.findall(text, line_start(text, max(start - _REACH, 0)), start + _REACH)
-    return any(line in comment and _FAILURE.search(comment) for comment in comments)
+    return any(line in comment and _FAILURE.search(comment) for comment in _comments_near(use))
+
+
+def is_commented_out(use: Use, python: Python) -> bool:
+    """Whether it is in a matrix's record of one line, whose twin for the other Python is a comment nearby."""
+    if not use.place.under(r"\bmatrix\.include\b") or not use.place.in_line(r"^\s*- *\{.*\}"):
+        return False
+    line = respelt(use.place.line.partition(" #")[0].strip(), use.python, python).translate(_NO_QUOTES)
+    lines = (one for comment in _comments_near(use) for one in comment.translate(_NO_QUOTES).splitlines())
+    return any(one.lstrip(" \t#").partition(" #")[0].strip() == line for one in lines)
+
+
+def _comments_near(use: Use) -> list[str]:
+    text, start = use.place.source.text, use.mention.start
+    return _COMMENT_LINES.findall(text, line_start(text, max(start - _REACH, 0)), start + _REACH)
 
 
 def _singles_out(remark: str, python: Python) -> bool:
     newest = max((mention.python.version for mention in find_mentions(remark)), default=None)
-    return newest == python.version and bool(_LACK.search(remark)) and not _AND_LATER.search(remark)
+    return newest == python.version and bool(_LACK.search(remark)) and not speaks_of_later(remark)
 
 
 def _nearest_comment(above: str) -> str:

@@ -8,7 +8,7 @@ from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.loss import Loss
 from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.redundancy import Redundancy
-from wheellock.pythons.edit.rules.remarks import workaround_record
+from wheellock.pythons.edit.rules.remarks import is_commented_out, workaround_record
 from wheellock.pythons.edit.rules.turns import has_steps_between, turn_of
 from wheellock.pythons.edit.verdicts import LOOK
 from wheellock.pythons.recognizers.text.shell import is_script
@@ -60,6 +60,8 @@ class Shortening:
             revision.say(use, LOOK, f"{use.site.name}: names {self.python} among still older Pythons")
         elif reason := read_by_position(use, series, shifts_start=self.python != max(series.members)):
             revision.say(use, LOOK, f"left alone, as {reason}", "Make this change by hand.")
+        elif is_commented_out(use, self.successor):
+            revision.remove(series.parent, item)
         elif not has_twin(use, series, self.successor):
             return
         elif series.anchors(use.python, revision.document.text):

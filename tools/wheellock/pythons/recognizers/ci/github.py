@@ -15,6 +15,8 @@ ARTIFACT = Site("artifact", Role.CHOICE)
 REPEATED_STEP = Site("step", Role.CHOICE)
 
 _EXPRESSION = re.compile(r"\$\{\{\s*matrix\.([\w.\[\]-]+)\s*\}\}")
+_RUNNER_OS = re.compile(r"\$\{\{\s*runner\.os\s*\}\}")
+_SYSTEMS = ("Linux", "Windows", "macOS")
 _LABEL_LINE = re.compile(r"\b(?:name|key|flags):")
 _NAME_WITH_EXPRESSION = re.compile(r"(?<![\w.-])[\w.-]*+(?:\$\{\{\s*matrix\.[\w.\[\]-]+\s*\}\}[\w.-]*+)+")
 
@@ -58,12 +60,15 @@ class GitHubActions(Pipeline):
     def references(self, matrix: Node, jobs: Sequence[Job]) -> frozenset[str]:
         owner = [node for node in self.source.root.trail(matrix.start) if node.name][:2][-1]
         lines = (line for line in self.source.text[owner.start : owner.end].splitlines() if "matrix." in line)
-        templates = {template for line in lines for template in _NAME_WITH_EXPRESSION.findall(line)}
+        on_each_system = {_RUNNER_OS.sub(system, line) for line in lines for system in _SYSTEMS}
+        templates = {template for line in on_each_system for template in _NAME_WITH_EXPRESSION.findall(line)}
         return frozenset(_filled(template, dict(job.settings)) for template in templates for job in jobs)
 
     def _is_artifact_of_matrix(self, place: Place) -> bool:
         """Whether it is a name such as coverage-3.9, which a matrix uploads as coverage-${{ matrix.python }}."""
-        if not place.path.endswith("with.name") or "download-artifact" not in self.source.text or place.is_python:
+        # Once it is downloaded, commands name its folder.
+        may_name_one = place.path.endswith("with.name") or (place.field == "run" and place.precedes(r"^[\w.-]*/"))
+        if not may_name_one or "download-artifact" not in self.source.text or place.is_python:
             return False
         word = place.word()
         for group in (group for group in self.jobs(()) if word in group.references()):

@@ -36,6 +36,7 @@ _FRONT_PAGE = r"""(?x) / (?: readme | install | contribut | index | intro | over
     | (?:getting[-_]?)?start(?:ed)? | prereq | setup | build | develop | faq | about | requirements | hacking | compat
     | dependencies | [^/]*support | [^/]*instructions | agents\.md )
     [^/]* (?:/index\.\w+)? $"""
+_DEEP_IN_PACKAGE = r"^/(?!doc)([^/]+/){3}"
 _PAST = r"""(?x) \b (?: since(?!\ it\b) | as\ of | new\ in | added | dropped | drops? | removed | last | until
     | prior | previous(?:ly)? | deprecated | no\ longer | was | were | starting | introduced | version(?:changed|added)
     | only\ (?:available|on|in) | this\ only\ works | pep\ \d+\ (?:requires|needs)
@@ -118,7 +119,9 @@ class Prose(Recognizer):
             return ASIDE
         if not claims_support(place):
             return UNCLEAR
-        return REQUIREMENT if site is FLOOR and self._is_front_page and self._states_floor(place) else site
+        # A page deep within a package may be a copy of another project's, whose floor is its own.
+        is_own = self._is_front_page and not self.source.is_named(_DEEP_IN_PACKAGE)
+        return REQUIREMENT if site is FLOOR and is_own and self._states_floor(place) else site
 
     def _sentence(self, place: Place) -> Site | None:
         if not place.is_python:
