@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from wheellock.core.config import Config
 from wheellock.core.python import Python
@@ -81,12 +82,16 @@ def _classifiers(repository: Repository) -> set[Python]:
     if found := _classified(_uses(repository, _METADATA)):
         return found
     names = (name for name in repository.names if "setup" in name or "pyproject" in name)
-    nested = [name for name in names if _is_of_package(name)]
-    # Of packages side by side, some have stale classifiers. The one that reaches furthest is kept up to date.
-    for name in sorted(nested, key=lambda name: (name.count("/"), -_newest_classified_minor(repository, name))):
-        if found := _classified(_uses(repository, [name])):
-            return found
+    for _, side_by_side in groupby(sorted(filter(_is_of_package, names), key=_depth), _depth):
+        # Some have stale classifiers. The one that reaches furthest is kept up to date.
+        for name in sorted(side_by_side, key=lambda name: -_newest_classified_minor(repository, name)):
+            if found := _classified(_uses(repository, [name])):
+                return found
     return set()
+
+
+def _depth(name: str) -> int:
+    return name.count("/")
 
 
 def _is_of_package(name: str) -> bool:
@@ -105,7 +110,7 @@ def _classified(uses: list[Use]) -> set[Python]:
 
 
 def _listed(uses: list[Use]) -> set[Python]:
-    floor = _floor(sorted(uses, key=lambda use: use.place.source.name.count("/")))
+    floor = _floor(sorted(uses, key=lambda use: _depth(use.place.source.name)))
     best = _best_evidence(uses)
     named = {Python(3, use.python.minor - 1) if use.is_exclusive else use.python for use in best}
     named |= {floor} if floor else set()

@@ -46,7 +46,9 @@ def half_done(revision: Revision, change: Addition | Removal) -> dict[Node, str]
     # A branch that is left for a dropped Python does no harm.
     least = Role.SUBSET if is_drop else Role.CASE
     needed = next((use for use in refused if _is_needed(use, least)), None)
-    if needed := needed or (None if is_drop else _removal_that_makes_room(revision, edited)):
+    if not needed and not is_drop:
+        needed = _removal_that_makes_room(revision, edited)
+    if needed:
         reason = f"line {needed.line} of this script has to be changed by hand"
         return {use.place.nodes[-1]: reason for use in edited if use.site.role not in (Role.FLOOR, Role.SPECIFIER)}
     return {}

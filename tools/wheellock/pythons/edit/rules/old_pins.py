@@ -31,7 +31,7 @@ def old_pins(use: Use, successor: Python) -> list[str]:
             return keys
         for records, item in outwards(use.place.nodes):
             if records.kind is Kind.LIST and fields(item):
-                if keys := pins_that_vary(use.place.source, records, item):
+                if keys := _pins_that_vary(use.place.source, item, records.children):
                     return keys
                 if any(_OLDEST.search(use.place.source.value(node)) for node in record.values()):
                     return _factors_that_successor_lacks(use, successor) or ["oldest dependencies"]
@@ -43,26 +43,22 @@ def old_pins(use: Use, successor: Python) -> list[str]:
 def pins_of_copy(use: Use, records: Node, model: Node) -> list[str]:
     """What a copy of the model pins to one of several releases: keys of a record, or factors as in numpy{116,117}."""
     if not use.site.environments:
-        return pins_that_vary(use.place.source, records, model)
+        return _pins_that_vary(use.place.source, model, records.children)
     names = expand_braces(use.place.between(_BETWEEN_ENVIRONMENTS)) if use.mention.braced else [use.place.word()]
     return sorted({package for name in names for package, _ in _VERSIONED_FACTOR.findall(name)})
 
 
-def pins_that_vary(source: Source, records: Node, record: Node) -> list[str]:
-    """The keys at which it pins a release of some package, where the records beside it pin others."""
-    return _pins_unlike(source, record, records.children)
-
-
 def _pins_of_named_job(use: Use) -> list[str]:
-    """The same for a matrix that maps the name of each job to its variables, as Azure's does."""
+    """Those that vary, in a matrix that maps the name of each job to its variables, as Azure's does."""
     for jobs, job in outwards(use.place.nodes):
         if jobs.kind is Kind.RECORD and job.children and fields(job.children[-1]):
             others = [other.children[-1] for other in jobs.children if other.children]
-            return _pins_unlike(use.place.source, job.children[-1], others)
+            return _pins_that_vary(use.place.source, job.children[-1], others)
     return []
 
 
-def _pins_unlike(source: Source, record: Node, beside: Sequence[Node]) -> list[str]:
+def _pins_that_vary(source: Source, record: Node, beside: Sequence[Node]) -> list[str]:
+    """The keys at which it pins a release of some package, where the records beside it pin others."""
     own = exact_releases(source.settings(record)) if fields(record) else {}
     others = [exact_releases(source.settings(other)) for other in beside[:_MOST_COMPARED]] if own else []
     return [key for key, release in own.items() if any(other.get(key, release) != release for other in others)]

@@ -56,7 +56,7 @@ def has_reason(use: Use) -> bool:
 
 def is_switched_off(use: Use, python: Python) -> bool:
     """Whether its line for the other Python stands nearby, in a comment that speaks of a failure."""
-    line = respelt(use.place.line.partition(" #")[0].strip(), use.python, python)
+    line = _line_for(use, python)
     return any(line in comment and _FAILURE.search(comment) for comment in _comments_near(use))
 
 
@@ -64,9 +64,14 @@ def is_commented_out(use: Use, python: Python) -> bool:
     """Whether it is in a matrix's record of one line, whose twin for the other Python is a comment nearby."""
     if not use.place.under(r"\bmatrix\.include\b") or not use.place.in_line(r"^\s*- *\{.*\}"):
         return False
-    line = respelt(use.place.line.partition(" #")[0].strip(), use.python, python).translate(_NO_QUOTES)
+    line = _line_for(use, python).translate(_NO_QUOTES)
     lines = (one for comment in _comments_near(use) for one in comment.translate(_NO_QUOTES).splitlines())
     return any(one.lstrip(" \t#").partition(" #")[0].strip() == line for one in lines)
+
+
+def _line_for(use: Use, python: Python) -> str:
+    """Its line without a comment, as it would read for the other Python."""
+    return respelt(use.place.line.partition(" #")[0].strip(), use.python, python)
 
 
 def _comments_near(use: Use) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from wheellock.pythons.recognizers.ci.pipeline import Pipeline
-from wheellock.pythons.sites.jobs import LABEL_KEY, Job, Settings, without
+from wheellock.pythons.sites.jobs import LABEL_KEY, Job, JobGroup, Settings, without
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.source import Source
@@ -71,10 +71,14 @@ class GitHubActions(Pipeline):
         if not may_name_one or "download-artifact" not in self.source.text or place.is_python:
             return False
         word = place.word()
-        for group in (group for group in self.jobs(()) if word in group.references()):
+        for group in (group for group in self._groups if word in group.references()):
             values = self.source.index.within(group.nodes[0], place.mention.python)
             return all(Place(self.source, value).is_python for value in values)
         return False
+
+    @cached_property
+    def _groups(self) -> list[JobGroup]:
+        return list(self.jobs(()))
 
     def _shows_python(self, place: Place) -> bool:
         return place.is_python or self._is_artifact_of_matrix(place)

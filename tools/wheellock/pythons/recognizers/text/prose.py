@@ -84,8 +84,9 @@ _HEADING_OF_HISTORY = r"""(?x) ^\W* (?: change\ ?log | changes | (?:release\ |ve
     | revisions | what.s\ new | news | added | changed | fixed | removed ) \W*$
     | ^\W* (?:(?!c?python|pypy)[\w-]+\ )? v?\d+\.\d+ (?:\.\d+|\W*$) | \b20\d\d-\d\d-\d\d   # A release or its date."""
 _ROW_OF_RELEASE = re.compile(r"\* - (?!C?Python)[^\n]*\d\.[\dx].*(?:\n +- .*)+\Z")
-_ROW_OF_BRANCH = r"^\W*(main|master|nightly)\b[^|]*\|"
-_CSV_ROW_OF_BRANCH = r"""^ +(main|master|nightly)\b[^"]*, *"(>= ?3\.\d+, ?)?[<>]=? ?$"""
+_BRANCH = r"(main|master|nightly)\b"
+_ROW_OF_BRANCH = rf"^\W*{_BRANCH}[^|]*\|"
+_CSV_ROW_OF_BRANCH = rf"""^ +{_BRANCH}[^"]*, *"(>= ?3\.\d+, ?)?[<>]=? ?$"""
 _END_OF_LINK = re.compile(r"""^(?:\]\([^\s\d)]+\)| <[^\s\d>]+>`__?)""")
 _FULL_STOP = re.compile(r"\.\s+(?=[A-Z])")
 _LONG_RANGE, _PARAGRAPH = 3, 300
