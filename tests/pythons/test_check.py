@@ -88,6 +88,9 @@ def test_the_command_fails_on_drift_and_shows_the_grid(tmp_path, wheellock):
         ({"a/b/setup.py": classifiers(9), "pkg/setup.py": classifiers(11, 12)}, "3.11 3.12", "3.11 3.12"),
         ({"a/setup.py": classifiers(8, 9), "b/setup.py": classifiers(11, 12)}, "3.11 3.12", "3.11 3.12"),
         ({"a/b/setup.py": classifiers(13), "pkg/setup.py": classifiers(11, 12)}, "3.11 3.12", "3.11 3.12"),
+        ({"setup.py": classifiers(10) + "python_requires='>=3.10'", "ci.yml": matrix(11)}, "3.10 3.11", "3.10"),
+        ({"setup.py": classifiers(10), "ci.yml": matrix(10, 11)}, "3.10", "3.10"),
+        ({"FindPython.cmake": "set(PYTHON_VERSIONS 3.8 3.7 3.6)", "ci.yml": "python-version: 3.12"}, "3.12", ""),
         ({"setup.py": "setup(python_requires='>=3.10')", "ci.yml": matrix(10, 12)}, "3.10 3.11 3.12", ""),
         (
             {"setup.py": classifiers(13), "WORKSPACE": 'python(requirements = {"3.13": "a", "3.13-ft": "b"})'},

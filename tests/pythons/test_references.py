@@ -151,3 +151,42 @@ def test_a_skip_stays_if_nothing_else_keeps_the_dropped_python_from_being_built(
     after, report = edit(files, "drop 3.9")
     assert ("cp39-manylinux_x86_64" in after["build.sh"]) == skip_stays
     assert any("no requires-python" in found.message for found in report.findings) == skip_stays
+
+
+CALLS = {
+    "make test-py{}": ("Makefile", "test-py{0}:\n\tpython{1} -m pytest\n"),
+    "bazel test --config=rbe_py{} //...": (".bazelrc", "build:rbe_py{0} --action_env=BIN=python{1}\n"),
+    "docker build --target py{} .": ("Dockerfile", "FROM python:{1} AS py{0}\n"),
+}
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_call_moves_with_what_it_calls(call):
+    def project(minor):
+        name, definition = CALLS[call]
+        return {"ci/run.sh": call.format(f"3{minor}"), name: definition.format(f"3{minor}", f"3.{minor}")}
+
+    assert edit(settings("3.9", "3.10") | project(9), "drop 3.9")[0] == settings("3.10") | project(10)
+
+
+@pytest.mark.parametrize(
+    ("others", "moves"),
+    [
+        ({}, False),
+        ({"ci/again.sh": "make test-py39\n"}, False),
+        ({"README.md": "Run the target test-py310.\n"}, False),
+        ({"Makefile": "test-py39:\n\tpytest\nslow-test-py310:\n\tpytest\n"}, True),
+        ({"Makefile": "slow-test-py310:\n\tpytest\n"}, False),
+        ({"Makefile": "test-py%:\n\tpytest\n"}, True),
+    ],
+)
+def test_a_call_moves_only_to_a_name_that_is_defined(others, moves):
+    after, report = edit(settings("3.9", "3.10") | others | {"ci/run.sh": "make test-py39\n"}, "drop 3.9")
+    assert after["ci/run.sh"] == ("make test-py310\n" if moves else "make test-py39\n")
+    assert ("no file here defines test-py310" in str(report.findings)) != moves
+
+
+def test_a_call_stays_with_a_name_that_does():
+    files = {"ci/run.sh": "docker compose run test-py39\n", "compose.yml": "services:\n  test-py39:\n    build: .\n"}
+    after, _ = edit(PROJECT | files, "drop 3.9")
+    assert after == settings("3.10", "3.11", "3.12") | files

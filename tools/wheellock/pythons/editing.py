@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from wheellock.core.progress import Progress
 from wheellock.core.python import Python
 from wheellock.core.report import Report
 from wheellock.pythons.check import ClosingCheck
+from wheellock.pythons.edit.checks.calls import calls_of_nothing
 from wheellock.pythons.edit.checks.overrides import uncovered_settings
 from wheellock.pythons.edit.checks.references import breaches, names_of_files
 from wheellock.pythons.edit.files import copy_files, delete_files
@@ -22,7 +24,7 @@ from wheellock.pythons.edit.rules.adding import Addition
 from wheellock.pythons.edit.rules.dropping import Floor, Removal
 from wheellock.pythons.edit.summary import add_job_summary
 from wheellock.pythons.edit.verdicts import LOOK
-from wheellock.pythons.reading.repository import Repository
+from wheellock.pythons.reading.repository import Repository, narrowed
 from wheellock.pythons.reading.search import Search
 from wheellock.pythons.reading.version_files import VersionFiles
 from wheellock.pythons.sites.folding import folded
@@ -121,7 +123,11 @@ class _Planner:
         after = before ^ {change.path.relative_to(self._repository.root).as_posix() for change in plan}
         again, in_use, corrections = set(), len(self._files_in_use), self._editor.corrections
         edited = [self._editor.linked_files[name] for name in self._outcomes if name in self._editor.linked_files]
-        for breach in *breaches(edited, before, after, self._change), *uncovered_settings(edited, self._repository):
+        for breach in (
+            *breaches(edited, before, after, self._change),
+            *uncovered_settings(edited, self._repository),
+            *calls_of_nothing(edited, self._change, cache(partial(self._build_files_after, plan))),
+        ):
             if not breach.node:
                 self._files_in_use.add(breach.file)
             elif breach.node not in corrections[breach.file].hold:
@@ -130,6 +136,14 @@ class _Planner:
         for name in again:
             self._outcomes[name] = self._editor.outcome(name)
         return bool(again) or len(self._files_in_use) > in_use
+
+    def _build_files_after(self, plan: Plan) -> list[str]:
+        """Their texts once they are edited. ``plan`` has the files that are copied or deleted."""
+        changes = [*plan, *filter(None, (outcome.change for outcome in self._outcomes.values()))]
+        edited = {change.path: change.new or b"" for change in changes if kind_by_name(change.path.name) is not PROSE}
+        names = (*self._editable, *(name for name in self._repository.names if name.endswith("package.json")))
+        rest = (self._repository.read(name) for name in names if self._repository.root / name not in edited)
+        return [narrowed(data).decode(errors="replace") for data in chain(edited.values(), rest)]
 
     def _left_to_do(self, said: Iterable[Finding]) -> list[Finding]:
         """What would fail ``python check`` afterwards, in the files that have no warning yet."""

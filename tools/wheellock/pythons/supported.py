@@ -35,11 +35,11 @@ def supported_pythons(config: Config, files: Sequence[str] | None = None) -> lis
     if config.settings.pythons or len(stated) > 1:
         return stated
     repository = Repository(config, files)
-    uses = [use for use in _uses(repository, repository.editable_names) if not use.mention.preview]
+    # CMake's modules are mostly copied from elsewhere, and list every Python that they can find.
+    names = (name for name in repository.editable_names if not name.endswith(".cmake"))
+    uses = [use for use in _uses(repository, names) if not use.mention.preview]
     listed = sorted(_listed(uses))
-    # Some projects give only their oldest Python a classifier, and test a whole list from there.
-    is_tested_further = any(use.site.axis and use.series and use.series.longest_run > 2 for use in uses)
-    return listed if not stated or (is_tested_further and listed[:1] == stated) else stated
+    return listed if not stated or (listed[:1] == stated and _is_tested_further(uses, stated[0])) else stated
 
 
 def shipped_pythons(config: Config, supported: Sequence[Python], files: Sequence[str] | None = None) -> list[Python]:
@@ -64,6 +64,14 @@ def shipped_pythons(config: Config, supported: Sequence[Python], files: Sequence
     return [one for one in supported if one in built or (not one.free_threaded and one.version <= newest)]
 
 
+def _is_tested_further(uses: list[Use], classified: Python) -> bool:
+    """Some projects give only their oldest Python a classifier, and have later ones in their matrices."""
+    in_matrix = [use for use in uses if use.site.binding and (use.site.axis or use.place.under(r"\bmatrix\."))]
+    has_whole_list = any(use.series and use.series.longest_run > 2 for use in in_matrix)
+    is_floor = _floor(uses) == classified
+    return has_whole_list or (is_floor and any(use.python.version > classified.version for use in in_matrix))
+
+
 def _declarations(config: Config, files: Sequence[str] | None) -> Repository:
     """Most commands ask for these, so only the recognizers that they need are loaded."""
     return Repository(config, files, recognizers=[ProjectMetadata, Bazel, Cibuildwheel])
@@ -74,8 +82,10 @@ def _uses(repository: Repository, names: Iterable[str]) -> list[Use]:
 
 
 def _floor(uses: Iterable[Use]) -> Python | None:
-    specifiers = (use.place.specifier for use in uses if use.site is REQUIRES_PYTHON)
-    return next((specifier.floor for specifier in specifiers if specifier), None)
+    """That of the requires-python nearest the root."""
+    places = (use.place for use in uses if use.site is REQUIRES_PYTHON)
+    nearest = min(places, key=lambda place: _depth(place.source.name), default=None)
+    return nearest.specifier.floor if nearest and nearest.specifier else None
 
 
 def _classifiers(repository: Repository) -> set[Python]:
@@ -110,7 +120,7 @@ def _classified(uses: list[Use]) -> set[Python]:
 
 
 def _listed(uses: list[Use]) -> set[Python]:
-    floor = _floor(sorted(uses, key=lambda use: _depth(use.place.source.name)))
+    floor = _floor(uses)
     best = _best_evidence(uses)
     named = {Python(3, use.python.minor - 1) if use.is_exclusive else use.python for use in best}
     named |= {floor} if floor else set()

@@ -62,6 +62,9 @@ def _in_source_code(place: Place) -> Site:
         return CONSTANT
     if not place.is_python:
         return NOT_A_PYTHON
+    # Only conda reads such a line, and pip's files are never edited.
+    if place.follows(r"^python *[>=]=? *$") and place.source.name.endswith(".txt"):
+        return UNKNOWN
     is_comment = place.follows(r"(^|\s)(#|//|dnl\b)")
     return UNREAD_BUILD_FILE if place.source.is_named(_BUILD_FILE) and not is_comment else CODE
 

@@ -10,6 +10,7 @@ from wheellock.core.findings import Finding
 from wheellock.core.plan import Change
 from wheellock.pythons.check import ClosingCheck, Row, is_checked_strictly
 from wheellock.pythons.edit.attempts import edit_file
+from wheellock.pythons.edit.checks.calls import new_calls
 from wheellock.pythons.edit.checks.edited import EditedFile
 from wheellock.pythons.edit.checks.overrides import removes_variable
 from wheellock.pythons.edit.checks.references import is_linked
@@ -71,12 +72,15 @@ class FileEditor:
             change = Change(document.file.path, document.file.data, document.file.encode(file.after.text))
             jobs = summarize_jobs(file, self._change.gaining_or_losing)
         rows = self._check.rows(file.after) if self._check.may_fail(file.after) else ()
-        linked = document.name in self.linked_files or is_linked(document, self._shared_names) or removes_variable(file)
-        if linked:
+        if linked := document.name in self.linked_files or self._is_linked(file):
             self.linked_files[document.name] = file
         else:
             document.release()
         return Outcome(document.name, findings, change, jobs, rows, linked)
+
+    def _is_linked(self, file: EditedFile) -> bool:
+        shares_names = is_linked(file.before, self._shared_names)
+        return shares_names or removes_variable(file) or bool(new_calls(file, self._change))
 
     def _rows_of_unedited(self, name: str) -> Sequence[Row]:
         if not (document := self._repository.document(name)):

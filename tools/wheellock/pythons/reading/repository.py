@@ -102,7 +102,7 @@ class Repository:
             document = self._documents[name]
         else:
             data = self.read(name)
-            narrow = _narrowed(data)
+            narrow = narrowed(data)
             if _is_binary(data) or not any(search(narrow) for search in _searches(tuple(pythons), self._numeric_tests)):
                 return None
             if is_plainly_code(name) and not self._extra and not _speaks_of_versions(narrow):
@@ -137,7 +137,7 @@ class Repository:
 
     def searchable(self, name: str) -> bytes:
         """Its bytes, in which a pattern of ASCII can be sought whatever the encoding."""
-        return _narrowed(self.read(name))
+        return narrowed(self.read(name))
 
     def size(self, name: str) -> int:
         try:
@@ -264,7 +264,7 @@ def _check_mentions(document: Document) -> None:
                 raise FormatError(f"it names {python} more than {MOST_MENTIONS:,} times")
 
 
-def _narrowed(data: bytes) -> bytes:
+def narrowed(data: bytes) -> bytes:
     """UTF-16 without its mark and its zero bytes."""
     return data[2:].replace(b"\0", b"") if data.startswith(_UTF16_MARKS) else data
 

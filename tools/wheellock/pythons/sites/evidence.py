@@ -38,6 +38,12 @@ _OTHERS_LIST = re.compile(
     r"(?:(?i:python)\ 3\.\d+\ (?:[a-z]+\ )+|\w\ (?=[A-Z]))([A-Za-z]+)\ (?:3\.\d+,?\ (?:and\ |or\ )?)*$"
 )
 _ARGUMENT_NEAR_PYTHON = re.compile(r"""python[\w./-]*(?: [a-z][\w-]*){0,2} ["']?$""")
+# The name comes last in "3.9" == "$PYTHON_VERSION", and in contains(fromJSON('["3.9", "3.10"]'), matrix.python).
+_COMPARED_WITH = re.compile(
+    r"""(?: ["']\ [=!]?=\ "? (?:\$\{\{\ * | \$\{? | (?=matrix\.)) | [\d."t, ]{0,200} (?:\]'\)|') ,\ ? (?=matrix\.) )
+    ([\w.-]+)""",
+    re.VERBOSE,
+)
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _INSTALLS_PYTHON = re.compile(r"\b(?:uv python|pyenv) install\b[^;&|]*$|TOX_GH_MAJOR_MINOR\W*$")
 _SESSION_KEY = re.compile(r"nox[-_]sessions?|NOX_?SESSIONS?")
@@ -108,6 +114,8 @@ class Evidence(Struct, dict=True):
     def name_says(self) -> Subject:
         if self.source.name.rpartition("/")[2].startswith(".python-") and self.nodes[-1].is_leaf:
             return Subject.PYTHON
+        if compared := _COMPARED_WITH.match(self.source.text, self.mention.end):
+            return subject_of([compared[1]])
         subject = _subject_at(self.source, self.mention.start, self.nodes)
         is_lone_variable = self.source.kind.name == "yaml" and self._key.isupper() and self.is_whole_value
         if subject is Subject.PYTHON and is_lone_variable and may_name_package(self._key) and self._run < 2:

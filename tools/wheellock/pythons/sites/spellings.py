@@ -13,10 +13,10 @@ from wheellock.core.python import Python
 _THREADING = r"(?P<threading>t(?![a-z])|[-_]ft(?![a-z])|-nogil|-freethreaded)?"
 # A 3 that starts a number, as it also does after the %20 of a web address.
 _THREE = r"3(?:(?<!\d3)|(?<=%\w\w3))"
-# 3.12, 3_12, (3, 12) or 312, then perhaps .1, rc2, t and -dev.
+# 3.12, 3_12, 3\.12, (3, 12) or 312, then perhaps .1, rc2, t and -dev.
 # It starts with a literal, which the regex engine finds fastest; what stands before is matched afterwards.
 _VERSION = re.compile(
-    rf"""{_THREE}(?P<joint>[._]|,\ ?|)(?P<minor>[1-9]\d?)(?!\d)
+    rf"""{_THREE}(?P<joint>[._]|\\\.|,\ ?|)(?P<minor>[1-9]\d?)(?!\d)
     (?:(?<=cp3[3-7])m(?![a-z]))?  # The flag in cp37m, which later Pythons lack.
     (?P<patch>\.\d+)?(?P<preview>-?(?:alpha|beta|rc|a|b)[.-]?\d+|(?<=\.0)-0(?![\w.]))?{_THREADING}(?P<dev>-dev\b)?""",
     re.VERBOSE | re.ASCII,
@@ -24,9 +24,15 @@ _VERSION = re.compile(
 # In py3{11,12}, cp31[0-2] and cp3[89]: the braces, the stem py3 before them, and each item within them.
 _BRACES = re.compile(r"\{(?<=[\w.]\{)[\w.,\- ]{1,200}\}", re.ASCII)
 _BRACKETS = re.compile(r"\[(?<=[\d.]\[)(?:\d-\d|\d{1,10})\]", re.ASCII)
-_STEM = re.compile(r"(?<![\w.])(?P<prefix>[A-Za-z]*)(?P<digits>3\.?\d?|)$")
+# A regular expression has a group in their place, which may hold brackets: cp3(9|10), 3\.(9|1[0-2]).
+_GROUP = re.compile(r"\((?<=[\w.]\()\d[\dt|\[\]-]{0,80}\)", re.ASCII)
+_STEM = re.compile(
+    r"(?<![\w.])(?P<prefix>[A-Za-z]*)(?P<digits>3(?:\\?\.)?(?:\d|(?P<group>\((?:\d+\|)*)\d)?|)$", re.ASCII
+)
+_IN_GROUP = re.compile(r"(?<=[(|])(?P<pypy>)(?P<digits>\d+)(?P<threading>t?)(?=[|)])")
 _IN_BRACES = re.compile(rf"(?<!\w)(?<!\w\.)(?P<pypy>py)?(?P<digits>\d+(?:\.\d+)*){_THREADING}(?!\w)")
 _IN_BRACKETS = re.compile(r"(?P<pypy>)(?P<digits>\d)(?P<threading>)")
+_ITEMS = {"{": _IN_BRACES, "[": _IN_BRACKETS, "(": _IN_GROUP}
 # What leads the digits in pypy-3.10, python:3.12, py312 and cp312, and not in numpy-3.12 or h5py-3.12.
 _INTERPRETER = re.compile(
     r"""(?: (?P<other>pypy|graalpy|(?<![a-z])pp|(?:micro|iron|i)python)[-_@:]?
@@ -137,7 +143,8 @@ def needles(pythons: Iterable[Python], numeric: bool, plain: bool = False) -> li
 
     With ``plain``, only for the mentions that ``search_mentions`` finds.
     """
-    spelt = _plain_needle(pythons) if plain else rf"{_THREE}(?:(?:[._]|, ?|){_minors(pythons)}|\.?\d?(?:[{{$]|\[\d))"
+    stem = r"\\?\.?\d?(?:[{$]|[\[(]\d)"
+    spelt = _plain_needle(pythons) if plain else rf"{_THREE}(?:(?:[._]|\\\.|, ?|){_minors(pythons)}|{stem})"
     tests = ["PY_(?:VERSION_HEX|MINOR_VERSION)", r"version_info(?:\.minor|\[1\])"]
     # Py_LIMITED_API is edited only in build files, which are never searched for plain mentions alone.
     return [spelt, *tests, *([] if plain else ["LIMITED_API"])] if numeric else [spelt]
@@ -206,22 +213,25 @@ def _stands_alone(match: re.Match[str], before: str, after: str) -> bool:
 
 
 def braced_mentions(text: str) -> Iterator[Mention]:
-    """The factors of tox and the selectors of cibuildwheel: py{39,310}, cp3{9,10}, 3.1{0-4}."""
-    for braces in chain(_BRACES.finditer(text), _BRACKETS.finditer(text)):
-        stem = _STEM.search(text, max(braces.start() - 12, 0), braces.start())
-        prefix = stem and _INTERPRETER.match(stem["prefix"])
-        if not stem or not (prefix or (not stem["prefix"] and "." in stem["digits"])):
+    """The factors of tox, the selectors of cibuildwheel, and patterns: py{39,310}, cp3[89], 3.1{0-4}, cp3(9|10)."""
+    for braces in chain(_BRACES.finditer(text), _BRACKETS.finditer(text), _GROUP.finditer(text)):
+        lead = _STEM.search(text, max(braces.start() - 12, 0), braces.start())
+        prefix = lead and _INTERPRETER.match(lead["prefix"])
+        if not lead or not (prefix or (not lead["prefix"] and "." in lead["digits"])):
             continue
-        is_set = braces[0].startswith("[")
-        if is_set and not stem["digits"]:
+        stem = lead["digits"].replace("\\", "").replace(lead["group"] or "", "")
+        is_set, is_group = braces[0].startswith("["), braces[0].startswith("(") or bool(lead["group"])
+        # cp3[0-9] is a pattern for any Python.
+        if is_set and (not stem or braces[0] == "[0-9]"):
             continue
-        for item in (_IN_BRACKETS if is_set else _IN_BRACES).finditer(text, braces.start(), braces.end()):
-            whole = re.fullmatch(r"3(\.?)([1-9]\d?)", stem["digits"] + item["digits"])
-            # cp3[12]* and cp3[0-9] are patterns for any Python.
-            if whole and not (is_set and (int(whole[2]) not in _COMPACT_MINORS or braces[0] == "[0-9]")):
-                python = Python(3, int(whole[2]), bool(item["threading"]))
-                # In py{312,py310}, the second is PyPy.
-                cpython = not (item["pypy"] or (prefix and prefix["other"]))
-                span, threading = (item.start("digits"), item.end()), item["threading"] or ""
-                mention = Mention(*span, python, whole[1], True, cpython, stem["digits"], threading=threading)
-                yield replace(mention, braced=True, one_digit=is_set)
+        for item in _ITEMS[braces[0][0]].finditer(text, braces.start(), braces.end()):
+            whole = re.fullmatch(r"3(\.?)([1-9]\d?)", stem + item["digits"])
+            # So is cp3[12]*, and python3(1) is a page of the manual.
+            if not whole or ((is_set or is_group) and int(whole[2]) not in _COMPACT_MINORS):
+                continue
+            python = Python(3, int(whole[2]), bool(item["threading"]))
+            # In py{312,py310}, the second is PyPy.
+            cpython = not (item["pypy"] or (prefix and prefix["other"]))
+            span, named = (item.start("digits"), item.end()), bool(prefix) or not is_group
+            mention = Mention(*span, python, whole[1], named, cpython, stem, threading=item["threading"] or "")
+            yield replace(mention, braced=True, one_digit=is_set)

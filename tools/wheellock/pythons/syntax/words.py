@@ -8,15 +8,16 @@ from wheellock.pythons.syntax.tree import Kind, Node, spanning
 
 # A word may hold globs, dots, dashes and braces.
 _BARE = r"""
-    (?<!\w) (?!(?:and|or)\s)                    # Conjunctions part words.
+    (?<!\w) (?!(?:and|or|(?<=\ -)[ao])\s)       # Conjunctions part words, also those of a shell's test.
     (?: [\w*?] | (?<!\$)\{[\w.,\- ]*\} )        # It may start with braces, but not with ${VARIABLE}.
     (?: [\w*?+/@-] | \{[\w.,\- ]*\}
       | (?<=\d)\[\d+\]                          # A set of digits, as in cp3[89].
+      | (?<=3)\\\.(?=\d)                        # A dot in a regular expression.
       | \.(?=[\w*{])(?!(?:py|pp|cp)3\d)    # A dot that ends a sentence, or parts two tags, is no part of it.
       | \$\{\{\ *[\w.\[\]-]+\ *\}\} | \$        # A variable is.
     )*+
 """
-_QUOTE = r"""(``|[`"']|\*\*)"""
+_QUOTE = r"""(?P<quote>``|[`"']|\\"|\*\*)"""
 _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
 _WINDOWS_FOLDER = r"\b [A-Z]:\\ [\w\\.-]*"
 # A key of JSON and its value, as fromJSON takes them, come and go together.
@@ -26,10 +27,18 @@ _ARRAY_ENTRY = r"""\[ ["']?[\w.-]+["']? \] = (?: "[\w./-]+" | '[\w./-]+' | [\w./
 # So do an option that is repeated for each Python and its value.
 _WITH_OPTION = r"(?<![\w-]) (?:-i|--interpreter) \  (?:python|pypy)?3\.\d+t? (?![\w.]|\ +(?:python|pypy)?3)"
 # And a shell's test that is one of several alternatives: [[ $PYBIN == *cp39* ]] || [[ $PYBIN == *cp310* ]].
-_TEST = r"\[\[? \ [^\s\]]+ \ ==? \ [^\s\]]+ \ \]\]?"
+_SIDE = r"""(?: "\$\{\{\ *[\w.-]+\ *\}\}" | [^\s\]]+ )"""
+_TEST = rf"\[\[? \ {_SIDE} \ ==? \ {_SIDE} \ \]\]?"
+# Or one of the comparisons within a test: [[ $V == 3.9 || $V == 3.10 ]], and [[ $V != 3.9 && $V != 3.10 ]].
+_HAS_DOLLAR = r"""(?=\S*\$ | \S+\ \S+\ "?\$)"""
+_COMPARISON = rf"""(?<=[\[|o]\ ) {_HAS_DOLLAR} {_SIDE} \ ==?\ {_SIDE} (?=\ (?:\]|\|\||-o\ ))
+    | (?<=[\[&a]\ ) {_HAS_DOLLAR} {_SIDE} \ !=\ {_SIDE} (?=\ (?:\]|&&|-a\ ))"""
+# Or one of the tries to find an interpreter: command -v python3.10 || command -v python3.9.
+_LOOKUP = r"\b (?:command\ -v|which) \ python3\.\d+ (?![\w.-])"
+_OPERATOR = re.compile(r" (?:\|\||&&|-[oa]) ")
 _WORD = re.compile(
-    rf"""{_JSON_ENTRY} | {_ARRAY_ENTRY} | {_WITH_OPTION} | {_QUOTE}{_BARE}\1 | {_CI_VARIABLE} | {_WINDOWS_FOLDER}
-    | {_BARE} | {_TEST}""",
+    rf"""(?P<operand>{_COMPARISON} | {_LOOKUP}) | {_JSON_ENTRY} | {_ARRAY_ENTRY} | {_WITH_OPTION}
+    | {_QUOTE}{_BARE}(?P=quote) | {_CI_VARIABLE} | {_WINDOWS_FOLDER} | {_BARE} | {_TEST}""",
     re.VERBOSE,
 )
 BRACES = re.compile(r"\{([^{}]*)\}")
@@ -72,7 +81,8 @@ def _chains(text: str, start: int, end: int, is_item: Callable[[Node], bool]) ->
         word = Node(Kind.FIXED, *match.span(), inner or list(map(_digits, _DIGITS.finditer(text, *match.span()))))
         # In f(python == '3.9', '3.10'), the first belongs to its comparison.
         is_open = chains and not text.endswith(("== ", "!= "), 0, chains[-1][-1].start)
-        gap = _SEPARATOR.fullmatch(text, chains[-1][-1].end, word.start) if is_open else None
+        separator = _OPERATOR if match["operand"] else _SEPARATOR
+        gap = separator.fullmatch(text, chains[-1][-1].end, word.start) if is_open else None
         if gap and gap[0] and (gap[0].strip() == "," or (is_item(word) and is_item(chains[-1][-1]))):
             chains[-1].append(word)
         else:

@@ -10,6 +10,7 @@ from wheellock.pythons.edit.rules.availability import retired_image_of_job, what
 from wheellock.pythons.edit.rules.branches import is_last_branch
 from wheellock.pythons.edit.rules.followers import is_negated_condition, scope
 from wheellock.pythons.edit.rules.growth import LISTS, Growth
+from wheellock.pythons.edit.rules.ladders import has_rungs
 from wheellock.pythons.edit.rules.markers import gap_in_markers
 from wheellock.pythons.edit.rules.mirrors import mirrors
 from wheellock.pythons.edit.rules.models import model_for, name_that_stays
@@ -250,6 +251,10 @@ class Addition:
         elif role is Role.CHOICE and use.site.binding and series and use.python == max(series.members):
             message = f"{name}: this names only some Pythons, up to {use.python}, so {self.python} was not added"
             revision.say(use, LOOK, message, f"Add {self.python}, or put it in place of {use.python}.")
+        elif role is Role.CHOICE and not series and self._is_top_of_ladder(use):
+            revision.say(
+                use, LOOK, f"{name}: each Python has one of these, with details of its own, so add {self.python}"
+            )
         elif mirrors(use, self.others):
             revision.say(use, LOOK, f"these versions are the project's Pythons too, and may need {self.python}")
         elif role in (Role.LIST, Role.CHOICE):
@@ -258,6 +263,10 @@ class Addition:
                 revision.say(use, LEFT, f"{name}: a pin or a sample, which stays at {use.python}")
         else:
             revision.say(use, LEFT, name)
+
+    def _is_top_of_ladder(self, use: Use) -> bool:
+        inner = self._growth.inner(use.python)
+        return has_rungs(use, inner, self._growth.inner(inner)) and not has_rungs(use, self.python)
 
     def _names_new_python(self, use: Use) -> bool:
         """Whether the line that holds the mention, or one just below, has been thought about for the new Python."""

@@ -10,6 +10,8 @@ from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.syntax.tree import Kind
 
+_IS_EQUAL_OR_AMONG = r"""(==|\s=|-eq)\s*["']?(py|cp)?$|contains\((fromJSON\()?'[\[\d."t, ]*$|startsWith\([^()]*'$"""
+
 
 def is_last_branch(document: Document, use: Use, inner: Python, new: Python) -> bool:
     """Whether its job or script tests for this Python and the ``inner`` one, and never for the ``new`` one."""
@@ -33,4 +35,4 @@ def _tests_beside(document: Document, use: Use, *pythons: Python) -> Iterator[Us
 
 
 def _tests_for_its_python(use: Use) -> bool:
-    return use.site.role in (Role.CONDITION, Role.CASE) and use.place.follows(r"""(==|\s=|-eq)\s*["']?(py|cp)?$""")
+    return use.site.role in (Role.CONDITION, Role.CASE) and use.place.follows(_IS_EQUAL_OR_AMONG)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from itertools import pairwise
 
 from msgspec import Struct
 
@@ -10,6 +9,7 @@ from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import is_package_of_distutils, retired_image
 from wheellock.pythons.edit.rules.followers import scope
+from wheellock.pythons.edit.rules.ladders import has_rungs, twin_keys
 from wheellock.pythons.edit.rules.remarks import is_commented_out, is_in_workaround_step, is_switched_off
 from wheellock.pythons.recognizers.builders.docker import image_of_old_system
 from wheellock.pythons.recognizers.text.shell import is_script
@@ -94,17 +94,20 @@ class Obstacles(Struct, frozen=True):
         return None
 
     def _repetition(self, revision: Revision, use: Use) -> str | None:
-        if twins := self._twin_keys(use):
+        if twins := twin_keys(use, self.successor):
             return f"{twins[1]} is there for {self.successor} already, so remove {twins[0]} by hand"
         if line := self._line_for_successor(use):
             return f"line {line} does this for {self.successor} already, so remove it by hand"
         if self._would_repeat_line(use):
             return f"the line beside it is the same for {self.successor}, so remove this one by hand"
+        if not use.series and has_rungs(use, self.successor, Python(3, self.successor.minor + 1)):
+            return "the next Pythons each have such a command already, so remove this one by hand"
         if name := self._taken_name(use) or self._taken_label(use, "alias") or self._taken_step_name(use):
             return f"{name} is there for {self.successor} already, so remove this one by hand"
         if (
             self._would_repeat_build(use)
             or self._would_repeat(use)
+            or self._would_repeat_glob(use)
             or self._would_repeat_item(use)
             or self._would_repeat_value(revision, use)
         ):
@@ -124,14 +127,6 @@ class Obstacles(Struct, frozen=True):
         record = innermost_flat_record(use.place.nodes)
         text = use.place.source.text[record.start : record.end] if record else use.place.line
         return retired_image(text, self.python, self.successor)
-
-    def _twin_keys(self, use: Use) -> tuple[str, str] | None:
-        """Keys such as linux39 and linux310, whose digits are never edited. The mention lies under the first."""
-        for record, entry in pairwise(use.place.nodes):
-            twin = re.sub(rf"(?<=[a-zA-Z])3{self.python.minor}(?!\d)", f"3{self.successor.minor}", entry.name)
-            if twin != entry.name == self._moved(entry.name) and twin in entries(record):
-                return entry.name, twin
-        return None
 
     def _taken_name(self, use: Use) -> str | None:
         """The name that its document would get, if another document of the same YAML file has it."""
@@ -180,6 +175,12 @@ class Obstacles(Struct, frozen=True):
         is_whole_word = not use.mention.stem and not use.site.environments
         can_repeat = use.site.role is not Role.CONDITION or use.place.follows(r"!=\s*'$")
         return can_repeat and is_whole_word and use.place.word(self.successor) in words
+
+    def _would_repeat_glob(self, use: Use) -> bool:
+        """Whether a word beside it in a loop covers the successor, as cp31[012]* does for cp39*."""
+        if not is_script(use.place) or not use.place.follows(r"\bfor \w+ in [^;]*$") or use.mention.braced:
+            return False
+        return any(one.braced for one in use.place.source.index.within(use.place.nodes[-1], self.successor))
 
     def _would_repeat_build(self, use: Use) -> bool:
         """Whether a record or step of the same kind builds the successor's wheel already."""

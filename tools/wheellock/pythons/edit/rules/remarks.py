@@ -3,10 +3,20 @@
 import re
 
 from wheellock.core.python import Python
+from wheellock.pythons.edit.splicing import comment_above
 from wheellock.pythons.sites.naming import speaks_of_later
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.spellings import find_mentions, respelt
-from wheellock.pythons.syntax.tree import Kind, Node, entries, fields, line_end, line_start, outwards
+from wheellock.pythons.syntax.tree import (
+    Kind,
+    Node,
+    entries,
+    fields,
+    innermost_flat_record,
+    line_end,
+    line_start,
+    outwards,
+)
 
 _LACK = re.compile(
     r"""\b (?: not | no | \w+n.t | cannot | only | last | legacy | unsupported | unavailable | lacks? | missing
@@ -18,7 +28,8 @@ _FAILURE = re.compile(r"fail|broken|error|crash|segfault|n.t work|not work", re.
 _REASON = re.compile(r"\b(?:because|due to|work-?around)\b", re.IGNORECASE)
 _COMMENT = re.compile(r"(?:^|\s)#(.*)")
 _COMMENT_LINES = re.compile(r"(?:^[ \t]*#.*\n?)+", re.MULTILINE)
-_NO_QUOTES = str.maketrans("", "", "\"'")
+# An item of a list starts at its dash, and one in braces ends with them.
+_ITEM = re.compile(r"^[ \t]*- |(?<=\})[ \t]*\r?$", re.MULTILINE)
 _MOST_LINES, _REACH = 12, 600
 
 
@@ -39,10 +50,17 @@ def workaround_record(use: Use, successor: Python) -> Node | None:
 
 
 def is_in_workaround_step(use: Use) -> bool:
-    """Whether a comment in its step says that its Python lacks something."""
+    """Whether a comment in its step says that its Python lacks something, or one above a platform's step names it."""
     steps = (item for parent, item in outwards(use.place.nodes) if parent.kind is Kind.LIST and entries(item))
     step = next(steps, None) if "steps" in use.place.keys else None
-    return bool(step and _singles_out(_comments_in(use.place.source.text, step), use.python))
+    if not step:
+        return False
+    source, condition = use.place.source, entries(step).get("if")
+    if condition and _PLATFORM.search(source.value(condition)) and use.place.key == "python-version":
+        above = comment_above(source.text, step)
+        if {mention.python for mention in source.index.within(above)} == {use.python}:
+            return True
+    return _singles_out(_comments_in(source.text, step), use.python)
 
 
 def has_reason(use: Use) -> bool:
@@ -56,22 +74,23 @@ def has_reason(use: Use) -> bool:
 
 def is_switched_off(use: Use, python: Python) -> bool:
     """Whether its line for the other Python stands nearby, in a comment that speaks of a failure."""
-    line = _line_for(use, python)
+    line = respelt(use.place.line.partition(" #")[0].strip(), use.python, python)
     return any(line in comment and _FAILURE.search(comment) for comment in _comments_near(use))
 
 
 def is_commented_out(use: Use, python: Python) -> bool:
-    """Whether it is in a matrix's record of one line, whose twin for the other Python is a comment nearby."""
-    if not use.place.under(r"\bmatrix\.include\b") or not use.place.in_line(r"^\s*- *\{.*\}"):
+    """Whether it is in a record of a matrix, whose twin for the other Python is a comment nearby."""
+    record = innermost_flat_record(use.place.nodes) if use.place.under(r"\bmatrix\.include\b") else None
+    if not record:
         return False
-    line = _line_for(use, python).translate(_NO_QUOTES)
-    lines = (one for comment in _comments_near(use) for one in comment.translate(_NO_QUOTES).splitlines())
-    return any(one.lstrip(" \t#").partition(" #")[0].strip() == line for one in lines)
+    twin = _bare(respelt(use.place.source.text[record.start : record.end], use.python, python))
+    comments = (re.sub(r"(?m)^[ \t]*#+", "", comment) for comment in _comments_near(use))
+    return any(_bare(item) == twin for comment in comments for item in _ITEM.split(comment)[1:])
 
 
-def _line_for(use: Use, python: Python) -> str:
-    """Its line without a comment, as it would read for the other Python."""
-    return respelt(use.place.line.partition(" #")[0].strip(), use.python, python)
+def _bare(record: str) -> str:
+    """Without its dash, comments, spaces and quotes."""
+    return re.sub(r"""\A- |\s#.*|[\s"']""", "", record)
 
 
 def _comments_near(use: Use) -> list[str]:

@@ -24,6 +24,8 @@ class StableAbi(Recognizer):
     def site(self, place: Place) -> Site | None:
         if place.mention.hexadecimal:
             return UNCLEAR if place.under(r"(^|\.)if .*\d") else MINIMUM
+        if place.follows(r"--assume-minimum-abi3[ =]$"):
+            return MINIMUM
         if not place.mention.named or place.under(r"(^|\.)if "):
             return None
         if place.under(r"^features\.abi3-py3"):

@@ -19,6 +19,7 @@ RECORD = Site("matrix record", Role.CHOICE, binding=True)
 EXCLUSION = Site("matrix exclusion", Role.EXCLUSION)
 CONDITION = Site("condition", Role.CONDITION)
 THRESHOLD = Site("a comparison", Role.LOOK)
+LOOKUP = Site("a table with a value for each Python", Role.SUSPECT)
 INTERPRETER = Site("CI", Role.CHOICE, binding=True)
 GIT_REF = Site("a branch or a tag", Role.KEEP)
 JOB_NAME = Site("job", Role.CHOICE)
@@ -29,7 +30,8 @@ _GIT_REFS = r"(^|\.)branches(-ignore|\.\w+)?$|^on\.\w+\.tags|^(trigger|pr)$|\.wi
 _DEPENDENCY = r"(^|\.)(needs|requires|dependencies|depends_?on)(\.job|\.step)?$"
 _COMPARISON = r"""(?x) \$\{\{ (?!.*\}\}) .* (?: [=!]=\s* | (?:with|contains|eq|ne)\(.* ) '[^']*$
     | \bmatrix\.[\w.-]+ \s*[=!]=\s* '[^']*$   # In an expression that started some lines above."""
-
+# fromJSON('{"3.9": "1.20", "3.10": "1.22"}')[matrix.python]
+_KEY_OF_LOOKUP = r"""^" *:.*\}'\) *\[ *matrix\.py"""
 _THRESHOLD = r"\bmatrix\.[\w.-]+ *[<>]=? *'?$"
 
 
@@ -50,6 +52,8 @@ class Pipeline(Recognizer):
             if self._is_job(place):
                 return REFERENCE
             return CONDITION if place.is_python else None
+        if not place.mention.named and place.precedes(_KEY_OF_LOOKUP):
+            return LOOKUP
         if place.under(_GIT_REFS):
             return GIT_REF
         if is_script(place) and not place.under(r"\bmatrix\."):

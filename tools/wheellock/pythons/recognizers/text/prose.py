@@ -10,6 +10,7 @@ from wheellock.pythons.sites.naming import NEWEST_PYPY, OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
 from wheellock.pythons.sites.source import searcher
+from wheellock.pythons.syntax.tree import Kind, Node
 
 FLOOR = Site("documented floor", Role.FLOOR)
 REQUIREMENT = Site("documented floor", Role.FLOOR, lags=True)
@@ -20,6 +21,7 @@ PYPY = Site("PyPy in a document, which obeys requires-python too", Role.LOOK)
 TABLE = Site("a table of Pythons", Role.SUSPECT)
 EXAMPLE = Site("an example in a document", Role.LOOK)
 COMMAND = Site("a command in a document", Role.FLOOR)
+DESCRIPTION = Site("what a command in a document does", Role.FLOOR)
 REMARK = Site("a floor that may be one feature's", Role.LOOK)
 RELEASE = Site("what one release supports", Role.LOOK)
 PREVIEW = Site("a preview in a document", Role.LOOK)
@@ -76,6 +78,7 @@ _LISTED_AS_NEEDED = r"^[-*+] +(python|\[python\](\(\S+\))?) *\(?>= ?$"
 _STARTS_SENTENCE = r"(^\W*|\. +)python $"
 _IS_REQUIRED = r"^(\+| (or|and) \w+) is required(\.|$)"
 _CALLED_OLDEST = r"^\W+(the )?(lowest|oldest|minimum)( supported)?( python)? version"
+_ENVIRONMENT_WITH = r"\b(creat|mak|set)\w* [^.]*\benv(ironment)?\b[^.]* (with|using|running) python $"
 _COMMENT_IN_SAMPLE = r"^\s+(#|>>>|//) "
 _TOOL_TARGET = r"""`(target-version = "py|--py)$"""
 # In Markdown and in reStructuredText.
@@ -159,6 +162,8 @@ class Prose(Recognizer):
         is_upper_bound = place.follows(r">= ?3\.\d+, ?< ?$")
         if is_upper_bound or (_start_of_range(place) and place.run < 3):
             return CEILING
+        if self._describes_command(place):
+            return DESCRIPTION
         if is_code:
             return COMMAND if self._is_command(place) else EXAMPLE
         is_denied = place.follows(rf"{_DENIAL}[^.;]*(\.\d[^.;]*)*$") or place.precedes(rf"^([^.;]|\.\d)*{_DENIAL}")
@@ -214,6 +219,19 @@ class Prose(Recognizer):
         is_run = place.follows(r"(^|[$`] ?)\s*python$") and place.after.startswith(" -m ")
         is_plain = not place.mention.patch and not place.precedes(r"^-(?!slim[\s`]|\w*linux|macosx|win)")
         return is_alone and is_plain and (before_digits or is_run)
+
+    def _describes_command(self, place: Place) -> bool:
+        """Whether it says with which Python an environment is made, next to the command that makes it."""
+        if (
+            not place.follows(_ENVIRONMENT_WITH)
+            or place.run > 1
+            or not place.precedes(r"^[`*]*([.:,]\B|$| \(| install)")
+        ):
+            return False
+        start = place.mention.start
+        nearby = self.source.index.within(Node(Kind.TEXT, start - _PARAGRAPH, start + _PARAGRAPH), place.mention.python)
+        commands = (Place(self.source, mention) for mention in nearby)
+        return any(one.follows(r"\bcreate .*python=$") and self._is_command(one) for one in commands)
 
     def _is_under_column_of_pythons(self, place: Place) -> bool:
         """Whether it is in the last cell of a csv-table's row, and the last header names Python."""

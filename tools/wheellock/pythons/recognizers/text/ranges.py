@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from wheellock.pythons.sites.model import Role, Site
 from wheellock.pythons.sites.naming import NEGATIVE
 from wheellock.pythons.sites.place import Place
@@ -12,6 +14,8 @@ END = Site("range", Role.CEILING, binding=True, range_end=True)
 LABEL_END = Site("range", Role.CEILING)
 SPECIAL_CASES = Site("a range of special cases", Role.LOOK)
 
+_SET = r"(3\\?\.?1?|[(|]1)\["
+_TEST_OR_ARM = r"=~|^\s*[^\s(=]+\)(\s|$)"
 _ENDS = re.compile(r"(?<!\d)(\d{1,3})(?:-|\.\.)(\d{1,3})")
 
 
@@ -21,9 +25,9 @@ class Ranges(Recognizer):
     scope = Scope.PHRASE
 
     def site(self, place: Place) -> Site | None:
-        if place.follows(r"(\{[^}]*|31?\[)$") and place.precedes(r"^(-|\.\.)\d+[],}]"):
+        if place.follows(rf"(\{{[^}}]*|{_SET})$") and place.precedes(r"^(-|\.\.)\d+[],}]"):
             site = END if _descends(place) else START
-        elif place.follows(r"(\{([^}]*,)?|31?\[)\d+(-|\.\.)$") and place.precedes(r"^[],}]"):
+        elif place.follows(rf"(\{{([^}}]*,)?|{_SET})\d+(-|\.\.)$") and place.precedes(r"^[],}]"):
             site = START if _descends(place) else END
         elif place.mention.stem and place.follows(r"\brange\((\d+, *)?$"):
             site = START if place.before.endswith("(") else END
@@ -39,7 +43,10 @@ class Ranges(Recognizer):
         if not place.is_python or place.follows(r"3\[[01]-$"):
             return None
         is_special = place.under(rf"({NEGATIVE}[^.]*|select)$") or place.follows(rf"{NEGATIVE}\w*\s*=")
-        return SPECIAL_CASES if is_special else site
+        if is_special:
+            return SPECIAL_CASES
+        # A test may well pick out only some of the Pythons.
+        return replace(site, binding=False, range_end=False) if place.in_line(_TEST_OR_ARM) else site
 
 
 def _descends(place: Place) -> bool:

@@ -43,7 +43,7 @@ class Shell(Recognizer):
             return None
         if place.follows(rf"{NEGATIVE}\w*\s*[=:]") or place.under(rf"{NEGATIVE}\w*=\($"):
             return SKIP_LIST
-        if place.follows(r"(<=?|!=|\s-l[te])\s*[\"'(]?$"):
+        if place.follows(r"(<=?|!=|\s-l[te])\s*[\"'(]?$") and not _is_among_inequalities(place):
             return BOUND
         if place.in_line(_TEST_OR_ARM) or place.under(_UNDER_TEST_OR_ARM):
             return BRANCH
@@ -55,7 +55,7 @@ class Shell(Recognizer):
             return ARRAY
         if self._is_package_of_distribution(place):
             return DISTRIBUTION
-        if place.follows(r"(?<![\w-])(sed|grep|awk)\s[^;&|]*$"):
+        if place.follows(r"(?<![\w-])(sed|grep|awk)\s([^;&|]|(?<=[\w*])\|(?! ))*$"):
             return PATTERN
         if place.follows(_INSTALLED_FILES) or (place.follows(_HANDLES_FILES) and not place.follows(r"/opt/python/")):
             return PATH
@@ -72,6 +72,12 @@ class Shell(Recognizer):
         is_fedora = "fedora" in self.source.lowered and not searcher("centos|rocky|alma")(self.source.lowered)
         has_all = "deadsnakes" in self.source.lowered or is_fedora
         return not has_all and bool(searcher(_INSTALLS_PACKAGE)(place.command))
+
+
+def _is_among_inequalities(place: Place) -> bool:
+    """As in [[ $V != 3.9 && $V != 3.10 ]], which lists Pythons as an arm of a case does."""
+    item, _ = place.membership
+    return bool(item and item not in place.nodes and "!=" in place.source.value(item))
 
 
 RECOGNIZER = Shell

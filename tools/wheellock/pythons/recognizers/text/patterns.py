@@ -1,0 +1,24 @@
+"""Regular expressions that list Pythons, as ``cp3(9|10|11)`` and ``3\\.9|3\\.10`` do."""
+
+from wheellock.pythons.sites.model import SKIP_LIST, Role, Site
+from wheellock.pythons.sites.naming import NEGATIVE
+from wheellock.pythons.sites.place import Place
+from wheellock.pythons.sites.recognizer import Recognizer, Scope
+
+GROUP = Site("a regular expression", Role.CASE)
+
+
+class Patterns(Recognizer):
+    """A group grows and shrinks as an arm of a case does, unless it picks out what to leave."""
+
+    scope = Scope.PHRASE
+
+    def site(self, place: Place) -> Site | None:
+        is_in_group = place.mention.braced and place.follows(r"\([\dt|]*$")
+        if not (is_in_group or place.mention.joint == "\\.") or not place.is_python:
+            return None
+        is_passed_over = place.in_line(rf"{NEGATIVE}|\b(grep -\w*v|continue|rm)\b") or place.under(NEGATIVE)
+        return SKIP_LIST if is_passed_over and not place.follows(r"!|\bnot\b") else GROUP
+
+
+RECOGNIZER = Patterns
