@@ -6,6 +6,7 @@ from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer, Scope
 
 GROUP = Site("a regular expression", Role.CASE)
+SINGLE = Site("a regular expression", Role.LOOK)
 
 
 class Patterns(Recognizer):
@@ -17,6 +18,8 @@ class Patterns(Recognizer):
         is_in_group = place.mention.braced and place.follows(r"\([\dt|]*$")
         if not (is_in_group or place.mention.joint == "\\.") or not place.is_python:
             return None
+        if not is_in_group and place.run < 2:
+            return SINGLE
         is_passed_over = place.in_line(rf"{NEGATIVE}|\b(grep -\w*v|continue|rm)\b") or place.under(NEGATIVE)
         return SKIP_LIST if is_passed_over and not place.follows(r"!|\bnot\b") else GROUP
 
