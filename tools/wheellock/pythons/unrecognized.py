@@ -30,6 +30,7 @@ _PYTHON_CONSTANT = re.compile(
     r"^\W*(?:\w+ )*\w*(?:PYTHON|PY_|_PY|py(?:thon)?_versions?\b)\w*[^=\n]*= *[^=\n]*(?:\n[^=\n]*)*\Z", re.MULTILINE
 )
 _CONSTANT_REACH = 200
+_MATCHED = r"""(\.(startswith|endswith|find|index|count|replace)\(\(?|^\s*case )["'][^"']*$"""
 _BUILD_FILE = r"\.(nix|hcl|ac|spec|groovy|gradle|jsonnet|star|cue|dhall)$|/(earthfile|pkgbuild|vagrantfile|brewfile)$"
 
 
@@ -77,6 +78,8 @@ def _as_exception(place: Place) -> Site | None:
         return COMPARISON
     if place.under(r"(^|\.)if [^()]* in [\[({].*[])}]$"):
         return SPECIAL_CASES
+    if place.source.kind.name in ("python", "bazel") and (place.follows(_MATCHED) or place.under(r"^config_setting")):
+        return BRANCH
     return BRANCH if place.under(r"(^|\.)(el)?if .*3[._, ]*\d|\.(if|when|condition|only_if)$") else None
 
 

@@ -51,6 +51,7 @@ class Site(Struct, frozen=True):
 COMMENT = Site("a comment or a name in code", Role.KEEP)
 NOT_A_PYTHON = Site("the version of something else", Role.KEEP)
 OTHER_INTERPRETER = Site("PyPy or another interpreter", Role.KEEP)
+GIT_REF = Site("a branch or a tag", Role.KEEP)
 UNSURE = Site("a version that may or may not be a Python's", Role.SUSPECT)
 PIN = Site("pin", Role.CHOICE, incidental=True)
 LABEL = Site("label", Role.LABEL)

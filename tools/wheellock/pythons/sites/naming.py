@@ -32,9 +32,9 @@ _PYTHON = re.compile(
 )
 # Words that name no other product, so the search goes on past them: "Python, at least version 3.9".
 _FILLER = re.compile(
-    r"""a|all|and|at|are|be|between|build|case|choices|currently|defaults?|description|do|echo|else|eq|export
+    r"""a|all|and|at|are|be|between|build|case|choices|currently|defaults?|description|do|echo|else|equ?|export
     |fallback|find|for|foreach|framework|from|fromjson|full|global|higher|in|install|is|items|latest|least|list|local|lower|lowest|main|max|maximum
-    |min|minimum|minor|newer|newest|number|of|older|oldest|on|options|or|pin|required|requirements|sessions|set|spec|stable
+    |min|minimum|minor|neq?|newer|newest|number|of|older|oldest|on|options|or|pin|required|requirements|sessions|set|spec|stable
     |support|supported|system|tags?|target|tests?|tested|the|through|to|type|unit|up|use|v|values?|vers?|versions?|with""",
     re.VERBOSE,
 )

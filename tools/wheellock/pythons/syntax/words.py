@@ -19,7 +19,7 @@ _BARE = r"""
 """
 _QUOTE = r"""(?P<quote>``|[`"']|\\"|\*\*)"""
 _CI_VARIABLE = r"\$\{\{\ *steps\.[\w.-]+\ *\}\}"
-_WINDOWS_FOLDER = r"\b [A-Z]:\\ [\w\\.-]*"
+_WINDOWS_FOLDER = r"\b [A-Za-z]: (?: \\ [\w\\.-]* | / \w [\w/.-]* )"
 # A key of JSON and its value, as fromJSON takes them, come and go together.
 _JSON_ENTRY = r'"[\w.*-]+": \ ? "[\w.*-]+"'
 # So do those of a shell's associative array.

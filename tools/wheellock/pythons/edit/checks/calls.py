@@ -11,15 +11,15 @@ from wheellock.pythons.sites.evidence import REACH
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.syntax.file_kinds import PROSE
 
-# What leads the name of a target, a recipe, a script, a build configuration, a stage, a service or an environment.
+# What leads the name of a target, a recipe, a script, a configuration, a stage, a service, an environment or a job.
 _CALL = re.compile(
     r"""(?<![\w-]) (?: make | \$\(MAKE\) | just | (?:npm|pdm|rye)\ run | compose\ (?:run|up|build) | --target
-    | bazel(?:isk)?\ .*--config | ^\s*--config | (?:conda|mamba|source)\ activate )
-    (?:\ -[\w-]+)* [ =] (?:\w+:)? [a-zA-Z][\w.-]*\Z""",
+    | bazel(?:isk)?\ .*--config | ^\s*--config | (?:conda|mamba|source)\ activate | extends: )
+    (?:\ -[\w-]+)* [ =] (?:\w+:)? \.?[a-zA-Z][\w.-]*\Z""",
     re.VERBOSE,
 )
 _PATTERN_RULE = re.compile(r"^([\w.-]+)%([\w.-]*) *:", re.MULTILINE)
-_CUES = ("make", "MAKE", "just ", " run ", "compose", "--target", "--config", "activate")
+_CUES = ("make", "MAKE", "just ", " run ", "compose", "--target", "--config", "activate", "extends:")
 
 
 def new_calls(file: EditedFile, change: Addition | Removal) -> dict[Use, str]:

@@ -20,7 +20,7 @@ from wheellock.pythons.syntax.tree import Node, line_end, line_start
 
 _FILE_NAME = re.compile(r"[a-z][-_].*\.[a-z]{2,4}$")
 _INSTALLS_WHEEL = r"\bpip3? install .*-cp3\d+-.*\.whl"
-_MESSAGE = r"\b(echo|print|message|raise|error|exit)"
+_MESSAGE = re.compile(r"\b(?:echo|print|message|raise|error|exit|die\b|fail|abort)", re.IGNORECASE)
 _AROUND_PATH = re.compile(r"""[\s"';&|]""")
 _GUARD_REACH = 400
 
@@ -109,14 +109,17 @@ def _half_renamed(revision: Revision, python: Python) -> dict[Node, str]:
 
 
 def _messages_of_guards(revision: Revision, python: Python) -> dict[Node, str]:
-    """Messages such as "needs Python 3.9+", below a test for the same version that was not understood."""
+    """Messages such as "needs Python 3.9+", near a test for the same version that was not understood."""
     held, text = {}, revision.document.text
     moved = {line_start(text, use.mention.start) for use in revision.moved}
-    for use in (use for use in revision.moved if use.site.role is Role.FLOOR and use.place.in_line(_MESSAGE)):
+    for use in revision.moved:
+        if use.site.role is not Role.FLOOR or not _MESSAGE.search(use.place.command + use.place.after):
+            continue
         test = re.compile(rf"""^[^#\n]*\bif\b.*(?:<|>=|-lt|LESS)[ "'(]*(?:3[., ]+)?{python.minor}\b""", re.MULTILINE)
-        end = line_start(text, use.mention.start)
-        if any(found.start() not in moved for found in test.finditer(text, max(end - _GUARD_REACH, 0), end)):
-            held[use.place.nodes[-1]] = f"the test above this message still lets {python} pass"
+        line = line_start(text, use.mention.start)
+        tests = test.finditer(text, line_start(text, max(line - _GUARD_REACH, 0)), line + _GUARD_REACH)
+        if any(found.start() not in moved for found in tests):
+            held[use.place.nodes[-1]] = f"the test near this message still lets {python} pass"
     return held
 
 

@@ -10,12 +10,20 @@ from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.spellings import respelt
 from wheellock.pythons.syntax.tree import entries
 
-_NEARBY = 400
+_NEARBY, _LONG_COMMAND = 400, 80
 
 
 def has_rungs(use: Use, *pythons: Python) -> bool:
     """Whether each of these Pythons has such a command nearby, or such a job."""
     return all(_has_like_command(use, python) or twin_keys(use, python) for python in pythons)
+
+
+def is_like_next_line(use: Use, python: Python) -> bool:
+    """Whether the line below is the same for this Python. Long commands need only start alike."""
+    own = respelt(use.place.line, use.python, python).strip()
+    below = use.place.below.partition("\n")[0].strip()
+    start = own[:_LONG_COMMAND]
+    return below.startswith(start) and str(python.minor) in start if len(own) > _LONG_COMMAND else own == below
 
 
 def twin_keys(use: Use, python: Python) -> tuple[str, str] | None:

@@ -16,6 +16,7 @@ from wheellock.pythons.edit.rules.remarks import has_reason
 from wheellock.pythons.edit.rules.shortening import has_twin
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.edit.verdicts import LEFT, LOOK
+from wheellock.pythons.recognizers.builders.docker import is_tag_with_other_release
 from wheellock.pythons.recognizers.runners.tox import CI_MAP
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
@@ -99,20 +100,24 @@ class Moving:
         elif role is Role.CEILING and self.successor < self.python and not use.is_exclusive:
             revision.move(use, line)
         elif role in PINS:
-            revision.move(use, self.successor, use.mention.first_release)
-            if pins := old_pins(use, self.successor):
-                message = f"moved to {self.successor}, and its {listing(pins)} may be too old for that"
-                revision.say(use, LOOK, f"{name}: {message}", "Raise what does not install.")
-            elif has_reason(use):
-                revision.say(
-                    use, LOOK, f"{name}: moved to {self.successor}, though a comment says why it was {self.python}"
-                )
+            self._move_pin(revision, use)
         elif mirrors(use, self._loss.before):
             revision.say(use, LOOK, f"still names {self.python}: these versions are the project's Pythons too")
         elif role in (Role.KEEP, Role.GATE, Role.FLOOR, Role.SKIP):
             revision.say(use, LEFT, name)
         else:
             revision.say(use, LOOK, f"still names {self.python}: {name}")
+
+    def _move_pin(self, revision: Revision, use: Use) -> None:
+        revision.move(use, self.successor, use.mention.first_release)
+        moved = f"{use.site.name}: moved to {self.successor}"
+        if pins := old_pins(use, self.successor):
+            message = f"{moved}, and its {listing(pins)} may be too old for that"
+            revision.say(use, LOOK, message, "Raise what does not install.")
+        elif has_reason(use):
+            revision.say(use, LOOK, f"{moved}, though a comment says why it was {self.python}")
+        elif is_tag_with_other_release(use.place):
+            revision.say(use, LOOK, f"{moved}, though no image {use.place.word(self.successor)} may have been built")
 
     def _raise_floor(self, revision: Revision, use: Use, line: Python) -> None:
         """Of a range such as 3.9-3.10, only its end is left."""

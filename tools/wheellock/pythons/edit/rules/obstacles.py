@@ -9,12 +9,12 @@ from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import is_package_of_distutils, retired_image
 from wheellock.pythons.edit.rules.followers import scope
-from wheellock.pythons.edit.rules.ladders import has_rungs, twin_keys
+from wheellock.pythons.edit.rules.ladders import has_rungs, is_like_next_line, twin_keys
 from wheellock.pythons.edit.rules.remarks import is_commented_out, is_in_workaround_step, is_switched_off
 from wheellock.pythons.recognizers.builders.docker import image_of_old_system
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import Job, Trait
-from wheellock.pythons.sites.model import NOT_A_PYTHON, UNSURE, Role
+from wheellock.pythons.sites.model import NOT_A_PYTHON, PIN, UNSURE, Role
 from wheellock.pythons.sites.naming import NEWEST_PYPY
 from wheellock.pythons.sites.place import Place, Use
 from wheellock.pythons.sites.spellings import respelt
@@ -120,6 +120,9 @@ class Obstacles(Struct, frozen=True):
             return f"this names {path}, and there is no {moved}"
         if "." in old.replace(self.python.dotted, "") and self._is_file(old) and not self._is_file(new):
             return f"this names {old}, and there is no {new}"
+        is_in_settings = use.site is PIN and use.place.source.kind.name in ("python", "toml", "ini")
+        if is_in_settings and self._is_module(old) and not self._is_module(new):
+            return f"this may name the module {old}, and there is no {new}"
         return None
 
     def _retired_image(self, use: Use) -> str | None:
@@ -154,9 +157,7 @@ class Obstacles(Struct, frozen=True):
 
     def _would_repeat_line(self, use: Use) -> bool:
         """As in a list that uneven indentation has split in two."""
-        if use.series or use.place.source.kind.name == "yaml":
-            return False
-        return self._moved(use.place.line).strip() == use.place.below.partition("\n")[0].strip()
+        return not use.series and use.place.source.kind.name != "yaml" and is_like_next_line(use, self.successor)
 
     def _line_for_successor(self, use: Use) -> int | None:
         """That of a loop beside this one, which starts in the same words and runs the successor."""
@@ -222,6 +223,9 @@ class Obstacles(Struct, frozen=True):
 
     def _is_path(self, path: str) -> bool:
         return any(f"/{path}/" in f"/{name}/" for name in self.files if path in name)
+
+    def _is_module(self, name: str) -> bool:
+        return self._is_path(f"{name}.py") or self._is_path(f"{name}/__init__.py")
 
     def _is_file(self, base_name: str) -> bool:
         """A job may add the suffix where it uses the name."""

@@ -25,7 +25,7 @@ _LACK = re.compile(
 )
 _PLATFORM = re.compile(r"mac|osx|arm|aarch|windows|ubuntu|runner|image|intel|\bm1\b|silicon", re.IGNORECASE)
 _FAILURE = re.compile(r"fail|broken|error|crash|segfault|n.t work|not work", re.IGNORECASE)
-_REASON = re.compile(r"\b(?:because|due to|work-?around)\b", re.IGNORECASE)
+_REASON = re.compile(r"\b(?:because|due to|work-?around|(?:should|must) match)\b", re.IGNORECASE)
 _COMMENT = re.compile(r"(?:^|\s)#(.*)")
 _COMMENT_LINES = re.compile(r"(?:^[ \t]*#.*\n?)+", re.MULTILINE)
 # An item of a list starts at its dash, and one in braces ends with them.

@@ -92,6 +92,12 @@ def image_of_old_system(place: Place, python: Python) -> str | None:
     return next((f"python:{place.mention.python}{variant}" for variant in variants), None)
 
 
+def is_tag_with_other_release(place: Place) -> bool:
+    """As clang10_py38 is. Such images are built only for some of the pairs."""
+    is_image = place.under(r"\b(image|container)$") or place.follows(r"^FROM ")
+    return is_image and place.follows(r"[a-z]\d[\d.]*(?<!_64)[-_]py(thon)?$")
+
+
 def _is_old_system(variant: str, python: Python) -> bool:
     debian = re.match(r"(?:-slim)?-(\w+)", variant)
     return variant.startswith("-alpine3") or bool(debian and python.minor > _LAST_MINORS.get(debian[1], python.minor))

@@ -13,6 +13,8 @@ class AzurePipelines(Pipeline):
 
     job_name_paths = r"(?:.*\.)?(?:jobs\.job|stages\.stage)"
     record_paths = r"\bmatrix\."
+    runner_paths = r"\bpool(\.\w+)?$"
+    outside_paths = r"\bvariables\.group$"
 
     @classmethod
     def reads(cls, source: Source) -> bool:

@@ -15,6 +15,7 @@ class Buildkite(Pipeline):
     files = r"/\.?buildkite(/|[^/]*$)"
     job_name_paths = r"(?:steps\.)+key"
     record_paths = r"\bmatrix\.adjustments\."
+    runner_paths = r"\bagents(\.(?!image$)\w+)?$"
 
     def site(self, place: Place) -> Site | None:
         if place.under(self.record_paths) and place.is_python:

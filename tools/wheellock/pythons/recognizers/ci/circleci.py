@@ -12,6 +12,8 @@ class CircleCI(Pipeline):
 
     files = r"/\.circleci/"
     job_name_paths = r"workflows\.[^.]+\.jobs\.[^.]+\.name"
+    runner_paths = r"\.resource_class$"
+    outside_paths = r"\.context$|^orbs\."
 
     def expand(self, matrix: Node) -> Iterator[Job]:
         parts = entries(matrix)

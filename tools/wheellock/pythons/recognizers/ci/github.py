@@ -24,6 +24,9 @@ _NAME_WITH_EXPRESSION = re.compile(r"(?<![\w.-])[\w.-]*+(?:\$\{\{\s*matrix\.[\w.
 class GitHubActions(Pipeline):
     """A workflow, an action, or a fragment of one that holds a matrix."""
 
+    runner_paths = r"\.runs-on(\.\w+)?$"
+    outside_paths = r"\.uses$|\.with\.(repository|[\w-]*labels?)$|^jobs\.[^.]+\.environment(\.name)?$"
+
     @classmethod
     def reads(cls, source: Source) -> bool:
         if source.kind.name != "yaml":

@@ -12,6 +12,8 @@ class GitLab(Pipeline):
 
     files = r"gitlab-ci[^/]*$|/\.gitlab/"
     job_paths = r".*"
+    runner_paths = r"\.tags$"
+    outside_paths = r"^include\.(project|file|template|component)$|\.(only|except)(\.refs)?$"
     # Any file that the pipeline includes may wait for its jobs.
     command = "needs:"
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 from wheellock.core.python import Python
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.jobs import LABEL_KEY, Job, JobGroup, Settings, combinations
-from wheellock.pythons.sites.model import LABEL, PIN, REFERENCE, SKIP_LIST, Role, Site
+from wheellock.pythons.sites.model import GIT_REF, LABEL, PIN, REFERENCE, SKIP_LIST, Role, Site
 from wheellock.pythons.sites.naming import NEGATIVE, Subject, subject_of
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
@@ -21,12 +21,13 @@ CONDITION = Site("condition", Role.CONDITION)
 THRESHOLD = Site("a comparison", Role.LOOK)
 LOOKUP = Site("a table with a value for each Python", Role.SUSPECT)
 INTERPRETER = Site("CI", Role.CHOICE, binding=True)
-GIT_REF = Site("a branch or a tag", Role.KEEP)
+RUNNER = Site("a runner that is set up outside the repository", Role.LOOK, provides=True)
+OUTSIDE = Site("a name that is defined outside the repository", Role.LOOK)
 JOB_NAME = Site("job", Role.CHOICE)
 JOB_OF_MATRIX = Site("a job of a matrix that another job waits for", Role.LOOK)
 
 _CONDITION_KEYS = ("if", "when", "condition", "only_if")
-_GIT_REFS = r"(^|\.)branches(-ignore|\.\w+)?$|^on\.\w+\.tags|^(trigger|pr)$|\.with\.ref$"
+_GIT_REFS = r"(^|\.)branches(-ignore|\.\w+)?$|^on\.\w+\.tags|^(trigger|pr)$|\.with\.(ref|base|branch)$"
 _DEPENDENCY = r"(^|\.)(needs|requires|dependencies|depends_?on)(\.job|\.step)?$"
 _COMPARISON = r"""(?x) \$\{\{ (?!.*\}\}) .* (?: [=!]=\s* | (?:with|contains|eq|ne)\(.* ) '[^']*$
     | \bmatrix\.[\w.-]+ \s*[=!]=\s* '[^']*$   # In an expression that started some lines above."""
@@ -44,6 +45,9 @@ class Pipeline(Recognizer):
     matrix_paths: ClassVar[str] = r"(?!jobs\.matrix$)(?:.*\.)?matrix"
     record_paths: ClassVar[str] = r"\bmatrix\.include\."
     exclusion_paths: ClassVar[str] = r"\bmatrix\.(exclude|allow_failures)\."
+    # Those that pick a machine, and those that name a secret, a template or the like that the service keeps.
+    runner_paths: ClassVar[str] = "(?!)"
+    outside_paths: ClassVar[str] = "(?!)"
 
     def site(self, place: Place) -> Site | None:
         if place.follows(_THRESHOLD):
@@ -54,8 +58,8 @@ class Pipeline(Recognizer):
             return CONDITION if place.is_python else None
         if not place.mention.named and place.precedes(_KEY_OF_LOOKUP):
             return LOOKUP
-        if place.under(_GIT_REFS):
-            return GIT_REF
+        if name := self._as_name_from_outside(place):
+            return name
         if is_script(place) and not place.under(r"\bmatrix\."):
             return None
         if place.under(r"(^|\.)(name|key|job|stage)$") and self._is_job(place):
@@ -110,6 +114,18 @@ class Pipeline(Recognizer):
 
     def records(self, node: Node | None) -> list[tuple[Node, Settings]]:
         return [(item, self.source.settings(resolved(item))) for item in items(node and resolved(node))]
+
+    def _as_name_from_outside(self, place: Place) -> Site | None:
+        """Nothing in the repository can make the same name exist for another Python."""
+        if place.under(_GIT_REFS):
+            return GIT_REF
+        if not place.mention.named or place.under(r"\bmatrix\."):
+            return None
+        if place.under(self.runner_paths):
+            return RUNNER
+        is_local = place.follows(r"""uses: ["']?(\.|docker:)""")
+        is_outside = (place.under(self.outside_paths) and not is_local) or place.follows(r"\b(secrets|vars)\.\w*$")
+        return OUTSIDE if is_outside else None
 
     def _is_job(self, place: Place) -> bool:
         """As in succeeded('Py39'), which has to name a job that exists."""

@@ -7,6 +7,7 @@ from wheellock.pythons.sites.recognizer import BUILD_FORMATS, Recognizer, Scope
 
 PACKAGE = Site("a package's version", Role.KEEP)
 EXAMPLE = Site("an example in a description", Role.KEEP)
+WARNING = Site("the text of a warning that pytest filters", Role.KEEP)
 LINK = Site("a link", Role.KEEP)
 SEVERAL = Site("a name for several Pythons", Role.LOOK)
 DOWNLOAD = Site("a web address", Role.LOOK, provides=True)
@@ -27,6 +28,8 @@ class Lookalikes(Recognizer):
             return None if place.precedes(OR_LATER) or self.source.kind.name == "prose" else OTHER_INTERPRETER
         if self.source.kind.name in BUILD_FORMATS and place.follows(r"\b(e\.g\.|eg |for example)"):
             return EXAMPLE
+        if "filterwarnings" in place.keys:
+            return WARNING
         if _starts_name_of_several(place):
             return SEVERAL
         if place.key in ("rev", "uses") and place.follows(r"(@|rev: *)\W?v?$"):

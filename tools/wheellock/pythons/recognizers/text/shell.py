@@ -1,6 +1,6 @@
 """Shell commands: in scripts, makefiles and Dockerfiles, and in the steps of CI."""
 
-from wheellock.pythons.sites.model import BRANCH, LABEL, PIN, SKIP_LIST, Role, Site
+from wheellock.pythons.sites.model import BRANCH, GIT_REF, LABEL, PIN, SKIP_LIST, Role, Site
 from wheellock.pythons.sites.naming import NEGATIVE, OR_LATER
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
@@ -13,16 +13,34 @@ FLOOR = Site("floor", Role.FLOOR)
 BOUND = Site("an upper bound", Role.LOOK)
 PATTERN = Site("a pattern to search for", Role.LOOK)
 DISTRIBUTION = Site("a package that the distribution may lack for the next Python", Role.LOOK, provides=True)
+PACKAGE = Site("a package that is named after a Python", Role.LOOK)
+DENIAL = Site("a message that a Python is not supported", Role.LOOK)
 PATH = Site("path", Role.LABEL)
 
-_SCRIPT_KEYS = r"(^|[._])(run|script|commands?|bash|pwsh|powershell|sh|ps|cmd|install)$"
+_SCRIPT_KEYS = r"(^|[._])(run|script|commands?|bash|pwsh|powershell|sh|ps|cmd|install|addopts)$"
 # A test that compares nothing, such as `if [ -x python3.9 ]`, only uses a Python as any other command does.
 _COMPARES = r"(?=.*(?:=|\s-(?:eq|ne|[lg][te]|like|match)\b|\b(?:grep|in|matches|strequal|version_\w+)\b))"
 _TEST_OR_ARM = rf"""(?x) ^\s* (?: (?:\{{%-?\s*)? (?:(?:el)?if\b | \[\[?\ ) {_COMPARES} | ifn?eq\b   # A test.
     | [^\s(]+ (?:\s*\|\s*[^\s(]+)* \) (?:\s|$) )                   # An arm of a case."""
+# The same within a line, as in a step of one line or after RUN.
+_INNER_TEST_OR_ARM = r"""(?x) (?: (?: \[\  | \btest\ "?\$ | \bif\b ) [^;\]]*
+        (?: [=!]=\ ? | \ (?:=~?|-eq|-ne|-(?:not)?(?:like|match|in)|equ|neq)\  ) (?: ["'][^"']* | [^\s"']* )
+    | \bcase\ \S+\ in\ (?:.*;;\ )? [^\s)]*
+    | \$\((?:findstring|filter|filter-out)\ [^,]* ) 3[._]?\d"""
 _UNDER_TEST_OR_ARM = rf"""(^|\.)(el)?if {_COMPARES}.*3[._, ]*\d|3[._]?\d+["'*]*\)(\.|$)"""
 _SETS_VARIABLE = r"""(?x) ^\W* (?:(?:export|local|readonly|set|ARG|ENV)\s+)? [\w:$]+ \s* [:?+]?= """
-_INSTALLS_PACKAGE = r"\b(apt(-get)?|yum|(micro)?dnf|zypper)\s[^;&|]*\binstall\s[^;&|]*$"
+# The value of SKIP or of an option such as --skip-env, a word after pytest's `-k "not`, and a command that has to fail.
+_LEAVES_OUT = rf"""(?x) {NEGATIVE} \w* \s* [=:]
+    | \s--[\w-]* (?:{NEGATIVE}|deselect) [\w-]* \ \S*$
+    | \ -[km]\ ["'][^"']* \bnot\ [\w-]*$
+    | (?:^|:\ ["']?) \s* (?:!|unset) \ [^;&|]*$"""
+_NAMES_REF = (
+    r"\bgit (-C \S+ )?(checkout|switch|branch|tag|push|pull|fetch|merge|rebase|clone .*(-b|--branch))\b[^;&|]*$"
+)
+_NAMES_PACKAGE = r"""\bpip3? install [^;&|]*(?<![^\s"'])(?<! -[a-z] )(?!python)[a-z][\w.]*([-_][a-z]+)*[-_]py$"""
+_DENIES = r"no longer|not (yet )?support|unsupported|dropped|deprecated|end.of.life"
+_INSTALLS_PACKAGE = r"""(?x) \b (?: (?:apt(?:-get)?|yum|(?:micro)?dnf|zypper) \s[^;&|]* \b(?:install|enable)
+    | apk\ add | pacman\ -S\w* | module\ load ) \s [^;&|]* $"""
 _HANDLES_FILES = r"(?<![\w/.-])(?<!python )(mv|cp|ln|ls|cd|cat|chmod|chown|mkdir|touch|tar|find|rsync)\s[^;&|]*$"
 # lib/python3.9/site-packages is where a Python that was chosen elsewhere keeps its files.
 _INSTALLED_FILES = r"(lib(64)?|include)/python$|\.cpython-$"
@@ -41,37 +59,51 @@ class Shell(Recognizer):
     def site(self, place: Place) -> Site | None:
         if not is_script(place) or place.under(r"\bmatrix\.") or not place.is_python:
             return None
-        if place.follows(rf"{NEGATIVE}\w*\s*[=:]") or place.under(rf"{NEGATIVE}\w*=\($"):
-            return SKIP_LIST
-        if place.follows(r"(<=?|!=|\s-l[te])\s*[\"'(]?$") and not _is_among_inequalities(place):
-            return BOUND
-        if place.in_line(_TEST_OR_ARM) or place.under(_UNDER_TEST_OR_ARM):
-            return BRANCH
+        return _as_exception(place) or _as_test(place) or self._as_declaration(place) or self._as_argument(place)
+
+    def _as_declaration(self, place: Place) -> Site | None:
         if place.precedes(OR_LATER) or place.follows(r">=\s*$"):
             return FLOOR
         if place.follows(r"supported\w*=\(") and self.source.kind.name == "script":
             return SUPPORTED
-        if place.follows(r"(versions|pythons)=\("):
-            return ARRAY
+        return ARRAY if place.follows(r"(versions|pythons)=\(") else None
+
+    def _as_argument(self, place: Place) -> Site:
         if self._is_package_of_distribution(place):
             return DISTRIBUTION
+        if place.follows(_NAMES_REF):
+            return GIT_REF
+        if place.follows(_NAMES_PACKAGE) and place.precedes(r"^[\w-]*([=<>~!\s\"']|$)"):
+            return PACKAGE
         if place.follows(r"(?<![\w-])(sed|grep|awk)\s([^;&|]|(?<=[\w*])\|(?! ))*$"):
             return PATTERN
         if place.follows(_INSTALLED_FILES) or (place.follows(_HANDLES_FILES) and not place.follows(r"/opt/python/")):
             return PATH
-        if place.follows(r"^\s*@?(echo|printf)\s") and not place.precedes(r"[>|]"):
-            return LABEL
+        if place.follows(r"^\s*@?(echo|printf)\s") and not place.precedes(r">(?!&2)|\|"):
+            return DENIAL if place.in_line(_DENIES) else LABEL
         return VARIABLE if place.follows(_SETS_VARIABLE) and not place.mention.named else PIN
 
     def _is_package_of_distribution(self, place: Place) -> bool:
         """A distribution carries few Pythons. Fedora, and the deadsnakes archive for Ubuntu, have them all."""
         series, minor = place.membership[1], place.mention.python.minor
         has_neighbour = series and any(abs(python.minor - minor) == 1 for python in series.members)
-        if "install" not in place.command or has_neighbour:
+        if has_neighbour or not any(verb in place.command for verb in ("install", "enable", " add", " -S", "load")):
             return False
         is_fedora = "fedora" in self.source.lowered and not searcher("centos|rocky|alma")(self.source.lowered)
         has_all = "deadsnakes" in self.source.lowered or is_fedora
         return not has_all and bool(searcher(_INSTALLS_PACKAGE)(place.command))
+
+
+def _as_exception(place: Place) -> Site | None:
+    is_left_out = place.follows(_LEAVES_OUT) or place.under(rf"{NEGATIVE}\w*=\($")
+    return SKIP_LIST if is_left_out else None
+
+
+def _as_test(place: Place) -> Site | None:
+    if place.follows(r"(<=?|!=|\s-l[te])\s*[\"'(]?$") and not _is_among_inequalities(place):
+        return BOUND
+    is_tested = place.in_line(_TEST_OR_ARM) or place.in_line(_INNER_TEST_OR_ARM) or place.under(_UNDER_TEST_OR_ARM)
+    return BRANCH if is_tested else None
 
 
 def _is_among_inequalities(place: Place) -> bool:
