@@ -190,3 +190,23 @@ def test_a_call_stays_with_a_name_that_does():
     files = {"ci/run.sh": "docker compose run test-py39\n", "compose.yml": "services:\n  test-py39:\n    build: .\n"}
     after, _ = edit(PROJECT | files, "drop 3.9")
     assert after == settings("3.10", "3.11", "3.12") | files
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "file"),
+    [
+        ("CMakeLists.txt", "add_subdirectory(py311)\nadd_subdirectory(py312)\n", "py{}/CMakeLists.txt"),
+        ("setup.py", "setup(packages=['pkg.py311', 'pkg.py312'])\n", "src/pkg/py{}/__init__.py"),
+    ],
+)
+def test_a_list_of_folders_does_not_gain_one_that_is_missing(name, text, file):
+    files = {name: text, file.format(311): "old\n", file.format(312): "new\n"}
+    after, report = edit(PROJECT | files, "add 3.13")
+    assert after[name] == text
+    assert "there is no" in str(report.findings)
+
+
+@pytest.mark.parametrize(("module", "moves"), [("py39.py", False), ("py39/__init__.py", False), ("other.py", True)])
+def test_a_setting_that_names_a_module_stays_with_it(module, moves):
+    after, _ = edit(PROJECT | {"setup.cfg": "[tool]\ntarget = py39\n", module: ""}, "drop 3.9")
+    assert ("py310" in after["setup.cfg"]) == moves

@@ -10,6 +10,7 @@ from wheellock.pythons.edit.rules.dropping import Removal
 from wheellock.pythons.sites.evidence import REACH
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.syntax.file_kinds import PROSE
+from wheellock.pythons.syntax.tree import Node
 
 # What leads the name of a target, a recipe, a script, a configuration, a stage, a service, an environment or a job.
 _CALL = re.compile(
@@ -40,7 +41,12 @@ def calls_of_nothing(
     for file in edited:
         for use, name in new_calls(file, change).items():
             if not any(_may_define(text, name) or _has_pattern_rule(text, name) for text in build_files()):
-                yield Breach(file.before.name, use.place.nodes[-1], f"no file here defines {name}")
+                yield Breach(file.before.name, _holder(use), f"no file here defines {name}")
+
+
+def _holder(use: Use) -> Node:
+    """A job that was copied as a whole is taken back as a whole."""
+    return use.item if use.item and use.item in use.place.nodes else use.place.nodes[-1]
 
 
 def _may_define(text: str, name: str) -> bool:

@@ -28,13 +28,17 @@ class Breach(Struct, frozen=True):
 
 
 def names_of_files(files: Iterable[str]) -> Iterator[SharedName]:
-    """Any file may name another in full. One that names its folder may leave out the suffix."""
+    """Any file may name another in full. One that names its folder may leave out the suffix, or the file."""
     for file in files:
         folder, base = posixpath.split(file)
         stem, suffix = posixpath.splitext(base)
         if suffix[1:].isalpha():
             yield SharedName(base, "", file)
-        if folder:
+        if base == "__init__.py":
+            yield SharedName(folder.removeprefix("src/").replace("/", "."), "packages", file)
+        elif base == "CMakeLists.txt":
+            yield SharedName(posixpath.basename(folder), "add_subdirectory", file)
+        elif folder:
             yield SharedName(stem if suffix[1:].isalpha() else base, f"{posixpath.basename(folder)}/".lower(), file)
 
 

@@ -68,7 +68,7 @@ class Addition:
         anchors = {series.members[use.python] for use, series in due}
         followed = {item for _, series in due for item in series.members.values()}
         grown = {scope(use) for use, _ in due if use.site.role is not Role.EXCLUSION}
-        uninstalled = {scope(use) for use, series in due if self._cannot_install(use, series)}
+        uninstalled = {scope(use) for use, series in due if self._cannot_install(revision, use, series)}
         # The commands for one Python come together or not at all.
         recipes = {series.parent for use, series in due if _is_part_of_a_longer_recipe(use, series, followed)}
         for use, series in due:
@@ -119,11 +119,11 @@ class Addition:
         between = (one for one in source.index.within(scope(use)) if last.minor < one.python.minor < self.python.minor)
         return next((one.python for one in between if Place(source, one).path == use.place.path), None)
 
-    def _cannot_install(self, use: Use, series: Series) -> bool:
+    def _cannot_install(self, revision: Revision, use: Use, series: Series) -> bool:
         """Whether it is a command that installs the neighbour, and that cannot be copied for the new Python."""
         if not is_script(use.place) or " install " not in use.place.command or use.place.after.startswith("-"):
             return False
-        lacking = what_may_not_exist(use.place.source, series.members[use.python], use.python, self.python)
+        lacking = what_may_not_exist(revision.document, series.members[use.python], use.python, self.python)
         return use.mention.is_later_release or bool(lacking)
 
     def _install_too(self, revision: Revision, use: Use) -> None:
@@ -143,7 +143,7 @@ class Addition:
         if not model:
             revision.say(use, LOOK, f"{use.site.name}: each Python has details of its own here, so add {self.python}")
             return
-        if missing := what_may_not_exist(use.place.source, series.members[model], model, self.python):
+        if missing := what_may_not_exist(revision.document, series.members[model], model, self.python):
             revision.say(use, LOOK, f"{use.site.name}: {missing} may not exist for {self.python}, so add it by hand")
             return
         if name := name_that_stays(use.place.source, series, model):
@@ -163,7 +163,7 @@ class Addition:
     def _repeat(self, revision: Revision, use: Use, series: Series, turn: Sequence[Node]) -> None:
         """Copies all of the neighbour's steps at once."""
         whole = Node(Kind.FIXED, turn[0].start, turn[-1].end)
-        if missing := what_may_not_exist(use.place.source, whole, use.python, self.python):
+        if missing := what_may_not_exist(revision.document, whole, use.python, self.python):
             revision.say(use, LOOK, f"{use.site.name}: {missing} may not exist for {self.python}, so add it by hand")
             return
         before = _is_descending(series, use.python.free_threaded) == self.upwards
@@ -251,7 +251,7 @@ class Addition:
         elif role is Role.CHOICE and use.site.binding and series and use.python == max(series.members):
             message = f"{name}: this names only some Pythons, up to {use.python}, so {self.python} was not added"
             revision.say(use, LOOK, message, f"Add {self.python}, or put it in place of {use.python}.")
-        elif role is Role.CHOICE and not series and self._is_top_of_ladder(use):
+        elif self._is_top_of_ladder(use):
             revision.say(
                 use, LOOK, f"{name}: each Python has one of these, with details of its own, so add {self.python}"
             )
@@ -265,6 +265,8 @@ class Addition:
             revision.say(use, LEFT, name)
 
     def _is_top_of_ladder(self, use: Use) -> bool:
+        if not (use.site.provides or (use.site.role is Role.CHOICE and not use.series)):
+            return False
         inner = self._growth.inner(use.python)
         return has_rungs(use, inner, self._growth.inner(inner)) and not has_rungs(use, self.python)
 

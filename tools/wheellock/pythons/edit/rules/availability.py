@@ -4,10 +4,11 @@ import re
 from itertools import islice
 
 from wheellock.core.python import Python
+from wheellock.pythons.reading.document import Document
 from wheellock.pythons.recognizers.builders.docker import image_of_old_system
+from wheellock.pythons.recognizers.ci.pipeline import OUTSIDE, RUNNER
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Place, Use
-from wheellock.pythons.sites.source import Source
 from wheellock.pythons.syntax.file_kinds import SCRIPT
 from wheellock.pythons.syntax.tree import Kind, Node, entries, outwards
 
@@ -18,17 +19,26 @@ _RETIRED_IMAGE = re.compile(rf"(?:{'|'.join(_LAST_MINORS)})(?!\d)")
 _IMAGE = re.compile(r"manylinux(?:\d+|_\d+_\d+)")
 
 
-def what_may_not_exist(source: Source, item: Node, model: Python, python: Python) -> str | None:
-    """What a copy of the item would ask for: an image on an old system, a download, or a package for distutils."""
-    for place in (Place(source, mention) for mention in source.index.within(item, model)):
+def what_may_not_exist(document: Document, item: Node, model: Python, python: Python) -> str | None:
+    """What a copy of the item would ask for: an image, a download, a runner, a secret or a package for distutils."""
+    source = document.source
+    for use in map(document.use, source.index.within(item, model)):
+        place = use.place
         is_download = place.mention.patch and place.follows(r"https?://\S*$")
-        if is_package_of_distutils(place, python) or is_download:
+        if use.site in (RUNNER, OUTSIDE) or is_download or is_package_of_distutils(place, python):
             return place.word()
+        if is_pinned_by_digest(place):
+            return "an image with this digest"
         if image := image_of_old_system(place, python):
             return image
     text = source.text[item.start : item.end]
     inherited = (source.text[leaf.target.start : leaf.target.end] for _, leaf in item.leaves() if leaf.target)
     return retired_image(text if re.search("(many|musl)linux", text) else " ".join(inherited), model, python)
+
+
+def is_pinned_by_digest(place: Place) -> bool:
+    """Such an image stays the same, whatever its tag says."""
+    return place.precedes(r"^[^\s@]*@sha256:")
 
 
 def is_package_of_distutils(place: Place, python: Python) -> bool:

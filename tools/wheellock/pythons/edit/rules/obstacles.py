@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
-from wheellock.pythons.edit.rules.availability import is_package_of_distutils, retired_image
+from wheellock.pythons.edit.rules.availability import is_package_of_distutils, is_pinned_by_digest, retired_image
 from wheellock.pythons.edit.rules.followers import scope
 from wheellock.pythons.edit.rules.ladders import has_rungs, is_like_next_line, twin_keys
 from wheellock.pythons.edit.rules.remarks import is_commented_out, is_in_workaround_step, is_switched_off
@@ -71,7 +71,7 @@ class Obstacles(Struct, frozen=True):
             return f"this names a patch release of {self.python}, so choose one of {self.successor} by hand"
         if not use.mention.cpython and use.place.precedes(r"^[-_]v?7\.\d"):
             return f"this names one release of PyPy, so choose one for {self.successor} by hand"
-        if re.match(r"[^\s@]*@sha256:", use.place.after):
+        if is_pinned_by_digest(use.place):
             return f"the image for {self.python} is pinned by its digest"
         if image_of_old_system(use.place, self.successor):
             return f"this image is tied to a release of its system, which may have no Python {self.successor}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from wheellock.core.python import Python
 from wheellock.pythons.sites.jobs import Job, JobGroup
-from wheellock.pythons.sites.model import NOT_A_PYTHON, PIN, Role, Site
+from wheellock.pythons.sites.model import NOT_A_PYTHON, PIN, SKIP_LIST, Role, Site
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
 from wheellock.pythons.sites.spellings import respelt
@@ -46,6 +46,8 @@ class Tox(Recognizer):
             return ENVIRONMENTS
         if place.under(r"\benv_base\..*\.factors$") and place.run > 1:
             return FACTORS
+        if place.under(r"\.ignore_(outcome|errors)(\.|$)"):
+            return SKIP_LIST
         if place.under(r"^(gh-actions|gh|travis)\.python"):
             return CI_MAP
         if place.under(r"^testenv") and place.in_line(r"^(\w+ *=)?\s+!?(py|3)[\d.{},!py ]*:\s"):
