@@ -8,6 +8,7 @@ from wheellock.core.wording import listing
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import retired_image_of_job, what_may_not_exist
 from wheellock.pythons.edit.rules.branches import is_last_branch
+from wheellock.pythons.edit.rules.exceptions import is_passed_over, lists_exceptions
 from wheellock.pythons.edit.rules.followers import is_negated_condition, scope
 from wheellock.pythons.edit.rules.growth import LISTS, Growth
 from wheellock.pythons.edit.rules.ladders import has_rungs
@@ -101,6 +102,8 @@ class Addition:
             return f"find a way to install {self.python}, and add it here"
         if image := retired_image_of_job(use, scope(use), self.python):
             return f"{image} has no Python {self.python}, so add it by hand"
+        if lists_exceptions(use, series, self.others):
+            return f"{use.python} is a special case here, and {self.python} may be one too"
         if _has_several_releases(use, series):
             return f"this lists patch releases, so add those of {self.python}"
         if _stops_at_stable_abi(use, series, self.python):
@@ -227,7 +230,7 @@ class Addition:
         name, role = use.site.name, use.site.role
         if use.mention.preview and role in LISTS:
             revision.say(use, LOOK, f"{name}: this still asks for a preview of {self.python}")
-        elif role in (Role.EXCLUSION, Role.SKIP) or is_negated_condition(use) or _is_passed_over(use):
+        elif role in (Role.EXCLUSION, Role.SKIP) or is_negated_condition(use) or is_passed_over(use):
             revision.say(use, LOOK, f"{name}: this still leaves out {self.python}")
         elif may_fail(use) and not revision.has_cloned_within(scope(use)):
             revision.say(use, LOOK, f"{name}: this still allows {self.python} to fail")
@@ -279,15 +282,6 @@ class Addition:
         start = use.mention.start
         nearby = find_mentions(use.place.source.text[max(start - _NEARBY, 0) : start] + use.place.line)
         return any(mention.python.minor == use.python.minor - 1 for mention in nearby)
-
-
-def _is_passed_over(use: Use) -> bool:
-    """As a script does that builds with every Python of its image but this one."""
-    place = use.place
-    if not use.mention.named or use.python.free_threaded or not is_script(place):
-        return False
-    is_taken_out = place.follows(r"^[^#]*(\bgrep -\w*v [^|]*|\brm -\w+ .*/opt/python/cp)$")
-    return is_taken_out or (place.follows(r"^[^#!]*$") and place.precedes(r"^[^#]*(\)|then|&&) continue\b"))
 
 
 def _is_special_case(use: Use) -> bool:

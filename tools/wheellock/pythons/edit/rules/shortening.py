@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from wheellock.core.python import Python
 from wheellock.core.wording import listing
 from wheellock.pythons.edit.revision import Revision
+from wheellock.pythons.edit.rules.exceptions import lists_exceptions
 from wheellock.pythons.edit.rules.loss import Loss
 from wheellock.pythons.edit.rules.positions import read_by_position
 from wheellock.pythons.edit.rules.redundancy import Redundancy
@@ -58,6 +59,8 @@ class Shortening:
                 revision.remove(*covered)
         elif self._is_among_older(use, series):
             revision.say(use, LOOK, f"{use.site.name}: names {self.python} among still older Pythons")
+        elif lists_exceptions(use, series, self._loss.before):
+            revision.say(use, LOOK, f"{use.site.name}: this may be all that keeps {self.python} out")
         elif reason := read_by_position(use, series, shifts_start=self.python != max(series.members)):
             revision.say(use, LOOK, f"left alone, as {reason}", "Make this change by hand.")
         elif is_commented_out(use, self.successor):

@@ -15,6 +15,10 @@ _SUPPORT = r"""(?x) \b (?: support | requir | need | test | compatib | works? | 
 _SUPPORT_AFTER = r"""(?x) \b (?: supported | required | needed | tested | installed | recommended | necessary
     | compatible | support | wheels? | only | versions? | package | library | module | bindings? | environment ) \b"""
 _FAULT = r"\b(?:bugs?|due to|because of|work-?around|crash\w*|segfault|hangs?)\b"
+# A measurement, what a system comes with, and the Pythons whose code the project reads.
+_OTHER_SUBJECT = r"""(?x) \b (?: faster | slower | benchmarks?
+    | (?:ubuntu|debian|fedora|centos|rhel|alpine|macos) [\w. ]{0,12} \ (?:ships|comes\ with|includes)
+    | (?:syntax|bytecode|grammar|features) \ (?:of|from) ) \b [^,;]{0,30} python [\s\d.,and-]*(?:to\ )?$"""
 # Neither would be true of another Python: "3.6 or later, due to f-strings", "25 wheels: Python 3.10 to 3.14".
 _REASON = r"^[^.;()]{0,30}(?:\b(?:due to|because|since)\b|\((?!the )\w+'s minimum|(?:required|needed) for `+\w+\.\w)"
 _COUNT = r"(?<![\w.])\d+ (?:wheels|builds|jobs)\b"
@@ -31,7 +35,7 @@ def claims_support(place: Place) -> bool:
     rest = _SENTENCE_END.split(_ADDRESS.sub("", f"{place.after}\n{place.below}"))[0]
     if searcher(_FAULT)(lead) or (place.follows(_NAMES_A_FEATURE[0]) and place.precedes(_NAMES_A_FEATURE[1])):
         return False
-    if searcher(_REASON)(rest) or searcher(_COUNT)(lead):
+    if searcher(_REASON)(rest) or searcher(_COUNT)(lead) or searcher(_OTHER_SUBJECT)(lead):
         return False
     if searcher(_SUPPORT)(lead) or searcher(_SUPPORT_AFTER)(rest) or place.mention.start < _OPENING:
         return True

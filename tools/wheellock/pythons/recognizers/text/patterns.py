@@ -16,7 +16,8 @@ class Patterns(Recognizer):
 
     def site(self, place: Place) -> Site | None:
         is_in_group = place.mention.braced and place.follows(r"\([\dt|]*$")
-        if not (is_in_group or place.mention.joint == "\\.") or not place.is_python:
+        is_alternative = "grep " in place.before and place.in_line(r"\d\|[a-z]*3") and place.run > 2
+        if not (is_in_group or is_alternative or place.mention.joint == "\\.") or not place.is_python:
             return None
         if not is_in_group and place.run < 2:
             return SINGLE

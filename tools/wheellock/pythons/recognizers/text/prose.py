@@ -51,7 +51,7 @@ _OF_ONE_RELEASE = (
     r"|\b(?!3\.)\d+\.[\d.]+ release\b([^.;]|\.[\dx])*$"
 )
 # "Tornado 6.2 requires Python", "Gemmi 0.7+ supports only Python", "(Celery 6.x) Python"
-_PRODUCT_NEEDS = r"""(?x) ^[^.]* [a-z] (?<!python) \ \d+\.[\dx]+ (?:\.\d+)? \+?
+_PRODUCT_NEEDS = r"""(?x) ^[^.]* [a-z] (?<!python) \ \d+ (?:\.[\dx]+){0,2} \+?
     (?: \) | (?:\ only)? \ (?:requires|supports|needs|works\ with) (?:\ only)? ) \ c?python\ (?:>=\ ?)? $"""
 # "The unbuffered layer requires Python", "This example works on Python", and not "This package requires Python".
 _PART_NEEDS = r"""(?x) (?:^\W*|\.\ +) (?:the|this)[ ]
@@ -59,7 +59,10 @@ _PART_NEEDS = r"""(?x) (?:^\W*|\.\ +) (?:the|this)[ ]
     [^.]* (?:requires?|needs?|works\ (?:on|with)) \ c?python\ $"""
 # Python 3.9+ for lxml 6.0
 _FOR_RELEASE = r"^[^.,;]{0,12} (for|from) (?!c?python)[\w-]+ v?\d+\.\d"
-_DENIAL = r"\b(not (yet )?(support|work|available|tested)|unsupported|except|broken)"
+_DENIAL = (
+    r"((\bnot|\bcannot|n't) (yet )?(support|work|available|tested)|\b(unsupported|except|broken|missing|avoid|planned)"
+    r"|\bno (\w+ )?(wheels|binaries)|\bare experimental|\bend.of.life)"
+)
 _CONDITIONAL = r"\b(if|when|unless|only)\b|(^|[.(] ?)(on|in|with|for|under) c?python[\s\d.-]*$"
 _FEATURE = r"""(?x) (?: ^ | [.(,]\ ? | \b(?:if|when)\ .* | available\  ) (?:on|in|with|for|under|using) \ c?python\s*$
     | \( (?:on|for) \ c?python \ (?:3\.\d+,?\ (?:and\ )?)+ $   # A later item of such a list.

@@ -1,0 +1,47 @@
+"""Tests and lists that pick out some Pythons in order to do less for them. An edit would change who is left out."""
+
+import re
+from collections.abc import Sequence
+
+from wheellock.core.python import Python
+from wheellock.pythons.recognizers.text.shell import is_script
+from wheellock.pythons.sites.model import Role
+from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.series import Series
+
+_END_OF_BRANCH = re.compile(r";;|\b(?:fi|else|elif|esac|done)\b")
+_DOES_LESS = re.compile(r"\b(?:continue|return|exit|skip\w*)\b|\|\| *(?:true\b|:)", re.IGNORECASE)
+_NAMED_FOR_EXCEPTIONS = re.compile(
+    r"(?<![A-Z])(?:NO|WITHOUT|FLAKY|EOL|EXPERIMENTAL|PRE_?RELEASE|ALLOW\w*FAIL\w*)_\w*PY|PY\w*_WITHOUT_"
+)
+
+
+def lists_exceptions(use: Use, series: Series, pythons: Sequence[Python]) -> bool:
+    """Whether the series is such a list. One that has all of the project's ``pythons`` is not."""
+    place = use.place
+    if {one.version for one in series.members} >= {one.version for one in pythons}:
+        return False
+    if _NAMED_FOR_EXCEPTIONS.search(place.key) or _NAMED_FOR_EXCEPTIONS.search(place.before.partition("=")[0]):
+        return True
+    if not is_script(place) or not place.nodes[-1].holds(series.parent.start) or series.parent in place.nodes:
+        return False
+    if place.follows(r"""(!= ["'*]*\w*|!\([^()]*)$"""):
+        return True
+    is_test = use.site.role is Role.CASE and not place.follows(r"! ") and not place.precedes(r"\] \|\| [^[]")
+    return is_test and bool(_DOES_LESS.search(_branch(use)))
+
+
+def is_passed_over(use: Use) -> bool:
+    """As a script does that builds with every Python of its image but this one."""
+    place = use.place
+    if not use.mention.named or use.python.free_threaded or not is_script(place):
+        return False
+    is_taken_out = place.follows(r"^[^#]*(\bgrep -\w*v [^|]*|\brm -\w+ .*/opt/python/cp)$")
+    return is_taken_out or (place.follows(r"^[^#!]*$") and place.precedes(r"^[^#]*(\)|then|&&) continue\b"))
+
+
+def _branch(use: Use) -> str:
+    """What runs if the test holds."""
+    opens_block = use.place.precedes(r"(\bthen|\)|\]) *$")
+    text = f"{use.place.after}\n{use.place.below}" if opens_block else use.place.after
+    return _END_OF_BRANCH.split(text)[0]
