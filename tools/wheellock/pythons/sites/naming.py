@@ -10,6 +10,9 @@ from wheellock.core.python import Python
 NEGATIVE = r"(skip|exclu[ds]|unsupported|ignore|disable|xfail|broken|deny|block|black_?list)"
 _LATER = "later|newer|higher|above|greater|better|beyond|up|more recent"
 OR_LATER = rf"^(\.x)?[`*\"']*(\+|%2B|,?[ -]\(?(or|and)[ -](any )?({_LATER})| (on|up)wards?\b)"
+# Work that one job of a matrix does for all. A test that picks that job follows it to the next Python.
+SIDE_WORK = r"""(?x) (?<![a-z\d]) (?: minimum | minimal | oldest | lowest | coverage | coveralls | codecov | upload
+    | publish | deploy | sdist | lint | flake8 | mypy | docs | cibuildwheel | build\ [\w ]*wheels? ) (?![a-z\d])"""
 NEWEST_PYPY = Python(3, 11)
 
 _AND_LATER = re.compile(r"\d(?:\+| (?:or|and) [a-z])|>=? ?3")

@@ -254,7 +254,7 @@ class Addition:
         elif role is Role.CHOICE and use.site.binding and series and use.python == max(series.members):
             message = f"{name}: this names only some Pythons, up to {use.python}, so {self.python} was not added"
             revision.say(use, LOOK, message, f"Add {self.python}, or put it in place of {use.python}.")
-        elif self._is_top_of_ladder(use):
+        elif self._is_top_of_ladder(revision, use):
             revision.say(
                 use, LOOK, f"{name}: each Python has one of these, with details of its own, so add {self.python}"
             )
@@ -267,11 +267,13 @@ class Addition:
         else:
             revision.say(use, LEFT, name)
 
-    def _is_top_of_ladder(self, use: Use) -> bool:
+    def _is_top_of_ladder(self, revision: Revision, use: Use) -> bool:
         if not (use.site.provides or (use.site.role is Role.CHOICE and not use.series)):
             return False
         inner = self._growth.inner(use.python)
-        return has_rungs(use, inner, self._growth.inner(inner)) and not has_rungs(use, self.python)
+        if not has_rungs(use, inner, self._growth.inner(inner)) or has_rungs(use, self.python):
+            return False
+        return not any(other.place.line == use.place.line for other in filter(revision.is_cloned, revision.verdicts))
 
     def _names_new_python(self, use: Use) -> bool:
         """Whether the line that holds the mention, or one just below, has been thought about for the new Python."""

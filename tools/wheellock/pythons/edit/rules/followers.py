@@ -8,15 +8,12 @@ from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.remarks import is_in_workaround_step
 from wheellock.pythons.edit.splicing import Edit
 from wheellock.pythons.sites.model import Role
+from wheellock.pythons.sites.naming import SIDE_WORK
 from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.source import searcher
 from wheellock.pythons.syntax.tree import Node, innermost_entry, innermost_fields, innermost_record, line_start
 
 FOLLOWERS = (Role.LABEL, Role.CONDITION, Role.EXCLUSION)
-_SIDE_WORK = re.compile(
-    r"""\b (?: minimum | minimal | oldest | lowest | coverage | codecov | upload | publish | deploy | sdist
-    | lint | mypy | docs | cibuildwheel | build\ [\w ]*wheels? ) \b""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _IS, _IS_NOT = (rf"matrix\.[\w.-]+\ *{sign}\ *'[\w.-]+'" for sign in ("==", "!="))
 _DECIDED_PART = re.compile(
     rf"""\s* \|\| \s* {_IS} (?= \s* (?:\) | \|\| | \}}\}} | \Z) )   # After another, and not before &&.
@@ -93,7 +90,7 @@ class Leaders:
         if self._has_step_for_successor(use) or is_in_workaround_step(use):
             return False
         words = " ".join(self._source.value(leaf) for _, leaf in step.leaves())
-        return step in self._pin_moved or bool(_SIDE_WORK.search(words))
+        return step in self._pin_moved or bool(searcher(SIDE_WORK)(words))
 
     def _has_step_for_successor(self, use: Use) -> bool:
         """Whether the next step or the one before picks the successor, so that the steps share the Pythons out."""

@@ -1,7 +1,7 @@
 """Shell commands: in scripts, makefiles and Dockerfiles, and in the steps of CI."""
 
 from wheellock.pythons.sites.model import BRANCH, GIT_REF, LABEL, PIN, SKIP_LIST, Role, Site
-from wheellock.pythons.sites.naming import NEGATIVE, OR_LATER
+from wheellock.pythons.sites.naming import NEGATIVE, OR_LATER, SIDE_WORK
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
 from wheellock.pythons.sites.source import searcher
@@ -17,7 +17,8 @@ PACKAGE = Site("a package that is named after a Python", Role.LOOK)
 DENIAL = Site("a message that a Python is not supported", Role.LOOK)
 PATH = Site("path", Role.LABEL)
 
-_SCRIPT_KEYS = r"(^|[._])(run|script|commands?|bash|pwsh|powershell|sh|ps|cmd|install|addopts)$"
+_SCRIPT_KEYS = r"""(?x) (?:^|[._]) (?: run | script | commands? | bash | pwsh | powershell | sh | ps | cmd | install
+    | addopts | init | on_(?:success|failure|finish) | (?:before|after)_\w+ ) $"""
 # A test that compares nothing, such as `if [ -x python3.9 ]`, only uses a Python as any other command does.
 _COMPARES = r"(?=.*(?:=|\s-(?:eq|ne|[lg][te]|like|match)\b|\b(?:grep|in|matches|strequal|version_\w+)\b))"
 _TEST_OR_ARM = rf"""(?x) ^\s* (?: (?:\{{%-?\s*)? (?:(?:el)?if\b | \[\[?\ ) {_COMPARES} | ifn?eq\b   # A test.
@@ -102,8 +103,12 @@ def _as_exception(place: Place) -> Site | None:
 def _as_test(place: Place) -> Site | None:
     if place.follows(r"(<=?|!=|\s-l[te])\s*[\"'(]?$") and not _is_among_inequalities(place):
         return BOUND
-    is_tested = place.in_line(_TEST_OR_ARM) or place.in_line(_INNER_TEST_OR_ARM) or place.under(_UNDER_TEST_OR_ARM)
-    return BRANCH if is_tested else None
+    if place.in_line(_TEST_OR_ARM) or place.under(_UNDER_TEST_OR_ARM):
+        return BRANCH
+    if not place.in_line(_INNER_TEST_OR_ARM):
+        return None
+    picks_one_job = place.run < 2 and place.follows(r"""(=|-eq) ["']?(py)?$""") and place.in_line(SIDE_WORK)
+    return None if picks_one_job and "pip install" not in place.after else BRANCH
 
 
 def _is_among_inequalities(place: Place) -> bool:
