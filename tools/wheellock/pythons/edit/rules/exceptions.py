@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from wheellock.core.python import Python
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.model import Role
+from wheellock.pythons.sites.naming import SIDE_WORK
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
 
@@ -14,6 +15,18 @@ _DOES_LESS = re.compile(r"\b(?:continue|return|exit|skip\w*)\b|\|\| *(?:true\b|:
 _NAMED_FOR_EXCEPTIONS = re.compile(
     r"(?<![A-Z])(?:NO|WITHOUT|FLAKY|EOL|EXPERIMENTAL|PRE_?RELEASE|ALLOW\w*FAIL\w*)_\w*PY|PY\w*_WITHOUT_"
 )
+# The ways to compare with one Python in Groovy, PowerShell, Meson, CMake, shells and the expressions of CI services.
+_COMPARED_AFTER = r"""(?x) (?: \s (?:[=!]=|=~|-eq|-ne|-like|-match) \s+ | \[\ [^\]]*\ =\  | STREQUAL:[^,]*, | \bcase\s
+    | \b (?:startsWith|endsWith|contains|eq|ne) \( (?:[^(),]*,\ ?)? | \ -[km]\ .*\bnot\  ) ["'*^]* [\w:\\/.-]* $"""
+_COMPARED_BEFORE = r"""^[\w*.-]*["'] ([=!]= |\{)"""
+_CONDITION_PATHS = r"\.(only|except)\.variables$|\.condition\.|\bmatrix\.(only|except)\."
+
+
+def is_compared(use: Use) -> bool:
+    """Whether what looks like a pin is a test for its Python, other than one that picks a job for work."""
+    place = use.place
+    is_test = place.follows(_COMPARED_AFTER) or place.precedes(_COMPARED_BEFORE) or place.under(_CONDITION_PATHS)
+    return is_test and not place.in_line(SIDE_WORK)
 
 
 def lists_exceptions(use: Use, series: Series, pythons: Sequence[Python]) -> bool:

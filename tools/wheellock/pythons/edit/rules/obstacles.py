@@ -8,6 +8,7 @@ from msgspec import Struct
 from wheellock.core.python import Python
 from wheellock.pythons.edit.revision import Revision
 from wheellock.pythons.edit.rules.availability import is_package_of_distutils, is_pinned_by_digest, retired_image
+from wheellock.pythons.edit.rules.exceptions import is_compared
 from wheellock.pythons.edit.rules.followers import scope
 from wheellock.pythons.edit.rules.ladders import has_rungs, is_like_next_line, twin_keys
 from wheellock.pythons.edit.rules.remarks import is_commented_out, is_in_workaround_step, is_switched_off
@@ -40,6 +41,7 @@ class Obstacles(Struct, frozen=True):
     def to_moving(self, revision: Revision, use: Use) -> str | None:
         return (
             self._no_such_python(use)
+            or self._workaround(use)
             or self._remark(use)
             or self._no_such_build(use)
             or self._half_a_move(revision, use)
@@ -54,6 +56,11 @@ class Obstacles(Struct, frozen=True):
             return f"{use.place.word()} is too old for the project now, and no release for {self.successor} is known"
         if use.mention.preview and self.successor < self.python:
             return f"this is a trial of a preview of {self.python}, so remove it"
+        return None
+
+    def _workaround(self, use: Use) -> str | None:
+        if use.site.role in PINS and is_compared(use):
+            return f"this tests for {self.python}, and what it does may not suit {self.successor}"
         return None
 
     def _remark(self, use: Use) -> str | None:

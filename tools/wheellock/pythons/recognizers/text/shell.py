@@ -39,6 +39,9 @@ _NAMES_REF = (
     r"\bgit (-C \S+ )?(checkout|switch|branch|tag|push|pull|fetch|merge|rebase|clone .*(-b|--branch))\b[^;&|]*$"
 )
 _NAMES_PACKAGE = r"""\bpip3? install [^;&|]*(?<![^\s"'])(?<! -[a-z] )(?!python)[a-z][\w.]*([-_][a-z]+)*[-_]py$"""
+_SEARCHES = r"""(?x) (?<![\w-]) (?:sed|[ef]?grep|rg|findstr|awk|perl|rename|expr) \s
+        (?: [^;&|] | (?<=[\w*])\|(?!\ ) )* $
+    | \$\{ \w+ [/#%]+ [\w*]* $"""
 _DENIES = r"no longer|not (yet )?support|unsupported|dropped|deprecated|end.of.life"
 _INSTALLS_PACKAGE = r"""(?x) \b (?: (?:apt(?:-get)?|yum|(?:micro)?dnf|zypper) \s[^;&|]* \b(?:install|enable)
     | apk\ add | pacman\ -S\w* | module\ load ) \s [^;&|]* $"""
@@ -76,7 +79,7 @@ class Shell(Recognizer):
             return GIT_REF
         if place.follows(_NAMES_PACKAGE) and place.precedes(r"^[\w-]*([=<>~!\s\"']|$)"):
             return PACKAGE
-        if place.follows(r"(?<![\w-])(sed|grep|awk)\s([^;&|]|(?<=[\w*])\|(?! ))*$"):
+        if place.follows(_SEARCHES):
             return PATTERN
         if place.follows(_INSTALLED_FILES) or (place.follows(_HANDLES_FILES) and not place.follows(r"/opt/python/")):
             return PATH
