@@ -25,6 +25,12 @@ LAYOUTS = [
     ("a.sh", 'PYTHONS="', "3.{}", " ", '"\n'),
     ("a.sh", "  if ", "[ $V = py3{0} ]; then\n    run python3.{0}", "\n  elif ", "\n  fi\n"),
     ("a.sh", "", "python3.{} -m build", " && \\\n", "\nls dist\n"),
+    ("a.sh", "if [[ ", '$TAG == *"cp3{}"*', " || ", " ]]; then build; fi\n"),
+    ("a.sh", "if [ ", '"3.{}" = "$PYTHON"', " -o ", " ]; then build; fi\n"),
+    ("a.sh", "[[ ", "$PYTHON != 3.{}", " && ", " ]] && exit 1\n"),
+    ("a.sh", "[[ $PYTHON =~ ^3\\.(", "{}", "|", ")$ ]] || exit 1\n"),
+    ("a.sh", "[[ $PYTHON =~ ^(", "3\\.{}", "|", ")$ ]] || exit 1\n"),
+    ("a.sh", 'echo "python=[', '\\"3.{}\\"', ",", ']" >> outputs\n'),
     ("Dockerfile", "RUN apt update && \\\n", "  apt install python3.{}-dev", " && \\\n", "\n"),
     ("Makefile", "PYTHONS = \\\n", "\t3.{}", " \\\n", "\n"),
 ]
