@@ -37,17 +37,27 @@ _MOST_USES = 50
 
 
 def bare_minors(text: str) -> Iterator[Mention]:
-    uses = (use for use in _USE.finditer(text) if _LEAD.search(text, max(use.start() - _LEAD_REACH, 0), use.start()))
-    for use in islice(uses, _MOST_USES):
+    for use in islice(filter(_is_of_python, _USE.finditer(text)), _MOST_USES):
         if use["variable"] and (loops := list(re.finditer(_LOOP.format(name=use["variable"]), text))):
             # Another loop may give the same name to something else, so only the nearest counts.
             found = [_loop_of(use.start(), loops, text)]
         else:
             # Most CI services hand an axis to the job as a variable.
             axis = use["axis"] or use["argument"] or use["variable"]
-            found = list(re.finditer(_AXIS.format(name=re.escape(axis)), text))
+            found = [*re.finditer(_AXIS.format(name=re.escape(axis)), text), *_lists_in_expressions(axis, text)]
         for values in found:
             yield from _mentions(text, values)
+
+
+def _is_of_python(use: re.Match[str]) -> bool:
+    is_named = re.fullmatch(r"py(thon)?3?([-_]minor.*)?", use["axis"] or "")
+    return bool(is_named or _LEAD.search(use.string, max(use.start() - _LEAD_REACH, 0), use.start()))
+
+
+def _lists_in_expressions(axis: str, text: str) -> Iterator[re.Match[str]]:
+    """As in minor: ${{ fromJSON(inputs.all && '[9, 10, 11]' || '[11]') }}."""
+    for line in re.finditer(rf"(?m)^ *{re.escape(axis)}: \$\{{\{{.*", text):
+        yield from re.compile(r"'(\[[\d, ]+\])'").finditer(text, *line.span())
 
 
 def _loop_of(use: int, loops: list[re.Match[str]], text: str) -> re.Match[str]:

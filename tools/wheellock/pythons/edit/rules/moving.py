@@ -21,7 +21,7 @@ from wheellock.pythons.recognizers.runners.tox import CI_MAP
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.spellings import respelt
-from wheellock.pythons.syntax.tree import Kind, Node, fields, innermost_entry
+from wheellock.pythons.syntax.tree import Kind, Node, entries, fields, innermost_entry
 
 _STAYING = (Role.LOOK, Role.SUSPECT, Role.CASE)
 # One that jobs get by default, by an alias or from a template.
@@ -175,7 +175,7 @@ def _chooses_python(use: Use) -> bool:
 
 
 def _record_of(use: Use) -> Node | None:
-    """The flat record, in a list of them, that the mention lies in. Else its block of variables."""
-    pairs = pairwise(use.place.nodes)
-    record = next((item for parent, item in pairs if parent.kind is Kind.LIST and fields(item)), None)
+    """The record of a matrix, or flat one of another list, that holds the mention. Else its block of variables."""
+    pairs, is_record = pairwise(use.place.nodes), entries if use.place.under(r"\bmatrix\.include\.") else fields
+    record = next((item for parent, item in pairs if parent.kind is Kind.LIST and is_record(item)), None)
     return record or innermost_entry(use.place.nodes, "env", "global", "variables")
