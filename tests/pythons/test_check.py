@@ -84,6 +84,7 @@ def test_the_command_fails_on_drift_and_shows_the_grid(tmp_path, wheellock):
         ({"tox.ini": "[tox]\nenvlist = py3{10-12}"}, "3.10 3.11 3.12", ""),
         ({"ci.yml": matrix(9, 10, 12)}, "3.9 3.10 3.12", ""),
         ({"ci.yml": matrix(12, 13, "14t"), "setup.py": "python_requires='>=3.12'"}, "3.12 3.13 3.14t", ""),
+        ({"ci.yml": matrix(11, "14t"), "setup.py": "python_requires='>=3.11'"}, "3.11 3.12 3.13 3.14t", ""),
         ({"setup.py": classifiers(11, 12), "ci.yml": matrix(11, 12, 13)}, "3.11 3.12", "3.11 3.12"),
         ({"a/b/setup.py": classifiers(9), "pkg/setup.py": classifiers(11, 12)}, "3.11 3.12", "3.11 3.12"),
         ({"a/setup.py": classifiers(8, 9), "b/setup.py": classifiers(11, 12)}, "3.11 3.12", "3.11 3.12"),

@@ -127,10 +127,10 @@ def _listed(uses: list[Use]) -> set[Python]:
     is_whole = any(use.series and (use.site.role is Role.LIST or len(use.series.members) > 2) for use in best)
     if not named or (is_whole and not floor):
         return named
-    # Pins, samples and ranges leave gaps.
+    # Pins, samples and ranges leave gaps. 3.14t shows that the project reaches 3.13, and says nothing of 3.14.
     oldest = floor or min(named)
-    newest = max((python for python in named if not python.free_threaded), default=oldest)
-    between = {Python(3, minor) for minor in range(oldest.minor, newest.minor + 1)}
+    newest = max(oldest.minor, *(python.minor - 1 if python.free_threaded else python.minor for python in named))
+    between = {Python(3, minor) for minor in range(oldest.minor, newest + 1)}
     return between | {python for python in named if python.version >= oldest.version}
 
 
