@@ -16,16 +16,16 @@ _NAMED_FOR_EXCEPTIONS = re.compile(
     r"(?<![A-Z])(?:NO|WITHOUT|FLAKY|EOL|EXPERIMENTAL|PRE_?RELEASE|ALLOW\w*FAIL\w*)_\w*PY|PY\w*_WITHOUT_"
 )
 # The ways to compare with one Python in Groovy, PowerShell, Meson, CMake, shells and the expressions of CI services.
-_COMPARED_AFTER = r"""(?x) (?: \s (?:[=!]=|=~|-eq|-ne|-like|-match) \s+ | \[\ [^\]]*\ =\  | STREQUAL:[^,]*, | \bcase\s
+_LEADS_OPERAND = r"""(?x) (?: \s (?:[=!]=|=~|-eq|-ne|-like|-match) \s+ | \[\ [^\]]*\ =\  | STREQUAL:[^,]*, | \bcase\s
     | \b (?:startsWith|endsWith|contains|eq|ne) \( (?:[^(),]*,\ ?)? | \ -[km]\ .*\bnot\  ) ["'*^]* [\w:\\/.-]* $"""
-_COMPARED_BEFORE = r"""^[\w*.-]*["'] ([=!]= |\{)"""
+_ENDS_OPERAND = r"""^[\w*.-]*["'] ([=!]= |\{)"""
 _CONDITION_PATHS = r"\.(only|except)\.variables$|\.condition\.|\bmatrix\.(only|except)\."
 
 
 def is_compared(use: Use) -> bool:
     """Whether what looks like a pin is a test for its Python, other than one that picks a job for work."""
     place = use.place
-    is_test = place.follows(_COMPARED_AFTER) or place.precedes(_COMPARED_BEFORE) or place.under(_CONDITION_PATHS)
+    is_test = place.follows(_LEADS_OPERAND) or place.precedes(_ENDS_OPERAND) or place.under(_CONDITION_PATHS)
     return is_test and not place.in_line(SIDE_WORK)
 
 
@@ -36,12 +36,14 @@ def lists_exceptions(use: Use, series: Series, pythons: Sequence[Python]) -> boo
         return False
     if _NAMED_FOR_EXCEPTIONS.search(place.key) or _NAMED_FOR_EXCEPTIONS.search(place.before.partition("=")[0]):
         return True
-    if not is_script(place) or not place.nodes[-1].holds(series.parent.start) or series.parent in place.nodes:
+    is_within_line = place.nodes[-1].holds(series.parent.start) and series.parent not in place.nodes
+    if not is_script(place) or not is_within_line:
         return False
     if place.follows(r"""(!= ["'*]*\w*|!\([^()]*)$"""):
         return True
-    is_test = use.site.role is Role.CASE and not place.follows(r"! ") and not place.precedes(r"\] \|\| [^[]")
-    return is_test and bool(_DOES_LESS.search(_branch(use)))
+    # After ! or before ||, the branch runs for the Pythons that are not listed.
+    is_inverted = place.follows(r"! ") or place.precedes(r"\] \|\| [^[]")
+    return use.site.role is Role.CASE and not is_inverted and bool(_DOES_LESS.search(_branch(use)))
 
 
 def is_passed_over(use: Use) -> bool:

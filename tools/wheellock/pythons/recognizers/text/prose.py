@@ -52,11 +52,12 @@ _OF_ONE_RELEASE = (
 )
 # "Tornado 6.2 requires Python", "Gemmi 0.7+ supports only Python", "(Celery 6.x) Python"
 _PRODUCT_NEEDS = r"""(?x) ^[^.]* [a-z] (?<!python) \ \d+ (?:\.[\dx]+){0,2} \+?
-    (?: \) | (?:\ only)? \ (?:requires|supports|needs|works\ with) (?:\ only)? ) \ c?python\ (?:>=\ ?)? $"""
+    (?: \) | (?:\ only)? \ (?:requires|supports|needs|targets|works\ with) (?:\ only)? ) \ c?python\ (?:>=\ ?)? $"""
 # "The unbuffered layer requires Python", "This example works on Python", and not "This package requires Python".
 _PART_NEEDS = r"""(?x) (?:^\W*|\.\ +) (?:the|this)[ ]
     (?! [\w`*.-]* \ ? (?:package|library|project|module|code|software|version) )
-    [^.]* (?:requires?|needs?|works\ (?:on|with)) \ c?python\ $"""
+    [^.]* (?:requires?|needs?|works\ (?:on|with)) \ c?python\ $
+    | \bnote\ that\ [^.]* (?:requires|supports|needs) \ c?python\ $"""
 # Python 3.9+ for lxml 6.0
 _FOR_RELEASE = r"^[^.,;]{0,12} (for|from) (?!c?python)[\w-]+ v?\d+\.\d"
 _DENIAL = (

@@ -32,13 +32,15 @@ _UNDER_TEST_OR_ARM = rf"""(^|\.)(el)?if {_COMPARES}.*3[._, ]*\d|3[._]?\d+["'*]*\
 _SETS_VARIABLE = r"""(?x) ^\W* (?:(?:export|local|readonly|set|ARG|ENV)\s+)? [\w:$]+ \s* [:?+]?= """
 # The value of SKIP or of an option such as --skip-env, a word after pytest's `-k "not`, and a command that has to fail.
 _LEAVES_OUT = rf"""(?x) {NEGATIVE} \w* \s* [=:]
-    | \s--[\w-]* (?:{NEGATIVE}|deselect) [\w-]* \ \S*$
+    | \s-- (?:skip|ignore|exclude|deselect) (?:-(?:env|glob|python)s?)? \ \S*$
     | \ -[km]\ ["'][^"']* \bnot\ [\w-]*$
     | (?:^|:\ ["']?) \s* (?:!|unset) \ [^;&|]*$"""
 _NAMES_REF = (
     r"\bgit (-C \S+ )?(checkout|switch|branch|tag|push|pull|fetch|merge|rebase|clone .*(-b|--branch))\b[^;&|]*$"
 )
+# backports-py39, and not a path or the value of an option.
 _NAMES_PACKAGE = r"""\bpip3? install [^;&|]*(?<![^\s"'])(?<! -[a-z] )(?!python)[a-z][\w.]*([-_][a-z]+)*[-_]py$"""
+# A bar within a pattern is no pipe. The shell's own ${TAG#cp39} searches too.
 _SEARCHES = r"""(?x) (?<![\w-]) (?:sed|[ef]?grep|rg|findstr|awk|perl|rename|expr) \s
         (?: [^;&|] | (?<=[\w*])\|(?!\ ) )* $
     | \$\{ \w+ [/#%]+ [\w*]* $"""
@@ -91,11 +93,10 @@ class Shell(Recognizer):
         """A distribution carries few Pythons. Fedora, and the deadsnakes archive for Ubuntu, have them all."""
         series, minor = place.membership[1], place.mention.python.minor
         has_neighbour = series and any(abs(python.minor - minor) == 1 for python in series.members)
-        if has_neighbour or not any(verb in place.command for verb in ("install", "enable", " add", " -S", "load")):
+        if has_neighbour or not searcher(_INSTALLS_PACKAGE)(place.command):
             return False
         is_fedora = "fedora" in self.source.lowered and not searcher("centos|rocky|alma")(self.source.lowered)
-        has_all = "deadsnakes" in self.source.lowered or is_fedora
-        return not has_all and bool(searcher(_INSTALLS_PACKAGE)(place.command))
+        return not is_fedora and "deadsnakes" not in self.source.lowered
 
 
 def _as_exception(place: Place) -> Site | None:
