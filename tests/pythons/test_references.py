@@ -210,3 +210,10 @@ def test_a_list_of_folders_does_not_gain_one_that_is_missing(name, text, file):
 def test_a_setting_that_names_a_module_stays_with_it(module, moves):
     after, _ = edit(PROJECT | {"setup.cfg": "[tool]\ntarget = py39\n", module: ""}, "drop 3.9")
     assert ("py310" in after["setup.cfg"]) == moves
+
+
+def test_the_jobs_of_lists_in_an_expression_are_counted():
+    axis = """${{ fromJSON(inputs.all && '["3.9", "3.10", "3.11", "3.12"]' || '["3.12"]') }}"""
+    text = f"jobs:\n  test:\n    strategy:\n      matrix:\n        os: [linux, macos]\n        python: {axis}\n"
+    (group,) = edit(PROJECT | {CI: text}, "drop 3.9")[1].data["jobs"]
+    assert (group["gained"], group["lost"]) == ([], ["linux, 3.9", "macos, 3.9"])

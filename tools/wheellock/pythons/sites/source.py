@@ -116,10 +116,10 @@ class Source:
         return {name: value for prefix, part in parts.items() for name, value in self.settings(part, prefix).items()}
 
     def _spelt_out(self, node: Node) -> str:
-        """The value, as whole versions if it is a bare minor or an expression that lists some."""
+        """The value, as a whole version if it is a bare minor."""
         value = self.value(node)
-        mentions = self.index.within(node) if value.isdigit() or "'[" in value else ()
-        return " ".join(one.python.dotted for one in mentions if one.stem and not one.braced) or value
+        mentions = self.index.within(node) if value.isdigit() else ()
+        return mentions[0].python.dotted if mentions and mentions[0].stem else value
 
     @cached_property
     def _entries(self) -> list[tuple[str, Node]]:

@@ -12,7 +12,7 @@ from wheellock.pythons.sites.model import GIT_REF, LABEL, PIN, REFERENCE, SKIP_L
 from wheellock.pythons.sites.naming import NEGATIVE, Subject, subject_of
 from wheellock.pythons.sites.place import Place
 from wheellock.pythons.sites.recognizer import Recognizer
-from wheellock.pythons.syntax.tree import Node, innermost_record, items, resolved
+from wheellock.pythons.syntax.tree import Kind, Node, innermost_record, items, resolved
 
 AXIS = Site("matrix", Role.CHOICE, binding=True, threading="t", axis=True)
 RECORD = Site("matrix record", Role.CHOICE, binding=True)
@@ -33,6 +33,8 @@ _COMPARISON = r"""(?x) \$\{\{ (?!.*\}\}) .* (?: [=!]=\s* | (?:with|contains|eq|n
     | \bmatrix\.[\w.-]+ \s*[=!]=\s* '[^']*$   # In an expression that started some lines above."""
 # fromJSON('{"3.9": "1.20", "3.10": "1.22"}')[matrix.python]
 _KEY_OF_LOOKUP = r"""^" *:.*\}'\) *\[ *matrix\.py"""
+_JSON_LIST = re.compile(r"""'\[[\w.",\s-]+\]'""")
+_JSON_VALUE = re.compile(r"[\w.-]+")
 _THRESHOLD = r"\bmatrix\.[\w.-]+ *[<>]=? *'?$"
 
 
@@ -105,15 +107,22 @@ class Pipeline(Recognizer):
         return {name: [entry] for name, entry in (self._named_jobs | self._listed_jobs).items()}
 
     def cross(self, axes: Mapping[str, Node]) -> list[dict[str, str]]:
-        """Each combination of the axes. An axis that is no list, such as an expression, counts as one value."""
+        """Each combination of the axes. An axis that shows no list counts as one value."""
         values = {
-            key: [self.source.settings(resolved(item), key) for item in items(resolved(axis)) or [axis]]
+            key: [self.source.settings(resolved(item), key) for item in items(resolved(axis)) or self._listed_in(axis)]
             for key, axis in axes.items()
         }
         return combinations(values)
 
     def records(self, node: Node | None) -> list[tuple[Node, Settings]]:
         return [(item, self.source.settings(resolved(item))) for item in items(node and resolved(node))]
+
+    def _listed_in(self, expression: Node) -> list[Node]:
+        """Each value of the lists in JSON that it chooses among, once. Else the expression itself."""
+        text = self.source.text
+        lists = _JSON_LIST.finditer(text, expression.start, expression.end)
+        values = (value for found in lists for value in _JSON_VALUE.finditer(text, *found.span()))
+        return list({value[0]: Node(Kind.TEXT, *value.span()) for value in values}.values()) or [expression]
 
     def _as_name_from_outside(self, place: Place) -> Site | None:
         """Nothing in the repository can make the same name exist for another Python."""
