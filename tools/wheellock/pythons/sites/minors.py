@@ -37,15 +37,16 @@ _MOST_USES = 50
 
 
 def bare_minors(text: str) -> Iterator[Mention]:
+    axes = set()
     for use in islice(filter(_is_of_python, _USE.finditer(text)), _MOST_USES):
         if use["variable"] and (loops := list(re.finditer(_LOOP.format(name=use["variable"]), text))):
             # Another loop may give the same name to something else, so only the nearest counts.
-            found = [_loop_of(use.start(), loops, text)]
+            yield from _mentions(text, _loop_of(use.start(), loops, text))
         else:
             # Most CI services hand an axis to the job as a variable.
-            axis = use["axis"] or use["argument"] or use["variable"]
-            found = [*re.finditer(_AXIS.format(name=re.escape(axis)), text), *_lists_in_expressions(axis, text)]
-        for values in found:
+            axes.add(use["axis"] or use["argument"] or use["variable"])
+    for axis in sorted(axes):
+        for values in *re.finditer(_AXIS.format(name=re.escape(axis)), text), *_lists_in_expressions(axis, text):
             yield from _mentions(text, values)
 
 

@@ -15,12 +15,13 @@ from wheellock.pythons.recognizers.text.removals import REMOVAL
 from wheellock.pythons.recognizers.text.shell import is_script
 from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.place import Use
+from wheellock.pythons.sites.source import searcher
 from wheellock.pythons.syntax.file_kinds import PROSE, SCRIPT
 from wheellock.pythons.syntax.tree import Node, line_end, line_start
 
 _FILE_NAME = re.compile(r"[a-z][-_].*\.[a-z]{2,4}$")
 _INSTALLS_WHEEL = r"\bpip3? install .*-cp3\d+-.*\.whl"
-_MESSAGE = re.compile(r"\b(?:echo|print|message|raise|error|exit|die\b|fail|abort)", re.IGNORECASE)
+_MESSAGE = r"\b(?:echo|print|message|raise|error|exit|die\b|fail|abort)"
 _AROUND_PATH = re.compile(r"""[\s"';&|]""")
 _GUARD_REACH = 400
 
@@ -113,7 +114,7 @@ def _messages_of_guards(revision: Revision, python: Python) -> dict[Node, str]:
     held, text = {}, revision.document.text
     moved = {line_start(text, use.mention.start) for use in revision.moved}
     for use in revision.moved:
-        if use.site.role is not Role.FLOOR or not _MESSAGE.search(use.place.command + use.place.after):
+        if use.site.role is not Role.FLOOR or not searcher(_MESSAGE)(use.place.command + use.place.after):
             continue
         test = re.compile(rf"""^[^#\n]*\bif\b.*(?:<|>=|-lt|LESS)[ "'(]*(?:3[., ]+)?{python.minor}\b""", re.MULTILINE)
         line = line_start(text, use.mention.start)

@@ -103,7 +103,7 @@ class Addition:
         if image := retired_image_of_job(use, scope(use), self.python):
             return f"{image} has no Python {self.python}, so add it by hand"
         if lists_exceptions(use, series, self.others):
-            return f"{use.python} is a special case here, and {self.python} may be one too"
+            return self._may_be_special_too(use)
         if _has_several_releases(use, series):
             return f"this lists patch releases, so add those of {self.python}"
         if _stops_at_stable_abi(use, series, self.python):
@@ -113,6 +113,9 @@ class Addition:
         if is_switched_off(use, self.python):
             return f"a comment here says that this fails on {self.python}"
         return None
+
+    def _may_be_special_too(self, use: Use) -> str:
+        return f"{use.python} is a special case here, and {self.python} may be one too"
 
     def _later_beside(self, use: Use, series: Series) -> Python | None:
         """One between this list's last Python and the new one, which the same key has in another step or record."""
@@ -246,7 +249,7 @@ class Addition:
         elif self._names_new_python(use):
             revision.say(use, LEFT, name)
         elif role in (Role.EXCLUSION, Role.SKIP) or use.site.selectors or _is_special_case(use):
-            revision.say(use, LOOK, f"{name}: {use.python} is a special case here, and {self.python} may be one too")
+            revision.say(use, LOOK, f"{name}: {self._may_be_special_too(use)}")
         elif is_last_branch(revision.document, use, self._growth.inner(use.python), self.python):
             revision.say(use, LOOK, f"{name}: other Pythons each have a branch here, and {self.python} has none")
         elif (role is Role.SUSPECT or (role is Role.CASE and use.place.precedes(_ENDS_ARM))) and self._ends_a_run(use):

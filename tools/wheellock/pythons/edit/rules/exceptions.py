@@ -9,9 +9,10 @@ from wheellock.pythons.sites.model import Role
 from wheellock.pythons.sites.naming import SIDE_WORK
 from wheellock.pythons.sites.place import Use
 from wheellock.pythons.sites.series import Series
+from wheellock.pythons.sites.source import searcher
 
-_END_OF_BRANCH = re.compile(r";;|\b(?:fi|else|elif|esac|done)\b")
-_DOES_LESS = re.compile(r"\b(?:continue|return|exit|skip\w*)\b|\|\| *(?:true\b|:)", re.IGNORECASE)
+_END_OF_BRANCH = r";;|\b(?:fi|else|elif|esac|done)\b"
+_DOES_LESS = r"\b(?:continue|return|exit|skip\w*)\b|\|\| *(?:true\b|:)"
 _NAMED_FOR_EXCEPTIONS = re.compile(
     r"(?<![A-Z])(?:NO|WITHOUT|FLAKY|EOL|EXPERIMENTAL|PRE_?RELEASE|ALLOW\w*FAIL\w*)_\w*PY|PY\w*_WITHOUT_"
 )
@@ -43,7 +44,7 @@ def lists_exceptions(use: Use, series: Series, pythons: Sequence[Python]) -> boo
         return True
     # After ! or before ||, the branch runs for the Pythons that are not listed.
     is_inverted = place.follows(r"! ") or place.precedes(r"\] \|\| [^[]")
-    return use.site.role is Role.CASE and not is_inverted and bool(_DOES_LESS.search(_branch(use)))
+    return use.site.role is Role.CASE and not is_inverted and bool(searcher(_DOES_LESS)(_branch(use)))
 
 
 def is_passed_over(use: Use) -> bool:
@@ -59,4 +60,4 @@ def _branch(use: Use) -> str:
     """What runs if the test holds."""
     opens_block = use.place.precedes(r"(\bthen|\)|\]) *$")
     text = f"{use.place.after}\n{use.place.below}" if opens_block else use.place.after
-    return _END_OF_BRANCH.split(text)[0]
+    return re.split(_END_OF_BRANCH, text)[0]

@@ -22,8 +22,10 @@ def is_like_next_line(use: Use, python: Python) -> bool:
     """Whether the line below is the same for this Python. Long commands need only start alike."""
     own = respelt(use.place.line, use.python, python).strip()
     below = use.place.below.partition("\n")[0].strip()
+    if len(own) <= _LONG_COMMAND:
+        return own == below
     start = own[:_LONG_COMMAND]
-    return below.startswith(start) and str(python.minor) in start if len(own) > _LONG_COMMAND else own == below
+    return below.startswith(start) and str(python.minor) in start
 
 
 def twin_keys(use: Use, python: Python) -> tuple[str, str] | None:
